@@ -169,19 +169,14 @@ class Connection:
 
     def _read(self) -> None:
         for _ in range(READ_BATCH):
-            try:
-                self._paho.loop_read()
-            except Exception as error:  # paho raises all sorts on bytes that are not MQTT
-                self._drop(
-                    f"{self._broker} sent something that is not MQTT ({type(error).__name__})"
-                )
+            message = self._paho.take_message() or self._read_other()
             if self._socket is None:
                 return
             self._heard_at = monotonic()
             if self._hold_timer:
                 self._release(self._hold_timer)
-            if self._inbox:
-                self._hand_on(self._inbox.pop())
+            if message:
+                self._hand_on(*message)
             if not self._paho.unread:
                 break
         decrypted = isinstance(self._socket, ssl.SSLSocket) and self._socket.pending()
@@ -189,19 +184,29 @@ class Connection:
             self._rereading = True  # the socket will not signal what has already left it
             self._loop.call_soon(self._reread)
 
+    def _read_other(self) -> tuple[bytes, bytes, bool] | None:
+        try:
+            self._paho.loop_read()
+        except Exception as error:  # paho raises all sorts on bytes that are not MQTT
+            self._drop(f"{self._broker} sent something that is not MQTT ({type(error).__name__})")
+        with contextlib.suppress(IndexError, UnicodeDecodeError):
+            message = self._inbox.pop()
+            return message.topic.encode(), bytes(message.payload), message.retain
+        return None
+
     def _reread(self) -> None:
         self._rereading = False
         if self._socket:
             self._read()
 
-    def _hand_on(self, message: MQTTMessage) -> None:
+    def _hand_on(self, raw_topic: bytes, payload: bytes, retained: bool) -> None:
         try:
-            topic = message.topic
+            topic = raw_topic.decode()
         except UnicodeDecodeError:
             return
-        late = not message.retain and self._heard_at - self._caught_up_to > LATE_SECONDS
+        late = not retained and self._heard_at - self._caught_up_to > LATE_SECONDS
         if topic:
-            self._deliver(MqttMessage(topic, bytes(message.payload), message.retain or late, late))
+            self._deliver(MqttMessage(topic, payload, retained or late, late))
 
     def _release(self, timer: asyncio.TimerHandle) -> None:
         if self._loop.time() >= timer.when():
