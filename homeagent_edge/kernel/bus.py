@@ -1,40 +1,47 @@
-"""The event bus. Publishing never waits: each subscriber has its own bounded queue and task."""
+"""The event bus. Publishing never waits: each subscriber has its own bounded queue."""
 
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Awaitable, Coroutine, Mapping
+from contextvars import Context
 from typing import Any
 
 from ..sdk import Clock, Event, Undo
-from ..sdk._hub.scope import Tasks
+from ..sdk._hub.scope import Tasks, contain
 from ..sdk.events import EventHandler
 
 BACKLOG = 4096
 BURST, BURST_SECONDS = 32_768, 10
 """A driver may speak of all its devices at once, before any subscriber has had a turn."""
+TURN = 256
+"""Events that one subscriber handles before others, and the hub's sockets, have a turn."""
 _LOG = logging.getLogger("homeagent.bus")
 
 
 class _Subscriber:
-    def __init__(self, handler: EventHandler, owner: str, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, handler: EventHandler, owner: str, bus: "Bus") -> None:
         self._handler = handler
         self._owner = owner
+        self._bus = bus
         self._queue: deque[Event] = deque()
+        self._due = False
+        """It is in line for a turn, or its handler has yet to finish."""
+        self._task: asyncio.Task[None] | None = None
         self._crowded_since: float | None = None
-        self._waiting = asyncio.Event()
         self._behind = False
         self._failing = False
 
     def offer(self, event: Event) -> None:
         self._queue.append(event)
-        self._waiting.set()
-        if len(self._queue) > BACKLOG:
+        if not self._due:
+            self._due = True
+            self._bus.line_up(self)
+        elif len(self._queue) > BACKLOG:
             self._shed()
 
     def _shed(self) -> None:
-        now = self._clock.monotonic()
+        now = self._bus.clock.monotonic()
         self._crowded_since = self._crowded_since or now
         limit = BURST if now - self._crowded_since < BURST_SECONDS else BACKLOG
         if len(self._queue) > limit and not self._behind:
@@ -43,30 +50,57 @@ class _Subscriber:
         while len(self._queue) > limit:
             self._queue.popleft()
 
-    def discard(self) -> None:
+    def close(self) -> None:
         self._queue.clear()
+        if self._task:
+            self._task.cancel()
 
-    async def deliver(self) -> None:
-        while await self._waiting.wait():
-            while self._queue:
-                event = self._queue.popleft()
-                try:
-                    if pending := self._handler(event):
-                        await pending
-                    self._failing = False
-                except (Exception, SystemExit):
-                    if not self._failing:  # or a broken handler would log every report
-                        _LOG.exception("%s failed to handle %s", self._owner, event.type)
-                    self._failing = True
-            self._behind, self._crowded_since = False, None
-            self._waiting.clear()
+    def take_turn(self) -> None:
+        """Most handlers return at once, and so are spared the cost of a task."""
+        if waiting := self._handle():
+            self._task = self._bus.tasks.spawn(self._wait(*waiting))
+            if isinstance(pending := waiting[0], Coroutine):  # it may be cancelled unstarted
+                self._task.add_done_callback(lambda _: pending.close())
+
+    def _handle(self) -> tuple[Awaitable[object], Event] | None:
+        for _ in range(TURN):
+            if not self._queue:
+                self._due, self._behind, self._crowded_since = False, False, None
+                return None
+            event = self._queue.popleft()
+            try:
+                if pending := self._handler(event):
+                    return pending, event
+                self._failing = False
+            except (Exception, SystemExit, asyncio.CancelledError):
+                self._failed(event)
+        self._bus.line_up(self)
+        return None
+
+    async def _wait(self, pending: Awaitable[object], event: Event) -> None:
+        while True:
+            try:
+                await contain(pending)
+                self._failing = False
+            except Exception:
+                self._failed(event)
+            if not (waiting := self._handle()):
+                return
+            pending, event = waiting
+
+    def _failed(self, event: Event) -> None:
+        if not self._failing:  # or a broken handler would log every report
+            _LOG.exception("%s failed to handle %s", self._owner, event.type)
+        self._failing = True
 
 
 class Bus:
     def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+        self.clock = clock
+        self.tasks = Tasks(_LOG)
         self._subscribers: dict[str, list[_Subscriber]] = {"*": []}
-        self._tasks = Tasks(_LOG)
+        self._line: list[_Subscriber] = []
+        self._context = Context()  # a handler inherits nothing from whoever published
 
     def publish(self, event: Event) -> None:
         for subscriber in self._subscribers.get(event.type, ()):
@@ -76,20 +110,32 @@ class Bus:
 
     def announce(self, event_type: str, payload: Mapping[str, Any] | None = None) -> None:
         """Publish one of the kernel's own events."""
-        self.publish(Event(event_type, "kernel", payload or {}, self._clock.time()))
+        self.publish(Event(event_type, "kernel", payload or {}, self.clock.time()))
 
     def subscribe(self, pattern: str, handler: EventHandler, owner: str) -> Undo:
-        subscriber = _Subscriber(handler, owner, self._clock)
-        self._subscribers.setdefault(pattern, []).append(subscriber)
-        task = self._tasks.spawn(subscriber.deliver())
+        subscriber = _Subscriber(handler, owner, self)
+        listening = self._subscribers.setdefault(pattern, [])
+        listening.append(subscriber)
 
         def unsubscribe() -> None:
-            if not task.cancelling() and not task.done():
-                self._subscribers[pattern].remove(subscriber)
-                subscriber.discard()
-                task.cancel()
+            if subscriber in listening:
+                listening.remove(subscriber)
+                subscriber.close()
 
         return unsubscribe
 
+    def line_up(self, subscriber: _Subscriber) -> None:
+        if not self._line:
+            asyncio.get_running_loop().call_soon(self._serve, context=self._context)
+        self._line.append(subscriber)
+
+    def _serve(self) -> None:
+        line, self._line = self._line, []
+        for subscriber in line:
+            subscriber.take_turn()
+
     async def close(self) -> None:
-        await self._tasks.close()
+        for listening in self._subscribers.values():
+            while listening:
+                listening.pop().close()
+        await self.tasks.close()

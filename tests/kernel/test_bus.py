@@ -65,3 +65,34 @@ async def test_even_a_burst_is_bounded(start_hub):
     for number in range(BURST + 5):
         hub.sdk.events.publish("tick", {"n": number})
     assert (await eventually(lambda: heard))[0].payload["n"] == 5
+
+
+async def test_a_handler_that_feeds_itself_does_not_hold_up_the_hub(start_hub):
+    hub = await start_hub()
+    stop = hub.sdk.events.subscribe("tick", lambda _: hub.sdk.events.publish("tick", {}))
+    hub.sdk.events.publish("tick", {})
+    heard = hub.record("tock")
+    hub.sdk.events.publish("tock", {})
+    await eventually(lambda: heard)
+    stop()
+
+
+async def test_a_handler_that_waits_only_sometimes_hears_everything_in_order(start_hub):
+    hub = await start_hub()
+    seen = []
+
+    async def slowly(number):
+        await asyncio.sleep(0)
+        seen.append(number)
+        if number == 300:
+            raise asyncio.CancelledError  # as from something that it waited for
+
+    def handler(event):
+        number = event.payload["n"]
+        return slowly(number) if number % 300 == 0 else seen.append(number)
+
+    hub.sdk.events.subscribe("tick", handler)
+    for number in range(1000):
+        hub.sdk.events.publish("tick", {"n": number})
+    await eventually(lambda: len(seen) == 1000)
+    assert seen == list(range(1000))
