@@ -33,7 +33,8 @@ class Secrets:
     def redact(self, text: str) -> str:
         for secret in self._known:
             text = text.replace(secret, MASK)
-        text = _ISSUED_KEY.sub(MASK, text)
+        if KEY_PREFIX in text:
+            text = _ISSUED_KEY.sub(MASK, text)
         return _URL_PASSWORD.sub(rf"\1{MASK}", text) if "@" in text else text
 
     def scrub(self, data: Any) -> Any:

@@ -31,7 +31,10 @@ async def read_body(request: BaseRequest, limit: int) -> bytes:
     encoding = request.headers.get("Content-Encoding", "identity").lower()
     if encoding not in ("identity", "gzip", "deflate"):
         raise EncodingError("the request body must be plain, gzip or deflate")
-    body = b"".join([chunk async for chunk in _receive(request, limit)])
+    if request.content.is_eof() and not request.content.exception():  # it has all arrived
+        _check_size(len(body := request.content.read_nowait()), limit)
+    else:
+        body = b"".join([chunk async for chunk in _receive(request, limit)])
     return body if encoding == "identity" else _unpack(body, encoding, limit)
 
 
