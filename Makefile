@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench install lock image image-test
+.PHONY: demo test lint bench soak fuzz install lock image image-test
 
 demo: .venv/.base
 	$(BIN)/homeagent run --demo $(ARGS)
@@ -20,6 +20,12 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+soak: .venv/.dev
+	$(BIN)/python -m tests.soak $(ARGS)
+
+fuzz: .venv/.dev
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 install: .venv/.all
 
