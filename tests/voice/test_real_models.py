@@ -69,6 +69,12 @@ async def test_hey_jarvis_turns_on_the_light_and_is_answered(voice_hub, kitchen,
     await eventually(all_have_left)
 
 
+async def test_a_small_board_speaks_with_espeak_though_it_has_piper(voice_hub, monkeypatch):
+    monkeypatch.setattr("homeagent_edge.plugins.voice.engines.choice._memory", lambda: 10**9)
+    hub = await voice_hub(real=True, env=with_models("piper-ljspeech"))
+    assert (await engines_of(hub))["tts"]["engine"] == "espeak-ng"
+
+
 async def test_noise_after_a_wake_word_from_a_file_is_no_command(voice_hub, kitchen, clips):
     hub = await voice_hub(real=True, env=with_models("whisper-tiny"))
     model = Path(pymicro_wakeword.__file__).parent / "models/hey_jarvis.tflite"

@@ -42,6 +42,10 @@ class Status(Struct):
     """Of its process, while it is loaded."""
 
 
+def _memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def whisper_sizes(chosen: str, memory: int) -> tuple[str, ...]:
     """In order of preference."""
     if chosen != "auto":
@@ -206,8 +210,7 @@ class Engines:
         if server := self._server(settings.STT_SERVER, "speech to text"):
             return server
         _package("onnxruntime")
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        for size in whisper_sizes(self._get(settings.STT_MODEL), memory):
+        for size in whisper_sizes(self._get(settings.STT_MODEL), _memory()):
             if folder := self._download(f"whisper-{size}"):
                 idle = self._get(settings.IDLE_SECONDS)
                 return f"Whisper {size}", self._keep(Whisper, folder, idle, self._sdk.clock)
@@ -227,6 +230,9 @@ class Engines:
         raise UnavailableError("nothing can speak: install espeak-ng, or Piper and its voice")
 
     def _usual_voice(self) -> Path | None:
+        """A small board takes Piper only if its owner names a voice."""
+        if _memory() < TINY_NEEDS_BYTES:
+            return None
         folder = self._get(settings.LANGUAGE) == "en" and self._download("piper-ljspeech")
         return next(folder.glob("*.onnx"), None) if folder else None
 
