@@ -6,16 +6,25 @@ cd "$(dirname "$0")/.."
 umask 022
 ((EUID == 0)) || exec sudo systemd/install.sh "$@"
 
+if [[ $(dpkg --print-architecture) != a??64 ]]; then
+  echo "HomeAgent Edge needs a 64-bit Debian or Raspberry Pi OS: arm64 or amd64." >&2
+  exit 1
+fi
+
 # A broker that is here already has users of its own, and is left as it is.
 broker=()
 if [[ -e /etc/mosquitto/mosquitto.conf && ! -e /etc/mosquitto/conf.d/homeagent.conf ]]; then
   broker=(--without-broker)
   echo "Mosquitto is already here, so it is left alone. Give the hub its address on the page."
+elif [[ ! -e /etc/mosquitto/conf.d/homeagent.conf ]]; then
+  # Marked first, so that a run after a failed one still knows whose broker it is.
+  install -D -m 644 /dev/null /etc/mosquitto/conf.d/homeagent.conf
 fi
 
 apt-get update -qq
+# Mosquitto's unit needs procps to reload, and does not say so.
 DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-  python3-venv mosquitto bubblewrap espeak-ng alsa-utils
+  python3-venv mosquitto procps bubblewrap espeak-ng alsa-utils
 systemd/place.sh / "${broker[@]}"
 
 venv=/opt/homeagent/venv
@@ -25,7 +34,7 @@ $venv/bin/pip install -q --no-deps --no-build-isolation --force-reinstall .
 
 if [[ -d /run/systemd/system ]]; then
   systemctl daemon-reload
-  udevadm control --reload && udevadm trigger --subsystem-match=gpio
+  udevadm control --reload 2>/dev/null && udevadm trigger --subsystem-match=gpio
   systemctl restart homeagent-provision.service
   ((${#broker[@]})) || systemctl restart mosquitto.service
   systemctl restart homeagent.service

@@ -115,7 +115,11 @@ def add(system: System, request: Json) -> Json:
     if len(logins) >= MOST_LOGINS:
         raise RefusedError(f"there are already {MOST_LOGINS} logins: remove one first", 409)
     password = _password()
-    replace(system, logins | {name: {"kind": kind, "hash": _hashed(password)}})
+    try:
+        replace(system, logins | {name: {"kind": kind, "hash": _hashed(password)}})
+    except RefusedError:
+        replace(system, logins)  # or the name would be taken, with a password that nobody has seen
+        raise
     return {"name": name, "kind": kind, "password": password}
 
 

@@ -93,9 +93,18 @@ class System:
             (self.root / name).unlink()
             _sync((self.root / name).parent)
 
+    def rename(self, name: str, to: str) -> None:
+        (self.root / name).replace(self.root / to)
+        _sync((self.root / to).parent)
+
     def load(self, name: str) -> Json:
-        saved: Json = json.loads(self.read(f"{STATE}/{name}.json") or b"{}")
-        return saved
+        """A damaged file is set aside, or it would also block the restore that mends it."""
+        path = f"{STATE}/{name}.json"
+        with contextlib.suppress(ValueError):
+            if isinstance(saved := json.loads(self.read(path) or b"{}"), dict):
+                return saved
+        self.rename(path, f"{path}.damaged")
+        return {}
 
     def save(self, name: str, value: Json) -> None:
         self.write(f"{STATE}/{name}.json", json.dumps(value, indent=1).encode())

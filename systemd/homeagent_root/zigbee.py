@@ -2,6 +2,7 @@
 
 import base64
 import re
+import time
 from collections.abc import Mapping
 
 from system import Json, RefusedError, System, text
@@ -24,6 +25,7 @@ _KNOWN = {
     r"ConBee": "deconz",
     r"ZiGate": "zigate",
 }
+_READS = 50
 _STATES = {"active": "running", "activating": "starting"}
 
 
@@ -111,8 +113,14 @@ def plugged(system: System, _: Json) -> Json:
 
 
 def files(system: System) -> Json:
-    found = {name: system.read(f"{DATA}/{name}") for name in FILES}
-    return {name: base64.b64encode(data).decode() for name, data in found.items() if data}
+    """Zigbee2MQTT rewrites some of them in place, so they are read until two reads agree."""
+    found = None
+    for _ in range(_READS):
+        before, found = found, {name: system.read(f"{DATA}/{name}") for name in FILES}
+        if found == before or all(data is None for data in found.values()):
+            return {name: base64.b64encode(data).decode() for name, data in found.items() if data}
+        time.sleep(0.1)
+    raise RefusedError("Zigbee2MQTT's files keep changing: try again", 409)
 
 
 def checked_files(saved: object) -> dict[str, bytes]:
@@ -126,15 +134,23 @@ def checked_files(saved: object) -> dict[str, bytes]:
 
 def restore(system: System, choice: Json, saved: Mapping[str, bytes]) -> None:
     """A backup from before there was a Zigbee network leaves today's network as it is."""
-    if not saved or not _installed(system):
+    if "configuration.yaml" not in saved or not _installed(system):
         return
     system.run("systemctl", "stop", UNIT)
+    try:
+        # All that takes room comes first, so a full card never leaves a mix of two networks.
+        for name in FILES:
+            # Losing a network's key means pairing every device again, so the old files are kept.
+            if (old := system.read(f"{DATA}/{name}")) and old != saved.get(name):
+                system.write(f"{DATA}/{name}.before-restore", old, "zigbee2mqtt")
+            if name in saved:
+                system.write(f"{DATA}/{name}.restoring", saved[name], "zigbee2mqtt")
+    except (OSError, RefusedError):
+        system.run("systemctl", "--no-block", "start", UNIT)
+        raise
     for name in FILES:
-        # Losing a network's key means pairing every device again, so the old files are kept.
-        if (old := system.read(f"{DATA}/{name}")) and old != saved.get(name):
-            system.write(f"{DATA}/{name}.before-restore", old, "zigbee2mqtt")
         if name in saved:
-            system.write(f"{DATA}/{name}", saved[name], "zigbee2mqtt")
+            system.rename(f"{DATA}/{name}.restoring", f"{DATA}/{name}")
         else:
             system.remove(f"{DATA}/{name}")
     use(system, choice)

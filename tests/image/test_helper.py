@@ -66,6 +66,12 @@ def test_bad_requests_are_refused_and_run_nothing(root):
     assert root.read("calls") is None
 
 
+def test_a_login_that_the_broker_did_not_take_is_not_kept(root):
+    root.program("systemctl", "exit 1")
+    assert root.try_to("logins.add", name="hall", kind="device")["status"] == 500
+    assert root.ask("logins.list") == {"logins": []}
+
+
 def test_restart(root):
     root.ask("restart", what="hub")
     root.ask("restart", what="system")
@@ -107,6 +113,29 @@ def test_a_damaged_backup_changes_nothing(root, state):
     for change in damage:
         assert "error" in root.try_to("import", state=state | change)
     assert root.ask("export") == before
+
+
+def test_a_restore_that_cannot_finish_leaves_todays_network_running(root, state):
+    root.put(CONFIGURATION, "network_key: [9]")
+    root.put("var/lib/zigbee2mqtt/state.json.restoring/in the way")
+    state["zigbee_files"]["state.json"] = "e30="
+    assert root.try_to("import", state=state)["status"] == 500
+    assert root.read(CONFIGURATION) == "network_key: [9]"
+    assert root.read("calls").endswith("start zigbee2mqtt.service\n")
+
+
+def test_a_backup_without_a_network_key_leaves_todays(root, state):
+    root.put(CONFIGURATION, "network_key: [9]")
+    root.ask("import", state=state | {"zigbee_files": {"state.json": "e30="}})
+    assert root.read(CONFIGURATION) == "network_key: [9]"
+
+
+def test_damaged_state_is_set_aside_and_blocks_nothing(root):
+    for name in ("logins", "zigbee", "own-logins"):
+        root.put(f"var/lib/homeagent-root/{name}.json", b"\xff{")
+    root.ask("provision")
+    assert root.ask("export")["state"]["logins"] == {}
+    assert (root.path / "var/lib/homeagent-root/logins.json.damaged").read_bytes() == b"\xff{"
 
 
 def test_a_link_among_zigbees_files_is_not_followed(root, state):
