@@ -5,6 +5,8 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 pi_gen=$(realpath "${1:?name a checkout of pi-gen}")
 [[ -x $pi_gen/build.sh ]] || die "$pi_gen is not a checkout of pi-gen"
+[[ $REPO != *' '* ]] || die "pi-gen cannot take stages from a path with a space: $REPO"
+! grep -q '^export ARCH=armhf' "$pi_gen/build.sh" || die "$pi_gen is not on pi-gen's arm64 branch"
 begin
 
 # shellcheck source=image/parts.sh

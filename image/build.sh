@@ -3,7 +3,7 @@
 set -euo pipefail
 # shellcheck source=image/lib.sh
 source "$(dirname "$0")/lib.sh"
-need mmdebstrap arch-test sfdisk mkfs.vfat mcopy mke2fs xz systemctl systemd-sysusers
+need mmdebstrap arch-test sfdisk mkfs.vfat mcopy mke2fs
 begin
 arch-test arm64 >/dev/null || die "arm64 programs do not run here: install qemu-user-static"
 

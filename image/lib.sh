@@ -56,8 +56,8 @@ export DEBIAN_MIRROR DEBIAN_SECURITY_MIRROR
 
 begin() {
   ((EUID == 0)) || die "run this as root"
-  [[ ${UPDATE_KEY:-} =~ ^(ed25519:[0-9a-f]{64})?$ ]] ||
-    die "UPDATE_KEY must be ed25519: and 64 hex digits"
+  [[ ${UPDATE_KEY:-} =~ ^(ed25519:[0-9a-f]{64}(,ed25519:[0-9a-f]{64})*)?$ ]] ||
+    die "UPDATE_KEY must be ed25519: and 64 hex digits, or several such with commas between"
   [[ ${UPDATE_KEY:-} ]] || say "UPDATE_KEY is not set, so this card will accept no hub update"
   mkdir -p "$IMAGE_CACHE" "$IMAGE_OUT"
   IMAGE_CACHE=$(realpath "$IMAGE_CACHE") IMAGE_OUT=$(realpath "$IMAGE_OUT")

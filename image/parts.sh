@@ -4,15 +4,21 @@
 
 : "${IMAGE_TOOLS:=$REPO/.venv/bin}"
 : "${IMAGE_PYTHON:=python3.13}" # the card's version: it judges the lock's markers and compiles
-: "${IMAGE_MODELS:=embeddings whisper-tiny whisper-base}"
-: "${NODE_SUITE:=forky}"
+: "${IMAGE_MODELS:=embeddings whisper-tiny whisper-base piper-ljspeech}"
+if [[ -z ${NODE_URL:-} ]]; then
+  NODE_URL=https://nodejs.org/dist/v22.23.4/node-v22.23.4-linux-arm64.tar.xz
+  NODE_SHA256=6287aa46b6c375d816e63ae66d024fbbfd70404825aabdfdf898a970871d2f4b
+fi
 SITE=/opt/homeagent/venv/lib/python3.13/site-packages
-need "$IMAGE_TOOLS/hmapdev" "$IMAGE_PYTHON" npm curl
+need "$IMAGE_TOOLS/hmapdev" "$IMAGE_PYTHON" npm curl xz systemctl systemd-sysusers systemd-tmpfiles
 [[ $("$IMAGE_PYTHON" -V) == "Python 3.13."* ]] || die "set IMAGE_PYTHON to a Python 3.13"
 
 pip_for_the_card() {
+  local glibc platforms=(--platform manylinux2014_aarch64)
+  for glibc in {17..41}; do platforms+=(--platform "manylinux_2_${glibc}_aarch64"); done
   "$IMAGE_TOOLS/pip" --python "$(command -v "$IMAGE_PYTHON")" install -q --no-deps --no-compile \
-    --disable-pip-version-check --root-user-action=ignore --only-binary :all: "$@"
+    --disable-pip-version-check --root-user-action=ignore --only-binary :all: \
+    "${platforms[@]}" "$@"
 }
 
 # Checked by hash, since copying changes a file's time.
@@ -21,11 +27,22 @@ compile() {
 }
 
 make_wheels() {
-  local glibc platforms=(--platform manylinux2014_aarch64)
-  for glibc in {17..41}; do platforms+=(--platform "manylinux_2_${glibc}_aarch64"); done
-  pip_for_the_card "${platforms[@]}" --target "$1" --require-hashes -r "$REPO/requirements/all.txt"
+  pip_for_the_card --target "$1" --require-hashes -r "$REPO/requirements/all.txt"
   rm -rf "${1:?}/bin" "$1/onnx/backend/test"
   compile "$1"
+}
+
+# A GPL program that the hub only ever runs, so it is no dependency. The tests' lock pins it.
+piper_lock() {
+  awk '/^[a-z]/ { wanted = /^(piper-tts|pathvalidate)==/ } wanted' "$REPO/requirements/dev.txt"
+}
+
+make_piper() {
+  piper_lock >"$1/lock.txt"
+  pip_for_the_card --target "$1/site" --require-hashes -r "$1/lock.txt"
+  mv "$1/site/bin" "$1/bin"
+  sed -i '1c #!/opt/homeagent/venv/bin/python' "$1"/bin/*
+  compile "$1/site"
 }
 
 make_hub() {
@@ -60,34 +77,14 @@ make_zigbee() {
   find "$1" -type f \( -name '*.map' -o -name '*.d.ts' \) -delete
 }
 
-# Trixie's Node is too old for Zigbee2MQTT. Take its makers' build if NODE_URL names one.
+# Trixie's Node is too old for Zigbee2MQTT.
 make_node() {
-  mkdir "$1/bin"
-  if [[ ${NODE_URL:-} ]]; then
-    curl -fsSL --retry 3 -o "$1/download" "$NODE_URL"
-    sha256sum --check --quiet <<<"${NODE_SHA256:?NODE_URL needs NODE_SHA256}  $1/download"
-    tar -xf "$1/download" -C "$1" --no-same-owner --strip-components=1 --wildcards \
-      --no-wildcards-match-slash '*/bin/node' '*/LICENSE'
-    rm "$1/download"
-    echo "node ${NODE_URL##*/}" >"$1/packages.txt"
-    return
-  fi
-  # Otherwise that of Debian's next release, unpacked apart with the libraries that it needs.
-  need mmdebstrap
-  # shellcheck disable=SC2016
-  mmdebstrap --mode=root --arch=arm64 --variant=extract --include=nodejs \
-    --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
-    --extract-hook='for deb in "$1"/var/cache/apt/archives/*.deb; do dpkg-deb -W "$deb"; done >"$1/list"' \
-    "$NODE_SUITE" "$1/root" "$DEBIAN_MIRROR"
-  mv "$1/root/list" "$1/packages.txt"
-  mv "$1/root/usr/bin/node" "$1/bin/node.real"
-  mv "$1/root/usr/lib/aarch64-linux-gnu" "$1/lib"
-  mv "$1/root/usr/share/"{nodejs,doc} "$1"
-  rm -rf --one-file-system "$1/root"
-  install -m 755 /dev/stdin "$1/bin/node" <<'SCRIPT'
-#!/bin/sh
-exec /opt/node/lib/ld-linux-aarch64.so.1 --library-path /opt/node/lib /opt/node/bin/node.real "$@"
-SCRIPT
+  curl -fsSL --retry 3 -o "$1/download" "$NODE_URL"
+  sha256sum --check --status <<<"${NODE_SHA256:?NODE_URL needs NODE_SHA256}  $1/download" ||
+    die "$NODE_URL does not match NODE_SHA256"
+  tar -xf "$1/download" -C "$1" --no-same-owner --strip-components=1 --wildcards \
+    --no-wildcards-match-slash '*/bin/node' '*/LICENSE'
+  rm "$1/download"
 }
 
 part() {
@@ -97,18 +94,17 @@ part() {
 
 part wheels "$(contents requirements/all.txt)"
 part zigbee "$(contents image/zigbee2mqtt)"
-part node "$NODE_SUITE ${NODE_URL:-} ${NODE_SHA256:-} ${IMAGE_REFRESH:-}"
-! grep -P '^nodejs\t(1[0-9]|2[01])\.' "$PART_NODE/packages.txt" ||
-  say "that Node is older than Zigbee2MQTT supports: do not release this image"
+part piper "$(piper_lock)"
+part node "$NODE_URL ${NODE_SHA256:-}"
 part models "$IMAGE_MODELS $(contents homeagent_edge/{memory,plugins/voice}/weights.json)"
 part plugins "$(contents image/plugins homeagent_edge/hmapdev)"
 part hub "$(contents homeagent_edge homeagent_plugin device_drivers pyproject.toml)"
 export IMAGE_PYTHON
 
 part_versions() {
-  find "$PART_WHEELS" "$PART_HUB/site" -maxdepth 1 -name '*.dist-info' -printf '%f\n' |
+  find "$PART_WHEELS" "$PART_PIPER/site" "$PART_HUB/site" -maxdepth 1 -name '*.dist-info' -printf '%f\n' |
     sed 's/\.dist-info$//; s/-/ /; s/^/python /' | sort
-  sed 's/^/node /; s/\t/ /' "$PART_NODE/packages.txt"
+  echo "node ${NODE_URL##*/} $NODE_SHA256"
   npm ls --prefix "$PART_ZIGBEE" --all --omit=optional --parseable --long |
     sed -n 's/.*node_modules.*:\(.*\)@/npm \1 /p' | sort -u
   find "$PART_MODELS" -mindepth 1 -maxdepth 1 -printf 'model %f\n' | tr @ ' ' | sort

@@ -1,5 +1,5 @@
 # Builds the Raspberry Pi OS image for a tag, and attaches it to a draft release.
-# It needs the repository variables UPDATE_KEY, NODE_URL and NODE_SHA256: see docs/appliance.md.
+# It needs the repository variable UPDATE_KEY: see docs/appliance.md.
 name: Release
 on:
   push:
@@ -14,12 +14,11 @@ jobs:
       image: debian:trixie
       options: --privileged --volume /dev:/dev # for pi-gen's loop devices
     env:
+      DEBIAN_FRONTEND: noninteractive
       UPDATE_KEY: ${{ vars.UPDATE_KEY }}
-      NODE_URL: ${{ vars.NODE_URL }}
-      NODE_SHA256: ${{ vars.NODE_SHA256 }}
       IMAGE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
     steps:
-      - run: ': "${UPDATE_KEY:?}" "${NODE_URL:?}" "${NODE_SHA256:?}"'
+      - run: ': "${UPDATE_KEY:?}"'
       - run: |
           apt-get update
           apt-get install -y --no-install-recommends ca-certificates git make python3-venv npm curl systemd
@@ -29,8 +28,8 @@ jobs:
       - name: Get pi-gen, and what it needs
         run: |
           git clone --branch arm64 "$GITHUB_SERVER_URL/RPi-Distro/pi-gen" /pi-gen
-          git -C /pi-gen checkout ca8aeed0
-          sed 's/.*://' /pi-gen/depends | xargs apt-get install -y
+          git -C /pi-gen checkout ca8aeed0ae300c2a89f55ce9617d5f96a27e99e5
+          xargs -n 1 </pi-gen/depends | sed 's/.*://' | xargs apt-get install -y
       - run: make install && image/build-pi.sh /pi-gen
       - uses: actions/upload-artifact@v4
         with:

@@ -8,7 +8,7 @@ import choices
 from helper import Helper
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("job", choices=("code", "wifi", "hotspot"))
+parser.add_argument("job", choices=("code", "update", "wifi", "hotspot"))
 parser.add_argument("--root", type=Path, default=Path("/"), help="a folder to act on instead")
 parser.add_argument("--host", default="10.42.0.1")
 parser.add_argument("--port", type=int, default=8099)
@@ -17,7 +17,9 @@ given = parser.parse_args()
 helper = Helper(str(given.root / "run/homeagent-root.sock"))
 
 if given.job == "code":
-    choices.pass_on_code(given.root)
+    choices.pass_on_codes(given.root)
+elif given.job == "update":
+    choices.take_update(given.root)
 elif given.job == "wifi":
     choices.join_wifi(given.root, helper, given.step)
 else:

@@ -49,8 +49,8 @@ class Machine:
     def _mcopy(self, source, target):
         subprocess.run(["mcopy", "-o", "-i", f"{self.card}@@{BOOT_AT}", source, target], check=True)
 
-    def put_on_boot_partition(self, name, text):
-        (self.folder / name).write_text(text)
+    def put_on_boot_partition(self, name, content):
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         self._mcopy(self.folder / name, f"::{name}")
 
     def on_card(self, request):
@@ -102,7 +102,7 @@ class Machine:
         url = f"{self.url()}/api/v1{path}"
         async with aiohttp.request(method, url, headers=headers, **payload) as reply:
             assert reply.status < 300, f"{method} {path}: {reply.status} {await reply.text()}"
-            return await reply.json()
+            return await (reply.read() if "audio" in reply.content_type else reply.json())
 
     async def tool(self, name, /, **arguments):
         return str(await self.api("POST", f"/tools/{name}", {"arguments": arguments}))

@@ -64,3 +64,14 @@ choose right+%5Chorse
 soon sh -c 'ip address show wlan0 | grep 192.168.77.'
 soon test -e /var/lib/homeagent-hotspot/was-online
 [[ $(nft list tables) != *homeagent* ]] || fail "the hotspot's firewall is still up"
+
+# Another machine on the home network asks for homeagent.local, and opens the page at the answer.
+soon ip netns exec router python3 -c '
+import socket, urllib.request
+asker = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+asker.bind(("192.168.77.1", 0))
+asker.settimeout(5)
+asker.sendto(b"\0\1\0\0\0\1" + bytes(6) + b"\x09homeagent\5local\0\0\1\0\1", ("224.0.0.251", 5353))
+address = socket.inet_ntoa(asker.recv(512)[-4:])
+page = urllib.request.Request(f"http://{address}/", headers={"Host": "homeagent.local"})
+assert b"<html" in urllib.request.urlopen(page, timeout=20).read()'

@@ -1,9 +1,12 @@
 """What `make image-test` checks, in order. A step may return a note for the report."""
 
+import array
 import asyncio
+import base64
 import contextlib
 import itertools
 import json
+import os
 import re
 import subprocess
 import sys
@@ -32,6 +35,9 @@ async def the_card_holds_no_key_password_or_identity(card):
     assert "homeagent-root" not in card.on_card("ls -p /var/lib")
     hashes = {line.split(":")[1] for line in card.on_card("cat /etc/shadow").splitlines()}
     assert hashes and hashes <= {"*", "!", "!*"}
+    trusted = ",".join(card.on_card("cat /etc/homeagent/update-keys").split())
+    assert trusted == os.environ.get("UPDATE_KEY", trusted)
+    return f"it takes updates from {trusted or 'nobody'}"
 
 
 async def it_boots_with_512_MB_and_serves_ports_80_and_8080(card):  # noqa: N802
@@ -141,7 +147,7 @@ async def ssh_when_asked_a_grown_card_and_no_failed_unit(card):
         await card.shell("findmnt -no FSTYPE /tmp; find /var/log -size +0 -name '*.journal'")
         == "tmpfs"
     )
-    assert "homeagent.local" in await card.shell("systemctl status avahi-daemon")
+    assert "10.0.2.15" in await card.shell("getent -s mdns4_minimal ahostsv4 homeagent.local")
     assert "HomeAgent Edge" in await card.shell("homeagent --version")
     check = "runuser -u homeagent -- python3 -m sqlite3 /var/lib/homeagent/data/hub.db"
     assert await card.shell(f"{check} 'pragma integrity_check'") == "('ok',)"
@@ -165,6 +171,33 @@ async def the_whole_systems_memory(card):
 async def local_speech_is_off_in_so_little_memory(card):
     engine = (await card.api("GET", "/voice"))["engines"]["stt"]
     assert not engine["ready"] and "2 GB" in engine["problem"], engine
+
+
+def _loud(wav):
+    return wav[:4] == b"RIFF" and max(array.array("h", wav[100 : len(wav) // 2 * 2])) > 3000
+
+
+async def the_hub_speaks_and_piper_runs_for_larger_boards(card):
+    assert (await card.api("GET", "/voice"))["engines"]["tts"]["engine"] == "espeak-ng"
+    assert _loud(await card.api("POST", "/voice/speak", {"text": "The light is on."}))
+    voice = "/var/lib/homeagent/models/piper-ljspeech*/*.onnx"
+    piper = f"runuser -u homeagent -- /opt/homeagent/venv/bin/piper --model {voice}"
+    await card.shell(f"echo Hello. | {piper} --output_file /tmp/said.wav")
+    assert _loud(base64.b64decode(await card.shell("base64 /tmp/said.wav")))
+
+
+async def security_updates_are_set_up_and_a_new_kernel_would_start_alike(card):
+    """With no network, there is nothing to install."""
+    await card.shell(
+        "systemctl is-active apt-daily.timer && systemctl is-active apt-daily-upgrade.timer"
+    )
+    assert await card.shell("apt-config shell ON APT::Periodic::Unattended-Upgrade") == "ON='1'"
+    said = await card.shell("unattended-upgrade --dry-run --verbose")
+    assert "codename=trixie-security,label=Debian-Security" in said, said
+    await card.shell("rm /boot/firmware/cmdline.txt; /etc/kernel/postinst.d/z50-raspi-firmware")
+    line = await card.shell("cat /boot/firmware/cmdline.txt")
+    assert line.split() == (card.folder / "cmdline.txt").read_text().split()
+    assert "cma=" not in line
 
 
 async def a_bundle_installs_by_url(card):
@@ -222,31 +255,66 @@ async def a_backup_brings_back_logins_and_the_zigbee_key(card):
     assert await until(lambda: card.shell(read_key), 90, "the key") == key
 
 
-async def a_broken_update_is_rolled_back(card):
+async def _bundle(card, source, version):
     """The test's own key is added to the card's, since it has not the builder's private one."""
+    bundle = card.folder / f"{version}.haupdate"
+    command = [sys.executable, "-m", "homeagent_edge", "bundle", "--key", card.folder / "key.pem"]
+    command += ["--version", version, "--source", source, "-o", bundle]
+    public = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).split()[-1]
+    await card.shell(f"echo {public} >>/etc/homeagent/update-keys")
+    return bundle
+
+
+async def _update(card, source, version):
+    bundle = await _bundle(card, source, version)
+    before, areas = await card.api("GET", "/update"), await card.api("GET", "/areas")
+    await card.api("POST", "/update", bundle.read_bytes())
+
+    async def judged():
+        return (update := await card.api("GET", "/update"))["last"] != before["last"] and update
+
+    after = await until(judged, 900, "the update to be judged")
+    assert await card.api("GET", "/areas") == areas
+    return before, after
+
+
+async def a_broken_update_is_rolled_back(card):
     source = card.folder / "broken/homeagent_edge"
     source.mkdir(parents=True)
     (source / "__init__.py").write_text('__version__ = "0"\n')
     (source / "__main__.py").write_text("raise SystemExit(1)\n")
-    bundle = card.folder / "broken.haupdate"
-    command = [sys.executable, "-m", "homeagent_edge", "bundle", "--key", card.folder / "key.pem"]
-    command += ["--version", "999.0", "--source", source.parent, "-o", bundle]
-    public = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).split()[-1]
-    await card.shell(f"echo {public} >>/etc/homeagent/update-keys")
-    before = await card.api("GET", "/update"), await card.api("GET", "/areas")
-    await card.api("POST", "/update", bundle.read_bytes())
+    before, after = await _update(card, source.parent, "998.0")
+    assert (after["version"], after["last"]["outcome"]) == (before["version"], "rolled_back")
+    return json.dumps(after["last"]["reason"])
 
-    async def judged():
-        return (update := await card.api("GET", "/update"))["last"] and update
 
-    update = await until(judged, 900, "the update to be judged")
-    assert (update["version"], update["last"]["outcome"]) == (before[0]["version"], "rolled_back")
-    assert await card.api("GET", "/areas") == before[1]
-    return json.dumps(update["last"]["reason"])
+async def a_good_update_stays(card):
+    _, after = await _update(card, ROOT, "999.0")
+    assert (after["version"], after["last"]["outcome"]) == ("999.0", "installed"), after
+    assert "999.0" in await card.shell("homeagent --version")
+
+
+async def an_update_and_a_reset_code_are_taken_from_the_boot_partition(card):
+    bundle = await _bundle(card, ROOT, "999.1")
+    await card.shell("sync")
+    await card.kill()
+    card.put_on_boot_partition(bundle.name, bundle.read_bytes())
+    card.put_on_boot_partition("homeagent.txt", "reset_code=let me in 42")
+    await card.start()
+    reset = {"code": "let me in 42", "password": "another long password"}
+
+    async def installed():
+        last = (await card.api("GET", "/update"))["last"]
+        return (last["version"], last["outcome"]) == ("999.1", "installed")
+
+    await until(installed, 600, "the update to be judged")
+    await until(lambda: card.shell("! ls /boot/firmware/*.haupdate"), 200, "the file to go")
+    async with aiohttp.request("POST", f"{card.url()}/api/v1/setup/reset", json=reset) as reply:
+        assert reply.ok, await reply.text()
 
 
 async def a_phone_chooses_wifi_on_the_hotspot_with_simulated_radios(card):
-    await card.shell("rm /etc/homeagent/card.env")  # with no setup code, the hotspot is open
+    await card.shell("rm -f /etc/homeagent/card.env")  # with no setup code, the hotspot is open
     script = Path(__file__).with_name("radios.sh").read_text()
     await card.shell(f"cat >/run/radios.sh <<'END'\n{script}END\nbash /run/radios.sh </dev/null")
     assert (await card.api("GET", "/appliance/wifi"))["connected"] == "Home Net"

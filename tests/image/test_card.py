@@ -73,8 +73,31 @@ async def test_wifi_from_the_file_is_wiped_only_once_it_has_worked(card, root):
     assert root.read(FILE).endswith("Home: upstairs: the password is wrong\n")
     root.put(FILE, root.read(FILE).replace("wrong horse", "right horse"))
     await run(card, "wifi")
-    assert root.read(FILE).endswith("#wifi_password=\n# Result: joined Home: upstairs\n")
+    assert root.read(FILE).endswith("#wifi_password=\n# Wi-Fi: joined Home: upstairs\n")
     assert "horse" not in root.read(FILE)
+
+
+async def test_a_reset_code_lasts_for_one_start(card, root):
+    root.put(FILE, SHIPPED + "setup_code=first code\nreset_code=let me in 42")
+    await run(card, "code")
+    setup = 'HOMEAGENT_SETUP_CODE="first code"\n'
+    assert root.read("etc/homeagent/card.env") == f'{setup}HOMEAGENT_RESET_CODE="let me in 42"\n'
+    assert "let me in" not in root.read(FILE)
+    root.put(FILE, root.read(FILE) + "reset_code=a-b-c-d-e")
+    await run(card, "code")
+    assert root.read("etc/homeagent/card.env") == setup
+    assert "8 or more" in root.read(FILE).splitlines()[-1]
+
+
+async def test_an_update_beside_the_file_is_removed_only_once_it_is_taken(card, root):
+    hub = '#!/bin/sh\nread it; [ "$* $it" = "rescue - good" ] && echo taken && exit\n'
+    root.put("usr/local/bin/homeagent", hub + "echo not signed >&2; exit 1").chmod(0o755)
+    root.put("boot/firmware/._new.haupdate")
+    for content, result, left in (("bad", "not signed", "bad"), ("good", "taken", None)):
+        root.put("boot/firmware/new.haupdate", content)
+        await run(card, "update")
+        assert root.read(FILE).strip() == f"# Update: {result}"
+        assert root.read("boot/firmware/new.haupdate") == left
 
 
 async def test_a_phone_chooses_wifi_on_the_hotspot(card, root):

@@ -7,16 +7,16 @@ copy() { install -d "$2" && cp -dR --preserve=mode "$1/." "$2"; }
 # Raspberry Pi OS's lgpio is a system package.
 on_chroot <<<"python3 -m venv --without-pip --system-site-packages /opt/homeagent/venv"
 copy "$PART_WHEELS" "$venv/lib/python3.13/site-packages"
-copy "$PART_HUB/site" "$venv/lib/python3.13/site-packages"
-copy "$PART_HUB/bin" "$venv/bin"
+for part in "$PART_PIPER" "$PART_HUB"; do
+  copy "$part/site" "$venv/lib/python3.13/site-packages"
+  copy "$part/bin" "$venv/bin"
+done
 
 copy "$PART_ZIGBEE" "$ROOTFS_DIR/opt/zigbee2mqtt"
 copy "$PART_NODE" "$ROOTFS_DIR/opt/node"
-# Debian's Node looks there for some of its own modules.
-[[ ! -d $PART_NODE/nodejs ]] || ln -sfnT /opt/node/nodejs "$ROOTFS_DIR/usr/share/nodejs"
 
 "$REPO/systemd/place.sh" "$ROOTFS_DIR"
 copy "$PART_PLUGINS" "$ROOTFS_DIR/usr/share/homeagent/plugins"
 copy "$PART_MODELS" "$ROOTFS_DIR/var/lib/homeagent/models"
 on_chroot <<<"chown -R homeagent: /var/lib/homeagent"
-[[ -z ${UPDATE_KEY:-} ]] || echo "$UPDATE_KEY" >"$ROOTFS_DIR/etc/homeagent/update-keys"
+[[ -z ${UPDATE_KEY:-} ]] || tr , '\n' <<<"$UPDATE_KEY" >"$ROOTFS_DIR/etc/homeagent/update-keys"
