@@ -22,7 +22,7 @@ def _plugin_commands() -> dict[str, str]:
 
 class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args[:1] != ["run"]:
+        if args[:1] not in (["run"], ["rescue"]):  # a rescue must not need the release to work
             launcher.hand_over()
         return super().parse_args(ctx, args)
 
@@ -42,7 +42,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Commands)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="HomeAgent Edge")
 def main() -> None:
     """A home agent that works with no model and no internet."""

@@ -1,12 +1,13 @@
 """Ways in: API keys, login sessions and sign-in links."""
 
+import contextlib
 import hashlib
 import math
 import secrets
 
 from msgspec import Struct
 
-from ..sdk import Actor, Clock, ConflictError, NotFoundError, new_id
+from ..sdk import Actor, Clock, ConflictError, NotFoundError, StorageError, new_id
 from ..sdk._hub import names
 from ..sdk._hub.kernel import Session
 from .passwords import Attempts, Hasher
@@ -142,16 +143,23 @@ class Auth:
 
     async def new_session(self, user_id: str, *, remembered: bool = False) -> Session:
         seconds = REMEMBERED_SECONDS if remembered else SESSION_SECONDS
-        await self.revoke(*self.sessions(user_id)[: 1 - MOST_SESSIONS])
+        oldest = self.sessions(user_id)[: 1 - MOST_SESSIONS]
+        with contextlib.suppress(StorageError):
+            await self.revoke(*oldest)
         _, token = await self._issue(user_id, "login", self._clock.time() + seconds)
         return Session(token, seconds)
 
     async def _issue(self, user_id: str, label: str, expires: float | None) -> tuple[Key, str]:
         token = KEY_PREFIX + secrets.token_urlsafe(32)
         key = Key(new_id(), user_id, label, self._clock.time(), expires)
-        await self._store.execute(
-            "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?)",
-            (key.id, key.user, _digest(token), key.label, key.created, key.expires),
-        )
+        try:
+            await self._store.execute(
+                "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?)",
+                (key.id, key.user, _digest(token), key.label, key.created, key.expires),
+            )
+        except StorageError:
+            # A session then lasts until the hub stops: freeing space takes someone signed in.
+            if not expires or len(self.sessions(user_id)) >= 2 * MOST_SESSIONS:
+                raise
         self._keys[_digest(token)] = key
         return key, token

@@ -16,7 +16,7 @@ OPEN_SECONDS = 3600
 """With no setup code, a hub that was left unclaimed must not wait for ever for a stranger."""
 
 
-def _plain(code: str) -> bytes:
+def plain(code: str) -> bytes:
     """A code is read off a label, so case, spaces and dashes do not count."""
     return "".join(filter(str.isalnum, code.casefold())).encode()
 
@@ -36,7 +36,7 @@ class Claim:
         self._users = users
         self._auth = auth
         self._audit = audit
-        self._code = _plain(code)
+        self._code = plain(code)
         self._demo = demo
         self._closes = clock.monotonic() + OPEN_SECONDS
         self._tries = Attempts(clock, free=5, longest=900)
@@ -67,6 +67,6 @@ class Claim:
                 raise DeniedError("a hub can be claimed only from its own network")
             case "needs_code":
                 self._tries.begin(None)  # one count for all, since addresses are easily changed
-                if not hmac.compare_digest(_plain(code), self._code):
+                if not hmac.compare_digest(plain(code), self._code):
                     raise DeniedError("that is not this hub's setup code")
                 self._tries.succeeded(None)

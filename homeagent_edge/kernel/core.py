@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..sdk import Clock, InvalidError, Launch, Setting
 from ..sdk._hub import kernel as keys
-from ..sdk._hub.claim import CLAIM
+from ..sdk._hub.claim import CLAIM, RESET
 from ..sdk._hub.services import Registry, Service
 from ..sdk._hub.units import UNITS
 from . import database
@@ -18,6 +18,7 @@ from .bus import Bus
 from .claim import Claim
 from .passwords import Hasher
 from .pin import Pin
+from .reset import Reset
 from .router import Router
 from .secrets import Secrets
 from .settings import CORE, Settings
@@ -56,6 +57,9 @@ class Kernel:
         code = env.get("HOMEAGENT_SETUP_CODE", "")
         self.secrets.protect(code)
         self.claim = Claim(clock, self.users, self.auth, self.audit, code, launch.demo)
+        code = "" if launch.demo else env.get("HOMEAGENT_RESET_CODE", "")
+        self.secrets.protect(code)
+        self.reset = Reset(clock, self.users, self.auth, self.audit, code, launch.data_dir)
         self.pin = Pin(self.store, clock, hasher)
         self.approvals = Approvals(clock, self.bus, self.audit, self.pin)
         self.router = Router(self.secrets)
@@ -97,6 +101,7 @@ class Kernel:
         services.provide(keys.AUDIT, self.audit)
         services.provide(keys.AUTH, self.auth)
         services.provide(CLAIM, self.claim)
+        services.provide(RESET, self.reset)
         services.provide(keys.APPROVALS, self.approvals)
         services.provide(keys.STATUS, self.status)
         services.provide(keys.ROUTER, self.router)

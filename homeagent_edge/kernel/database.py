@@ -9,6 +9,7 @@ from pathlib import Path
 import apsw
 
 from ..sdk import StorageError
+from ..sdk._hub import files
 
 KERNEL = "kernel"
 Migrations = Mapping[str, Sequence[Path]]
@@ -30,14 +31,15 @@ def suspect_marker(path: Path) -> Path:
 
 def open_database(path: Path, migrations: Migrations) -> tuple[apsw.Connection, Path | None]:
     """Return the connection and, if the file was damaged, where it has been put."""
-    damaged = None
+    salvaging = _beside(path, ".salvaging")
     if path.exists():
         try:
             _inspect(path, migrations)
         except DAMAGE:
-            damaged = _set_aside(path)
+            _set_aside(path, salvaging)
     else:
         path.touch(0o600)
+    damaged = _named_in(salvaging)
     suspect_marker(path).unlink(missing_ok=True)
     db = apsw.Connection(str(path))
     try:
@@ -49,6 +51,9 @@ def open_database(path: Path, migrations: Migrations) -> tuple[apsw.Connection, 
             _migrate(db, migrations)
             if damaged:
                 _salvage(damaged, db)
+        if damaged:
+            salvaging.unlink()
+            files.sync(path.parent)
     except BaseException:
         db.close()
         raise
@@ -89,30 +94,38 @@ def _inspect(path: Path, migrations: Migrations) -> None:
             raise apsw.CorruptError
 
 
-def _set_aside(path: Path) -> Path:
+def _named_in(note: Path) -> Path | None:
+    with contextlib.suppress(FileNotFoundError):
+        if (damaged := note.parent / note.read_text()).is_file():
+            return damaged
+    return None
+
+
+def _set_aside(path: Path, note: Path) -> None:
+    """`note` names it until its rows are saved, which a power cut or a full disk may put off."""
     stamp = time.strftime("%Y%m%d-%H%M%S")
     names = (_beside(path, f".corrupt-{stamp}-{number}") for number in itertools.count(1))
     target = next(name for name in names if not name.exists())
+    files.save(note, target.name.encode())
     # The log goes first: one left behind by a crash here would be applied to the new file.
     for suffix in ("-wal", "-shm", ""):
         with contextlib.suppress(FileNotFoundError):
             _beside(path, suffix).rename(_beside(target, suffix))
     path.touch(0o600)
-    return target
 
 
 def _migrate(db: apsw.Connection, migrations: Migrations) -> None:
     formats = _formats(db)
     db.execute("CREATE TABLE IF NOT EXISTS formats (part TEXT PRIMARY KEY, version INTEGER)")
-    for part, files in migrations.items():
-        if not (due := files[formats.get(part, 0) :]):
+    for part, scripts in migrations.items():
+        if not (due := scripts[formats.get(part, 0) :]):
             continue
         for file in due:
             db.execute(file.read_text(encoding="utf-8")).fetchall()
         if part == KERNEL:
-            db.pragma("user_version", len(files))
+            db.pragma("user_version", len(scripts))
         else:
-            db.execute("INSERT OR REPLACE INTO formats VALUES (?, ?)", (part, len(files)))
+            db.execute("INSERT OR REPLACE INTO formats VALUES (?, ?)", (part, len(scripts)))
 
 
 def _salvage(damaged: Path, db: apsw.Connection) -> None:

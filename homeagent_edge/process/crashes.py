@@ -4,21 +4,14 @@ import contextlib
 from pathlib import Path
 
 from ..sdk._hub.data_folder import workshop
-from ..sdk._hub.life import SAFE_AFTER_CRASHES, unfinished_runs
+from ..sdk._hub.life import SAFE_AFTER_CRASHES, boot_id, unfinished_runs
 
 SETTLED_SECONDS = 600
 
 
-def _boot_id() -> str:
-    try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-    except OSError:
-        return "boot"
-
-
 def begin_run(data: Path) -> bool:
     """Whether it must be in safe mode. Runs of an earlier boot ended in a power cut."""
-    boot, crashes = _boot_id(), 0
+    boot, crashes = boot_id(), 0
     with contextlib.suppress(OSError):
         workshop(data)
         with contextlib.suppress(FileNotFoundError):

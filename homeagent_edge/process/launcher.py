@@ -16,20 +16,20 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from .. import __version__
 from ..kernel.folder import hold
+from ..sdk import StorageError
 from ..sdk._hub import data_folder, files, releases
 from ..sdk._hub.releases import Result, State, Trial
 
 TRIAL_SECONDS = 900
 RESERVE_BYTES = 1024 * 1024
-_BASE = f"{__version__} on Python {releases.PYTHON}"
+MOST_COPIES = 3
 
 
 def hand_over() -> None:
     """For commands other than `run`. It returns if the base install is the one to run."""
     with contextlib.suppress(PermissionError):  # another user gets the base install
-        if (folder := _folder()) and (state := releases.read(folder)).base == _BASE:
+        if (folder := _folder()) and (state := releases.read(folder)).base == releases.BASE:
             _become(folder, state.current)
 
 
@@ -77,19 +77,42 @@ def _advance(folder: Path, data: Path) -> State:
     data_folder.finish_swap(data)
     state = releases.read(folder)
     trial = state.trial
-    if state.base != _BASE:  # installed anew, which outranks earlier updates
-        state = State(base=_BASE)
+    if state.base != releases.BASE:  # installed anew, which outranks earlier updates
+        state = State(base=releases.BASE)
     elif not trial or trial.data_dir != str(data):
         return state
+    elif trial.started:
+        state = _roll_back(folder, state, trial, data)
     else:
-        state = (_roll_back if trial.started else _begin)(state, trial, data)
-    with files.explained("make the folder for updates"):
+        return _begin(folder, state, trial, data)
+    # On a full disk the hub must still start, so that its owner can free some.
+    with contextlib.suppress(OSError, StorageError):
         folder.mkdir(parents=True, exist_ok=True)
-    releases.write(folder, state)
+        releases.write(folder, state)
     return state
 
 
-def _begin(state: State, trial: Trial, data: Path) -> State:
+def _begin(folder: Path, state: State, trial: Trial, data: Path) -> State:
+    """Whatever goes wrong here, the version from before starts."""
+    reason = "copying it was cut short each time"
+    try:
+        if trial.copies < MOST_COPIES:
+            releases.write(folder, replace(state, trial=replace(trial, copies=trial.copies + 1)))
+            _copy(data)
+            releases.write(folder, begun := replace(state, trial=replace(trial, started=True)))
+            return begun
+    except Exception as error:
+        reason = str(error)[:300]
+    with contextlib.suppress(OSError, RecursionError):
+        files.remove(releases.snapshot_of(data))
+    reason = f"the data could not be copied first: {reason}"
+    state = replace(state, trial=None, last=Result(trial.version, "failed", time.time(), reason))
+    with contextlib.suppress(StorageError):
+        releases.write(folder, state)
+    return state
+
+
+def _copy(data: Path) -> None:
     snapshot, staying = releases.snapshot_of(data), set(data.iterdir())
     staying -= set(data_folder.contents(data))
 
@@ -97,24 +120,29 @@ def _begin(state: State, trial: Trial, data: Path) -> State:
         paths = (Path(parent, name) for name in names)
         return [path.name for path in paths if path in staying or _special(path)]
 
+    files.remove(snapshot)
     try:
-        files.remove(snapshot)
         shutil.copytree(data, snapshot / "new", symlinks=True, ignore=left_out)
-        # Going back must work on a disk that the release has filled.
-        (snapshot / "reserve").write_bytes(bytes(RESERVE_BYTES))
-        files.sync_tree(snapshot)
-    except OSError as error:
-        shutil.rmtree(snapshot, ignore_errors=True)
-        reason = f"the data could not be copied first: {str(error)[:300]}"
-        return replace(state, trial=None, last=Result(trial.version, "failed", time.time(), reason))
-    return replace(state, trial=replace(trial, started=True))
+    except shutil.Error as errors:
+        raise OSError(errors.args[0][0][2]) from None
+    if (database := data / data_folder.DATABASE).is_symlink():  # the release will change it
+        for suffix in ("", "-wal"):
+            (copy := snapshot / "new" / (database.name + suffix)).unlink(missing_ok=True)
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copy(f"{database.resolve()}{suffix}", copy)
+    # Going back must work on a disk that the release has filled.
+    (snapshot / "reserve").write_bytes(os.urandom(RESERVE_BYTES))
+    files.sync_tree(snapshot)
 
 
 def _special(path: Path) -> bool:
     return stat.S_IFMT(path.lstat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
 
 
-def _roll_back(state: State, trial: Trial, data: Path) -> State:
+def _roll_back(folder: Path, state: State, trial: Trial, data: Path) -> State:
+    if trial.version != state.current:
+        with contextlib.suppress(OSError):
+            files.remove(folder / trial.version)
     if (snapshot := releases.snapshot_of(data)).exists():
         with files.explained("take the update back"):
             files.remove(snapshot / "reserve")

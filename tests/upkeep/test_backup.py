@@ -193,7 +193,7 @@ async def test_a_bad_backup_is_refused_and_changes_nothing(tmp_path):
         (whole[:-4], "damaged"),
         (whole, "database in this backup"),
         (tar_of(), "database in this backup"),
-        (tar_of(label='{"format": 2}'), "Update the hub"),
+        (tar_of(label='{"format": 2, "version": [2, "beta"]}'), "Update the hub"),
         (tar_of(label='{"format": 1, "version": "999"}'), "Update the hub"),
         (tar_of(("data/../../../../../outside/x", b"")), "outside the data folder"),
         (tar_of(("data/a/b", outside), ("data/a/b/x", b"")), "twice"),
@@ -238,10 +238,11 @@ async def test_each_night_with_a_copy_and_retention(start_hub, tmp_path):
     assert [backup["name"][:4] for backup in await backups(hub)] == ["0003", "0001"]
 
     stick.mkdir()
+    (stick / ".0002-20200101-030002-nightly.tar.gz.age.new").touch()  # left by a power cut
 
     async def next_night():
         hub.clock.advance(900)
-        return list(hub.data_dir.glob(".upkeep/bench-*")) or list(stick.iterdir())
+        return list(hub.data_dir.glob(".upkeep/bench-*")) or list(stick.glob("0*"))
 
     await eventually(lambda: not list(hub.data_dir.glob(".upkeep/bench-*")))
     await eventually(next_night)
@@ -288,6 +289,30 @@ async def test_after_damage_the_last_good_backup_is_offered(start_hub):
     assert await rooms(hub) == ["Attic"]
     assert "damaged" not in await notices(hub)
     assert list(hub.data_dir.glob("backups/*-replaced/hub.db.corrupt-*"))
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")])
+async def test_a_database_that_vanished_counts_as_damage(start_hub, lose):
+    hub = await start_hub()
+    await terminal(hub.data_dir, "backup")
+    await hub.restart()
+    assert await hub.api("GET", "/backups/offer") == {"offer": None}
+    await hub.stop()
+    lose(hub.data_dir / "hub.db")
+    await hub.start()
+    assert (await hub.api("GET", "/backups/offer"))["offer"]["kind"] == "manual"
+
+
+async def test_data_that_was_set_aside_can_be_downloaded(start_hub, tmp_path):
+    for _ in range(2):
+        await terminal(tmp_path / "data", "restore", FORMAT_1, "-y", input=PASSPHRASE)
+    hub = await start_hub()
+    (replaced,) = await backups(hub)
+    packed = pyrage.passphrase.decrypt(await download(hub, replaced["name"]), PASSPHRASE)
+    with tarfile.open(fileobj=io.BytesIO(packed)) as tar:
+        assert tar.getnames() == ["backup.json", "data/hub.db"]
+    await hub.api("DELETE", f"/backups/{replaced['name']}")
+    assert not [*hub.data_dir.glob("backups/*"), *hub.data_dir.glob(".upkeep/bench-*")]
 
 
 async def test_a_broken_helper_is_reported_and_blocks_only_the_restore(start_hub, tmp_path):

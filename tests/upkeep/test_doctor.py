@@ -95,6 +95,12 @@ async def test_it_works_with_no_data_folder(tmp_path):
     assert "holds no database" in result.stdout and "could not be saved" in result.stderr
 
 
+async def test_a_simulated_home_needs_no_backup(start_hub):
+    hub = await start_hub(demo=True)
+    said = (await terminal(hub.data_dir, "doctor", "--port", free_port())).stdout
+    assert "The database passes its check" in said and "is not backed up" in said
+
+
 async def test_safe_mode_after_repeated_crashes_until_a_restart(hub_process):
     hub = hub_process()
     write_plugin(hub.data_dir, "console", {"main.lua": CONSOLE["main.lua"]})

@@ -1,15 +1,21 @@
-"""Each step of a restore or an update is cut short in turn, and then the hub starts again."""
+"""Each step of a backup, a restore or an update is cut short in turn, and then tried again."""
 
 import itertools
 import os
 from pathlib import Path
 
+import apsw
 import pytest
 from msgspec.structs import replace
 
+from homeagent_edge.kernel import database
+from homeagent_edge.kernel.database import migrations_in, open_database
+from homeagent_edge.plugins.backup import age, commands
+from homeagent_edge.plugins.update import trial
 from homeagent_edge.process import launcher
 from homeagent_edge.sdk._hub import data_folder, releases
 
+KERNEL = {"kernel": migrations_in(Path(database.__file__).parent)}
 OLD = {"hub.db": "old", "hub.db-wal": "old", "plugins/a/main.py": "old"}
 NEW = {"hub.db": "new", "plugins/b/main.py": "new", "plugins.json": "new"}
 
@@ -77,14 +83,58 @@ def test_a_restore_leaves_the_old_data_or_the_new_and_keeps_the_old(tmp_path):
     assert outcomes == {"old", "new"} and step > 10
 
 
+def test_a_backup_is_listed_whole_or_not_at_all(tmp_path, monkeypatch):
+    monkeypatch.setattr(age, "WORK", 4)
+    monkeypatch.setenv(commands.PASSPHRASE_VARIABLE, "a passphrase")
+    (data := tmp_path / "data").mkdir()
+    open_database(data / "hub.db", KERNEL)[0].close()
+    for step in itertools.count():
+        was_cut = cut_at(step, commands.backup.callback, tmp_path / "copy", False, data)
+        for made in [*data.glob("backups/*"), *tmp_path.glob("copy")]:
+            commands.restore.callback(str(made), True, tmp_path / "other")
+        if not was_cut:
+            break
+    assert step > 4 and (tmp_path / "copy").exists()
+    assert not list(data.glob(".upkeep/bench-*"))
+
+
+def test_the_data_from_before_a_good_update_is_kept(tmp_path):
+    for step in itertools.count():
+        fill(releases.snapshot_of(data := fill(tmp_path / str(step), NEW)) / "new", OLD)
+        fill(data / "backups/0001-20260101-000000-before-update", {"hub.db": "older"})
+        was_cut = cut_at(step, trial.tidy, tmp_path / "releases", data, "9.0", 0)
+        trial.tidy(tmp_path / "releases", data, "9.0", 0)
+        assert (held(data), held(data_folder.backups(data / "backups")[0].path)) == (NEW, OLD)
+        if not was_cut:
+            break
+    assert step > 3
+
+
+def test_what_a_damaged_database_still_holds_is_saved_at_the_next_try(tmp_path, monkeypatch):
+    def full(damaged, db):
+        raise apsw.FullError
+
+    db = open_database(path := tmp_path / "hub.db", KERNEL)[0]
+    db.execute("INSERT INTO settings VALUES ('a', '1'); CREATE TABLE big AS SELECT zeroblob(9000)")
+    db.close()
+    os.truncate(path, path.stat().st_size - 4096)
+    with monkeypatch.context() as patch, pytest.raises(apsw.FullError):
+        patch.setattr(database, "_salvage", full)
+        open_database(path, KERNEL)
+    for expected in (True, False):
+        db, damaged = open_database(path, KERNEL)
+        assert (db.execute("SELECT key FROM settings").get, bool(damaged)) == ("a", expected)
+        db.close()
+
+
 @pytest.mark.parametrize("cut", ["the start of the trial", "the way back"])
 def test_an_update_that_fails_ends_with_the_old_data(tmp_path, monkeypatch, cut):
     for step in itertools.count():
         data, folder = fill(tmp_path / f"{step}/data", OLD), Path(tmp_path, f"{step}/releases")
         monkeypatch.setenv(releases.FOLDER_VARIABLE, str(folder))
         launcher.launch(data)
-        trial = releases.Trial("9.0", str(data))
-        releases.write(folder, replace(releases.read(folder), trial=trial))
+        tried = releases.Trial("9.0", str(data))
+        releases.write(folder, replace(releases.read(folder), trial=tried))
         if cut == "the way back":
             launcher.launch(data)
             fill(data, NEW)

@@ -2,18 +2,18 @@ import shutil
 import signal
 import subprocess
 import sys
-import zipfile
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
-from click.testing import CliRunner
 
 from homeagent_edge import __version__
-from homeagent_edge.__main__ import main
 from homeagent_edge.plugins.update.bundle import PACKAGES
+from homeagent_edge.sdk import UnavailableError
+from homeagent_edge.sdk._hub import jobs, releases
 from tests.support import ROOT, eventually
 from tests.support.installed import CONSOLE, write_plugin
+from tests.upkeep.publisher import Publisher
 from tests.upkeep.service import Service, answered
 from tests.upkeep.steps import backups, rooms
 
@@ -26,38 +26,6 @@ data = pathlib.Path(sys.argv[sys.argv.index("--data-dir") + 1])
 (data / "hub.db").write_text("ruined")
 (data / "litter").touch()
 """
-
-
-class Publisher:
-    def __init__(self, folder):
-        self.folder, self.keys = folder, folder / "keys"
-        self.env = {
-            "HOMEAGENT_RELEASES_DIR": str(folder / "releases"),
-            "HOMEAGENT_UPDATE_KEY": str(self.keys),
-            "HOMEAGENT_UPDATE_PROBATION": "0",
-        }
-        self.stub("0")
-        self.keys.write_text(f"# ours\r\n{self.said.split()[-1]}\r\n")
-
-    def bundle(self, version, *flags, key="key.pem"):
-        file = self.folder / "bundle"
-        flags = ["--key", self.folder / key, "--version", version, "-o", file, *flags]
-        result = CliRunner().invoke(main, ["bundle", *map(str, flags)])
-        assert result.exit_code == 0, result.output
-        self.said = result.stdout
-        return file.read_bytes()
-
-    def stub(self, version, code="", *flags, **options):
-        (package := self.folder / "stub/homeagent_edge").mkdir(parents=True, exist_ok=True)
-        (package / "__init__.py").write_text('__version__ = "0"\n')
-        (package / "__main__.py").write_text(code)
-        return self.bundle(version, "--source", package.parent, *flags, **options)
-
-    def wheels(self, name):
-        (folder := self.folder / name).mkdir()
-        with zipfile.ZipFile(folder / f"{name}.whl", "w") as wheel:
-            wheel.writestr("extra.py", "WORD = 'from the wheel'")
-        return "--wheels", folder
 
 
 @pytest.fixture
@@ -75,6 +43,7 @@ async def outcome(hub, version):
 async def test_a_good_update_stays_and_broken_ones_go_back_with_the_data(hub_process, publisher):
     hub = hub_process(env=publisher.env | {"WATCHDOG_USEC": "200000"})
     write_plugin(hub.data_dir, "console", {"main.lua": CONSOLE["main.lua"]})
+    write_plugin(hub.data_dir, "python", {"main.py": CONSOLE["main.py"]})
     good = publisher.bundle("9.0", *publisher.wheels("extra-1-py3-none-any"))
 
     async def serve(request):
@@ -93,6 +62,7 @@ async def test_a_good_update_stays_and_broken_ones_go_back_with_the_data(hub_pro
         assert (reply["version"], reply["last"]["outcome"]) == ("9.0", "installed")
         assert (service.exits, service.heard("STOPPING=1")) == ([75], 1)
         assert await hub.tool("console_run", code="return 6 * 7") == {"result": 42}
+        assert await hub.tool("python_run", code="out = 6 * 7") == {"result": 42}
         command = [sys.executable, "-m", "homeagent_edge", "--version"]
         assert b"9.0" in subprocess.check_output(command, env=hub.env)
         release = publisher.folder / "releases/9.0/bin/python"
@@ -141,7 +111,7 @@ async def test_a_release_that_runs_but_is_unhealthy_goes_back(hub_process, publi
 
 
 async def test_what_is_refused_changes_nothing(start_hub, publisher):
-    (releases := publisher.folder / "releases").mkdir()
+    (folder := publisher.folder / "releases").mkdir()
     hub = await start_hub(env=publisher.env)
     good = publisher.stub("9.0")
     foreign = publisher.wheels("extra-1-cp27-cp27m-win32")
@@ -158,11 +128,38 @@ async def test_what_is_refused_changes_nothing(start_hub, publisher):
         assert status == wanted and why in reply["error"], reply
     member = await hub.add_user("Member", "member")
     assert (await hub.request("POST", "/update", good, key=member))[0] == 403
-    assert list(releases.iterdir()) == []
+    assert list(folder.iterdir()) == []
     assert not hub.hub.life.restarting
 
     publisher.keys.write_text("")
     assert "no key" in (await hub.api("GET", "/update"))["reason"]
+
+
+async def test_a_release_that_could_not_take_the_next_update_goes_back(
+    start_hub, publisher, tmp_path, monkeypatch
+):
+    async def lacking(what, entry, *arguments):
+        raise UnavailableError("no module named packaging")
+
+    monkeypatch.setattr(jobs, "run_job", lacking)
+    (folder := tmp_path / "releases").mkdir()
+    releases.snapshot_of(data := tmp_path / "data").mkdir(parents=True)
+    trial = releases.Trial(__version__, str(data), started=True)
+    releases.write(folder, releases.State(trial=trial))
+    hub = await start_hub(env=publisher.env)
+    await eventually(lambda: hub.hub.life.restarting)
+    assert "next update (no module" in releases.read(folder).trial.problem
+
+
+async def test_a_trial_that_could_not_be_recorded_as_over_is_not_judged_again(
+    start_hub, publisher, tmp_path
+):
+    (folder := tmp_path / "releases").mkdir()
+    trial = releases.Trial("9.0", str(tmp_path / "data"), started=True)
+    releases.write(folder, releases.State(trial=trial))
+    hub = await start_hub(env=publisher.env)
+    assert (await outcome(hub, "9.0"))["last"]["reason"] == "the disk was full"
+    assert not hub.hub.life.restarting
 
 
 async def test_off_the_appliance_it_says_why_not(start_hub):

@@ -29,8 +29,11 @@ SPARE_BYTES = 50 * 1024 * 1024
 """Left free, so that the running hub can go on writing."""
 
 
-class Label(Struct, frozen=True):
+class _Format(Struct, frozen=True):
     format: int
+
+
+class Label(_Format, frozen=True):
     version: str = "0"
     created: float = 0
 
@@ -89,8 +92,11 @@ def _label(tar: tarfile.TarFile) -> Label:
     first = tar.next()
     if not first or first.name != LABEL or not first.isreg():
         raise InvalidError("this is not a backup of HomeAgent Edge")
-    label = parse_json(_content(tar, first).read(65536), Label, LABEL)
-    if label.format > FORMAT or ordinal(label.version) > ordinal(__version__):
+    text = _content(tar, first).read(65536)
+    if parse_json(text, _Format, LABEL).format > FORMAT:
+        raise InvalidError("this backup was made by a newer version. Update the hub first")
+    label = parse_json(text, Label, LABEL)
+    if ordinal(label.version) > ordinal(__version__):
         raise InvalidError(
             f"this backup was made by version {label.version}, and this hub runs {__version__}."
             " Update the hub first"

@@ -34,7 +34,7 @@ def _local(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
-@click.command()
+@click.command(short_help="Back everything up, or list the backups.")
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--list", "listing", is_flag=True, help="Only show the backups that the hub keeps.")
 @data_dir_option
@@ -66,7 +66,7 @@ def backup(file: Path | None, listing: bool, data_dir: Path) -> None:
             click.echo(f"Saved an encrypted copy as {file}")
 
 
-@click.command()
+@click.command(short_help="Put a backup in place of the hub's data.")
 @click.argument("source")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before replacing a hub's data.")
 @data_dir_option

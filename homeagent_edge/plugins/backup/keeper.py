@@ -1,19 +1,20 @@
 """Backups in a running hub: each night, on demand, and the offer after damage."""
 
 import asyncio
+import contextlib
 from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct
 
-from homeagent_edge.sdk import HubError, InvalidError, Sdk, Setting
+from homeagent_edge.sdk import HubError, InvalidError, Sdk, Setting, StorageError
 from homeagent_edge.sdk._hub import data_folder, files, root
 from homeagent_edge.sdk._hub.data_folder import Backup
 from homeagent_edge.sdk._hub.kernel import STORE
 from homeagent_edge.sdk._hub.words import listed
 
-from .shelf import MANUAL, NIGHTLY, SEALED_SUFFIX, Shelf, check_passphrase, expired
+from .shelf import MANUAL, NIGHTLY, REPLACED, SEALED_SUFFIX, Shelf, check_passphrase, expired
 
 T = TypeVar("T")
 
@@ -83,7 +84,7 @@ class Keeper:
                 sdk.status.clear("partial")
             for old in expired(self.shelf.all(), sdk.settings.get(NIGHTS)):
                 if old.name != self._damage.offer:
-                    await asyncio.to_thread(self.shelf.delete, old, bench)
+                    await asyncio.to_thread(self.shelf.delete, old)
             try:
                 await self._copy(backup, bench)
                 sdk.status.clear("copy", "Backups are being copied again")
@@ -127,13 +128,18 @@ class Keeper:
         return next((b for b in self.shelf.all() if b.name == self._damage.offer), None)
 
     async def look_for_damage(self) -> None:
-        if not (damaged := data_folder.damaged_databases(self.shelf.data)):
-            return
-        self._damage = await self._sdk.storage.get("damage", _Damage) or self._damage
-        if set(damaged) - set(self._damage.databases):
+        damaged, kept = data_folder.damaged_databases(self.shelf.data), self.shelf.all()
+        noted = await self._sdk.storage.get("damage", _Damage)
+        self._damage = noted or self._damage
+        # Each database gets a note. One with none is new: if there are backups, the last was lost.
+        lost = not noted and kept and kept[0].kind != REPLACED
+        if lost or set(damaged) - set(self._damage.databases):
             # Each was checked when it was made, which data that was set aside was not.
-            good = (b.name for b in self.shelf.all() if b.kind in (NIGHTLY, MANUAL))
-            await self._note(_Damage(damaged, self._damage.offer or next(good, None)))
+            good = (b.name for b in kept if b.kind in (NIGHTLY, MANUAL))
+            self._damage = _Damage(damaged, self._damage.offer or next(good, None))
+        if self._damage != noted:
+            with contextlib.suppress(StorageError):  # deleting backups is what frees a full disk
+                await self._note(self._damage)
         if offer := self.offer:
             made = self._sdk.clock.local(offer.created)
             self._sdk.status.warn(
@@ -154,6 +160,8 @@ class Keeper:
 def _thin_copies(newest: Path, nights: int) -> None:
     """By date: on a new card, the numbers start again."""
     with files.explained("delete old copies"):
+        for draft in newest.parent.glob(f".*{SEALED_SUFFIX}.new"):  # left by a power cut
+            draft.unlink()
         copies = data_folder.backups(newest.parent, SEALED_SUFFIX)
         copies.sort(key=lambda copy: (copy.path == newest, copy.created), reverse=True)
         for old in expired(copies, nights):

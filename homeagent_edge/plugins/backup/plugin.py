@@ -1,7 +1,7 @@
 """The routes for backups. All are for owners."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
@@ -14,9 +14,10 @@ from homeagent_edge.sdk import (
     Request,
     Response,
     Sdk,
+    StorageError,
     UnavailableError,
 )
-from homeagent_edge.sdk._hub import root
+from homeagent_edge.sdk._hub import files, root
 from homeagent_edge.sdk._hub.claim import CLAIM, FIRST_RUN
 from homeagent_edge.sdk._hub.data_folder import Backup
 from homeagent_edge.sdk._hub.kernel import AUDIT
@@ -63,7 +64,10 @@ class Backups(Plugin):
             raise UnavailableError(IN_DEMO)
 
     async def _record(self, request: Request, summary: str) -> None:
-        await self._sdk.services.get(AUDIT).admin(request.origin(), summary)
+        try:
+            await self._sdk.services.get(AUDIT).admin(request.origin(), summary)
+        except StorageError:  # a full or dying card is when these are needed most
+            self._sdk.log.warning("%s %s", request.actor.name, summary)
 
     async def _list(self, request: Request) -> object:
         def described() -> list[object]:
@@ -92,9 +96,9 @@ class Backups(Plugin):
 
     async def _delete(self, request: Request) -> object:
         self._need_real()
-        with self._shelf.bench() as bench:
+        with self._shelf.turn():
             backup = self._shelf.find(request.params["name"])
-            await asyncio.to_thread(self._shelf.delete, backup, bench)
+            await asyncio.to_thread(self._shelf.delete, backup)
         if not self._keeper.offer:
             self._sdk.status.clear("offer")
         await self._record(request, f"deleted the backup {backup.name}")
@@ -105,21 +109,22 @@ class Backups(Plugin):
         check_passphrase(passphrase := request.json(_Download).passphrase)
         backup = self._shelf.find(request.params["name"])
         await self._record(request, f"downloaded the backup {backup.name}")
-        with self._shelf.bench() as bench:
-            target = bench / "sealed"
-            await self._keeper.job(
-                "seal",
-                object,
-                source=backup.path,
-                bench=bench,
-                target=target,
-                passphrase=passphrase,
-            )
-            headers = {
-                "Content-Disposition": f'attachment; filename="{backup.name}{SEALED_SUFFIX}"',
-                "Content-Length": str(target.stat().st_size),
-            }
-            return Response(_pieces(target.open("rb")), 200, "application/octet-stream", headers)
+        from .sealing import sealed, sealed_size
+
+        file = await self._open(backup)
+        headers = {
+            "Content-Disposition": f'attachment; filename="{backup.name}{SEALED_SUFFIX}"',
+            "Content-Length": str(sealed_size(file)),
+        }
+        return Response(sealed(file, passphrase), 200, "application/octet-stream", headers)
+
+    async def _open(self, backup: Backup) -> IO[bytes]:
+        with files.explained("read the backup"):
+            if not backup.path.is_dir():
+                return backup.path.open("rb")
+            with self._shelf.bench() as bench:
+                packed = await self._keeper.job("packed", str, source=backup.path, bench=bench)
+                return await asyncio.to_thread(Path(packed).open, "rb")
 
     async def _restore(self, request: Request) -> object:
         self._need_real()
@@ -143,9 +148,3 @@ class Backups(Plugin):
         self._sdk.log.info("restoring a backup, as asked on %s", request.channel)
         self._sdk.services.get(LIFE).restart()
         return {"restarting": True, "created": label["created"]}
-
-
-async def _pieces(file: IO[bytes]) -> AsyncIterator[bytes]:
-    with file:
-        while piece := await asyncio.to_thread(file.read, 256 * 1024):
-            yield piece

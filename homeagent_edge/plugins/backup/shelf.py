@@ -44,8 +44,8 @@ class Shelf:
         raise NotFoundError(f"there is no backup called {name}")
 
     @contextlib.contextmanager
-    def bench(self) -> Iterator[Path]:
-        """A scratch folder on the data's own disk. The hub and the terminal take turns."""
+    def turn(self) -> Iterator[Path]:
+        """The hub and the terminal take turns. This needs no space, and gives the workshop."""
         with contextlib.ExitStack() as stack:
             with files.explained("write to the data folder"):
                 workshop = data_folder.workshop(self.data)
@@ -55,9 +55,18 @@ class Shelf:
                     raise ConflictError("a restore is waiting: start or restart the hub first")
                 for leftover in workshop.glob("bench-*"):
                     _discard(leftover)
+            yield workshop
+
+    @contextlib.contextmanager
+    def bench(self) -> Iterator[Path]:
+        """A turn, with a scratch folder on the data's own disk."""
+        with self.turn() as workshop:
+            with files.explained("write to the data folder"):
                 bench = Path(tempfile.mkdtemp(prefix="bench-", dir=workshop))
-            stack.callback(_discard, bench)
-            yield bench
+            try:
+                yield bench
+            finally:
+                _discard(bench)
 
     def keep(self, bench: Path, kind: str, now: float) -> Backup:
         with files.explained("save the backup"):
@@ -65,10 +74,13 @@ class Shelf:
             files.move(bench / "made", place.with_name(place.name + SUFFIX))
         return self.find(place.name)
 
-    def delete(self, backup: Backup, bench: Path) -> None:
-        """Moved first, so that half a folder is never listed."""
+    def delete(self, backup: Backup) -> None:
+        """In a turn. A folder is moved first, so that half of one is never listed."""
         with files.explained("delete the backup"):
-            files.remove(backup.path.rename(bench / backup.name))
+            path = backup.path
+            if path.is_dir():
+                path = path.rename(data_folder.workshop(self.data) / f"bench-{backup.name}")
+            files.remove(path)
 
     def decide_restore(self, bench: Path) -> None:
         if releases.snapshot_of(self.data).exists():

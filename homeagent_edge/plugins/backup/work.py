@@ -78,6 +78,10 @@ def stage(source: Path, bench: Path, passphrase: str, root_socket: str) -> Label
     return label
 
 
+def packed(source: Path, bench: Path) -> str:
+    return str(_as_file(source, bench))
+
+
 def _as_file(source: Path, bench: Path) -> Path:
     """Data that was set aside is still a folder."""
     if not source.is_dir():

@@ -8,6 +8,7 @@ from msgspec import Struct
 from homeagent_edge.sdk._hub.data_folder import DATABASE
 from homeagent_edge.sdk._hub.kernel import Notice
 
+DEMO_DATABASE = "demo.db"
 Verdict = Literal["ok", "unknown", "warning", "problem"]
 
 

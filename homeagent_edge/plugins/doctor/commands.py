@@ -9,10 +9,11 @@ import click
 
 from homeagent_edge.sdk._hub import files
 from homeagent_edge.sdk._hub.client import Client, RefusedError, say
+from homeagent_edge.sdk._hub.data_folder import DATABASE
 from homeagent_edge.sdk._hub.terminal import data_dir_option
 from homeagent_edge.sdk._hub.weights import models_folder
 
-from .case import Case, Told
+from .case import DEMO_DATABASE, Case, Told
 
 ANSWER_SECONDS = 15
 
@@ -35,7 +36,9 @@ def doctor(port: int, report: Path | None, data_dir: Path) -> None:
         told = None
     models = models_folder(os.environ.get("HOMEAGENT_MODEL_DIR", ""))
     broker = os.environ.get("HOMEAGENT_MQTT_URL", "")
-    found = examine(Case(data, models, time.time(), told, (port,), broker))
+    demo = (data / DEMO_DATABASE).exists() and not (data / DATABASE).exists()
+    database = DEMO_DATABASE if demo else DATABASE
+    found = examine(Case(data, models, time.time(), told, (port,), broker, database=database))
     say(found.text)
     try:
         files.save(report := report or data / "doctor.txt", found.text.encode())

@@ -59,9 +59,7 @@ def _open(case: Case) -> contextlib.closing[apsw.Connection]:
 
 
 def database(case: Case) -> Iterator[Finding]:
-    restore = (
-        "`homeagent backup --list` shows the backups, and `homeagent restore` brings one back."
-    )
+    restore = "Restore a backup, under System, Backups, or with `homeagent restore`."
     if not (case.data / case.database).exists():
         advice = "If the hub has run before, name its folder with --data-dir."
         yield Finding("database", "warning", "This folder holds no database.", advice, 55)
@@ -83,10 +81,13 @@ def database(case: Case) -> Iterator[Finding]:
 
 
 def backups(case: Case) -> Iterator[Finding]:
+    if case.database != data_folder.DATABASE:
+        yield Finding("backups", "unknown", "A simulated home is not backed up.")
+        return
     made = [
         backup for backup in data_folder.backups(case.data / "backups") if backup.path.is_file()
     ]
-    advice = "Make one with `homeagent backup`."
+    advice = "Make one under System, Backups, or with `homeagent backup`."
     if not made:
         yield Finding("backups", "warning", "There is no backup yet.", advice, 10)
     elif (days := (case.now - made[0].created) / 86400) > STALE_DAYS:
@@ -143,7 +144,7 @@ def _try_broker(url: str, ca_file: str) -> str | None:
 
 def ports(case: Case) -> Iterator[Finding]:
     if case.hub or _holds_folder(case):
-        yield Finding("ports", "ok", "The hub does not start without its port, and it has started.")
+        yield Finding("ports", "ok", "The hub has its port.")
         return
     for port in case.ports:
         try:

@@ -10,7 +10,7 @@ from homeagent_edge.sdk._hub.life import LIFE
 from homeagent_edge.sdk._hub.mqtt import MQTT
 from homeagent_edge.sdk._hub.weights import models_folder
 
-from .case import Broker, Case, Told
+from .case import DEMO_DATABASE, Broker, Case, Told
 
 MODEL_DIR = Setting("model_dir", "", "Models", env="HOMEAGENT_MODEL_DIR", env_only=True)
 
@@ -41,7 +41,7 @@ class Doctor(Plugin):
         broker = Broker(mqtt.configured, mqtt.connected) if mqtt else Broker()
         told = Told(sdk.services.get(STATUS).notices(), broker)
         models = models_folder(sdk.settings.get(MODEL_DIR))
-        database = "demo.db" if sdk.launch.demo else DATABASE
+        database = DEMO_DATABASE if sdk.launch.demo else DATABASE
         case = Case(sdk.launch.data_dir, models, sdk.clock.time(), told, database=database)
         async with self._examining:
             entry = f"{__package__}.report:examine"

@@ -23,8 +23,11 @@ _VERSION_FILE = f"{SITE}homeagent_edge/__init__.py"
 _VERSION_LINE = re.compile(rb'^__version__ = "(.*)"', re.MULTILINE)
 
 
-class Release(Struct, frozen=True):
+class Format(Struct, frozen=True):
     format: int
+
+
+class Release(Format, frozen=True):
     version: Annotated[str, Meta(pattern=rf"\A{_VERSION}\Z")]
     wheels: tuple[str, ...] = ()
     """The names of those that were unpacked into it, which say what machine they fit."""

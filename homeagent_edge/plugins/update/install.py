@@ -4,16 +4,17 @@ import http.client
 import shutil
 import subprocess
 import sys
+import tempfile
 import urllib.error
 import urllib.parse
 import urllib.request
 from pathlib import Path
 
 import msgspec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from packaging.tags import sys_tags
 from packaging.utils import parse_wheel_filename
 
-from homeagent_edge import __version__
 from homeagent_edge.sdk import (
     ConflictError,
     DeniedError,
@@ -26,10 +27,11 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.sdk._hub import files, releases
 from homeagent_edge.sdk._hub.packages import PackageError
-from homeagent_edge.sdk._hub.signatures import signature_of
-from homeagent_edge.sdk._hub.zips import Zip, open_zip
+from homeagent_edge.sdk._hub.signatures import public_key, signature_of, signed
+from homeagent_edge.sdk._hub.zips import Zip, make_zip, open_zip
 
-from .bundle import DESCRIPTION, FORMAT, SITE, Release
+from .bundle import DESCRIPTION, FORMAT, SITE, Format, Release
+from .trial import DRAFT
 
 STALL_SECONDS = 60
 SPARE_BYTES = 100 * 1024 * 1024
@@ -68,21 +70,44 @@ def _store(reply: http.client.HTTPResponse, target: Path, limit: int) -> None:
         raise UnavailableError("the download broke off")
 
 
-def install(file: Path, key_file: Path, folder: Path, base_python: str) -> str:
-    """Return the version. Nothing in the bundle is read before its signature has been checked."""
+def install(
+    file: Path, key_file: Path, folder: Path, base_python: str, running: str, again: bool = False
+) -> str:
+    """Return the version. Nothing in the bundle is read before its signature has been checked.
+
+    With `again`, the running version may be put in its own place.
+    """
     with files.explained("install the update"):
         try:
             _check_signature(file, key_file)
             with open_zip(file) as archive:
                 release = _release_in(archive)
+                # An old bundle stays validly signed, with whatever faults it had.
+                older = releases.ordinal(release.version) <= releases.ordinal(running)
+                if older and not (again and release.version == running):
+                    raise ConflictError(
+                        f"{release.version} is not newer than the running {running}"
+                    )
                 # Twice, since it is also compiled.
                 needed = 2 * sum(member.file_size for member in archive.files.values())
                 if shutil.disk_usage(folder).free < needed + SPARE_BYTES:
                     raise StorageError("there is too little space for the update. Free some")
-                _unpack(archive, folder / release.version, base_python)
+                _put(archive, folder / release.version, base_python)
         except PackageError as error:
             raise InvalidError(f"the update was refused: {error}") from None
     return release.version
+
+
+def rehearse() -> None:
+    """Raises if a library that the next update needs is missing or broken."""
+    key = Ed25519PrivateKey.generate()
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(signed(make_zip({DESCRIPTION: b'{"format": 1, "version": "1"}'}), key))
+        file.flush()
+        signature = signature_of(Path(file.name))
+        with open_zip(Path(file.name)) as archive:
+            if not (signature and signature.signer([public_key(key)]) and _release_in(archive)):
+                raise InvalidError("it does not know its own signature")
 
 
 def _check_signature(file: Path, key_file: Path) -> None:
@@ -99,12 +124,10 @@ def _check_signature(file: Path, key_file: Path) -> None:
 def _release_in(archive: Zip) -> Release:
     if DESCRIPTION not in archive.files:
         raise PackageError("it is not an update bundle")
-    release = parse_json(archive.read(DESCRIPTION, 65536), Release, DESCRIPTION)
-    if release.format > FORMAT:
+    description = archive.read(DESCRIPTION, 65536)
+    if parse_json(description, Format, DESCRIPTION).format > FORMAT:
         raise PackageError("it is of a newer kind. Install an earlier update first")
-    # An old bundle stays validly signed, with whatever faults it had.
-    if releases.ordinal(release.version) <= releases.ordinal(__version__):
-        raise ConflictError(f"{release.version} is not newer than the running {__version__}")
+    release = parse_json(description, Release, DESCRIPTION)
     usable = set(sys_tags()) if release.wheels else set()
     for wheel in release.wheels:
         if not usable & parse_wheel_filename(wheel)[3]:
@@ -112,9 +135,19 @@ def _release_in(archive: Zip) -> Release:
     return release
 
 
+def _put(archive: Zip, home: Path, base_python: str) -> None:
+    """A folder that is named for a version is whole."""
+    files.remove(draft := home.with_name(DRAFT))
+    try:
+        _unpack(archive, draft, base_python)
+        files.remove(home)
+        files.move(draft, home)
+    finally:
+        files.remove(draft)
+
+
 def _unpack(archive: Zip, home: Path, base_python: str) -> None:
     """An environment of its own, so that the release's children import the release too."""
-    files.remove(home)
     _run(base_python, "-m", "venv", "--without-pip", str(home))
     site = home / f"lib/python{releases.PYTHON}/site-packages"
     for name in archive.files:

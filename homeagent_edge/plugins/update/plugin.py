@@ -27,9 +27,10 @@ from homeagent_edge.sdk._hub.releases import Trial
 from . import trial
 
 MAX_BUNDLE_BYTES = 400 * 1024 * 1024
+KEY_VARIABLE = "HOMEAGENT_UPDATE_KEY"
 
 FOLDER = Setting("folder", "", "Releases", env=releases.FOLDER_VARIABLE, env_only=True)
-KEY_FILE = Setting("key_file", "", "Trusted keys", env="HOMEAGENT_UPDATE_KEY", env_only=True)
+KEY_FILE = Setting("key_file", "", "Trusted keys", env=KEY_VARIABLE, env_only=True)
 PROBATION = Setting(
     "probation", 60.0, "Trial", maximum=600, env="HOMEAGENT_UPDATE_PROBATION", env_only=True
 )
@@ -57,12 +58,19 @@ class Update(Plugin):
     async def _settle(self) -> None:
         sdk, tried = self._sdk, self._state.trial
         async with self._busy:
-            if tried and tried.started and tried.data_dir == str(sdk.launch.data_dir):
-                seconds = sdk.settings.get(PROBATION)
-                self._state = await trial.judge(sdk, self._folder, self._state, tried, seconds)
+            if tried and tried.data_dir == str(sdk.launch.data_dir):
+                if tried.started and releases.snapshot_of(sdk.launch.data_dir).exists():
+                    seconds = sdk.settings.get(PROBATION)
+                    self._state = await trial.judge(sdk, self._folder, self._state, tried, seconds)
+                else:  # it is over, but a full disk kept the launcher from recording that
+                    reason = tried.problem or "the disk was full"
+                    last = releases.Result(tried.version, "failed", sdk.clock.time(), reason)
+                    self._state = replace(self._state, trial=None, last=last)
             if not self._state.trial:
-                await self._tell_once()
-                await self._tidy()
+                try:
+                    await self._tidy()
+                finally:
+                    await self._tell_once()
 
     async def _tell_once(self) -> None:
         last = self._state.last
@@ -121,7 +129,7 @@ class Update(Plugin):
         from homeagent_edge.sdk._hub.jobs import run_job
         from homeagent_edge.sdk._hub.uploads import receive
 
-        file, clock, jobs = self._folder / "incoming", self._sdk.clock, f"{__package__}.install"
+        file, clock, jobs = self._folder / trial.INCOMING, self._sdk.clock, f"{__package__}.install"
         try:
             if await receive(request, file) < 8192 and (body := file.read_bytes())[:2] != b"PK":
                 url = parse_json(body, _Link, "what was sent is no bundle, and as {url} it").url
@@ -142,6 +150,7 @@ class Update(Plugin):
                 file=file,
                 key_file=self._sdk.settings.get(KEY_FILE),
                 folder=self._folder,
+                running=__version__,
                 base_python=os.environ.get(releases.BASE_VARIABLE, sys.executable),
             )
         finally:

@@ -15,6 +15,7 @@ from homeagent_edge.sdk._hub.releases import Result, State, Trial
 
 ANSWER_SECONDS = 30
 KEPT_AS = "before-update"
+INCOMING, DRAFT = "incoming", "draft"
 
 
 async def judge(sdk: Sdk, folder: Path, state: State, trial: Trial, seconds: float) -> State:
@@ -30,17 +31,27 @@ async def judge(sdk: Sdk, folder: Path, state: State, trial: Trial, seconds: flo
         return state
     result = Result(trial.version, "installed", sdk.clock.time())
     state = replace(state, current=trial.version, trial=None, last=result)
-    await asyncio.to_thread(releases.write, folder, state)
+    try:
+        await asyncio.to_thread(releases.write, folder, state)
+    except HubError:
+        sdk.services.get(LIFE).restart()  # now, before more is done that going back would undo
+        raise
     signal.alarm(0)
     return state
 
 
 async def _problem(sdk: Sdk, trial: Trial) -> str | None:
+    from homeagent_edge.sdk._hub.jobs import run_job
+
     if trial.version != __version__:
         return f"version {__version__} started in its place"
     for plugin in sdk.services.get(HOST).plugins():
-        if plugin.failed and plugin.name not in trial.failing:
+        if plugin.failed and not {plugin.name, releases.ANY_PLUGIN} & set(trial.failing):
             return f"the plugin {plugin.name} did not run ({plugin.reason})"
+    try:
+        await run_job("the check", f"{__package__}.install:rehearse", object, sdk.clock)
+    except HubError as error:
+        return f"it could not have installed the next update ({error})"
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
             await sdk.storage.set("tried", trial.version)
@@ -62,7 +73,7 @@ async def _serves(sdk: Sdk) -> bool:
 
 def tidy(folder: Path, data: Path, running: str, now: float) -> None:
     """Outside a trial: drop other releases, and keep the data from before the last update."""
-    for path in [*folder.glob("[0-9]*"), folder / "incoming"]:
+    for path in [*folder.glob("[0-9]*"), folder / INCOMING, folder / DRAFT]:
         if path.name != running:
             files.remove(path)
     if (before := releases.snapshot_of(data) / "new").exists():

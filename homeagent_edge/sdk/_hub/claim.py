@@ -1,4 +1,4 @@
-"""The kernel's `claim` service: becoming the owner of a new hub."""
+"""The kernel's services for becoming the owner of a new hub, and for getting back in."""
 
 from typing import Literal, Protocol
 
@@ -21,4 +21,10 @@ class Claim(Protocol):
         """Name the first owner and sign them in. `client` is the caller's IP address."""
 
 
+class Reset(Protocol):
+    async def reset(self, code: str, password: str, client: str) -> str:
+        """Give the first owner this password if the reset code is right. Return their name."""
+
+
 CLAIM = Service[Claim]("claim")
+RESET = Service[Reset]("reset")

@@ -23,6 +23,13 @@ class Life:
 LIFE = Service[Life]("life")
 
 
+def boot_id() -> str:
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    except OSError:
+        return "boot"
+
+
 def unfinished_runs(data: Path) -> Path:
     """A line, the machine's boot id, for each run in a row that neither settled nor stopped."""
     return data / ".upkeep/unfinished-runs"

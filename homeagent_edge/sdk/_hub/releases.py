@@ -3,16 +3,17 @@
     RELEASES/VERSION/      a virtual environment that stands in front of the base install
     RELEASES/state.json    the one file whose replacement switches versions
 
-The base install reads this file for as long as a card lives: fields may be added, never changed.
+The base install reads this file for as long as a card lives: fields may be added, never changed,
+and it drops those that it does not know when it starts or ends a trial.
 """
 
 import sys
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
+from ... import __version__
 from ..errors import InvalidError
 from ..parsing import parse_json
 from . import files
@@ -21,20 +22,26 @@ FOLDER_VARIABLE = "HOMEAGENT_RELEASES_DIR"
 BASE_VARIABLE = "HOMEAGENT_BASE_PYTHON"
 """Set for a release by the base install that started it."""
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+BASE = f"{__version__} on Python {PYTHON}"
+"""What `State.base` is when this version is the base install."""
+ANY_PLUGIN = "*"
 
 
 class Trial(Struct, frozen=True):
     version: str
     data_dir: str
     failing: tuple[str, ...] = ()
-    """Plugins that had failed before the update, and so do not count against it."""
+    """Plugins that had failed before the update, and so do not count. Or `ANY_PLUGIN`."""
     started: bool = False
     problem: str = ""
+    copies: int = 0
+    """How often copying the data was begun."""
 
 
 class Result(Struct, frozen=True):
     version: str
-    outcome: Literal["installed", "rolled_back", "failed"]
+    outcome: str
+    """installed, rolled_back or failed. The base install must not choke on a later word."""
     at: float
     reason: str = ""
 
@@ -52,8 +59,15 @@ class State(Struct, frozen=True):
 def read(folder: Path) -> State:
     try:
         return parse_json((folder / "state.json").read_bytes(), State, "state.json")
-    except (FileNotFoundError, InvalidError):
+    except FileNotFoundError:
         return State()
+    except PermissionError:
+        raise
+    except (OSError, InvalidError):
+        # Damaged. The base install might not read the data any more, and a release will.
+        names = (path.parents[1].name for path in folder.glob("[0-9]*/bin/python"))
+        found = [name for name in names if name.replace(".", "").isdecimal()]
+        return State(base=BASE, current=min(found, key=ordinal, default=""))
 
 
 def write(folder: Path, state: State) -> None:
