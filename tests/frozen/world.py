@@ -1,0 +1,70 @@
+"""What stands around a sample's hub, both when it is made and when it is opened."""
+
+import contextlib
+import os
+import socket
+import tty
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+
+from device_drivers.gpio import backends
+from device_drivers.serial import ports
+from homeagent_edge.sdk.testing import FakeClock
+from tests.gpio.wiring import Board
+from tests.support import ROOT, eventually
+from tests.support.broker import Broker
+from tests.support.hub import RunningHub
+from tests.support.model_server import ModelServer
+from tests.upkeep.helper import Card
+
+HERE = Path(__file__).parent
+
+# The samples hold all of these, so none may change.
+PASSWORD, PIN, PASSPHRASE = "sample password", "246810", "sample passphrase, née 100%"
+MODEL_KEY, PLUGIN_SECRET, MCP_SECRET = "sample-model-key", "sample-token", "sample-mcp-secret"
+MODEL_PORT, HTTPS_PORT = 9873, 9874
+NETWORK_KEY = "advanced: {network_key: [1, 2, 3]}"
+
+
+def migration_files():
+    packages = (ROOT / "homeagent_edge", ROOT / "device_drivers")
+    return sorted(file for package in packages for file in package.rglob("migrations/*.sql"))
+
+
+class World(contextlib.AsyncExitStack):
+    """A broker, a card's root helper, a model, pins and a serial board, and hubs among them."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+
+    async def __aenter__(self):
+        patch, self.pins = self.enter_context(pytest.MonkeyPatch.context()), Board()
+        self.board, terminal = os.openpty()
+        self.callback(os.close, self.board)
+        self.callback(os.close, terminal)
+        tty.setraw(terminal)
+        patch.setattr(backends, "open_pins", lambda sdk: ("mock", self.pins))
+        patch.setattr(ports, "locate", lambda sdk, port: os.ttyname(terminal))
+        patch.setattr(socket, "gethostname", lambda: "homeagent")
+        self.model = await self.enter_async_context(ModelServer())
+        # One world at a time has the ports that the samples name.
+        listener = await eventually(self._model_port, 100)
+        await web.SockSite(self.model._runner, listener).start()
+        self.broker = await self.enter_async_context(Broker(self.folder / "broker"))
+        self.card = await self.enter_async_context(Card(self.folder / "card"))
+        return self
+
+    def _model_port(self):
+        with contextlib.suppress(OSError):
+            return socket.create_server(("127.0.0.1", MODEL_PORT))
+
+    async def hub(self, data, moment, **env):
+        """Its clock starts at `moment`, whatever the date is."""
+        env = self.broker.env | self.card.env | env
+        hub = RunningHub(data, env=env, clock=FakeClock(moment))
+        self.push_async_callback(hub.stop)
+        await hub.start()
+        return hub
