@@ -1,0 +1,20 @@
+from tests.fuzz import archives, broker, plugins, talk, web, wires
+
+TARGETS = {
+    "sentences": talk.Sentences,
+    "models": talk.ModelStreams,
+    "serial": wires.SerialLines,
+    "wav": wires.Wav,
+    "hermes": wires.Hermes,
+    "wyoming": wires.Wyoming,
+    "zigbee": broker.Zigbee,
+    "discovery": broker.Discovery,
+    "templates": broker.Templates,
+    "frames": plugins.Frames,
+    "shared-memory": plugins.SharedMemory,
+    "packages": archives.Packages,
+    "backups": archives.Backups,
+    "imports": archives.Imports,
+    "routes": web.Routes,
+    "tools": web.Tools,
+}
