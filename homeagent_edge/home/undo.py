@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from ..kernel.audit import Audit
-from ..sdk import Action, Clock, ConflictError, HubError, NotFoundError, Origin
+from ..sdk import Action, Clock, ConflictError, HubError, NotFoundError, Origin, State
 from ..sdk._hub.words import sentence
 from .commands import Commands
 
@@ -19,11 +19,15 @@ _CONVERSATIONS_KEPT = 200
 Step = Callable[[Origin], Awaitable[str]]
 
 
+class _NoChangeError(ConflictError):
+    """The device was already as it was told to be."""
+
+
 @dataclass
 class _Turn:
     id: str
     at: float
-    steps: dict[object, Step] = field(default_factory=dict)
+    steps: dict[object, list[Step]] = field(default_factory=dict)
 
 
 class Undoer:
@@ -34,7 +38,7 @@ class Undoer:
         self._recent: OrderedDict[tuple[str, str, str], deque[_Turn]] = OrderedDict()
 
     def remember(self, origin: Origin, undo: Step, key: object = None) -> None:
-        """Of steps that share a key, the first is kept: it leads back the furthest."""
+        """Of steps that share a key, only one is taken: the first that has something to undo."""
         if origin.via in ("undo", "rule", "timer") or not origin.conversation:
             return  # "undo" means what the person just asked for, not what has run since
         turns = self._recent.setdefault(origin.thread, deque(maxlen=_TURNS_KEPT))
@@ -43,7 +47,7 @@ class Undoer:
             self._recent.popitem(last=False)
         if not turns or turns[-1].id != origin.id:
             turns.append(_Turn(origin.id, self._clock.monotonic()))
-        turns[-1].steps.setdefault(key or undo, undo)
+        turns[-1].steps.setdefault(key or undo, []).append(undo)
 
     def remember_action(self, origin: Origin, action: Action) -> None:
         action_id, name = action.id, action.name
@@ -64,6 +68,8 @@ class Undoer:
             raise ConflictError(f"I did not {entry.summary}, so there is nothing to undo")
         if not (before := entry.detail.get("undo")):
             raise ConflictError(f"I cannot undo “{entry.summary}”: the earlier state is not known")
+        if _changes_nothing(entry.detail.get("set", {}), before):
+            raise _NoChangeError(f"“{entry.summary}” changed nothing, so there is nothing to undo")
         undoing = structs.replace(origin, via="undo", chain=(*origin.chain, action_id))
         return await self._commands.run(entry.device, before, undoing)
 
@@ -72,11 +78,23 @@ class Undoer:
         if not turns or self._clock.monotonic() - turns[-1].at > RECENT_SECONDS:
             return "There is nothing recent to undo."
 
-        async def take(step: Step) -> str:
-            try:
-                return await step(structs.replace(origin, via="undo"))
-            except HubError as error:
-                return sentence(str(error))
+        async def take(steps: list[Step]) -> str | None:
+            for step in steps:
+                try:
+                    return await step(structs.replace(origin, via="undo"))
+                except _NoChangeError:
+                    continue
+                except HubError as error:
+                    return sentence(str(error))
+            return None
 
         said = await asyncio.gather(*map(take, reversed(turns.pop().steps.values())))
+        if all(text is None for text in said):
+            return "That changed nothing, so there is nothing to undo."
         return " ".join(dict.fromkeys(filter(None, said)))
+
+
+def _changes_nothing(command: State, before: State) -> bool:
+    if command.keys() == {"open"} and "position" in before:
+        return before["position"] == (100 if command["open"] else 0)
+    return command == before

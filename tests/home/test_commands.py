@@ -171,6 +171,26 @@ async def test_undo_restores_the_earlier_state_turn_by_turn(hub):
     assert (await hub.chat("undo"))["response"] == "There is nothing recent to undo."
 
 
+async def test_undo_leaves_alone_what_the_command_did_not_change(start_hub):
+    lamps = [fake_device(name, Kind.LIGHT, "Den") for name in ("Desk Lamp", "Floor Lamp")]
+    hub = await start_hub(devices=[*lamps, fake_device("Blind", Kind.COVER, "Den")])
+    hub.driver.link.report("desk-lamp", {"on": False})
+    hub.driver.link.report("floor-lamp", {"on": True})
+    hub.driver.link.report("blind", {"open": True, "position": 100})
+    for idle in ("turn off the desk lamp", "open the blind"):
+        [action] = (await hub.chat(idle))["actions"]
+        reply = await hub.chat("undo")
+        assert reply["response"] == "That changed nothing, so there is nothing to undo."
+        status, reply = await hub.request("POST", f"/actions/{action['id']}/undo")
+        assert (status, "changed nothing" in reply["error"]) == (409, True)
+    assert len(hub.driver.sent) == 2
+
+    await hub.chat("turn off all the lights")
+    hub.driver.link.report("desk-lamp", {"on": True})  # by hand, and none of undo's business
+    assert (await hub.chat("undo"))["response"] == "Turned on Floor Lamp."
+    assert hub.driver.sent[4:] == [("floor-lamp", {"on": True})]
+
+
 async def test_an_action_can_be_undone_by_its_id_where_the_state_before_is_known(hub):
     first = await hub.set("Heater", on=False)
     second = await hub.set("Heater", on=True)
