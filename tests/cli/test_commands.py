@@ -12,7 +12,9 @@ from types import SimpleNamespace
 
 import aiohttp
 import pytest
+from click.testing import CliRunner
 
+from homeagent_edge.plugins.cli import commands
 from homeagent_edge.sdk import Kind, Stage
 from homeagent_edge.sdk.testing import fake_device
 from tests.support import eventually
@@ -85,6 +87,24 @@ async def test_ask_switches_a_light_without_importing_the_server(hub):
     assert (done.status, hub.driver.sent) == (0, [("study-light", {"on": True})])
     assert "Study Light" in done.out
     assert "msgspec" in done.err and "aiohttp" not in done.err and "apsw" not in done.err
+
+
+@pytest.mark.parametrize("command", [["ask", "turn on the lights"], ["chat"]])
+async def test_a_mistyped_room_is_refused(hub, command):
+    done = await run(hub, *command, "--area", "Stduy", typed="turn on the lights\n")
+    assert (done.status, hub.driver.sent) == (1, [])
+    assert "no room called Stduy: this home has Hall and Study" in done.err
+
+
+async def test_a_chat_ends_at_a_plain_quit(hub):
+    done = await run(hub, "chat", "--area", "study", typed="lights on\nquit\nlights off\n")
+    assert (done.status, hub.driver.sent) == (0, [("study-light", {"on": True})])
+
+
+def test_the_list_of_plugin_commands_cuts_no_line_short():
+    assert (
+        "..." not in CliRunner().invoke(commands.plugin, "--help").output.partition("Commands")[2]
+    )
 
 
 async def test_ask_prints_json(hub):

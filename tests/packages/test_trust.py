@@ -161,7 +161,7 @@ def test_urls_are_compared_in_canonical_form(tmp_path, url, listed):
     assert bool(removals.find("x", Source("url", (url,)), None)) is listed
 
 
-async def test_the_terminal_installs_grants_and_removes(hub, tmp_path):
+async def test_the_terminal_installs_grants_and_removes(hub, tmp_path, caplog):
     (file := tmp_path / "my plugin.hmap").write_bytes(package(permissions=["network"]))
     code, said = await terminal(hub, "install", file)
     assert (code, said.endswith("homeagent plugin grant sample network\n")) == (0, True)
@@ -174,6 +174,9 @@ async def test_the_terminal_installs_grants_and_removes(hub, tmp_path):
         1,
         "Error: sample 1.0 is installed: --overwrite replaces it\n",
     )
+    (tmp_path / "plg.json").touch()
+    code, said = await terminal(hub, "install", tmp_path)
+    assert (code, f"hmapdev build {tmp_path}" in said) == (1, True)
     file.write_bytes(b"text")
     code, said = await terminal(hub, "install", file, "--overwrite")
     assert (code, "not a zip file" in said) == (1, True)
@@ -182,6 +185,7 @@ async def test_the_terminal_installs_grants_and_removes(hub, tmp_path):
     for verb in ("remove", "info", "log"):
         code, said = await terminal(hub, verb, "sample")
         assert (code, "no installed plugin called sample" in said) == (1, True)
+    assert "vanished" not in caplog.text
 
 
 async def test_the_terminal_shows_a_plugins_log(hub):

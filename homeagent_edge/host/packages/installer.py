@@ -240,12 +240,13 @@ class Installer:
             raise
         finally:
             self._held = None
+        # Before the list of plugins changes, or its tools would seem to have gone missing.
+        self._kernel.bus.announce("plugin_removed", {"name": name})
         await self._runners.unload(name, forget=True)
         if purge and not self._runners.is_built_in(name):  # or the data is the built-in's
             data = data_folder(self._kernel.launch, name)
             await asyncio.to_thread(shutil.rmtree, data, ignore_errors=True)
         self._kernel.status.clear("packages", name)
-        self._kernel.bus.announce("plugin_removed", {"name": name})
         await self._kernel.audit.admin(origin, f"removed the plugin {name}")
 
     async def _set_removals(self, removals: Sequence[Removal]) -> None:

@@ -14,7 +14,7 @@ from homeagent_edge.sdk._hub.client import Client, RefusedError, say
 from homeagent_edge.sdk._hub.terminal import data_dir_option
 
 from . import manage
-from .commands import area_option
+from .rooms import area_option, check_room
 
 PROMPT = "> "
 HELP = """\
@@ -43,7 +43,8 @@ class _Approvals(Struct):
 @data_dir_option
 def chat(area: str | None, data_dir: Path) -> None:
     """Talk to the running hub. Type /help for more."""
-    Chat(Client(data_dir), area).run()
+    check_room(hub := Client(data_dir), area)
+    Chat(hub, area).run()
 
 
 class Chat:
@@ -63,7 +64,7 @@ class Chat:
             _line_so_far()  # loads line editing and history
             say("Talk to your home. /help lists commands; Ctrl-D leaves.")
         self._show_approvals()
-        while (text := self._read()) not in ("/quit", "/exit"):
+        while (text := self._read()) not in ("/quit", "/exit", "quit", "exit"):
             try:
                 if text.startswith("/"):
                     self._command(text.split())

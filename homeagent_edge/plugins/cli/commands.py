@@ -14,12 +14,11 @@ from homeagent_edge.sdk._hub.terminal import data_dir_option
 from homeagent_edge.sdk._hub.wire import LINK
 
 from . import installing, manage
+from .rooms import area_option, check_room
 
 NOT_DONE = 4
 NOT_UNDERSTOOD = 5
 AWAITING_APPROVAL = 6
-
-area_option = click.option("--area", help='The room you are in, for "the lights" and "in here".')
 
 
 class _Link(Struct):
@@ -45,8 +44,9 @@ def ask(text: tuple[str, ...], area: str | None, as_json: bool, data_dir: Path) 
     Exit status: 0 done or answered, 1 refused, 3 no hub, 4 a device failed or did not confirm,
     5 not understood, 6 waiting for approval.
     """
+    check_room(hub := Client(data_dir), area)
     body = {"message": " ".join(text), "area": area}
-    whole = Client(data_dir).call("POST", "/api/v1/chat", dict[str, Any], body)
+    whole = hub.call("POST", "/api/v1/chat", dict[str, Any], body)
     reply = msgspec.convert(whole, Reply)
     status = _exit_status(reply)
     if as_json:
@@ -70,7 +70,7 @@ def _exit_status(reply: Reply) -> int:
 @click.command()
 @data_dir_option
 def link(data_dir: Path) -> None:
-    """Print a link that signs the owner in, for when the password is forgotten."""
+    """Print a link that signs the owner in. It is for when the password is forgotten."""
     hub = Client(data_dir)
     if not (web := hub.call("GET", "/api/v1/status", _Status).webui):
         raise RefusedError("the web page is off: run `homeagent plugin enable webui` first")
@@ -80,7 +80,7 @@ def link(data_dir: Path) -> None:
 
 @click.group(commands=installing.COMMANDS)
 def plugin() -> None:
-    """Install and list the running hub's plugins, and switch them on and off."""
+    """List, install and switch the running hub's plugins."""
 
 
 @plugin.command("list")

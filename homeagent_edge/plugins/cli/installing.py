@@ -1,5 +1,6 @@
 """The `homeagent plugin` commands that install, remove and try plugins."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -82,11 +83,14 @@ class _Tools(Struct):
 )
 @data_dir_option
 def install(source: str, grant: tuple[str, ...], data_dir: Path, **options: object) -> None:
-    """Install from SOURCE: a URL, a .hmap file, or a name in the catalogue."""
+    """Install a plugin. SOURCE is a URL, a .hmap file, or a name in the catalogue."""
     if "://" in source:
         where = {"url": source}
     elif "/" in source or source.lower().endswith((".hmap", ".zip")):
-        where = {"path": str(Path(source).expanduser().absolute())}
+        path = Path(source).expanduser().absolute()
+        if os.path.isfile(path / "plg.json"):  # noqa: PTH113, as Path's raises where access is denied
+            raise RefusedError(f"that is a project: install what `hmapdev build {source}` makes")
+        where = {"path": str(path)}
     else:
         where = {"name": source}
     if options["allow_removed"]:
@@ -114,7 +118,7 @@ def install(source: str, grant: tuple[str, ...], data_dir: Path, **options: obje
 @click.option("--purge", is_flag=True, help="Delete its data folder too.")
 @data_dir_option
 def remove(name: str, purge: bool, data_dir: Path) -> None:
-    """Remove an installed plugin, with its settings, storage and grants."""
+    """Remove an installed plugin. Its settings, storage and grants go with it."""
     Client(data_dir).call("DELETE", _path(name), object, {"purge": purge})
     say(f"Removed {name}.")
 
@@ -123,7 +127,7 @@ def remove(name: str, purge: bool, data_dir: Path) -> None:
 @click.argument("name")
 @data_dir_option
 def info(name: str, data_dir: Path) -> None:
-    """Show an installed plugin, its permissions and where it came from."""
+    """Show an installed plugin's permissions and origin."""
     details = Client(data_dir).call("GET", _path(name), object)
     say(msgspec.json.format(msgspec.json.encode(details)).decode())
 
@@ -153,7 +157,7 @@ def requests(data_dir: Path) -> None:
 @click.argument("permissions", nargs=-1, required=True)
 @data_dir_option
 def grant_permissions(name: str, permissions: tuple[str, ...], data_dir: Path) -> None:
-    """Give an installed plugin PERMISSIONS, and end a suspension of those that it has."""
+    """Give an installed plugin PERMISSIONS. This also ends a suspension of those that it has."""
     _decide(Client(data_dir), name, {"grant": _names(permissions)})
 
 
@@ -205,7 +209,7 @@ def trust(key: str | None, distrust: bool, data_dir: Path) -> None:
 @click.argument("arguments", nargs=-1, metavar="[NAME=VALUE]...")
 @data_dir_option
 def call(tool: str, arguments: tuple[str, ...], data_dir: Path) -> None:
-    """Call any plugin's TOOL, under the same policy as a model's call."""
+    """Call any plugin's TOOL. The policy is the same as for a model's call."""
     hub = Client(data_dir)
     tools = {it.name: it for it in hub.call("GET", "/api/v1/tools", _Tools).tools}
     schemas = tools.get(tool, _Tool(tool)).parameters.get("properties") or {}
