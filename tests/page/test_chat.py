@@ -72,6 +72,11 @@ async def test_unlocking_takes_a_second_step_by_tile_and_by_chat(hub, page):
         await expect(button(page, answer)).to_be_hidden()
     assert hub.driver.sent == [("front-door", {"locked": False})]
 
+    await hub.chat("unlock the front door")
+    await hub.set("Front Door", locked=True)
+    await page.reload()
+    await expect(page.locator(".result").last).to_contain_text("No longer waiting")
+
 
 async def test_chat_has_undo_other_screens_messages_and_history(hub, page):
     await button(page, "Turn on the Hall Light").tap()
@@ -187,7 +192,10 @@ async def test_timers_count_down_pause_ring_and_cancel(hub, page):
     await expect(page.get_by_role("timer")).to_have_text(f"{minutes}:{seconds:02}")
     await say(page, "turn on the hall light in 5 minutes")
     await expect(page.get_by_role("timer")).to_have_count(2)
+    await say(page, "wake me at 6:30 pm tomorrow")
+    await expect(page.locator("p > [role=timer]")).to_have_text(re.compile(r" at \d\d:30$"))
     await check(page, "timers")
+    await button(page, "Cancel 18:30 alarm").tap()
     await button(page, "Cancel Turn on Hall Light").tap()
     await button(page, "Resume Pasta").tap()
     await expect(button(page, "Pause Pasta")).to_be_visible()

@@ -65,6 +65,7 @@ async def test_every_step_and_coming_back_to_it(start_hub, visit, stack, model, 
     await check(page, "first-model")
     await button(page, "Save and continue").tap()
     await shows(page, "Your hub is ready")
+    await shows(page, "Add your household")
     await check(page, "first-done")
     await button(page, "Go to my home").tap()
     await page.reload()

@@ -52,6 +52,9 @@ async def test_tiles_send_commands_and_follow_reports(hub, page):
     await expect(page.get_by_label("Heating target")).to_have_text("70 °F")
     await hub.api("PATCH", await hub.path("Blind"), {"area": "Loft"})
     await expect(page.locator(".room", has_text="Loft")).to_contain_text("Blind")
+    hub.clock.advance(120)
+    await page.get_by_role("link", name="Hall Light").tap()
+    await shows(page, "On for 2 minutes")
 
 
 async def test_a_slider_takes_a_drag_but_not_a_scroll_that_starts_on_it(hub, page):

@@ -1,5 +1,7 @@
 """Rules, scenes and lists on a phone."""
 
+import re
+
 from playwright.async_api import expect
 
 from tests.support import eventually
@@ -44,6 +46,11 @@ async def test_a_rule_by_sentence_its_trial_its_switch_and_its_end(hub, visit):
     await expect(page.get_by_role("list", name="Recent runs")).to_contain_text("Hall Light")
     assert (await hub.device("Hall Light"))["state"]["on"]
     await check(page, "rule")
+    await go(page, "activity")
+    await shows(
+        page, re.compile(r"^\d\d:\d\d · The rule “every day at 19:00, turn on Hall Light”$")
+    )
+    await page.go_back()
     await page.get_by_role("switch").tap()
     await shows(page, "Paused")
     [rule] = await rules(hub)

@@ -1,6 +1,7 @@
 import { Empty, Failure, html, Icon, Loading, t, useEffect, useRef, useStore } from "../kit/index.js";
 import { loadEarlier, say } from "../lib/chat.js";
 import { markdown } from "../lib/markdown.js";
+import { known } from "../lib/words.js";
 import { Composer } from "./composer.js";
 import { Simulated } from "./menu.js";
 import { Message } from "./message.js";
@@ -11,7 +12,7 @@ function examples(devices) {
   const all = [...(devices?.values() ?? [])].filter((device) => device.available && device.area);
   const light = all.find(({ kind, guarded }) => kind === "light" && !guarded);
   const lock = all.find(({ kind }) => kind === "lock");
-  const warmth = all.find(({ kind, state }) => kind === "sensor" && "temperature" in state);
+  const warmth = all.find(({ kind, state }) => kind === "sensor" && known(state.temperature));
   const fitting = [
     light && `Turn ${light.state.on ? "off" : "on"} the ${light.name}`,
     lock && `Is the ${lock.name} locked?`,

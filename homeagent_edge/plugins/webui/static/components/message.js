@@ -7,7 +7,7 @@ import { namesSetting, plainly } from "../lib/plain.js";
 function Result({ given, undoable }) {
   const action = useStore((state) => state.actions[given.id] ?? given);
   const waits = useStore((state) => state.approvals.some(({ id }) => id === action.approval));
-  const lapsed = action.status === "awaiting_approval" && given.old && !waits;
+  const lapsed = action.status === "awaiting_approval" && given.stored && !waits;
   const { tone, text, detail } = lapsed ? { tone: "unavailable", text: t("No longer waiting") } : outcome(action);
   return html`<li class="result" data-status=${tone}>
     <${Icon} name=${tone} />
@@ -38,7 +38,7 @@ function Byline({ message: { route, turn, undoing, follow_up: later } }) {
 
 /** `newest` holds the ids of the actions that nothing later in the chat has overtaken. */
 export function Message({ message, newest }) {
-  const { role, content, images, route, follow_up: later, undoing, old } = message;
+  const { role, content, images, route, follow_up: later, undoing, stored } = message;
   // The hub's own answers quote people's names for things, which must stay as they were typed.
   const rich = role === "assistant" && ["model", "plugin"].includes(route);
   const text = useMemo(() => (rich ? markdown(route === "plugin" && namesSetting(content) ? plainly(content) : content) : content), [content]);
@@ -46,7 +46,7 @@ export function Message({ message, newest }) {
   const actions = later ? [] : (message.actions ?? []);
   const result = (action) => html`<${Result}
     key=${action.id}
-    given=${{ ...action, old }}
+    given=${{ ...action, stored }}
     undoable=${!undoing && newest.has(action.id)}
   />`;
   const photo = (source, index) => html`<li><img src=${source} alt=${t("Photo {n}", { n: index + 1 })} /></li>`;

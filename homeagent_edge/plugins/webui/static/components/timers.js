@@ -14,11 +14,11 @@ function Timer({ timer, read }) {
   const left = Math.max(0, Math.ceil(timer.seconds_left - (timer.paused ? 0 : (now - read) / 1000)));
   const name = capital(timer.name || timer.title.replace(/^The (timer to )?/, ""));
   const ask = (method, body) => () => api(method, `/timers/${encodeURIComponent(timer.id)}`, body);
-  const time = timer.due && left > COUNTS_DOWN_SECONDS ? capital(when(timer.due)) : digits(left);
+  const distant = timer.due && left > COUNTS_DOWN_SECONDS;
   return html`<li>
     <${Icon} name="timer" />
-    <p>${name}</p>
-    <span role="timer">${time}</span>
+    <p>${name}${distant && html`<small role="timer">${capital(when(timer.due))}</small>`}</p>
+    ${!distant && html`<span role="timer">${digits(left)}</span>`}
     ${timer.kind === "timer" &&
     html`<${Button} kind="plain" icon=${timer.paused ? "play" : "pause"} onClick=${ask("PATCH", { paused: !timer.paused })}
       label=${timer.paused ? t("Resume {name}", { name }) : t("Pause {name}", { name })} />`}

@@ -15,7 +15,7 @@ function restored(message) {
   const old = Date.now() - Date.parse(message.time) > FOLLOWED_MS;
   const actions = message.actions?.map((action) => (old ? { ...action, started: false } : action));
   actions?.forEach(noteAction);
-  return entry({ ...message, actions, old });
+  return entry({ ...message, actions, stored: true });
 }
 
 async function history(before = "") {

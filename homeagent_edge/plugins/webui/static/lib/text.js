@@ -59,7 +59,8 @@ export function duration(seconds) {
 /** A time is a Date, ISO text, or seconds since 1970. */
 export const toDate = (time) => new Date(typeof time === "number" ? time * 1000 : time);
 export const dated = (time, options) => format("DateTimeFormat", options).format(toDate(time));
-export const clock = (time) => dated(time, { hour: "numeric", minute: "2-digit" });
+/** As "19:00" whatever the locale, since the hub's own sentences stand beside it. */
+export const clock = (time) => dated(time, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const relative = (value, name) => format("RelativeTimeFormat", { numeric: "auto" }).format(value, name);
 
 /** "today", "yesterday", "Monday" or "12 March". */

@@ -43,12 +43,12 @@ function Days({ from, row, empty }) {
 function because(cause, me) {
   if (!cause) return t("By hand, or by another app");
   const someone = cause.user === "household" ? t("Someone at home") : capital(cause.name);
-  const values = { who: cause.user === me.id ? t("You") : someone, label: cause.label ?? "", channel: channelName(cause.channel) };
+  const values = { who: cause.user === me.id ? t("You") : someone, channel: channelName(cause.channel) };
   const ways = {
     local: t("{who} asked", values),
     model: t("{who} asked the model", values),
-    rule: t("The rule “{label}”", values),
-    scene: t("The scene “{label}”", values),
+    rule: capital(cause.label || t("A rule")),
+    scene: capital(cause.label || t("A scene")),
     timer: t("A timer"),
     undo: t("{who} undid a change", values),
     plugin: t("The plugin {name}", cause),

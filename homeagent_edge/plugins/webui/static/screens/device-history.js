@@ -1,4 +1,4 @@
-import { clock, dated, duration, html, Loaded, plural, Segments, t, useLoad, usePoll, useState, when } from "../kit/index.js";
+import { api, clock, dated, duration, html, Loaded, plural, Segments, t, useLoad, usePoll, useState, when } from "../kit/index.js";
 import { bars, curve, loadCharts } from "../lib/charts.js";
 import { known, label, sensed, valueOf } from "../lib/words.js";
 
@@ -16,18 +16,29 @@ function charted(device) {
   return device.kind === "button" ? ["press", ...names] : [...names];
 }
 
+/** A step that is only partly known would count in full, so the time spent on is asked for. */
+async function loadPast(device, name, start) {
+  const query = new URLSearchParams({ device: device.id, property: name, start });
+  const timed = device.properties[name]?.type === "boolean";
+  const [reply, whole] = await Promise.all([
+    loadCharts(`${device.id}/${name}`, start, STEPS[start]),
+    timed && api("GET", `/history/summary?${query}`),
+  ]);
+  return { ...reply, secondsOn: whole?.summary ? whole.summary.mean * whole.summary.known_seconds : 0 };
+}
+
 /** The shapes of a chart, words for one step's value, and words for the whole of it. */
-function figure(device, name, { values, minimum, maximum }, step) {
-  const total = values.reduce((sum, value) => sum + value, 0);
+function figure(device, name, { values, minimum, maximum }, step, secondsOn) {
   if (name === "press") {
+    const total = values.reduce((sum, value) => sum + value, 0);
     const words = (count) => plural(count, "{n} press", "{n} presses");
     return { bars: bars(values, Math.max(...values)), words, summary: words(total) };
   }
   const say = (value) => valueOf(device, name, value);
   if (device.properties[name].type === "boolean") {
-    const lasted = (share) => t("{state} for {time}", { state: say(true), time: duration(share * step) });
-    const words = (share) => (share ? lasted(share) : say(false));
-    return { bars: bars(values, 1), words, summary: words(total) };
+    const lasted = (seconds) => (seconds ? t("{state} for {time}", { state: say(true), time: duration(Math.max(1, seconds)) }) : say(false));
+    const words = (share) => lasted(Math.min(share * step, secondsOn));
+    return { bars: bars(values, 1), words, summary: lasted(secondsOn) };
   }
   const extremes = [...values, ...minimum, ...maximum].filter(known);
   const [low, high] = [Math.min(...extremes), Math.max(...extremes)].map(say);
@@ -35,11 +46,11 @@ function figure(device, name, { values, minimum, maximum }, step) {
   return { ...curve(values), words: say, summary };
 }
 
-function Chart({ device, name, reply: { charts: [chart], start, end, step, simulated } }) {
+function Chart({ device, name, reply: { charts: [chart], start, end, step, simulated, secondsOn } }) {
   const [at, point] = useState(null);
   const { values } = chart;
   if (!values.some(known)) return html`<p class="device-blank">${t("Nothing was recorded in this time. Look again later.")}</p>`;
-  const shape = figure(device, name, chart, step);
+  const shape = figure(device, name, chart, step, secondsOn);
   const follow = ({ clientX, currentTarget }) => {
     const { left, width } = currentTarget.getBoundingClientRect();
     point(Math.max(0, Math.min(values.length - 1, Math.floor(((clientX - left) / width) * values.length))));
@@ -70,8 +81,7 @@ export function History({ device }) {
   const [picked, pick] = useState();
   const [start, setStart] = useState("-24h");
   const name = names.includes(picked) ? picked : names[0];
-  const series = `${device.id}/${name}`;
-  const past = useLoad(name && (() => loadCharts(series, start, STEPS[start])), [], `${series} ${start}`);
+  const past = useLoad(name && (() => loadPast(device, name, start)), [], `${device.id}/${name} ${start}`);
   usePoll(past.reload, REFRESH_MS);
   if (!name) return null;
   return html`<section class="device-history">

@@ -79,6 +79,7 @@ function Done() {
     <${List}>
       <${Row} icon="add" title=${t("Add a device")} detail=${t("Pair by Zigbee, or wire one to the hub")} onClick=${() => leave("add-device")} />
       ${some && html`<${Row} icon="rule" title=${t("Make a rule")} detail=${t("Say what should happen, and when")} onClick=${() => leave("rules", "new")} />`}
+      <${Row} icon="person" title=${t("Add your household")} detail=${t("Give each person a login of their own")} onClick=${() => leave("system", "people")} />
       <${Row} icon="download" title=${t("Install as an app")} detail=${t("Keep your home on this phone's home screen")} onClick=${() => leave("account")} />
     <//>
     <${Button} kind="primary" onClick=${() => leave("home")}>${t("Go to my home")}<//>
