@@ -104,7 +104,8 @@ def test_the_data_from_before_a_good_update_is_kept(tmp_path):
         fill(data / "backups/0001-20260101-000000-before-update", {"hub.db": "older"})
         was_cut = cut_at(step, trial.tidy, tmp_path / "releases", data, "9.0", 0)
         trial.tidy(tmp_path / "releases", data, "9.0", 0)
-        assert (held(data), held(data_folder.backups(data / "backups")[0].path)) == (NEW, OLD)
+        kept = [held(backup.path) for backup in data_folder.backups(data / "backups")]
+        assert (held(data), kept) == (NEW, [OLD]), step
         if not was_cut:
             break
     assert step > 3

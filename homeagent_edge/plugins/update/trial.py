@@ -77,8 +77,7 @@ def tidy(folder: Path, data: Path, running: str, now: float) -> None:
         if path.name != running:
             files.remove(path)
     if (before := releases.snapshot_of(data) / "new").exists():
-        earlier = [b.path for b in data_folder.backups(data / "backups") if b.kind == KEPT_AS]
         files.move(before, data_folder.next_backup(data, KEPT_AS, now))
-        for path in earlier:
-            files.remove(path)
     files.remove(before.parent)
+    for earlier in [b for b in data_folder.backups(data / "backups") if b.kind == KEPT_AS][1:]:
+        files.remove(earlier.path)
