@@ -194,7 +194,8 @@ async def security_updates_are_set_up_and_a_new_kernel_would_start_alike(card):
     assert await card.shell("apt-config shell ON APT::Periodic::Unattended-Upgrade") == "ON='1'"
     said = await card.shell("unattended-upgrade --dry-run --verbose")
     assert "codename=trixie-security,label=Debian-Security" in said, said
-    await card.shell("rm /boot/firmware/cmdline.txt; /etc/kernel/postinst.d/z50-raspi-firmware")
+    hook = "DEB_MAINT_PARAMS=configure /etc/kernel/postinst.d/z50-raspi-firmware"
+    await card.shell(f"rm /boot/firmware/cmdline.txt; {hook}")
     line = await card.shell("cat /boot/firmware/cmdline.txt")
     assert line.split() == (card.folder / "cmdline.txt").read_text().split()
     assert "cma=" not in line
