@@ -104,7 +104,9 @@ class Caller:
         for editor in editors:
             if editor.plugin != registered.plugin:  # in its own tool it has only its own rights
                 origin = editor.lend(origin)
-        policy.require(origin.actor, registered.tool.role, f"use {call.name}")
+        # Someone who spoke a sentence has never heard of the tool that it led to.
+        what = "do that" if origin.via == "local" else f"use {call.name}"
+        policy.require(origin.actor, registered.tool.role, what)
         if read_only and not registered.tool.read_only:
             raise DeniedError("the user only asked a question, so nothing may be changed")
         call.arguments = registered.checked(context.tool_calls[0].arguments)

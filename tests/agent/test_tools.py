@@ -103,6 +103,9 @@ async def test_tools_follow_the_speakers_role(hub, model):
     await hub.chat(POEM, key=await hub.add_user("member", "member"))
     assert b'"admin"' not in model.bodies[0]
     assert model.requests[1]["messages"][-1]["content"] == "Error: only an owner may use admin"
+    guest = await hub.add_user("guest", "guest")
+    reply = await hub.chat("remember the key is in the shed", key=guest)
+    assert reply["response"] == "Only a member may do that."
 
 
 async def test_a_tool_that_needs_approval_waits_for_it(hub, model):
