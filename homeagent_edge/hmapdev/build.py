@@ -33,8 +33,7 @@ def build(project: Project) -> dict[str, bytes]:
     if manifest.entry == "main.lua":
         return {f"{project.stem}_lua.hmap": _package(manifest, _lua(files))}
     if manifest.entry == "SKILL.md":
-        _need("SKILL.md", files)
-        return {f"{project.stem}_skill.hmap": _package(manifest, files)}
+        raise InvalidError("this hub does not use skills: the entry must be a program")
     wanted = architectures(project.options.targets)
     beside = {name: data for name, data in files.items() if _BESIDE_THE_PROGRAM.fullmatch(name)}
     if project.options.prebuilt:

@@ -107,6 +107,7 @@ def test_prebuilt_executables_are_bundled_and_checked(hmapdev, project):
         ("plg.json", '{"name": "hi",\n}', "plg.json is not valid JSON"),
         ("plg.json", '{"name": "hi", "entry": "main.py"}', "no version"),
         ("plg.json", '{"name": "a", "version": "1", "entry": "a.so"}', "legacy"),
+        ("plg.json", '{"name": "a", "version": "1", "entry": "SKILL.md"}', "does not use skills"),
         ("plg.json", '{"name": "a", "version": "1", "entry": "main.py", "python": ["2.7"]}', "2.7"),
         ("requirements.txt", "-e .", "dependency"),
         ("key.pem", "-----BEGIN PRIVATE KEY-----\n", "private key"),

@@ -188,6 +188,13 @@ async def test_the_terminal_installs_grants_and_removes(hub, tmp_path, caplog):
     assert "vanished" not in caplog.text
 
 
+async def test_a_skill_is_kept_and_said_to_be_unused(hub, tmp_path):
+    (file := tmp_path / "skill.hmap").write_bytes(package(files={"SKILL.md": "Be brief."}))
+    code, said = await terminal(hub, "install", file)
+    assert (code, "keeps but does not use" in said) == (1, True)
+    assert [plugin["channel"] for plugin in await hub.api("GET", "/plugins")] == ["skill"]
+
+
 async def test_the_terminal_shows_a_plugins_log(hub):
     await install(hub, "lua", {"main.lua": "sdk.log('warn', 'low on tea')"})
     assert await terminal(hub, "log", "lua") == (0, "warning: low on tea\n")

@@ -7,7 +7,7 @@ const loaded = new Map();
 const sheets = new Map();
 
 /** Adds screens/FILE.css to the page, once. */
-export function loadStyle(file) {
+function loadStyle(file) {
   const add = (resolve, reject) => {
     const link = Object.assign(document.createElement("link"), { rel: "stylesheet", href: `/screens/${file}.css` });
     document.head.append(Object.assign(link, { onload: resolve, onerror: reject }));

@@ -5,7 +5,7 @@ import { t } from "./text.js";
 const ANSWER_MS = 20_000;
 
 /** `status` is 0 where no answer came, so what became of the request is not known. */
-export class HubError extends Error {
+class HubError extends Error {
   constructor(status, text) {
     super(plainly(text));
     this.status = status;

@@ -90,7 +90,7 @@ export async function command(device, changes) {
   await sendCommand(device, changes);
 }
 
-export async function sendCommand(device, changes) {
+async function sendCommand(device, changes) {
   const sending = { device: device.id, set: changes, status: "sending" };
   show(sending);
   let action;

@@ -57,7 +57,7 @@ export function duration(seconds) {
 }
 
 /** A time is a Date, ISO text, or seconds since 1970. */
-export const toDate = (time) => new Date(typeof time === "number" ? time * 1000 : time);
+const toDate = (time) => new Date(typeof time === "number" ? time * 1000 : time);
 export const dated = (time, options) => format("DateTimeFormat", options).format(toDate(time));
 /** As "19:00" whatever the locale, since the hub's own sentences stand beside it. */
 export const clock = (time) => dated(time, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
