@@ -69,7 +69,9 @@ async def test_a_member_tells_corrects_finds_uploads_and_forgets(demo, visit):
     assert await answer("where is the spare key") is None
 
 
-async def test_fetching_a_model_shows_progress_and_why_it_failed(start_hub, visit, stack):
+async def test_fetching_a_model_shows_progress_and_why_it_failed(
+    start_hub, visit, stack, monkeypatch
+):
     mirror, give_up = await stack.enter_async_context(FileServer()), asyncio.Event()
     weights = named("embeddings")
 
@@ -85,7 +87,12 @@ async def test_fetching_a_model_shows_progress_and_why_it_failed(start_hub, visi
     mirror.add(f"/{weights.repo}/resolve/{weights.revision}/{weights.files[0].path}", half)
     hub = await start_hub(demo=True, env={"HF_ENDPOINT": mirror.url})
     stack.callback(give_up.set)
-    page = await visit(hub, "memory")
+    with monkeypatch.context() as bare:  # as installed without the extra
+        bare.setattr("homeagent_edge.memory.model._extension", lambda: None)
+        page = await visit(hub, "memory")
+        await shows(page, "install homeagent-edge[memory]")
+        await expect(button(page, "Fetch: Search by meaning")).to_be_hidden()
+    await page.reload()
     await button(page, "Fetch: Search by meaning").tap()
     await shows(page, "MB of 23.7 MB")
     await check(page, "memory")

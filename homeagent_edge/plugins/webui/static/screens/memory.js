@@ -1,5 +1,5 @@
 import { ago, api, Button, capital, Empty, html, List, Loaded, may, Notice, Page, replace, Row, Search } from "../kit/index.js";
-import { Segments, t, toast, useEffect, useLoad, useState } from "../kit/index.js";
+import { plainly, Segments, t, toast, useEffect, useLoad, useState } from "../kit/index.js";
 import { FactMap } from "./memory-map.js";
 import { Fact, forgetAll, Note, Passage, Remember, sentence, Upload, Write } from "./memory-sheets.js";
 import Widgets from "./plugins-widgets.js";
@@ -62,6 +62,13 @@ function Notes({ names, open }) {
   return html`<${List} label=${t("Notes")}>${names.map(row)}<//>${actions}`;
 }
 
+/** Fetching the model is offered only where that is all that is lacking. */
+function BetterSearch() {
+  const memory = useLoad("/status").data?.memory;
+  if (memory && !memory.vectors && !memory.search.includes("models pull")) return html`<p class="note">${plainly(memory.search)}</p>`;
+  return memory && html`<${Downloads} title=${t("Better search")} fits=${(name) => name === "embeddings"} untilReady />`;
+}
+
 export default function Memory({ path: [tab = ""] }) {
   const [query, setQuery] = useState("");
   const [words, setWords] = useState("");
@@ -95,7 +102,7 @@ export default function Memory({ path: [tab = ""] }) {
     ${from.data?.relations?.length >= LISTED && html`<p class="note">${t("These are the latest facts. Search to find older ones.")}</p>`}
     ${!words && !tab &&
     html`<${Widgets} zone="memory" />
-      ${may("owner") && html`<${Downloads} title=${t("Better search")} fits=${(name) => name === "embeddings"} untilReady />`}`}
+      ${may("owner") && html`<${BetterSearch} />`}`}
     ${sheet && html`<${sheet.Part} ...${sheet.props} done=${done} onClose=${() => setSheet(null)} />`}
   <//>`;
 }
