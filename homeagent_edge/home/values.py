@@ -70,8 +70,8 @@ def _number(what: str, item: Property, value: Value) -> float:
         value = min(max(value, low), high)  # nobody knows their bulb's range; give its nearest
     if not low <= value <= high:
         raise InvalidError(f"{what} must be from {low:g} to {high:g} {item.unit}".strip())
-    if item.step:
-        base = item.minimum or 0
+    base = item.minimum or 0
+    if item.step and abs(value - base) < item.step * 1e15:  # or it is too fine to matter
         value = min(round(base + round((value - base) / item.step) * item.step, 6), high)
     return int(value) if value == int(value) else value
 
