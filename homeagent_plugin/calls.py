@@ -29,7 +29,7 @@ _TABLE = """
 log(level, message) | log | | | Write to the plugin's log
 session() | session.info | | * | `plugin`, `data_dir` and, during a call, `channel`, `conversation`, `user`, `role`, `area`
 set_auto_restart(enabled) | lifecycle.autoRestart | | | Whether to be restarted after a crash; on by default
-register_api(name) | api.register | | | Accepted, with no effect
+register_api(name) | api.register | | | Deprecated: it has no effect
 json.encode(value) | | | | JSON text
 json.decode(text) | | | | The value in JSON text
 register_tool(name, def, fn) | tool.register | tools.register | | Offer a tool; `fn(args)` gives its result
@@ -127,3 +127,6 @@ ui.on_action(fn) | ui.onAction | ui.contribute | | `fn(id, action)` when someone
 """  # noqa: E501
 
 CALLS = [Call(*map(str.strip, row.split("|"))) for row in _TABLE.strip().splitlines()]
+
+DEPRECATED = {"register_api": "it has no effect, so leave it out"}
+"""Calls that go on working, with the advice that the hub logs at a plugin's first use."""

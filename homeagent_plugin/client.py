@@ -61,7 +61,7 @@ class Sdk:
         self.register_tool(name, described | definition, handler)
         return function
 
-    def serve(self, method: str, params: Json) -> Any:
+    def _answer(self, method: str, params: Json) -> Any:
         """Answer one of the hub's requests."""
         before, self._during.cause = getattr(self._during, "cause", None), params.get("cause")
         try:

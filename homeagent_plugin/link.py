@@ -87,7 +87,7 @@ def _serve(method: str, params: dict[str, Any], sdk: Sdk, load: Callable[[], Any
         if stop := getattr(load(), "stop", None):
             stop()
     elif method != "plugin.init":
-        return sdk.serve(method, params)
+        return sdk._answer(method, params)
     return None
 
 

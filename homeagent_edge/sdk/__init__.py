@@ -1,4 +1,7 @@
-"""The plugin SDK. The names listed here and in `sdk.testing` are the public API; no others."""
+"""The plugin SDK. The names listed here and in `sdk.testing` are the public API; no others.
+
+Their members are public too, unless a docstring starts with "Private".
+"""
 
 from .api import Sdk
 from .chat import (

@@ -35,6 +35,7 @@ class Sdk:
         self.status = StatusApi(scope)
         self.routes = Routes(scope)
         self.services = Services(scope)
+        """Private: for the project's own built-ins."""
         self.tools = Tools(scope)
         self.stages = Stages(scope)
         self.channels = Channels(scope)
@@ -54,7 +55,7 @@ class Sdk:
         return self._scope.services.get(TABLE)(self)
 
     async def call(self, name: str, /, **params: Any) -> Any:
-        """Make a call of the table in docs/sdk.md, as in `call("http.get", url=...)`.
+        """Make a call of the table in docs/reference/sdk.md, as in `call("http.get", url=...)`.
 
         One that takes `fn`, which may be async, returns a number for `cancel`.
         """

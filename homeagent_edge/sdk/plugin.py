@@ -34,8 +34,9 @@ class Manifest(Struct, frozen=True):
     commands: dict[str, str] = {}
     """`homeagent` subcommands: a name, and the `module:attribute` of a click command."""
     critical: bool = False
-    """Built-ins only: if it cannot start at boot, the hub exits with its error."""
+    """Private: if this built-in cannot start at boot, the hub exits with its error."""
     demo_only: bool = False
+    """Private: this built-in runs only with `--demo`."""
 
 
 class Launch(Struct, frozen=True):

@@ -35,7 +35,7 @@ class Tool:
     no_memory: bool = False
     cleaner: Cleaner | None = None
     loose: bool = False
-    """Only required arguments, types and choices are checked. For a stranger's schema."""
+    """Private: for a stranger's schema, check only required arguments, types and choices."""
 
 
 class Illustrated(Struct, frozen=True):
@@ -53,7 +53,7 @@ class ToolCall(Struct):
     problem: str = ""
     """Set where a model's arguments could not be parsed. Such a call is never run."""
     opaque: dict[str, Any] = {}
-    """A provider's own fields, to be sent back unchanged."""
+    """Private: a provider's own fields, to be sent back unchanged."""
 
 
 class ToolResult(Struct):

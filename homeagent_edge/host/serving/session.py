@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_origin
 
 import msgspec
 
-from homeagent_plugin.calls import CALLS
+from homeagent_plugin.calls import CALLS, DEPRECATED
 
 from ...sdk import (
     BusyError,
@@ -75,6 +75,7 @@ class Session:
         self.name = sdk.name
         self.log = commons.log_of(sdk.name)
         self.auto_restart = True
+        self.warned_of: set[str] = set()
         self.visits: dict[str, Visit] = {}
         self.tool_visits: list[Visit] = []
         self.inputs: dict[str, InputChannel] = {}
@@ -216,6 +217,9 @@ async def dispatch(session: Session, method: str, params: Json) -> object:
     if row.permission:
         session.scope.need(row.permission)
     _check_capabilities(session.installed, method, row.permission)
+    if row.name in DEPRECATED and row.name not in session.warned_of:
+        session.warned_of.add(row.name)
+        session.log.add("warning", f"sdk.{row.name} is deprecated: {DEPRECATED[row.name]}")
     visit = VISIT.set(session.visits.get(str(params.get("cause"))))
     try:
         async with session.at_store.get(row.permission) or contextlib.nullcontext():
