@@ -1,16 +1,14 @@
 import json
-import re
 
 from tests.discovery.conftest import ROUTE, names_become, out_of_reach, state_of
-from tests.support import ROOT
+from tests.docs.pages import example
 
 DEVICES = f"{ROUTE}/devices"
 RELAY = {"platform": "switch", "command_topic": "pump/set", "state_topic": "pump/state"}
 
 
 async def test_the_manuals_device_is_added_changed_and_removed(hub, peer):
-    page = (ROOT / "docs/mqtt-discovery.md").read_text()
-    config = json.loads(re.search("```json\n(.*?)```", page, re.DOTALL)[1])
+    config = json.loads(example("mqtt-discovery.md", '"entities"'))
     entry = await hub.api("POST", DEVICES, config)
     peer.publish("pond/status", {"relay": "on", "watts": 35}, retain=True)
     await state_of(hub, "Pond Pump", on=True, power=35)

@@ -1,8 +1,10 @@
 import json
+import re
 import shutil
 
 from homeagent_edge.sdk._hub.installed import GRANTABLE
 from tests.agent.test_prompt import tokens
+from tests.docs import pages
 from tests.examples.conftest import Example
 from tests.support import ROOT, eventually
 from tests.support.homes import SMALL_HOME
@@ -59,9 +61,15 @@ async def test_all_ten_come_with_an_image_and_leave_the_home_working(built, star
 
             await eventually(refused)
 
+        manual = " ".join(pages.prose("bundled-plugins.md").split())
+        listed = re.findall(r'(?:With no model:|Say) ((?:"[^"]+"[^".]*)+)', manual)
+        assert len(listed) == 5
+        for sentence in re.findall(r'"(.+?)"', " ".join(listed)):
+            await Example(hub, "any").says(sentence)
+
 
 def test_the_manual_names_every_setting_and_the_locks_are_current():
-    manual = (ROOT / "docs/bundled-plugins.md").read_text()
+    manual = pages.text("bundled-plugins.md")
     for name, project in PROJECTS.items():
         section = manual.split(f"## {name}\n")[1].split("\n## ")[0]
         fields = project.get("contributes", {}).get("configuration", {}).get("properties", {})

@@ -1,10 +1,9 @@
 """Adding, changing and removing devices while the hub runs."""
 
-import json
-import re
-
+from device_drivers.gpio import onewire
+from tests.docs.pages import examples, json_lines
+from tests.gpio.test_inputs import reading
 from tests.gpio.wiring import DEVICES, add, in_time, refusal, state
-from tests.support import ROOT
 
 
 async def test_a_rename_moves_nothing_and_keeps_the_id(hub, board):
@@ -102,10 +101,12 @@ async def test_a_lifted_guard_returns_when_the_opener_moves_to_another_pin(hub):
     assert (await hub.device("Gate"))["guarded"]
 
 
-async def test_the_recipes_work(hub):
-    text = (ROOT / "docs/gpio.md").read_text()
-    recipes = [json.loads(line) for line in re.findall(r'^\{"type".*', text, re.MULTILINE)]
-    on_pins = [recipe for recipe in recipes if "pin" in recipe]
-    for recipe in on_pins:
+async def test_the_recipes_work(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(onewire, "BUS", tmp_path / "w1")
+    recipes = [recipe for code in examples("gpio.md", "json") for recipe in json_lines(code)]
+    for recipe in recipes:
+        if "sensor" in recipe:
+            (probe := onewire.BUS / recipe["sensor"]).mkdir(parents=True)
+            (probe / "w1_slave").write_text(reading(23125))
         await hub.api("POST", DEVICES, recipe)
-    assert len({recipe["type"] for recipe in on_pins}) == 7
+    assert len({recipe["type"] for recipe in recipes}) == 8

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import re
 import shlex
 import socket
 import subprocess
@@ -12,11 +11,8 @@ from pathlib import Path
 
 from homeagent_edge.plugins.pluginmgr.catalogue import Listing
 from homeagent_edge.sdk import parse_json
-from tests.support import ROOT, eventually, free_port
-
-
-def example(page, language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+from tests.docs.pages import example
+from tests.support import eventually, free_port
 
 
 async def test_five_commands_lead_to_a_tool_that_answers(start_hub, tmp_path, monkeypatch):
@@ -29,7 +25,7 @@ async def test_five_commands_lead_to_a_tool_that_answers(start_hub, tmp_path, mo
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     monkeypatch.setenv("HOMEAGENT_DATA_DIR", str(hub.data_dir))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    commands = example("writing-plugins.md", "sh").replace("8000", str(port)).splitlines()
+    commands = example("writing-plugins.md", "hmapdev init").replace("8000", str(port)).splitlines()
     assert len(commands) == 5
     with contextlib.ExitStack() as stack:
         for words in map(shlex.split, commands):
@@ -40,10 +36,12 @@ async def test_five_commands_lead_to_a_tool_that_answers(start_hub, tmp_path, mo
                 said = await asyncio.to_thread(subprocess.check_output, words, text=True)
     assert said == "Hello, Ada!\n"
 
-    exec(example("writing-plugins.md", "python"), module := {})
+    exec(example("writing-plugins.md", "Bench"), module := {})
     await asyncio.to_thread(module["test_it_greets"])
+    debug = shlex.split(example("writing-plugins.md", "hmapdev debug"))
+    assert "Hello, Ada!" in await asyncio.to_thread(subprocess.check_output, debug, text=True)
 
 
 def test_the_example_catalogue_is_one():
-    listing = parse_json(example("installing-plugins.md", "json"), Listing)
+    listing = parse_json(example("installing-plugins.md", "removed"), Listing)
     assert (listing.plugins[0].name, listing.removed[0].reason) == ("greeter", "They leak keys.")

@@ -1,4 +1,4 @@
-"""A sentence through a real model server to a device. Opt-in: see docs/models.md."""
+"""A sentence through a real model to a device. Opt-in: see docs/reference/model-servers.md."""
 
 import json
 import os

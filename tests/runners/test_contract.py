@@ -10,7 +10,8 @@ import pytest
 from homeagent_edge.host.serving.session import HANDLERS
 from homeagent_edge.sdk import DeniedError, HubError
 from homeagent_edge.sdk._hub.installed import BASELINE, GRANTABLE
-from homeagent_plugin.calls import CALLS
+from homeagent_plugin.calls import CALLS, DEPRECATED
+from tests.docs import pages
 from tests.support import ROOT, program
 from tests.support.hub import plugin
 from tests.support.installed import install
@@ -139,10 +140,22 @@ def test_the_mock_runs_a_tool_and_reads_json():
 
 
 def test_the_reference_is_the_table():
-    rows = re.findall(r"^\| `.*\)` \|.*", (ROOT / "docs/sdk.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| `.*\)` \|.*", pages.text("sdk.md"), re.MULTILINE)
     assert rows == [
         f"| `{call.signature}` | {call.about} | {call.permission} | {call.method} |"
         for call in CALLS
     ]
-    page = (ROOT / "docs/plugins.md").read_text()
+    page = pages.text("plugins.md")
     assert [name for name in BASELINE | GRANTABLE if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("entry", ["main.py", "main.lua"])
+async def test_a_deprecated_call_still_works_and_warns_each_plugin_once(start_hub, entry):
+    hub = await start_hub()
+    for name in ("one", "other"):
+        installed = await install(hub, name, entry)
+        for _ in range(3):
+            await installed.run('sdk.register_api("old")')
+        warning = "sdk.register_api is deprecated: it has no effect, so leave it out"
+        assert (await installed.log()).splitlines() == [warning, *["offers the API old"] * 3]
+    assert DEPRECATED.keys() <= {call.name for call in ON_THE_WIRE}

@@ -10,7 +10,7 @@ import pytest
 from homeagent_edge.host.cron import Schedule
 from homeagent_edge.sdk import InvalidError
 from homeagent_edge.sdk._hub.installed import RUNNERS
-from tests.support import ROOT, eventually
+from tests.support import eventually
 from tests.support.homes import SMALL_HOME
 from tests.support.installed import install, notices
 from tests.support.model_server import ModelServer, call
@@ -307,13 +307,3 @@ async def test_an_entry_point_is_listed_without_import_and_runs_in_process(
     assert sys.modules.pop("porch_x")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     assert subprocess.check_output([sys.executable, "-m", "homeagent_edge", "porch"]) == b"hello\n"
-
-
-async def test_the_references_example_works(hub):
-    example = (ROOT / "docs/sdk.md").read_text().split("```python")[1].split("```")[0]
-    await install(hub, "tally", {"main.py": example})
-    assert [await hub.tool("tally_add", amount=n) for n in (2, 3, 0)] == [
-        {"result": 2},
-        {"result": 5},
-        {"error": "the amount must be at least 1"},
-    ]

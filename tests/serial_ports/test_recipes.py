@@ -1,31 +1,27 @@
-"""The examples in docs/serial.md."""
+"""The examples in docs/reference/serial.md."""
 
 import json
-import re
 import subprocess
 from pathlib import Path
 
+from tests.docs.pages import example
 from tests.serial_ports.board import add, device
-from tests.support import ROOT, eventually, program
-
-PAGE = (ROOT / "docs/serial.md").read_text()
-RECIPES = {
-    (recipe := json.loads(text)).pop("name"): recipe
-    for text in re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL)
-}
+from tests.support import eventually, program
 
 
-async def follow(hub, board, *names):
-    for name in names:
-        await add(hub, board, name, RECIPES[name], port=board.port)
+async def follow(hub, board, *recipes):
+    for recipe in map(json.loads, recipes):
+        await add(hub, board, recipe.pop("name"), recipe, port=board.port)
 
 
 async def test_the_sketch(hub, board, tmp_path):
-    sketch = re.search(r"```cpp\n(.*?)```", PAGE, re.DOTALL)[1]
+    sketch = example("serial.md", "void setup")
     header, binary = Path(__file__).with_name("arduino.h"), tmp_path / "sketch"
     compiler = [program("g++"), "-include", header, "-x", "c++", "-", "-o", binary]
     subprocess.run(compiler, input=sketch, text=True, check=True)
-    await follow(hub, board, "Shed Heater", "Shed Sensor")
+    await follow(
+        hub, board, example("serial.md", "Shed Heater"), example("serial.md", "Shed Sensor")
+    )
     board.stop_listening()
     with subprocess.Popen([binary], stdin=board.fd, stdout=board.fd) as process:
         try:
@@ -38,7 +34,13 @@ async def test_the_sketch(hub, board, tmp_path):
 
 async def test_the_other_recipes(hub, board):
     board.answers = {"MEAS?": "T: 21.5 C, RH: 40 %", "POWER ON": "OK", "DIM 255": "OK"}
-    await follow(hub, board, "Gate Button", "Desk Strip", "Cellar")
+    await follow(
+        hub,
+        board,
+        example("serial.md", "Gate Button"),
+        example("serial.md", "Desk Strip"),
+        example("serial.md", "Cellar"),
+    )
     presses = hub.record("device_action")
     board.say('{"node": 8, "action": "double"}', '{"node": 7, "action": "single", "battery": 80}')
     assert (await hub.set("Desk Strip", on=True, brightness=100))["status"] == "confirmed"

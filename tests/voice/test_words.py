@@ -1,10 +1,14 @@
 """What is done to words on their way in and out."""
 
+import re
+
 import pytest
 
 from homeagent_edge.plugins.voice import digits, spoken
 from homeagent_edge.plugins.voice.engines.choice import whisper_sizes
-from homeagent_edge.sdk import UnavailableError
+from homeagent_edge.sdk import Kind, UnavailableError
+from homeagent_edge.sdk.testing import fake_device
+from tests.docs import pages
 from tests.voice import script
 from tests.voice.satellites import wav
 from tests.voice.servers import quiet, say
@@ -148,3 +152,15 @@ def test_whisper_is_chosen_by_memory():
     assert whisper_sizes("tiny", 10**9) == ("tiny",)
     with pytest.raises(UnavailableError, match="needs 2 GB"):
         whisper_sizes("auto", 10**9)
+
+
+async def test_the_manuals_misheard_sentences(voice_hub):
+    same, close, unknown, joined = re.findall(
+        r'^\| "(.+?)"', pages.section("voice.md", "Misheard names"), re.MULTILINE
+    )
+    lights = {"Hallway Light": "Hallway", "Bedroom Light": "Bedroom", "Reading Lamp": "Lounge"}
+    devices = [fake_device(name, Kind.LIGHT, area) for name, area in lights.items()]
+    hub = await voice_hub(devices=[*devices, fake_device("Ceiling Fan", Kind.FAN, "Bedroom")])
+    replies = [await turn(hub, it, n) for n, it in enumerate((same, close, unknown, joined))]
+    assert f'asks "{replies[1]["response"]}"' in pages.text("voice.md")
+    assert hub.driver.sent == [("hallway-light", {"on": True}), ("reading-lamp", {"on": True})]

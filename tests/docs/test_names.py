@@ -1,0 +1,143 @@
+"""What the manual names exists, and what exists is in the manual."""
+
+import json
+import re
+import shlex
+
+from tests.docs.pages import PAGES, blocks, prose, section, text
+from tests.surface import product
+
+METHOD = "GET|POST|PUT|PATCH|DELETE"
+COMMANDS = product.commands()
+
+
+def quoted(page):
+    return [" ".join(it.split()) for it in re.findall(r"`([^`]+)`", prose(page))]
+
+
+def shape(path):
+    """`/things/ID?x` and `/things/{id}` are the same route."""
+    return re.sub(r"(?<=/)(?:[A-Z]+|{\w+})(?=/|$)", "*", path.partition("?")[0])
+
+
+def routes_named(page):
+    """Each mention, with the routes that it may mean: a page gives paths under a common start."""
+    starts = {"", "/api/v1", *re.findall(r"[Uu]nder\s+`(/api/v1/[\w/]+)`", prose(page))}
+    run = rf"((?:`(?:{METHOD})`(?:, | and | or ))*`(?:{METHOD}))\s+(/[^`\s]*)[^`]*`"
+    for methods, path in re.findall(run, prose(page)):
+        for method in re.findall(METHOD, methods):
+            yield f"{method} {path}", {(method, shape(start + path)) for start in starts}
+
+
+def test_routes():
+    real = {(method, shape(path)) for method, path in product.routes()}
+    real.add(("GET", "/login"))  # a link for browsers, which the description leaves out
+    named = [(page, *mention) for page in PAGES for mention in routes_named(page)]
+    assert [(page, said) for page, said, meant in named if not meant & real] == []
+    # Of `/devices` and `/drivers/gpio/devices`, the driver's page means the longer.
+    covered = {max(meant & real, key=lambda it: len(it[1])) for _, _, meant in named}
+    assert sorted(real - covered) == []
+
+
+def command_lines():
+    for page in PAGES:
+        yield from (it for it in quoted(page) if re.match(r"(homeagent|hmapdev) ", it))
+    for block in blocks():
+        if block.language == "sh":
+            code = re.sub(r"\\\n| #.*", "", block.code)
+            yield from re.findall(r"(?:^|(?<= ))(?:homeagent|hmapdev) [^&|\n]*", code, re.M)
+
+
+def test_the_commands_and_flags_in_the_manual_exist():
+    for said in command_lines():
+        name, *words = shlex.split(re.sub(r"[\[\]]", "", said))
+        while words and hasattr(COMMANDS[name], "list_commands") and words[0][0] != "-":
+            name += " " + words.pop(0)
+            assert name in COMMANDS, said
+        used = {word for word in words if word.startswith("--")}
+        assert used <= {"--help", *product.flags(COMMANDS[name])}, said
+    known = {"--help", "--jinja"}  # the second is llama.cpp's
+    known |= {flag for command in COMMANDS.values() for flag in product.flags(command)}
+    alone = {it.split()[0] for page in PAGES for it in quoted(page) if re.match(r"--\w", it)}
+    assert alone - known == set()
+
+
+def test_every_command_and_flag_is_in_the_manual():
+    missing = []
+    for name, command in COMMANDS.items():
+        # In full, or in a table under the start of its name.
+        words = name.split()
+        splits = [(" ".join(words[:n]), " ".join(words[n:])) for n in range(1, len(words))]
+        forms = [name, *(rf"(?s)\| `{head}` \|.*`{rest}\b" for head, rest in splits)]
+        pages = "".join(text(it) for it in PAGES if any(re.search(f, text(it)) for f in forms))
+        missing += [] if pages else [name]
+        for flag in product.flags(command).keys() - {"--data-dir", "--version"}:
+            if flag.startswith("--") and not re.search(rf"{flag}(?![\w-])", pages):
+                missing.append(f"{name} {flag}")
+    assert missing == []
+
+
+def test_environment_variables():
+    pattern = r"\b(?:HOMEAGENT|HA_PLUGIN|HF)_[A-Z_]+"
+    named = {name for page in PAGES for name in re.findall(pattern, text(page))}
+    assert named - {"HOMEAGENT_TEST_SHOTS"} == product.variables()
+    listed = set(re.findall(pattern, section("terminal.md", "Environment variables")))
+    assert listed == {name for name in product.variables() if not name.startswith("HA_")}
+
+
+def settings_tables(page):
+    """The rows of tables that are headed by a plugin's prefix: each key, and its default if any."""
+    table = r"^\|[^|\n]*`(plugin\.\w+)\.?`[^|\n]*\|( Default \|)?.*\n.*\n((?:\|.*\n)+)"
+    for prefix, has_default, rows in re.findall(table, prose(page), re.MULTILINE):
+        for keys, default in re.findall(r"^\|(.*?)\|(.*?)\|", rows, re.MULTILINE):
+            for key in re.findall(r"`(\w+)`", keys):
+                yield f"{prefix}.{key}", has_default and default.strip()
+
+
+def printed(value):
+    if isinstance(value, list):
+        return ", ".join(map(printed, value))
+    if isinstance(value, str):
+        return f"`{value}`"
+    return json.dumps(value) if isinstance(value, bool) else f"{value:,}"
+
+
+async def test_settings_and_tools(start_hub):
+    hub = await start_hub()
+    meta = (await hub.api("GET", "/settings"))["meta"]
+    names = {page: set(quoted(page)) for page in PAGES}
+    rows = dict(row for page in PAGES for row in settings_tables(page))
+    full = {
+        it
+        for page in PAGES
+        for it in names[page]
+        if re.fullmatch(r"(core|plugin\.[a-z]\w+)\.\w+", it)
+    }
+    assert (full | rows.keys()) - meta.keys() - product.STREAMED_EVENTS == set()
+    defaults = {key: default for key, default in rows.items() if default}
+    assert defaults and defaults == {key: printed(meta[key]["default"]) for key in defaults}
+
+    def documented(key):
+        prefix, _, leaf = key.rpartition(".")
+        return key in full or any(leaf in names[it] and prefix in text(it) for it in PAGES)
+
+    assert [key for key in meta if not documented(key)] == []
+
+    tools = {tool["name"] for tool in (await hub.api("GET", "/tools"))["tools"]}
+    plain = {name for name in tools if not name.startswith("output_send__")}
+    assert plain - set().union(*names.values()) == set()
+
+
+def test_events():
+    first_column = re.findall(r"^\|(.*?)\|", section("http.md", "Events"), re.MULTILINE)
+    assert set(re.findall(r"`(.+?)`", "".join(first_column))) == product.STREAMED_EVENTS
+    assert set(re.findall(r"`(.+?)`", section("sdk.md", "Events"))) >= product.PLUGIN_EVENTS
+
+
+def test_topics():
+    named = {it for page in PAGES for it in quoted(page) if re.match(r"(homeagent|hermes)/", it)}
+    named = {re.sub(r"(?<=/)[A-Z]+", "+", topic) for topic in named}
+    real = product.topics() | product.PRIVATE_TOPICS
+    assert [topic for topic in real if not any(it.startswith(topic) for it in named)] == []
+    own = [topic for topic in named if topic.startswith("homeagent/")]
+    assert [topic for topic in own if not topic.startswith(tuple(real))] == []

@@ -1,0 +1,92 @@
+"""The manual's shape: its chapters, its links, and that no example goes unrun."""
+
+import ast
+import re
+
+import pytest
+
+from tests.docs import pages
+from tests.docs.pages import CHAPTERS, PAGES, README, REFERENCE, blocks, example, examples, prose
+from tests.support import ROOT
+
+# A page, and text that is in just that block.
+NOT_RUN = {
+    ("README.md", "make test"): "It would run these tests. The demo's recipe is run",
+    ("getting-started.md", "make install"): "It downloads every extra and 530 MB of models",
+    ("voice.md", "apt install"): "It needs root",
+    ("architecture.md", "channel -> lane"): "It is a diagram",
+    ("model-servers.md", "ollama create"): "It needs a real model server",
+}
+
+
+def links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (PAGES[page].parent / target).resolve() if target else PAGES[page], anchor
+
+
+def taken_by_tests():
+    """The code of each block that some test asks `example` or `examples` for."""
+    for file in ROOT.glob("tests/**/test_*.py"):
+        if pages.__name__ not in (source := file.read_text()) or file.samefile(__file__):
+            continue
+        for call in ast.walk(ast.parse(source)):
+            name = isinstance(call, ast.Call) and getattr(call.func, "id", "")
+            if name in ("example", "examples"):
+                page, wanted = map(ast.literal_eval, call.args)
+                found = [example(page, wanted)] if name == "example" else examples(page, wanted)
+                yield from ((page, code) for code in found)
+
+
+def test_every_code_block_is_run_or_has_a_reason():
+    run = set(taken_by_tests())
+    excused = {(page, example(page, holding)) for page, holding in NOT_RUN}
+    assert not run & excused
+    others = [block for block in blocks() if (block.page, block.code) not in run | excused]
+    assert [block for block in others if block.language != "chat"] == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_code_is_fenced_and_names_its_language(page):
+    assert all(block.language for block in blocks(page))
+    assert re.findall(r"\n\n(?: {4}|\t).*|```.*|~~~.*", prose(page)) == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for path, anchor in links(page):
+        assert path.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(path.name).lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], path
+    for picture in re.findall(r'src="(.+?)"', prose(page)):
+        assert (PAGES[page].parent / picture).exists()
+
+
+def test_the_readme_leads_to_each_chapter_and_a_chapter_to_each_reference_page():
+    assert len(PAGES) == 1 + len(CHAPTERS) + len(REFERENCE), "two pages have the same name"
+    assert set(CHAPTERS) - {path for path, _ in links(README.name)} == set()
+    assert set(REFERENCE) - {path for page in CHAPTERS for path, _ in links(page.name)} == set()
+
+
+def test_the_pages_that_code_and_messages_name_exist():
+    folders = "homeagent_edge homeagent_plugin device_drivers image systemd tests .github .ci"
+    files = [file for folder in folders.split() for file in (ROOT / folder).rglob("*")]
+    named = {
+        (str(file.relative_to(ROOT)), page.decode())
+        for file in [*files, ROOT / "Makefile", ROOT / "pyproject.toml"]
+        if file.is_file() and file.suffix != ".pyc"
+        for page in re.findall(rb"(?<![\w/])docs/[\w/-]+\.md", file.read_bytes())
+    }
+    assert named
+    assert [(file, page) for file, page in named if not (ROOT / page).exists()] == []
+
+
+def test_the_files_and_make_targets_that_pages_name_exist():
+    whole = "\n".join(map(pages.text, PAGES))
+    tops = "tests|homeagent_edge|homeagent_plugin|device_drivers|systemd|image|.ci|.github"
+    paths = re.findall(rf"(?<=[` ])(?:{tops})/[\w./-]*[\w/]", whole)
+    assert [path for path in paths if "/dist/" not in path and not (ROOT / path).exists()] == []
+    modules = [ROOT / name.replace(".", "/") for name in re.findall(r"-m (tests[\w.]+)", whole)]
+    assert [m for m in modules if not (m.is_dir() or m.with_suffix(".py").exists())] == []
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert set(re.findall(r"(?:`|^|sudo )make ([a-z-]+)", whole, re.MULTILINE)) <= set(targets)
