@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 
 from msgspec import structs
@@ -10,7 +11,7 @@ from device_drivers.gpio import backends
 from homeagent_edge.host.discovery import Candidate
 from homeagent_edge.sdk import Manifest, parse_json
 from tests.discovery.conftest import state_of, subscribed
-from tests.docs.pages import example
+from tests.docs.pages import example, section
 from tests.docs.shell import mosquitto_swaps
 from tests.docs.test_chapters import part_of
 from tests.gpio.wiring import Board
@@ -114,3 +115,13 @@ async def test_a_relay_and_mqtt_discovery_both_ways(start_hub, shell, broker, mo
     await subscribed(hub)
     await terminal.run(report)
     await state_of(hub, "Pond", temperature=11.5)
+
+
+async def test_the_steps_by_which_a_rule_speaks_and_listens(start_hub):
+    hub = await start_hub()
+    steps = re.findall(r"`({.*?})`", section("speech.md", "Buttons and rules"))
+    rule = {"when": {"at": "19:00"}, "then": [json.loads(step) for step in steps]}
+    saved = await hub.api("POST", "/rules", rule)
+    assert (len(saved["then"]), saved.get("problem") or None) == (2, None)
+    offered = {tool["name"] for tool in (await hub.api("GET", "/tools"))["tools"]}
+    assert {f"output_send__{step['channel']}" for step in rule["then"]} <= offered
