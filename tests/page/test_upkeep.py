@@ -92,3 +92,18 @@ async def test_logins_the_stick_and_a_refused_update(start_hub, visit, stack, tm
     await page.locator(".page input[type=file]").set_input_files(unsigned)
     await expect(page.get_by_text("it is not signed")).to_be_visible(timeout=SLOW_MS)
     await check(page, "update")
+
+
+async def test_a_lost_password_with_the_card_in_hand(start_hub, visit):
+    hub = await start_hub(env={"HOMEAGENT_RESET_CODE": "blue otter 42"})
+    await hub.api("PATCH", "/me", {"name": "Head", "password": "the lost one"})
+    page = await visit(hub, key=None)
+    await button(page, "Lost your password?").tap()
+    await page.get_by_label("Reset code").fill("a guess")
+    await page.get_by_label("New password").fill("correct horse")
+    await button(page, "Save and sign in").tap()
+    await shows(page, "not the reset code")
+    await check(page, "lost-password")
+    await page.get_by_label("Reset code").fill("Blue Otter 42")
+    await button(page, "Save and sign in").tap()
+    await shows(page, "You sign in as Head")

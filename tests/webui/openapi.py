@@ -31,6 +31,7 @@ OPEN = {
     ("POST", "/api/v1/setup"): site.FirstOwner,
     ("GET", "/api/v1/setup/restore"): None,
     ("POST", "/api/v1/setup/restore"): None,
+    ("POST", "/api/v1/setup/reset"): site.NewPassword,
     ("GET", "/authority.crt"): None,
 }
 # Where the body or the query is read somewhere other than in the handler itself.

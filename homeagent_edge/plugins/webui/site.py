@@ -8,7 +8,7 @@ from aiohttp.web_request import BaseRequest
 from msgspec import Struct, structs
 
 from homeagent_edge.sdk import Actor, Request, Response, Sdk, UnavailableError, parse_json
-from homeagent_edge.sdk._hub.claim import CLAIM, FIRST_RUN
+from homeagent_edge.sdk._hub.claim import CLAIM, FIRST_RUN, RESET
 from homeagent_edge.sdk._hub.kernel import AUTH, HOST, ROUTER
 
 from . import page
@@ -41,6 +41,11 @@ class FirstOwner(Struct, frozen=True, forbid_unknown_fields=True):
     code: str = ""
 
 
+class NewPassword(Struct, frozen=True, forbid_unknown_fields=True):
+    code: str
+    password: str
+
+
 def _client(request: BaseRequest) -> str:
     """Behind a proxy, everyone seems to be near."""
     relayed = "X-Forwarded-For" in request.headers or "Forwarded" in request.headers
@@ -58,6 +63,7 @@ class Site:
             ("POST", "/api/v1/setup"): self._set_up,
             ("GET", "/api/v1/setup/restore"): self._offer,
             ("POST", "/api/v1/setup/restore"): self._restore,
+            ("POST", "/api/v1/setup/reset"): self._reset,
             ("GET", "/authority.crt"): lambda request: https.authority(),
         }
         self._auth = sdk.services.get(AUTH)
@@ -142,6 +148,12 @@ class Site:
         owner = parse_json(body, FirstOwner, "the request body")
         session = await self._claim.claim(owner.name, owner.password, owner.code, _client(request))
         return structs.replace(_OK, headers=cookie(request, session))
+
+    async def _reset(self, request: BaseRequest) -> Response:
+        check_origin(request)
+        new = parse_json(await read_body(request, MAX_LOGIN_BYTES), NewPassword, "the request body")
+        name = await self._sdk.services.get(RESET).reset(new.code, new.password, _client(request))
+        return Response.json({"name": name})
 
     async def _offer(self, request: BaseRequest) -> Response:
         if self._claim.state not in ("open", "needs_code"):

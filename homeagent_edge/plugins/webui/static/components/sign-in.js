@@ -1,7 +1,8 @@
-import { Field, Form, Gate, html, t } from "../kit/index.js";
+import { Button, Field, Form, Gate, html, Lazy, t, useState } from "../kit/index.js";
 import { signIn } from "../lib/live.js";
 
 export function SignIn() {
+  const [lost, setLost] = useState(false);
   const submit = ({ name, password, remember }) => signIn(name.trim(), password, Boolean(remember));
   return html`<${Gate} title=${t("Welcome home")}>
     <${Form} label=${t("Sign in")} submit=${submit}>
@@ -9,9 +10,7 @@ export function SignIn() {
       <${Field} label=${t("Password")} name="password" type="password" autocomplete="current-password" required />
       <${Field} label=${t("Stay signed in")} name="remember" type="checkbox" defaultChecked />
     <//>
-    <p>
-      ${t("Lost your password? The hub's owner can set a new one. If you are the owner, run this on the hub for a sign-in link:")}
-      ${" "}<code>homeagent link</code>
-    </p>
+    <${Button} kind="plain" onClick=${() => setLost(true)}>${t("Lost your password?")}<//>
+    ${lost && html`<${Lazy} file="lost-password" onClose=${() => setLost(false)} />`}
   <//>`;
 }
