@@ -4,7 +4,9 @@ import asyncio
 
 import pytest
 
+from homeagent_edge.plugins.demo import habits, owner, rooms, workbench
 from homeagent_edge.plugins.demo.house import FLOORS, THINGS
+from homeagent_edge.sdk import HubError
 from tests.support import eventually
 from tests.support.broker import broker  # noqa: F401
 
@@ -100,6 +102,31 @@ async def test_a_visitors_changes_outlast_a_restart(hub):
     await eventually(lambda: hub.sdk.devices.find("TV").available)
     assert (await hub.set("TV", on=False))["status"] == "confirmed"
     assert hub.sdk.devices.find("TV").area == "Bedroom"
+
+
+async def test_a_first_start_that_is_cut_short_is_finished_by_the_next(
+    start_hub, monkeypatch, caplog
+):
+    async def stopping(sdk, method, path, body):
+        if method == "PATCH" or path.endswith("/items") or (body and path.endswith("/devices")):
+            raise HubError("the plugin has stopped")
+        await owner.as_owner(sdk, method, path, body)
+
+    with monkeypatch.context() as cut_short:
+        for part in (habits, rooms, workbench):
+            cut_short.setattr(part, "as_owner", stopping)
+        hub = await start_hub(demo=True)
+        await eventually(lambda: caplog.text.count("the next start will finish") == 5)
+    assert "Traceback" not in caplog.text
+    await hub.restart()
+    await furnished(hub)
+    await hub.path("Garden Pump")
+
+    async def listed():
+        return "coffee beans" in str(await hub.api("GET", "/lists"))
+
+    await eventually(listed)
+    assert len((await hub.api("GET", "/rules"))["rules"]) == len(habits.HABITS)
 
 
 async def test_it_touches_neither_a_real_broker_nor_the_real_home(start_hub, broker):  # noqa: F811

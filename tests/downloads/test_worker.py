@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import pytest
 
@@ -39,6 +40,7 @@ async def test_it_starts_on_demand_and_leaves_when_idle(worker):
     assert not worker.running
     assert await asyncio.gather(worker.call("a", str), worker.call("b", str)) == ["a", "b"]
     assert worker.running
+    assert os.getpgid(worker.pid) != os.getpgrp(), "a terminal's Ctrl-C would reach it"
     await eventually(lambda: worker.clock.advance(301) or not worker.pid)
     assert await worker.call("c", str) == "c"
     await worker.close()

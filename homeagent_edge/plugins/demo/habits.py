@@ -2,12 +2,12 @@
 
 import asyncio
 
-from homeagent_edge.sdk import HubError, Sdk
+from homeagent_edge.sdk import Sdk
 from homeagent_edge.sdk._hub.lists import LISTS
 from homeagent_edge.sdk._hub.rules import RULES
 from homeagent_edge.sdk._hub.scenes import SCENES
 
-from .rooms import all_joined, as_owner
+from .owner import all_joined, as_owner, once
 
 FORMED = "habits"
 
@@ -46,8 +46,7 @@ SHOPPING = ("coffee beans", "a battery for the back door sensor")
 
 
 async def form_habits(sdk: Sdk) -> None:
-    if not await sdk.storage.get(FORMED, bool):
-        sdk.spawn(_form(sdk))
+    await once(sdk, FORMED, _form)
 
 
 async def _form(sdk: Sdk) -> None:
@@ -58,12 +57,7 @@ async def _form(sdk: Sdk) -> None:
         await started.wait()
         started.clear()
     stop_watching()
-    try:
-        await as_owner(sdk, "POST", "/scenes", SCENE)
-        for rule in HABITS:
-            await as_owner(sdk, "POST", "/rules", rule)
-        await as_owner(sdk, "POST", "/lists/shopping/items", {"items": SHOPPING})
-    except HubError as error:  # a plugin was switched off meanwhile; the next start goes on
-        sdk.log.warning("the demo's rules are incomplete: %s", error)
-        return
-    await sdk.storage.set(FORMED, True)
+    await as_owner(sdk, "POST", "/scenes", SCENE)
+    for rule in HABITS:
+        await as_owner(sdk, "POST", "/rules", rule)
+    await as_owner(sdk, "POST", "/lists/shopping/items", {"items": SHOPPING})

@@ -9,12 +9,13 @@ import os
 import random
 import tty
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from homeagent_edge.sdk import HubError, Sdk
 from homeagent_edge.sdk._hub.simulated import SIMULATED
 
-from .rooms import as_owner
+from .owner import as_owner, once
 
 GREENHOUSE = "Greenhouse Sensor"
 PORT = "/dev/serial/by-id/usb-Simulated_Greenhouse_Board-if00"
@@ -43,11 +44,10 @@ async def play_workbench(sdk: Sdk) -> None:
     sdk.spawn(bench.measure())
     sdk.spawn(bench.ring())
     for driver, config in DEVICES:
-        if not await sdk.storage.get(f"wired/{config['name']}", bool):
-            sdk.spawn(_wire(sdk, driver, config))
+        await once(sdk, f"wired/{config['name']}", partial(_wire, driver, config))
 
 
-async def _wire(sdk: Sdk, driver: str, config: dict[str, Any]) -> None:
+async def _wire(driver: str, config: dict[str, Any], sdk: Sdk) -> None:
     changed = asyncio.Event()
     stop_watching = sdk.events.subscribe("plugins_changed", lambda _event: changed.set())
     while True:  # the driver may start after this plugin
@@ -59,7 +59,6 @@ async def _wire(sdk: Sdk, driver: str, config: dict[str, Any]) -> None:
     stop_watching()
     if all(device.name != config["name"] for device in sdk.devices.all()):
         await as_owner(sdk, "POST", f"/drivers/{driver}/devices", config)
-    await sdk.storage.set(f"wired/{config['name']}", True)
 
 
 class _Workbench:

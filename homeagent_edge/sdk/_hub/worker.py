@@ -140,8 +140,9 @@ class Worker:
         env |= _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         pipe = asyncio.subprocess.PIPE
         try:
+            # In a session of its own, so that Ctrl-C reaches only the hub, which then ends it.
             self._process = await asyncio.create_subprocess_exec(
-                *self._command, stdin=pipe, stdout=pipe, env=env
+                *self._command, stdin=pipe, stdout=pipe, env=env, start_new_session=True
             )
         except OSError as error:
             raise UnavailableError(f"{self._what} could not start: {error}") from None
@@ -187,7 +188,6 @@ def _cause(status: int | None) -> str:
 
 def serve(load: Callable[[], Callable[[T], object]], shape: type[T] | Any) -> None:
     """The child's main loop. `load` imports the libraries and returns the request handler."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the hub, which ends its children
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library that prints must not garble the replies
 
