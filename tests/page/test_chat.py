@@ -195,6 +195,7 @@ async def test_timers_count_down_pause_ring_and_cancel(hub, page):
     await say(page, "wake me at 6:30 pm tomorrow")
     await expect(page.locator("p > [role=timer]")).to_have_text(re.compile(r" at \d\d:30$"))
     await check(page, "timers")
+    await expect(button(page, "Pause 18:30 alarm")).to_be_hidden()  # it would ring at another time
     await button(page, "Cancel 18:30 alarm").tap()
     await button(page, "Cancel Turn on Hall Light").tap()
     await button(page, "Resume Pasta").tap()

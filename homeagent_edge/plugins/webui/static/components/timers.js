@@ -19,7 +19,7 @@ function Timer({ timer, read }) {
     <${Icon} name="timer" />
     <p>${name}${distant && html`<small role="timer">${capital(when(timer.due))}</small>`}</p>
     ${!distant && html`<span role="timer">${digits(left)}</span>`}
-    ${timer.kind === "timer" &&
+    ${timer.kind === "timer" && (timer.seconds > 0 || timer.paused) &&
     html`<${Button} kind="plain" icon=${timer.paused ? "play" : "pause"} onClick=${ask("PATCH", { paused: !timer.paused })}
       label=${timer.paused ? t("Resume {name}", { name }) : t("Pause {name}", { name })} />`}
     <${Button} kind="plain" icon="close" label=${t("Cancel {name}", { name })} onClick=${ask("DELETE")} />
