@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..sdk import Action, State, Value
 from ..sdk._hub.units import degrees
-from ..sdk._hub.words import listed, sentence
+from ..sdk._hub.words import color_name, listed, sentence
 
 _VERBS: dict[tuple[str, object], tuple[str, str]] = {
     ("on", True): ("turn on", "turned on"),
@@ -13,6 +13,7 @@ _VERBS: dict[tuple[str, object], tuple[str, str]] = {
     ("locked", False): ("unlock", "unlocked"),
     ("open", True): ("open", "opened"),
     ("open", False): ("close", "closed"),
+    ("mode", "off"): ("turn off", "turned off"),
     ("stop", True): ("stop", "stopped"),
     ("pulse", True): ("trigger", "triggered"),
 }
@@ -22,7 +23,7 @@ _LEVELS = {
     "speed": "{}% speed",
     "tilt": "{}% tilt",
     "color_temp": "{} K",
-    "color": "the colour {}",
+    "color": "{}",
     "target_temperature": "{}",
     "mode": "{} mode",
 }
@@ -32,6 +33,8 @@ def _level(name: str, value: Value, fahrenheit: bool) -> str:
     shown = ("on" if value else "off") if isinstance(value, bool) else str(value)[:60]
     if name == "target_temperature" and isinstance(value, int | float):
         shown = degrees(value, fahrenheit)
+    elif name == "color":
+        shown = color_name(shown)
     return _LEVELS[name].format(shown) if name in _LEVELS else f"{name.replace('_', ' ')} {shown}"
 
 
@@ -40,7 +43,7 @@ def request(name: str, changes: State, *, past: bool = False, fahrenheit: bool =
     verbs = {
         key: _VERBS[key, v]
         for key, v in changes.items()
-        if isinstance(v, bool) and (key, v) in _VERBS
+        if isinstance(v, bool | str) and (key, v) in _VERBS
     }
     levels = " and ".join(
         _level(key, value, fahrenheit) for key, value in changes.items() if key not in verbs
@@ -51,16 +54,18 @@ def request(name: str, changes: State, *, past: bool = False, fahrenheit: bool =
     return f"{phrase} at {levels}" if levels else phrase
 
 
-def outcome(actions: Sequence[Action], *, pin: bool, fahrenheit: bool) -> str:
-    """What is not confirmed is never put in the past tense."""
+def outcome(
+    actions: Sequence[Action], *, pin: bool, fahrenheit: bool, approver: bool = False
+) -> str:
+    """What is not confirmed is never put in the past tense. An `approver` may approve it."""
     groups: dict[object, list[Action]] = {}
     for action in actions:
         alike = action.status, repr(action.set), action.detail, action.started
         groups.setdefault(alike, []).append(action)
-    return " ".join(_outcome(group, pin, fahrenheit) for group in groups.values())
+    return " ".join(_outcome(group, pin, fahrenheit, approver) for group in groups.values())
 
 
-def _outcome(alike: Sequence[Action], pin: bool, fahrenheit: bool) -> str:
+def _outcome(alike: Sequence[Action], pin: bool, fahrenheit: bool, approver: bool) -> str:
     action, names = alike[0], listed([action.name for action in alike])
     wish = request(names, action.set, fahrenheit=fahrenheit)
     match action.status:
@@ -68,6 +73,8 @@ def _outcome(alike: Sequence[Action], pin: bool, fahrenheit: bool) -> str:
             return sentence(request(names, action.set, past=True, fahrenheit=fahrenheit))
         case "failed":
             return sentence(f"I could not {wish}: {action.detail}")
+        case "awaiting_approval" if approver:
+            return f"I need your approval to {wish}."
         case "awaiting_approval":
             ways = "approve it on a signed-in phone" + (", or give me the PIN" if pin else "")
             return f"I need a person's approval to {wish}: {ways}."

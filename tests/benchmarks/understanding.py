@@ -47,7 +47,9 @@ LONGEST = [
 SENTENCE_CACHES = [
     ("household.said", "written"),
     ("household.said", "_request"),
+    ("household.scenes", "_readings"),
     ("spelling", "is_english"),
+    ("english", "_hearing"),
 ]
 # As much as is still parsed in full.
 DENSEST = [
@@ -87,13 +89,14 @@ async def measure(size, folder):
         language = hub.sdk.services.get(LANGUAGE)
         origin = Origin(HOUSEHOLD, "bench", area="Living Room")
 
-        async def cost(sentence, runs=25):
+        async def cost(sentence, runs=25, *, new=True):
             times = []
             for _ in range(runs):
                 began = time.thread_time()
                 result = await language.understand(sentence, origin)
                 times.append((time.thread_time() - began) * 1000)
-                forget_sentence()
+                if new:
+                    forget_sentence()
             assert isinstance(result, Plan) or sentence not in UNDERSTOOD, sentence
             return round(statistics.median(times), 2)
 
@@ -103,6 +106,8 @@ async def measure(size, folder):
         return {
             "first_sentence_ms": first,
             "first_timer_ms": timer,
+            "plain_command_ms": each[UNDERSTOOD[0]],
+            "plain_command_again_ms": await cost(UNDERSTOOD[0], new=False),
             "median_ms": statistics.median(each.values()),
             "slowest_ms": max(each.values()),
             "slowest": max(each, key=each.get),

@@ -246,3 +246,79 @@ async def test_brighter_from_off_is_on_at_the_last_level(talk):
     talk.report("Bedroom Lamp", on=True)
     moves = await talk.does("make the bedroom a little brighter")
     assert moves["Bedroom Lamp"] == {"brightness": 60}
+
+
+async def test_a_reason_is_passed_over_if_the_order_names_its_device(talk):
+    await talk.check(
+        {
+            "the guests are coming so put the porch light on": {"Porch Light": ON},
+            "turn on the porch light I can't find my keys": {"Porch Light": ON},
+            "right I'm off to bed turn the kettle off": {"Kettle": OFF},
+            "I'm freezing turn the thermostat up": {"Thermostat": {"target_temperature": 21}},
+            "turn on the kettle if it's off": {"Kettle": ON},
+            "the shed is dark so turn the lights on": {},
+            "turn on the kettle|the oven is hot so turn it off": {},
+            "turn on the porch light because it will be dark later": {},
+        }
+    )
+
+
+async def test_few_words_and_drawn_out_ones(talk):
+    await talk.check(
+        {
+            "porch light please": {"Porch Light": ON},
+            "turn off the TV|porch light please": {},
+            "kettle please": {},
+            "porch on garage off": {"Porch Light": ON, "Garage Light": OFF},
+            "kettle on pleeeease": {"Kettle": ON},
+            "thermostat down a degree": {"Thermostat": {"target_temperature": 19}},
+            "thermostat up half a degree": {"Thermostat": {"target_temperature": 20.5}},
+            "drop the temperature by 3": {"Thermostat": {"target_temperature": 17}},
+        }
+    )
+
+
+async def test_a_sentence_said_again_meets_the_home_as_it_is_now(talk):
+    talk.reset(on=True)
+    assert await talk.does("dim the desk lamp") == {"Desk Lamp": {"brightness": 25}}
+    talk.report("Desk Lamp", brightness=90)
+    assert await talk.does("dim the desk lamp") == {"Desk Lamp": {"brightness": 65}}
+    assert not await talk.does("turn off the samovar")
+    await talk.edit("Kettle", name="Samovar")
+    assert await talk.does("turn off the samovar") == {"Kettle": OFF}
+
+
+async def test_a_refusal_names_what_was_not_understood(talk):
+    await talk.check_replies(
+        {
+            "turn off the TV once the kids have gone to bed": (
+                'I did not follow "once the kids have gone to bed", so I changed nothing.'
+            ),
+            "turn on the oven in 5 minutes": 'I don\'t know "oven", so I changed nothing.',
+            "set the oven to 180": 'I don\'t know "oven", so I changed nothing.',
+            "the TV was turned off an hour ago": "I took that as a remark, so I changed nothing.",
+            "please do not turn on the TV": "OK, I changed nothing.",
+            "leave the TV on": "OK, I changed nothing.",
+            "open the office window": "Office Window cannot do that. A sensor only reports.",
+        }
+    )
+
+
+async def test_a_newcomers_questions(talk):
+    assert "Every device is within reach" in await talk.chat("is everything ok?")
+    talk.report("Sink Sensor", water_leak=True, battery=5)
+    for sentences, part in {
+        "what needs checking": "Sink Sensor is wet. Sink Sensor is low on battery.",
+        "what rooms are there": "Bathroom, Bedroom, Garage",
+        "what devices do I have": "Garage: Freezer, Garage Door and Garage Light.",
+        "what's the temperature and humidity in the office": "17 °C. The humidity in Office is 60%",
+        "how do I add a device": "“Add a device”",
+        "make the desk lamp blue": "at blue.",
+        "make the desk lamp pink|what colour is it": "Desk Lamp is pink.",
+        "turn off the thermostat": "Turned off Thermostat.",
+        "yes": "nothing to confirm",
+        "unlock the back door|yes": "Words alone cannot approve",
+        "unlock the front door|cancel": "withdrawn",
+    }.items():
+        assert part in await talk.chat(*sentences.split("|")), sentences
+    assert talk.state("Back Door")["locked"]

@@ -164,7 +164,7 @@ async def test_statements_and_muddles_do_not_act(talk):
         *("turn on the lights every now and then", "turn off all the lights except"),
         *("light a candle", "I want salmon", "make peach in the kitchen", "stop everything"),
         *("turn off the power in the kitchen", "we dim the lights"),
-        *("turn on the kettle, sorry, the TV", "turn off the lamp because of the TV"),
+        *("turn on the kettle, sorry", "turn off the lamp because of the TV"),
         *("it's cold", "it's dark outside", "the kettle is too hot", "it's not too dark in here"),
         *(
             "is it too dark in here",

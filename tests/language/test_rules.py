@@ -96,7 +96,7 @@ async def test_conditions_and_other_actions(talk):
 
 async def test_what_may_not_be_a_rule_is_not_saved(talk):
     sentences = [
-        *("turn off the heater if it's on", "if the TV is on, turn off the heater"),
+        *("turn off the heater if it's cold", "if the TV is on, turn off the heater"),
         *("tell me when the front door was opened", "when did the kettle turn on"),
         *("when the front door opens the heater turns on", "when it rains turn on the heater"),
         *("if it gets too cold turn on the heater", "when I get home turn on the heater"),

@@ -47,8 +47,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_complete(self) -> bool:
-        flags = (self.on, self.open, self.locked)
-        return self.adjusts or bool(self.action) or any(flag is not None for flag in flags)
+        switches = (self.on, self.open, self.locked) != (None, None, None)
+        return switches or self.adjusts or bool(self.action)
 
     @property
     def unit(self) -> str:

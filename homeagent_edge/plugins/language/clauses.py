@@ -215,7 +215,7 @@ class _Clause:
         """With no unit, "at 7", "in 5" and "by 9" may be times."""
         before = self._at(index - 1 - self._at(index - 1).has("roughly"))
         if before.text in ("by", "at") or (before.has("name") and len(before.words) > 1):
-            return self.phrases[index].number > 24 or (before.has("name") and self.names_aspect)
+            return self.phrases[index].number > 24 or (before.text != "at" and self.names_aspect)
         if before.has("pronoun") and self._at(index - 2).text == "make":
             return True
         named = before.has(*NOUNS) and self.names_aspect

@@ -1,15 +1,16 @@
-"""The reader for "no, the hall one" and "no, 60%", said straight after a command."""
+"""Readers for "no, the hall one" and "no, 60%", said after a command or within one."""
 
 from msgspec.structs import replace
 
 from homeagent_edge.sdk import ToolCall
 
 from .changes import Change
-from .clauses import parse_clause
+from .clauses import Command, parse_clause
 from .commands import is_asking, is_order, read_commands
-from .follow_ups import repeated
-from .phrases import Phrase, Phrases, at
+from .follow_ups import is_vague, repeated
+from .phrases import Phrase, Phrases, at, strip_courtesy
 from .planning import plan_commands
+from .sentences import Sentence, parse_commands
 from .turn import Result, Turn, Understood
 
 _LEADS = ("never_mind", "correcting")
@@ -24,6 +25,9 @@ def read_correction(turn: Turn) -> Result:
     lead, rest = turn.phrases[:start], [p for p in turn.phrases[start:] if not p.has("filler")]
     while rest and rest[-1].has("break"):
         del rest[-1]
+    locks = turn.topic.change and turn.topic.change.locked  # undoing would unlock
+    if not rest and not locks and any(phrase.has("mistaken") for phrase in lead):
+        return Understood([ToolCall("device_undo", {})], needs_context=True)
     instead = bool(rest) and rest[-1].has("instead")
     rest = _without_old(rest[:-1] if instead else rest, turn)
     if not rest or not (instead or any(p.has(*_LEADS) for p in lead)):
@@ -33,7 +37,7 @@ def read_correction(turn: Turn) -> Result:
         return None
     command = parse_clause(rest)
     if command is None or is_order(command):
-        return read_commands(replace(turn, phrases=rest))
+        return read_commands(replace(turn, phrases=Sentence(rest)))
     named = all(target.says_what or target.places for target in command.targets)
     if command.change != Change() or not (command.targets and named) or command.verb:
         return None
@@ -56,3 +60,37 @@ def _without_old(phrases: Phrases, turn: Turn) -> list[Phrase]:
         if set(ids) >= set(turn.topic.devices):
             return [phrase for phrase in phrases[:cut] if not phrase.has("break")]
     return list(phrases)
+
+
+def read_second_thought(turn: Turn) -> Result:
+    """As in "turn on the hall light, no wait, the kitchen", for a device or a colour."""
+    phrases = turn.phrases
+    cut = end = next((i for i, p in enumerate(phrases) if i > 1 and p.has("rather")), 0)
+    while at(phrases, end).has("rather", "break", "hesitation"):
+        end += 1
+    first, rest = phrases[:cut], strip_courtesy(phrases[end:])
+    if not (cut and rest) or is_asking(phrases) or any(p.has("barrier") for p in (*first, *rest)):
+        return None
+    if phrases[end - 1].text == "no" and not rest[0].has("article"):
+        return None  # "everything on, no TV"
+    commands = parse_commands(first, remarks=False) or ()
+    if len(commands) != 1 or not is_order(old := commands[0]) or is_vague(old):
+        return None
+    new = parse_clause(rest)
+    meant = _amended(old, new) if new and not (new.verb or new.also) else None
+    return plan_commands([meant], turn.names, turn.area) if meant else None
+
+
+def _amended(old: Command, new: Command) -> Command | None:
+    was, now = old.change, new.change
+    if not new.targets:
+        recoloured = was.look and now.look and now == Change(look=now.look)
+        return replace(old, change=replace(was, look=now.look)) if recoloured else None
+    # Of several devices, it is in doubt which was the slip.
+    if now != Change() or len(old.targets) > 1 or len(new.targets) > 1 or old.targets[0].excepted:
+        return None
+    (before,), (after,) = old.targets, new.targets
+    if after.places and not after.says_what and before.thing:
+        after = after.of(before.thing, plural=before.has("plural"))
+    sure = after.name or (after.things and after.places)
+    return replace(old, targets=(after,)) if sure else None

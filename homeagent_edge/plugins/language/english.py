@@ -1,7 +1,8 @@
 """The entry point for English: words, phrases, and then each reader in turn."""
 
+import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
@@ -10,10 +11,12 @@ from homeagent_edge.sdk._hub.rules import RULES
 from homeagent_edge.sdk._hub.scenes import SCENES
 
 from .commands import read_commands, read_refusal, read_undo
-from .corrections import read_correction
+from .corrections import read_correction, read_second_thought
+from .names import Names
 from .phrases import find_phrases
 from .questions import read_question
 from .replies import read_reply
+from .sentences import Sentence
 from .spelling import correct
 from .turn import Reader, Turn
 from .unplaced import describe_unplaced
@@ -21,13 +24,24 @@ from .words import split
 
 MAX_CHARS = 500
 MAX_WORDS = 80
+RECENT_SENTENCES = 32
 
 
 def saying(text: str, turn: Turn) -> Turn:
     """The turn, with this for its sentence."""
     text = " ".join(text.strip().replace("\n", " ; ").split())
-    words = correct(split(text[:MAX_CHARS])[:MAX_WORDS], turn.names)
-    return replace(turn, text=text, phrases=find_phrases(words, turn.names))
+    return replace(turn, text=text, phrases=_hearing(turn.names)(text[:MAX_CHARS]))
+
+
+@functools.lru_cache(maxsize=1)
+def _hearing(names: Names) -> Callable[[str], Sentence]:
+    """A household repeats itself. Only the grammar is kept: devices are looked up each time."""
+
+    @functools.lru_cache(maxsize=RECENT_SENTENCES)
+    def hear(text: str) -> Sentence:
+        return Sentence(find_phrases(correct(split(text)[:MAX_WORDS], names), names))
+
+    return hear
 
 
 def _readers(turn: Turn) -> Iterator[Reader]:
@@ -39,6 +53,7 @@ def _readers(turn: Turn) -> Iterator[Reader]:
 
         yield read_learned
     yield from (read_refusal, read_commands, read_correction, read_question)
+    yield read_second_thought
     from .household.readers import READERS
 
     yield from READERS
@@ -53,9 +68,12 @@ async def understand(turn: Turn) -> Plan | Unplaced:
         return Unplaced(say, start.state_question, start.command)
     unplaced = None
     for reader in _readers(turn):
-        outcome = reader(turn)
+        if (outcome := reader(turn)) is None:
+            continue
         result = await outcome if inspect.isawaitable(outcome) else outcome
         if isinstance(result, Plan):
             return result
         unplaced = unplaced or result
-    return unplaced or describe_unplaced(turn.phrases)
+    from .household.grammar import grammar
+
+    return unplaced or describe_unplaced(turn.phrases, grammar().words)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from homeagent_edge.sdk import Device, Kind, Value
 from homeagent_edge.sdk._hub.units import degrees
+from homeagent_edge.sdk._hub.words import color_name
 
 LOW_BATTERY = 20
 _WORDS = {
@@ -97,6 +98,8 @@ def amount(device: Device, name: str, fahrenheit: bool) -> str:
     value: Value = device.state.get(name)
     if isinstance(value, bool):
         return flag_word(name, value)
+    if name == "color":
+        return color_name(str(value))
     unit = device.properties[name].unit or _UNITS.get(name, "")
     if fahrenheit and unit == "°C" and isinstance(value, int | float):
         return degrees(value, fahrenheit)

@@ -15,6 +15,7 @@ from .foreign import Grammar, Mentioned
 from .names import Names
 from .planning import plan_commands
 from .questions import read_question
+from .sentences import Sentence
 from .turn import Topic, Topics, Turn, Understood
 
 _EXAMPLES = (
@@ -49,7 +50,7 @@ class Parser:
 
     def _turn(self, text: str, origin: Origin) -> Turn:
         topic = self._topics.get(origin.thread)
-        blank = Turn("", (), self._names(), self._area(origin), topic, origin, self._sdk)
+        blank = Turn("", Sentence(), self._names(), self._area(origin), topic, origin, self._sdk)
         return english.saying(text, blank)
 
     async def understand(

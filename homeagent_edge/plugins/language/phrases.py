@@ -83,22 +83,25 @@ def _longest(words: Words, start: int, names: Names) -> Phrase:
         if before not in prefixes and before not in names.prefixes:
             break
         roles = _roles(words[start:end], names)
-        # "Put it back" is an undo, and "put it back on" is not.
-        if roles and not ("undo" in roles and _goes_on(words[end : end + 1])):
+        if roles and _may_end(roles, words[end : end + 1]):
             best = Phrase(words[start:end], roles)
-    if "count" in best.roles:
-        following = start + len(best.words)
-        if "unit" in vocabulary().phrases.get(words[following : following + 1], {}):
-            return Phrase(best.words, {"number": ""}, float(best.roles["count"]))
-        best = best.without("count")
+    if "count" in best.roles and _is_followed(words[start + len(best.words) :][:1], "unit"):
+        return Phrase(best.words, {"number": ""}, float(best.roles["count"]))
     if (number := parse_number(words, start)) and number[1] - start >= len(best.words):
         same = best.roles if number[1] - start == len(best.words) else {}
         return Phrase(words[start : number[1]], {**same, "number": ""}, number[0])
     return best
 
 
-def _goes_on(following: Words) -> bool:
-    return not vocabulary().phrases.get(following, {}).keys().isdisjoint({"effect", "to", "state"})
+def _may_end(roles: Roles, following: Words) -> bool:
+    """ "Put it back" is an undo, and "put it back on" is not. A count needs its unit."""
+    if "undo" in roles:
+        return not _is_followed(following, "effect", "to", "state")
+    return "count" not in roles or _is_followed(following, "unit")
+
+
+def _is_followed(following: Words, *roles: str) -> bool:
+    return not vocabulary().phrases.get(following, {}).keys().isdisjoint(roles)
 
 
 @functools.lru_cache(maxsize=1)
@@ -157,7 +160,9 @@ def _is_preposition(phrases: Phrases, index: int) -> bool:
         # "On the porch, lights off" names a place, but "turn off/on the porch" is muddled.
         return noun.has("place") and others and not before.has("effect")
     if noun is phrases[index + 1]:
-        return noun.has("place") and others
+        # In "hall on kitchen off", what stands before is whole already.
+        whole = before.has("place") or (before.has("name") and not before.has("thing"))
+        return noun.has("place") and others and not whole
     return noun.has("place") or not before.has("and", "break")
 
 
@@ -169,9 +174,20 @@ def strip_courtesy(phrases: Phrases) -> list[Phrase]:
             kept.append(phrase)
     while kept and (kept[0].has("break") or _is_wake(kept[0], at(kept, 1))):
         del kept[0]
-    while kept and (kept[-1].has("break") or (kept[-1].has("wake") and not kept[-1].has(*NOUNS))):
+    while kept and (kept[-1].has("break") or _ends_in_a_call(kept)):
         del kept[-1]
     return kept
+
+
+def _ends_in_a_call(phrases: Phrases) -> bool:
+    """Whether the last word addresses the hub. In "turn on the office computer" it does not."""
+    if not phrases[-1].has("wake") or phrases[-1].has(*NOUNS):
+        return False
+    before = phrases[:-1]
+    if not before or before[-1].has("break") or not any(p.has("verb", "place") for p in before):
+        return True
+    said = ("thing", "name", "pronoun", "everything", "aspect", "reading", "wish", "plea")
+    return any(p.has(*said) and not p.has("effect") for p in before[before[0].has("verb") :])
 
 
 def _takes_back(phrases: Phrases, index: int) -> bool:
@@ -182,9 +198,11 @@ def _takes_back(phrases: Phrases, index: int) -> bool:
 
 def _is_wake(phrase: Phrase, following: Phrase) -> bool:
     if phrase.has("opener") and not phrase.has("name", "place"):
-        return following.has("break", "ask")
+        return following.has("break", "ask", "aside", "feel")
     if not phrase.has("wake"):
         return False
+    if phrase.has("gadget") and following.text in ("on", "off"):
+        return False  # "computer off"
     opens = following.has("break", "ask", "want", "question", "verb") and not following.has(
         "effect"
     )

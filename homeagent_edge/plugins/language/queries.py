@@ -54,7 +54,9 @@ class _Reader:
 
     def take(self, index: int) -> bool:
         phrase = self.phrases[index]
-        if phrase.words[0] in ("any", "anything", "something") or phrase.has("anyone"):
+        if {phrase.words[0], phrase.words[-1]} & {"any", "anything", "something"} or phrase.has(
+            "anyone"
+        ):
             self._fill("quantifier", "any")
         if self.opening and (
             phrase.has("question")
@@ -146,6 +148,8 @@ class _Reader:
             self._fill("quantifier", "any")
         if phrase.has("article") and not phrase.has("pronoun"):
             return True
+        if phrase.text == "at" and not following.words:
+            return True
         if phrase.text == "it":
             return "reading" in self.slots or following.has("state") is False
         if (
@@ -172,7 +176,8 @@ class _Reader:
         # "Bedroom temperature" needs no question mark, but "bedroom lamp on" does.
         form = slots.get("form") or ("whether" if condition and marked else "")
         if not form and not condition and (reading or "status" in slots) and (marked or targets):
-            form = "value"
+            is_verb = self.phrases[0].has("reading") and at(self.phrases, 1).has("article")
+            form = "" if is_verb else "value"  # "water the garden"
         if "status" in slots and form == "whether":
             form = "value"
         # "What is a thermostat" and "what's up" are not about this home.

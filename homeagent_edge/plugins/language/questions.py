@@ -16,6 +16,7 @@ from .turn import Topic, Turn, Understood
 from .words import listing
 
 _MAX_SAID = 8
+_OF_A_DEVICE = frozenset({"brightness", "color", "position", "speed", "target_temperature"})
 Answer = tuple[str, list[Device]]
 """The words, and the devices that "it" or "them" then means."""
 
@@ -26,6 +27,9 @@ def read_question(turn: Turn) -> Plan | Unplaced | None:
     if not (question := follow_up or parse_question(turn.phrases, marked=marked)):
         return None
     leans = any(t.has("pronoun") and not t.says_where for t in question.targets)
+    # "How warm is it" is of the room, but "what colour is it" of what was last spoken of.
+    if question.targets == (Target(),) and not _OF_A_DEVICE.isdisjoint(question.reading):
+        leans = bool(turn.topic.devices) and any(p.text == "it" for p in turn.phrases)
     if leans:
         if not turn.topic.devices:
             return None
@@ -80,6 +84,9 @@ def _answer(question: Question, turn: Turn) -> Answer | None:
         return f"{len(devices)}: {_names(devices)}.", devices
     if question.form == "whether":
         return None
+    if question.form == "which" and any(p.text.endswith("have") for p in turn.phrases):
+        whole_home = question.targets[0].thing == "device" and not question.targets[0].says_where
+        return None if whole_home else (f"{_names(devices)}.", devices)
     return _sentences(devices, lambda d: facts.summary(d, turn.names.fahrenheit)), devices
 
 

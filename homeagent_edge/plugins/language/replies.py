@@ -13,6 +13,7 @@ from .planning import plan_commands
 from .resolve import fitting
 from .targets import Target, parse_targets
 from .turn import Pending, Result, Turn, Understood
+from .unplaced import UNCHANGED
 
 _TO = Phrase(("to",), {"to": ""})
 
@@ -23,7 +24,7 @@ def read_reply(turn: Turn) -> Result:
         return None
     said = [p for p in turn.phrases if not p.has("break")]
     if any(p.has("never_mind") for p in said) and all(p.has("never_mind", "filler") for p in said):
-        return Understood(say="OK, I changed nothing.", needs_context=True)
+        return Understood(say=UNCHANGED, needs_context=True)
     if pending is None:
         return _in_context(awaits(turn)) if awaits else None
     asked = pending.commands[pending.index]
@@ -69,6 +70,8 @@ def _with_devices(asked: Command, ids: tuple[str, ...]) -> Command:
 
 def _with_choice(asked: Command, pending: Pending, turn: Turn) -> Command | None:
     phrases = strip_courtesy(turn.phrases)
+    if at(phrases, 0).text in ("i am in", "we are in"):
+        del phrases[0]
     core = [p for p in phrases if not p.has("article", "one")]
     if len(core) == 1 and core[0].has("ordinal") and not core[0].has("word"):
         position = int(core[0].roles["ordinal"])

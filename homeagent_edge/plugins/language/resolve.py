@@ -80,6 +80,8 @@ def _where(target: Target, names: Names) -> set[str] | None:
 def _readings(target: Target, names: Names) -> Iterable[set[str]]:
     """The devices that the nouns may mean, from the most literal reading to the loosest."""
     things = vocabulary().things
+    if target.name and not (target.words or target.things):
+        return names.named.get(target.name, set()), names.having(target.name)
     ids = names.having(target.words) if target.words else set(names.devices)
     if place := names.places.get(target.words):
         ids |= names.within(place.areas)
@@ -207,7 +209,9 @@ def nothing_fits(target: Target, names: Names, area: str | None) -> str:
     unable = fitting(target, names, lambda device: True) if described else []
     unable = [device for device in unable if device.area == area or not target.has("here")]
     if 0 < len(unable) <= 3:
-        hint = ' Say "lock" or "unlock".' if all(d.kind is Kind.LOCK for d in unable) else ""
+        kinds = {device.kind for device in unable}
+        hint = ' Say "lock" or "unlock".' if kinds == {Kind.LOCK} else ""
+        hint = " A sensor only reports." if kinds == {Kind.SENSOR} else hint
         return f"{listing(list(dict.fromkeys(d.name for d in unable)))} cannot do that.{hint}"
     nouns = [" ".join(words) or thing for thing, words in target.things]
     what = " ".join([*target.name, *target.words, *nouns]) or "device"

@@ -1,5 +1,8 @@
 """A sentence of commands: where one clause ends and the next begins."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 from .changes import Change
 from .clauses import Command, parse_clause, starts_with_verb
 from .phrases import NOUNS, Phrase, Phrases, at, strip_courtesy
@@ -8,8 +11,21 @@ from .wishes import parse_wish, with_remarks
 MAX_PARTS = 12
 _Segment = tuple[list[Phrase], list[Phrase]]
 _AND = Phrase(("and",), {"and": ""})
+_NAMING = ("name", "thing", "place")
 _IT = ("it", "them")
 _CHANGING = ("effect", "level", "look", "unit", "to")
+
+
+class Sentence(tuple[Phrase, ...]):
+    """Phrases that are parsed only once, however often they are said."""
+
+    @cached_property
+    def roles(self) -> frozenset[str]:
+        return frozenset(role for phrase in self for role in phrase.roles)
+
+    @cached_property
+    def commands(self) -> Sequence[Command] | None:
+        return None if "barrier" in self.roles else parse_commands(self)
 
 
 def parse_commands(phrases: Phrases, *, remarks: bool = True) -> list[Command] | None:
@@ -82,8 +98,8 @@ def _starts_anew(body: Phrases, rest: Phrases) -> bool:
         said = any(p.has("effect", "wish", "plea", "setting", "state") for p in body)
         return said and (not phrase.has(*NOUNS) or (phrase.text == "switch" and _has_object(rest)))
     terse = len(body) > 1 and not any(p.has("verb") and not p.has("effect", *NOUNS) for p in body)
-    paired = terse and _is_switch(last) and _is_switch(rest[-1]) and body[-2].has("name", "thing")
-    return paired and phrase.has("name", "thing", "place")
+    paired = terse and _is_switch(last) and _is_switch(rest[-1]) and body[-2].has(*_NAMING)
+    return paired and phrase.has(*_NAMING)
 
 
 def _is_switch(phrase: Phrase) -> bool:

@@ -14,6 +14,7 @@ from .words import stem
 MAX_CORRECTIONS = 3
 _LONGEST = 20
 _DECISIVE = frozenset({"on", "off", "out", "lock", "unlock", "open", "close", "up", "down"})
+_DRAWN_OUT = re.compile(r"(.)\1{2,}")
 _SOUNDS = [
     (re.compile(spelling), sound)
     for spelling, sound in [
@@ -100,8 +101,11 @@ def _meant(word: str, names: Names) -> Words:
     if is_english(word):
         return (word,)
     held = {word[:i] + word[i + 1 :] for i in range(1, len(word)) if word[i] == word[i - 1]}
+    if _DRAWN_OUT.search(word):
+        held = {_DRAWN_OUT.sub(kept, word) for kept in (r"\1", r"\1\1")}
+        held = {short for short in held if _is_target(short, names)}
     if len(held) == 1 and _is_target(single := held.pop(), names) and _is_safe(single):
-        return (single,)  # a key pressed twice
+        return (single,)  # a key pressed twice, or held down
     swapped = {word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1)}
     near = {edit for edit in swapped if _is_target(edit, names)}
     sure = is_swap = bool(near)

@@ -98,7 +98,8 @@ def _role(phrases: Phrases, index: int) -> str | None:
         return "" if is_target(after_articles(phrases, index + 1)) else None
     if phrase.has("room"):
         # "The TV room" is a room that this home does not have.
-        return "" if before.has("place") else None if before.has(*NOUNS) else "here"
+        elsewhere = before.has(*NOUNS) or before.text in ("that", "their", "your")
+        return "" if before.has("place") else None if elsewhere else "here"
     if phrase.has("article") and following.words and not following.has("preposition", "here"):
         return "" if not (following.has("every") and phrase.has("pronoun")) else "pronoun"
     if phrase.has("possessive", "one") and before.has(*NOUNS, "pronoun", "room"):

@@ -11,8 +11,8 @@ from homeagent_edge.sdk._hub.language import Plan, Unplaced
 from .changes import Change
 from .clauses import Command
 from .names import Names
-from .phrases import Phrases
 from .queries import Question
+from .sentences import Sentence
 
 MAX_CONVERSATIONS = 256
 TOPIC_SECONDS = 300
@@ -45,10 +45,14 @@ class Topic(Struct, frozen=True):
     """After "the hall too", the devices before it: "them" takes these in, and "it" does not."""
     moved: bool = False
     """The turn sent commands, which a correction may take back."""
+    postponed: bool = False
+    """The turn left its commands to a rule or a timer."""
     about: str = ""
     """`timer`, `rule` or `list`, where it was no device."""
     which: str = ""
     """The id or name of that, if it is known."""
+    deed: str = ""
+    """What was done to a list, for "and eggs"."""
     awaits: "Callable[[Turn], Plan | Unplaced | None] | None" = None
     """Reads the answer to a question back that is not about devices."""
 
@@ -61,7 +65,7 @@ class Understood(Plan, frozen=True):
 
 class Turn(Struct, frozen=True):
     text: str
-    phrases: Phrases
+    phrases: Sentence
     names: Names
     area: str | None
     """The speaker's room."""

@@ -25,6 +25,8 @@ def parse_wish(phrases: Phrases) -> Command | None:
     target = parse_target([p for p in (*subject, *after) if p not in outdoors])
     plea = complaint.has("plea")
     felt = any(p.has("feel") for p in before)
+    if plea and any(p.has("pronoun") for p in after):
+        return None  # "I can't see it"
     excess = any(p.words[-1] == "too" for p in before)
     graded = any(p.has("size", "too") for p in before) and bool(after)
     stated = graded or any(p.has("seems") for p in before)
@@ -37,22 +39,24 @@ def parse_wish(phrases: Phrases) -> Command | None:
     # "It's cold" is small talk, "the lamp is bright" an opinion and "the kettle is hot" a fact.
     placed = target.says_where and not target.says_what
     if change.aspect == "temperature":
-        meant = not target.says_what and (felt or excess or placed)
+        meant = not target.says_what and ((felt and not complaint.has("mild")) or excess or placed)
     elif change.aspect:
         dark = change.step > 0 and not target.says_what and any(p.has("too") for p in before)
-        meant = plea or excess or placed or dark
+        meant = plea or excess or placed or (dark and not felt and not _points(subject))
     else:
         meant = excess and target.thing == "light"
-    if target.has("pronoun") and not target.says_where and _points(subject, change):
-        return Command(change, (replace(target, flags=target.flags | {"ambient"}),), verb=meant)
+    if target.has("pronoun") and not target.says_where and _points(subject):
+        # With nothing just changed, "that" may be the room's light, but not its warmth.
+        ambient = {"ambient"} if change.aspect == "brightness" else set()
+        return Command(change, (replace(target, flags=target.flags | ambient),), verb=meant)
     if not target.says_what and not target.says_where:
         target = Target(flags=frozenset({"here"}))
     return Command(change, (replace(target, flags=target.flags - {"pronoun"}),), verb=meant)
 
 
-def _points(subject: Phrases, change: Change) -> bool:
+def _points(subject: Phrases) -> bool:
     """ "That is too bright" is about the light that was just changed."""
-    return change.aspect == "brightness" and all(p.text != "it" for p in subject)
+    return any(phrase.has("pronoun") and phrase.text not in ("it", "its") for phrase in subject)
 
 
 def _parse_remark(phrases: Phrases) -> Command | None:
@@ -103,6 +107,8 @@ def _concerning(command: Command, about: Target) -> Command:
     def fill(target: Target) -> Target:
         if not target.says_what and not target.says_where:
             return about
-        return target if target.says_where or target.name else target.placed_like(about)
+        # The heating that answers "I'm cold" need not be in this room.
+        stays = target.says_where or target.name or (about.has("here") and not about.places)
+        return target if stays else target.placed_like(about)
 
     return replace(command, targets=tuple(map(fill, command.targets or [Target()])))

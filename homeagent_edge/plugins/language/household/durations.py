@@ -9,6 +9,7 @@ from ..vocabulary import Words
 from .grammar import grammar
 
 _DIGITAL = re.compile(r"([0-9]{1,2})[:.]([0-5][0-9])")
+_RUN_ON = re.compile(r"(1[0-2]|[1-9])([0-5][0-9])")  # "630 am"
 
 
 class Time(Struct, frozen=True):
@@ -76,6 +77,9 @@ def _face(words: Words, start: int) -> tuple[int, int, int] | None:
     known = grammar()
     if start < len(words) and (digits := _DIGITAL.fullmatch(words[start])):
         return (int(digits[1]), int(digits[2]), start + 1) if int(digits[1]) < 24 else None
+    run_on = _RUN_ON.fullmatch(words[start]) if known.find("half", words, start + 1) else None
+    if run_on:
+        return int(run_on[1]), int(run_on[2]), start + 1
     if (part := known.find("past", words, start)) and (hour := _whole(words, part[1], 12)):
         return hour[0], int(part[0]), hour[1]
     if not (first := _whole(words, start, 59)):

@@ -37,6 +37,11 @@ def rewordings(said: Said, names: Names, *, asking: bool = False) -> Iterator[st
 
 
 def _is_purpose(said: Said, names: Names) -> bool:
+    return len(said) <= _LONGEST_PURPOSE and is_beside_the_point(said, names)
+
+
+def is_beside_the_point(said: Said, names: Names) -> bool:
+    """Ordinary words that say nothing of the home, a time or a condition."""
     ordinary = all(is_known(word, names) or is_english(word) for word in said.words)
     matters = any(p.has(*_NO_PURPOSE) or p.text in ("in", "at", "by") for p in said.phrases(names))
-    return len(said) <= _LONGEST_PURPOSE and ordinary and not matters
+    return ordinary and not matters

@@ -27,7 +27,7 @@ def read_learned(turn: Turn) -> Result:
     rules, said = turn.sdk.services.find(RULES), request(turn)
     asking = is_asking(turn.phrases)
     spoken = written(turn.text).after("waking").trimmed("thanks")
-    for text in (turn.text, spoken.text, said.text) if rules else ():
+    for text in dict.fromkeys((turn.text, spoken.text, said.text)):
         phrase = rules.phrase(text) if rules else None
         if phrase and (not asking or grammar().find("question", said.words)):
             return call("rule_run", {"phrase": phrase.text})

@@ -1,5 +1,6 @@
 """Sentences about shopping and to-do lists."""
 
+from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
@@ -7,13 +8,15 @@ from msgspec.structs import replace
 from homeagent_edge.sdk._hub.lists import LISTS
 
 from ..names import key_of
+from ..phrases import at
 from ..turn import Result, Turn, Understood
 from ..words import listing
 from .asking import call, confirm, is_off
 from .grammar import Slots, grammar
-from .said import Said, request
+from .said import Said, request, written
 
 _LONGEST_NAME = 3
+_LONGEST_GOODS = 5
 _CHANGES: dict[str, tuple[str, dict[str, Any]]] = {
     "list_tidy": ("list_clear", {"done_only": True}),
     "list_clear": ("list_clear", {}),
@@ -68,15 +71,47 @@ def read_list_question(turn: Turn) -> Result:
 
 def read_list_change(turn: Turn) -> Result:
     known, said = grammar(), request(turn)
-    for frame, (tool, extra) in _CHANGES.items():
-        for slots in known.match(frame, said):
+    for deed, (tool, _) in _CHANGES.items():
+        for slots in known.match(deed, said):
             if (arguments := _arguments(tool, slots, turn)) is not None:
-                return replace(_call(tool, arguments | extra, turn), needs_context=True)
-    more = known.first("list_more", said) if turn.topic.about == "list" else None
-    if more and (items := _items(more["items"], turn.topic.which)):
-        arguments = {"list": turn.topic.which, "items": items}
-        return replace(_call("list_add", arguments, turn), needs_context=True)
-    return None
+                return _change(deed, arguments, turn)
+    return _follow_up(turn) if turn.topic.about == "list" else None
+
+
+def _follow_up(turn: Turn) -> Result:
+    """ "And eggs" does what was done last, which may have been to take something off."""
+    known, deed = grammar(), "list_add"
+    slots = known.first("list_more", request(turn))
+    if implied := not slots and bool(turn.topic.deed):
+        deed = turn.topic.deed
+        slots = known.first("list_likewise", written(turn.text).trimmed("thanks"))
+        slots = slots if slots and _are_goods(slots["items"], turn) else None
+    if not slots or not (items := _items(slots["items"], turn.topic.which)):
+        return None
+    plan = _change(deed, {"list": turn.topic.which, "items": items}, turn)
+    # "And sing" is no shopping.
+    plain = request(turn).words[-1] in ("too", "well") or known.holds(
+        slots["items"].words, "staple"
+    )
+    in_doubt = implied and deed == "list_add" and not plain
+    return confirm(f"Shall I add {listing(items)} too?", plan) if in_doubt else plan
+
+
+def _change(deed: str, arguments: dict[str, Any], turn: Turn) -> Understood:
+    tool, extra = _CHANGES[deed]
+    plan = _call(tool, arguments | extra, turn)
+    topic = replace(plan.topic, deed=deed if "items" in arguments else "")
+    return replace(plan, needs_context=True, topic=topic)
+
+
+def _are_goods(said: Said, turn: Turn) -> bool:
+    """Whether these few words can be taken for things to buy, though no list is named."""
+    phrases = said.phrases(turn.names)
+    homely = any(p.has("barrier", "thing", "number", "aspect", "to", "place") for p in phrases)
+    homely = homely or any(p.has("name") and len(p.words) > 1 for p in phrases)
+    talk = at(phrases, 0).has("question", "asks", "filler", "aside", "pronoun", "undo", "verb")
+    talk = talk or grammar().holds(said.words, "personal") or "list" in said.words
+    return len(said) <= _LONGEST_GOODS and not (homely or talk)
 
 
 def read_need(turn: Turn) -> Result:
@@ -89,15 +124,11 @@ def read_need(turn: Turn) -> Result:
             say=f"Tell me what goes on it: “add ... to the {name or 'packing'} list”."
         )
     slots = known.first("list_need", said)
-    if not slots or len(slots["items"]) > 4 or not turn.sdk.services.find(LISTS):
+    if not slots or not _are_goods(slots["items"], turn) or not turn.sdk.services.find(LISTS):
         return None
-    homely = any(
-        p.has("barrier", "thing", "number", "aspect", "to", "place")
-        for p in slots["items"].phrases(turn.names)
-    )
-    if homely or not (items := _items(slots["items"], "shopping")):
+    if not (items := _items(slots["items"], "shopping")):
         return None
-    plan = _call("list_add", {"list": "shopping", "items": items}, turn)
+    plan = _change("list_add", {"list": "shopping", "items": items}, turn)
     return confirm(f"Shall I add {listing(items)} to the shopping list?", plan)
 
 
@@ -123,6 +154,14 @@ def _items(said: Said, name: str) -> list[str]:
     known = grammar()
     if known.is_a(said.words, "it") or known.holds(said.words[:1], "not_item"):
         return []
+    if {("list", "and"), ("list", ",")} & set(pairwise(said.words)):
+        return []  # two lists are named
+    if name != "to-do" and known.holds(said.words, "proviso"):
+        return []
+    if slip := next(known.search("slip", said.words), None):  # "milk, sorry, oat milk"
+        wrong, right = (_items(part.trimmed(), name) for part in (said[: slip[1]], said[slip[2] :]))
+        if wrong and right and name != "to-do":
+            return wrong[:-1] + right
     pieces, start = [], 0
     paired = {i for _, a, b in known.search("pair", said.words) for i in range(a, b)}
     for index, word in enumerate(said.words):
@@ -132,7 +171,16 @@ def _items(said: Said, name: str) -> list[str]:
             pieces.append(said[start:index])
             start = index + 1
     pieces.append(said[start:])
-    return [text for piece in pieces if (text := piece.after("some").text)]
+    items = [piece.after("some") for piece in pieces]
+    if len(items) > 1 and "," not in said.words:
+        items = [item for piece in items for item in _staples(piece)]
+    return [item.text for item in items if item.text]
+
+
+def _staples(said: Said) -> list[Said]:
+    """Speech has no commas, so "milk eggs" is two things, if both are everyday ones."""
+    found = [said[start:end] for _, start, end in grammar().search("staple", said.words)]
+    return found if sum(map(len, found)) == len(said) else [said]
 
 
 def _call(tool: str, arguments: dict[str, Any], turn: Turn) -> Understood:

@@ -12,7 +12,10 @@ from .said import request
 _CHINESE = {"memory_remember": "记住", "memory_forget": "忘记"}
 _ASKING = ("?", "\uff1f", "哪", "什么")
 _DISMISSALS = (("it", ","), ("that", ","))
-_UNKNOWN = "I don't know that. You can tell me with “remember ...”."
+_UNKNOWN = (
+    "I don't know that. You can tell me with “remember ...”. For questions beyond your home, an"
+    " owner can add a language model on the hub's page, under System."
+)
 _NOT_ALL = (
     "I forgot nothing: one sentence should not wipe it all. Say “forget” and what, or go through"
     " what I know on the hub's page, under Memory."
@@ -60,7 +63,8 @@ async def read_memory_question(turn: Turn) -> Result:
         return None
     # With no strange word, a question about the home is one that the parser did not follow.
     strange = not all(phrase.roles for phrase in turn.phrases)
-    if about.state_question and said.words[0] != "where" and (about.say or not strange):
+    switching = any(p.has("effect") or p.roles.get("barrier") == "past" for p in turn.phrases)
+    if about.state_question and said.words[0] != "where" and (switching or not strange):
         return None
     return Unplaced(_UNKNOWN if memory else is_off("memory").say, about.state_question)
 

@@ -64,7 +64,7 @@ def read_rule_change(turn: Turn) -> Result:
     if rules and (slots := known.first("rule_stop", said)):
         return _stop(slots["rest"], rules, turn)
     if not _is_about_rules(said, turn):
-        start = known.skip("delete", said.words)
+        start = known.skip("destroy", said.words)
         phrase = rules.phrase(said[start:].text) if rules and start else None
         return call("rule_delete", {"rule": phrase.rule}) if phrase else None
     for frame in (*_CHANGES, "rule_rename", "rule_edit"):

@@ -291,8 +291,9 @@ def _act(
         turn = replace(turn, topic=topic, area=area if there else turn.area)
 
     def save(steps: list[list[Step]], turn: Turn) -> Result:
+        cause = " or ".join(c.text for c in clauses if c is clauses[0] or c.joint == "or")
         then = [
-            _finished(step, act, clauses[0].text if clauses else "")
+            _finished(step, act, cause)
             for act, each in zip(acts, steps, strict=True)
             for step in each
         ]

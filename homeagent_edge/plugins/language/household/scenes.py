@@ -1,5 +1,6 @@
 """Sentences about scenes."""
 
+import functools
 from typing import Any
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from ..targets import parse_targets
 from ..turn import Result, Turn, Understood
 from ..words import listing
 from .asking import call, confirm, is_off
-from .grammar import grammar
+from .grammar import Slots, grammar
 from .said import Said, request
 
 _LONGEST_NAME = 5
@@ -30,7 +31,7 @@ def scene_named(said: Said, turn: Turn) -> Scene | None:
     scenes = turn.sdk.services.find(SCENES)
     if not scenes or not scenes.all():
         return None
-    for slots in grammar().match("scene_activate", said):
+    for slots in _readings("scene_activate", said):
         name = slots["name"]
         taken = name.words in turn.names.named or name.words in turn.names.places
         if (not taken or "scene" in said.words) and (scene := scenes.named(name.text)):
@@ -39,10 +40,15 @@ def scene_named(said: Said, turn: Turn) -> Scene | None:
     return placed.scene if placed and placed.inside and not placed.outside else None
 
 
+@functools.lru_cache(maxsize=32)  # every sentence is tried for a scene first
+def _readings(frame: str, said: Said) -> list[Slots]:
+    return list(grammar().match(frame, said))
+
+
 def _in_place(said: Said, turn: Turn) -> _Placed | None:
     """A scene and a room or floor. The scene may reach beyond that, or miss it."""
     scenes, names = turn.sdk.services.find(SCENES), turn.names
-    for slots in grammar().match("scene_in_place", said):
+    for slots in _readings("scene_in_place", said):
         where = slots["place"].words
         if scenes and where in names.places and (scene := scenes.named(slots["name"].text)):
             place = names.place(where)

@@ -23,11 +23,16 @@ from .said import request
 from .timing import DAYS, NO_TIMING, Timing, has_timing, whole_timing
 
 STARTS = ("delay", "at", "days", "repeats", "day", "date", "part")
+_ONE_DAY = 'I changed nothing. Name one day at a time, or add "every" to repeat it each week.'
 _ONCE = 'That is for once only: add "every day" to repeat it.'
 
 
 def read_scheduled(turn: Turn) -> Result:
-    said = request(turn).after("new_rule")
+    whole = request(turn)
+    said = whole.after("new_rule")
+    standing = grammar().holds(whole.words[: len(whole) - len(said)], "standing")
+    if said.words[-3:] == ("from", "now", "on"):
+        said, standing = said[:-3], True
     if not grammar().holds(said.words, "timely") and not any(
         phrase.has("barrier", "number") for phrase in turn.phrases
     ):
@@ -40,7 +45,17 @@ def read_scheduled(turn: Turn) -> Result:
         timed = act.timing.repeats if "prompt" in act.step else act.timing.at or act.timing.delay
         if act.step == {"message": ""} or (act.step and "scene" not in act.step and not timed):
             return None
-    return schedule(shared, turn) if (shared := _shared(acts)) else None
+    if not (shared := _shared(acts)):
+        return None
+    if standing:
+        if not all(_start(act.timing) and not act.timing.delay for act in shared):
+            return None
+        shared = [replace(act, timing=_daily(act.timing)) for act in shared]
+    return schedule(shared, turn)
+
+
+def _daily(timing: Timing) -> Timing:
+    return replace(timing, repeats=True) if timing.day is None and not timing.date else timing
 
 
 def read_for_a_while(turn: Turn) -> Result:
@@ -103,6 +118,10 @@ def when_clear(timing: Timing, turn: Turn, go: Callable[[Timing, Turn], Result])
         return None
     if timing.delay:
         return go(timing, turn) if timing.only("delay", "length") else None
+    if timing.length >= 86400 and _start(timing):
+        return None  # "at 7 for three days" may be three times
+    if len(timing.days) > 1 and not timing.repeats:
+        return Understood(say=_ONE_DAY)
     if timing.at is None:
         return ask_when("At what time?", timing, again) if _start(timing) else go(timing, turn)
     at = timing.settled(timing.at)

@@ -1,10 +1,12 @@
 """The time of day, greetings, thanks, "leave it alone" and "what can you do?"."""
 
+from homeagent_edge.sdk import ToolCall
 from homeagent_edge.sdk._hub.language import Unplaced
 
 from ..commands import is_asking
 from ..targets import parse_targets
 from ..turn import Result, Turn, Understood
+from ..unplaced import UNCHANGED
 from .grammar import grammar
 from .said import request, written
 
@@ -17,7 +19,22 @@ _REPLIES = {
     ),
     "hello": "Hello. Ask “what can you do?” for some ideas.",
     "thanked": "You're welcome.",
+    "goodnight": (
+        "Good night. I changed nothing, but you can teach me:"
+        " “when I say goodnight, turn off all the lights”."
+    ),
+    "agreed": "There is nothing to confirm.",
+    "declined": "OK, I changed nothing. Say “undo” to take something back.",
+    "noted": "OK.",
 }
+_ON_THE_PAGE = {
+    "how_to_add_device": "An owner can do that on the hub's page, with “Add a device”.",
+    "how_to_add_person": "An owner can do that on the hub's page, under System, then People.",
+    "how_to_rename": "An owner can rename a device on the hub's page, by tapping its tile.",
+}
+_NO_APPROVAL = (
+    "Words alone cannot approve that. Tap Approve on a signed-in phone, or ask again with the PIN."
+)
 
 
 def read_clock(turn: Turn) -> Result:
@@ -28,9 +45,11 @@ def read_clock(turn: Turn) -> Result:
 
 
 def read_left_alone(turn: Turn) -> Result:
-    for slots in () if is_asking(turn.phrases) else grammar().match("left_alone", request(turn)):
-        if parse_targets(slots["what"].phrases(turn.names)):
-            return Understood(say="OK, I changed nothing.")
+    """ "Keep the fan on" may ask for more than that, so a model still gets it."""
+    for frame in () if is_asking(turn.phrases) else ("left_alone", "left_as"):
+        for slots in grammar().match(frame, request(turn)):
+            if parse_targets(slots["what"].phrases(turn.names)):
+                return Understood(say=UNCHANGED) if frame == "left_alone" else Unplaced(UNCHANGED)
     return None
 
 
@@ -39,4 +58,19 @@ def read_small_talk(turn: Turn) -> Result:
     for said in (request(turn), written(turn.text).trimmed()):
         if (found := grammar().find("small_talk", said.words)) and found[1] == len(said):
             return Unplaced(_REPLIES[found[0]])
-    return None
+    fits = (say for frame, say in _ON_THE_PAGE.items() if grammar().first(frame, request(turn)))
+    return next(map(Unplaced, fits), None)
+
+
+def read_stray_answer(turn: Turn) -> Result:
+    """ "Yes" or "cancel", straight after asking for something that waits for approval."""
+    topic, said = turn.topic, request(turn)
+    opens = topic.moved and topic.change and (topic.change.locked is False or topic.change.open)
+    devices = [turn.names.devices.get(id_) for id_ in topic.devices] if opens else []
+    waits = any(d and d.guarded and d.state.get("locked", not d.state.get("open")) for d in devices)
+    found = grammar().find("small_talk", said.words) if waits else None
+    if not found or found[1] < len(said):
+        return None
+    if found[0] == "declined":
+        return Understood([ToolCall("device_undo", {})], needs_context=True)
+    return Understood(say=_NO_APPROVAL, topic=topic) if found[0] == "agreed" else None

@@ -192,6 +192,8 @@ def _days(words: Words, start: int) -> _Piece:
         named = found[0].split()
         repeats = repeats or words[found[1] - 1].endswith("s") or len(named) > 2
         if days and known.is_a(words[end:index], "through") and len(named) == 1:
+            if len(days) > 2:
+                return None  # "every day until Friday" has an end, which a rule cannot keep
             week = DAYS[DAYS.index(cast("Day", days[-1])) :] + DAYS
             named, repeats = list(week[: week.index(cast("Day", named[0])) + 1]), True
         days += named
