@@ -9,6 +9,7 @@ import pytest
 
 from homeagent_edge.plugins.update import install
 from homeagent_edge.process import launcher
+from homeagent_edge.sdk import StorageError
 from homeagent_edge.sdk._hub import releases
 from tests.upkeep.publisher import Publisher
 from tests.upkeep.steps import terminal
@@ -111,3 +112,17 @@ def test_an_install_that_is_cut_short_leaves_no_half_release(tmp_path, monkeypat
         assert not (folder / "9.0").exists() or list(folder.glob("9.0/**/base-install.pth"))
         step += 1
     assert step > 4 and [path.name for path in folder.iterdir()] == ["9.0"]
+
+
+@pytest.mark.parametrize("started", [False, True])
+def test_a_full_disk_never_keeps_the_old_version_from_starting(on_trial, monkeypatch, started):
+    def full(folder, state):
+        raise StorageError("no space")
+
+    if started:
+        launcher.launch(on_trial)
+        (on_trial / "hub.db").write_text("of a newer format")
+    monkeypatch.setattr(releases, "write", full)
+    for _ in range(2):
+        launcher.launch(on_trial)
+        assert held(on_trial) == OLD and not releases.snapshot_of(on_trial).exists()

@@ -5,6 +5,7 @@ older reader must not ignore takes a higher `format`.
 """
 
 import contextlib
+import errno
 import gzip
 import shutil
 import tarfile
@@ -25,6 +26,7 @@ from homeagent_edge.sdk._hub.releases import ordinal
 FORMAT = 1
 LABEL = "backup.json"
 DATA = "data"
+HEADER_BYTES = 128 * 1024
 SPARE_BYTES = 50 * 1024 * 1024
 """Left free, so that the running hub can go on writing."""
 
@@ -33,9 +35,23 @@ class _Format(Struct, frozen=True):
     format: int
 
 
+_MISSHAPEN = (apsw.SQLError, apsw.ReadOnlyError, UnicodeDecodeError, TypeError)
+
+
 class Label(_Format, frozen=True):
     version: str = "0"
     created: float = 0
+
+
+class _Stream(gzip.GzipFile):
+    """`tarfile` reads a header whole, however long that claims to be."""
+
+    allowed = HEADER_BYTES
+
+    def read(self, size: int | None = -1) -> bytes:
+        if self.tell() > self.allowed:
+            raise InvalidError("this backup is damaged: it holds far more than its files")
+        return super().read(size)
 
 
 def need_space(folder: Path, size: int) -> None:
@@ -48,7 +64,7 @@ def is_sound(database: Path) -> bool:
         opening = apsw.Connection(str(database), flags=apsw.SQLITE_OPEN_READWRITE)
         with contextlib.closing(opening) as db:
             return bool(db.pragma("quick_check", 1) == "ok" and db.pragma("user_version"))
-    except (apsw.CorruptError, apsw.NotADBError, apsw.CantOpenError):
+    except (apsw.CorruptError, apsw.NotADBError, apsw.CantOpenError, *_MISSHAPEN):
         return False
 
 
@@ -56,18 +72,26 @@ def unpack(file: Path, target: Path) -> Label:
     """Fill a new folder, or raise if the backup is not whole and usable."""
     target.mkdir(mode=0o700)
     try:
-        with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        with _Stream(file) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
             label = _label(tar)
-            _extract(tar, target)
+            _extract(tar, stream, target)
             while stream.read(1 << 20):  # the checksum comes last
                 pass
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
         raise InvalidError(f"this is not a backup, or it is damaged ({error})") from None
     except (FileExistsError, NotADirectoryError):
         raise InvalidError("this backup is damaged: it holds a name twice") from None
+    except OSError as error:
+        if error.errno in (errno.ENAMETOOLONG, errno.ENOENT, errno.ELOOP):
+            raise InvalidError("this backup is damaged: it holds an unusable name") from None
+        raise
     if (target / DATABASE).is_symlink() or not is_sound(target / DATABASE):
         raise InvalidError("the database in this backup is missing or damaged")
-    if _is_newer(target / DATABASE):
+    try:
+        newer = _is_newer(target / DATABASE)
+    except (apsw.CorruptError, *_MISSHAPEN):
+        raise InvalidError("the database in this backup is not a hub's") from None
+    if newer:
         raise InvalidError(
             "a newer version has changed this backup's database. Update the hub first"
         )
@@ -110,11 +134,12 @@ def _content(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
     return content
 
 
-def _extract(tar: tarfile.TarFile, target: Path) -> None:
+def _extract(tar: tarfile.TarFile, stream: _Stream, target: Path) -> None:
     links: dict[Path, str] = {}
     for member in tar:
         parts = PurePosixPath(member.name).parts
         need_space(target, member.size)
+        stream.allowed = stream.tell() + member.size + HEADER_BYTES
         if ".." in parts or member.name.startswith("/"):
             raise InvalidError(f"{member.name!r} would land outside the data folder")
         if len(parts) < 2 or parts[0] != DATA or not is_content(parts[1]):
