@@ -18,6 +18,7 @@ from tests.gpio.wiring import Board
 from tests.support import ROOT, eventually
 from tests.support.broker import broker  # noqa: F401
 from tests.support.homes import SMALL_HOME
+from tests.support.hub import Client
 from tests.support.installed import Installed, install
 from tests.support.model_server import ModelServer
 from tests.support.packages import FileServer
@@ -125,3 +126,24 @@ async def test_the_steps_by_which_a_rule_speaks_and_listens(start_hub):
     assert (len(saved["then"]), saved.get("problem") or None) == (2, None)
     offered = {tool["name"] for tool in (await hub.api("GET", "/tools"))["tools"]}
     assert {f"output_send__{step['channel']}" for step in rule["then"]} <= offered
+
+
+async def test_a_backup_to_a_stick_and_back(start_hub, shell, tmp_path):
+    hub = await start_hub()
+    await hub.api("PUT", "/areas/Attic", {})
+    await hub.stop()
+    (stick := tmp_path / "stick").mkdir()
+    swaps = {"/media/stick": str(stick), "BACKUP.": "*."}
+    terminal = shell(hub, swaps, HOMEAGENT_BACKUP_PASSPHRASE="a long passphrase")
+    *back_up, restore = example("upkeep.md", "backup --list").splitlines()
+    assert "manual" in await terminal.run("\n".join(back_up))
+    shutil.rmtree(hub.data_dir)
+    await terminal.run(restore)
+    await hub.start()
+    assert [area["name"] for area in (await hub.api("GET", "/areas"))["areas"]] == ["Attic"]
+
+
+async def test_making_an_update(shell, tmp_path):
+    terminal = shell(Client(tmp_path / "data"), {"--source .": f"--source {ROOT}"})
+    assert "ed25519:" in await terminal.run(example("upkeep.md", "homeagent bundle"))
+    assert (tmp_path / "homeagent-0.2.0.haupdate").stat().st_size > 100_000
