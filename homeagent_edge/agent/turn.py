@@ -181,7 +181,9 @@ class Turn:
 
     def _with_actions(self, said: str) -> str:
         actions = list(self._state.actions.values())
-        return f"{self._home.describe(actions)} {said}".strip() if self._home and actions else said
+        if not (self._home and actions):
+            return said
+        return f"{self._home.describe(actions, self._state.origin.actor)} {said}".strip()
 
     def _reply(self, said: str) -> Reply:
         state, redact = self._state, self._parts.kernel.secrets.redact

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from ..kernel import policy
 from ..kernel.core import Kernel
-from ..sdk import HOUSEHOLD, Action, Device, HubError, Origin, Sdk, State
+from ..sdk import HOUSEHOLD, Action, Actor, Device, HubError, Origin, Sdk, State
 from ..sdk._hub.scope import contain
 from ..sdk._hub.units import in_fahrenheit
 from ..sdk.devices import Status
@@ -55,9 +55,13 @@ class Commands:
         finally:
             del self._ledgers[turn]
 
-    def describe(self, actions: Sequence[Action]) -> str:
-        fahrenheit = in_fahrenheit(self._kernel.settings)
-        return wording.outcome(actions, pin=self._kernel.pin.is_set, fahrenheit=fahrenheit)
+    def describe(self, actions: Sequence[Action], to: Actor = HOUSEHOLD) -> str:
+        return wording.outcome(
+            actions,
+            pin=self._kernel.pin.is_set,
+            fahrenheit=in_fahrenheit(self._kernel.settings),
+            approver=policy.may_approve(to),
+        )
 
     def wish(self, name: str, changes: State, *, past: bool = False) -> str:
         fahrenheit = in_fahrenheit(self._kernel.settings)

@@ -204,3 +204,15 @@ async def test_a_guard_outlives_a_new_description_and_a_restart(hub):
         assert (await speak(hub, words)).actions[0].status == "awaiting_approval"
     await hub.api("PATCH", await hub.path("Garage Door"), {"guarded": False})
     assert (await speak(hub, "open the garage door")).actions[0].status == "confirmed"
+
+
+async def test_only_those_who_cannot_approve_are_sent_to_a_phone(hub):
+    asked = "unlock the front door"
+    assert (await hub.chat(asked))["response"] == "I need your approval to unlock Front Door."
+    guest = await hub.add_user("guest", "guest")
+    for said in (
+        (await speak(hub, asked)).response,
+        (await hub.chat(asked, key=guest))["response"],
+    ):
+        assert "on a signed-in phone" in said
+    assert hub.driver.sent == []

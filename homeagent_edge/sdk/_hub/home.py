@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from ..devices import Action, Area, Device, DeviceInfo, Kind, State
 from ..drivers import Driver, DriverLink
 from ..events import Undo
-from ..identity import Origin
+from ..identity import HOUSEHOLD, Actor, Origin
 from .services import Service
 
 
@@ -51,8 +51,8 @@ class Home(Protocol):
     def collect(self, turn: str) -> AbstractContextManager[dict[str, Action]]:
         """Gathers, by id, every action that the turn causes. No hook can reach it."""
 
-    def describe(self, actions: Sequence[Action]) -> str:
-        """What came of these actions, in plain words."""
+    def describe(self, actions: Sequence[Action], to: Actor = HOUSEHOLD) -> str:
+        """What came of these actions, in plain words that fit whom they are said `to`."""
 
     def on_undo(self, origin: Origin, undo: Callable[[Origin], Awaitable[str]]) -> None:
         """Have "undo" in this conversation also take this back. It returns what to say."""
