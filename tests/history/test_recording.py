@@ -205,7 +205,9 @@ async def test_a_damaged_block_is_a_gap(home):
         await home.report("sensor", temperature=day)
         await home.next_day()
     store = home.hub.sdk.services.get(STORE)
-    await store.execute("UPDATE history_blocks SET track = x'00' WHERE id = 1")
+    await store.execute(
+        "UPDATE history_blocks SET track = x'00' WHERE id = (SELECT min(id) FROM history_blocks)"
+    )
     assert await home.points("sensor", "temperature") == [(DAY, 1, True)]
 
 

@@ -1,12 +1,14 @@
 """The blocks in the database: cutting them from the journal, finding them, and rolling them up."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from homeagent_edge.sdk._hub.kernel import Row, Store
+from homeagent_edge.sdk._hub.kernel import Store
 
-from . import figures, tracks
+from . import batches, figures, tracks
+from .batches import Batch
 from .journal import Journal, Sheet
 from .tracks import DAY, Block, Mark
 
@@ -14,30 +16,13 @@ if TYPE_CHECKING:
     from apsw import Connection
 
 ROLL_DAYS = 7
-"""So many days of a series are rolled up at once, into one block."""
-BATCH_SERIES, BATCH_BYTES = 200, 1024 * 1024
+"""So many days are rolled up at once, into one batch."""
+STEP_SERIES, STEP_BYTES = 500, 1024 * 1024
 """Keep each transaction short, since every other write waits for it."""
 FOREVER = 2**62
 
-_INSERT = "INSERT INTO history_blocks (series, first, last, rolled, track) VALUES (?, ?, ?, ?, ?)"
-_RANGE = """
-SELECT first, last, track FROM history_blocks WHERE series = ?1 AND first <= ?3 AND last >=
-    coalesce((SELECT max(last) FROM history_blocks WHERE series = ?1 AND last < ?2), ?2)
-ORDER BY last, id"""
-_EARLIER = """
-SELECT first, last, track FROM history_blocks WHERE series = ?1 AND last < ?2 AND last >=
-    (SELECT min(last) FROM (SELECT last FROM history_blocks WHERE series = ?1 AND last < ?2
-                            ORDER BY last DESC LIMIT ?3))
-ORDER BY last, id"""
-_DUE = """
-SELECT series FROM history_blocks WHERE NOT rolled AND series > ?1 GROUP BY series
-HAVING min(last) < ?2 ORDER BY series LIMIT ?3"""
-_UNROLLED = """
-SELECT id, first, last, track FROM history_blocks WHERE series = ? AND last < ? AND NOT rolled
-ORDER BY last, id"""
-
-_Old = dict[int, dict[int, Block]]
-"""By series, then by the block's id."""
+_Old = dict[int, list[Block]]
+"""By series."""
 
 
 class Found(NamedTuple):
@@ -61,103 +46,95 @@ class Archive:
 
     async def covering(self, wanted: Sequence[int], start: int, end: int) -> list[Found]:
         """For each series, what covers the range, with what came just before it."""
-
-        def fetch(db: "Connection") -> list[list[Block]]:
-            return [
-                [Block(*row) for row in db.execute(_RANGE, (series, start, end))]
-                for series in wanted
-            ]
-
         async with self._cutting:
-            found = await self._store.read(fetch)
+            found = await self._store.read(lambda db: batches.around(db, wanted, start, end, 1))
             return list(map(Found, found, map(self._journal.recent, wanted)))
 
     async def earlier(self, series: int, before: int, most: int) -> list[Block]:
         """The latest blocks that end before a time, oldest first."""
-        return [Block(*row) for row in await self._store.query(_EARLIER, (series, before, most))]
+        [found] = await self._store.read(
+            lambda db: batches.around(db, [series], before, before, most)
+        )
+        return [block for block in found if block.last < before]
 
-    async def add(self, blocks: Iterable[tuple[int, Block]]) -> None:
-        await self._store.write(lambda db: _insert(db, blocks, rolled=False))
+    async def add(self, blocks: Mapping[int, Block]) -> None:
+        await self._store.write(lambda db: batches.add(db, blocks))
 
     async def cut(self) -> None:
         """Turn each finished sheet into blocks, and drop its rows from the journal."""
         while len(self._journal.sheets) > 1:
             sheet = self._journal.sheets[0]
             blocks = await asyncio.to_thread(_cut, sheet)
-
-            def replace(
-                db: "Connection", sheet: Sheet = sheet, blocks: list[tuple[int, Block]] = blocks
-            ) -> None:
-                db.execute("DELETE FROM history_journal WHERE sheet <= ?", (sheet.number,))
-                _insert(db, blocks, rolled=False)
-
             async with self._cutting:
-                await self._store.write(replace)
+                await self._store.write(partial(_replace_sheet, sheet, blocks))
                 self._journal.sheets.remove(sheet)
 
     async def roll_up(self, before: int) -> None:
-        after = 0
-        while old := await self._unrolled(after, before):
-            await self._replace(old, await asyncio.to_thread(_rolled, old))
-            after = max(old)
+        """Each step moves some series whole, so what a power cut interrupts is just done later."""
+        due = await self._store.read(
+            lambda db: batches.listed(db, "NOT rolled AND last < ?", before)
+        )
+        if not due or due[0].last >= before - ROLL_DAYS * DAY:
+            return
+        done, target = 0, 0
+        while due := [batch for batch in due if batch.last_series > done]:
+            old = await self._store.read(partial(_next_series, due, done))
+            new, done = await asyncio.to_thread(_rolled, old), max(old)
+            target = await self._store.write(partial(_move, due, done, target, new))
 
     async def expire(self, now: int, keep_days: int) -> None:
         """The newest block of a series stays, since what it ends with may still hold."""
 
-        def delete(db: "Connection") -> None:
+        def drop_oldest(db: "Connection") -> bool:
             db.execute("INSERT OR IGNORE INTO history_days VALUES (?)", (now // DAY,))
             days = "SELECT day FROM history_days ORDER BY day DESC LIMIT 1 OFFSET ?"
-            for (day,) in _rows(db, days, (keep_days + 1,)):
-                db.execute(
-                    "DELETE FROM history_blocks WHERE id IN (SELECT id FROM history_blocks AS old"
-                    " WHERE last < (SELECT max(last) FROM history_blocks"
-                    " WHERE series = old.series AND last < ?))",
-                    (min(day * DAY, now - keep_days * DAY),),
-                )
+            for (day,) in db.execute(days, (keep_days + 1,)).fetchall():
+                old = batches.listed(db, "last < ?", min(day * DAY, now - keep_days * DAY))
+                if len(old) > 1:
+                    batches.drop(db, old[0], heir=old[-1])
+                return len(old) > 2
+            return False
 
-        await self._store.write(delete)
-
-    async def _unrolled(self, after: int, before: int) -> _Old:
-        def fetch(db: "Connection") -> _Old:
-            old: _Old = {}
-            size, due = 0, (after, before - ROLL_DAYS * DAY, BATCH_SERIES)
-            for (series,) in _rows(db, _DUE, due):
-                rows = db.execute(_UNROLLED, (series, before))
-                old[series] = {row[0]: Block(*row[1:]) for row in rows}
-                size += sum(len(block.track) for block in old[series].values())
-                if size > BATCH_BYTES:
-                    break
-            return old
-
-        return await self._store.read(fetch)
-
-    async def _replace(self, old: _Old, new: list[tuple[int, Block]]) -> None:
-        def replace(db: "Connection") -> None:
-            ids = [(number,) for blocks in old.values() for number in blocks]
-            db.executemany("DELETE FROM history_blocks WHERE id = ?", ids)
-            _insert(db, new, rolled=True)
-
-        await self._store.write(replace)
+        while await self._store.write(drop_oldest):
+            pass
 
 
-def _rows(db: "Connection", sql: str, values: Sequence[int]) -> list[Row]:
-    return db.execute(sql, values).fetchall()
+def _cut(sheet: Sheet) -> dict[int, Block]:
+    return {series: tracks.as_block(bytes(one)) for series, one in sheet.tracks.items() if one}
 
 
-def _insert(db: "Connection", blocks: Iterable[tuple[int, Block]], *, rolled: bool) -> None:
-    db.executemany(
-        _INSERT, [(series, one.first, one.last, rolled, one.track) for series, one in blocks]
-    )
+def _replace_sheet(sheet: Sheet, blocks: Mapping[int, Block], db: "Connection") -> None:
+    db.execute("DELETE FROM history_journal WHERE sheet <= ?", (sheet.number,))
+    batches.add(db, blocks)
 
 
-def _cut(sheet: Sheet) -> list[tuple[int, Block]]:
-    held = sorted(sheet.tracks.items())
-    return [(series, tracks.as_block(bytes(track))) for series, track in held if track]
+def _next_series(due: Sequence[Batch], after: int, db: "Connection") -> _Old:
+    old: _Old = {}
+    size, last = 0, min(after + STEP_SERIES, max(batch.last_series for batch in due))
+    for series in range(after + 1, last + 1):
+        old[series] = [block for _, block in batches.blocks_of(db, due, [series], FOREVER)]
+        if (size := size + sum(len(block.track) for block in old[series])) > STEP_BYTES:
+            break
+    return old
 
 
-def _rolled(old: _Old) -> list[tuple[int, Block]]:
-    return [
-        (series, block)
+def _rolled(old: _Old) -> dict[int, Block]:
+    return {
+        series: block
         for series, blocks in old.items()
-        if (block := tracks.to_block(figures.roll_up(tracks.in_order(blocks.values()))))
-    ]
+        if (block := tracks.to_block(figures.roll_up(tracks.in_order(blocks))))
+    }
+
+
+def _move(
+    due: Sequence[Batch], up_to: int, target: int, new: Mapping[int, Block], db: "Connection"
+) -> int:
+    """Return the rolled batch, which the first step begins."""
+    if not target:
+        first, last = min(batch.first for batch in due), due[-1].last
+        last_series = max(batch.last_series for batch in due)
+        target = batches.begin(db, first, last, last_series, rolled=True)
+    for batch in due:
+        batches.empty(db, batch, up_to)
+    batches.fill(db, target, new)
+    return target

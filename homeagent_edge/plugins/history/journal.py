@@ -9,7 +9,7 @@ import msgspec
 from homeagent_edge.sdk._hub.history import PRESS, Reading
 from homeagent_edge.sdk._hub.kernel import Store
 
-from . import tracks
+from . import batches, tracks
 from .tracks import HOUR
 
 SHEET_BYTES = 2 * 1024 * 1024
@@ -72,8 +72,8 @@ class Journal:
         self.sheets = list(sheets.values()) or self.sheets
         current = self.sheets[-1].tracks
         # After damage, readings may outlive their series' name. They must not pass to another.
-        [(in_blocks,)] = await query("SELECT max(series) FROM history_blocks")
-        self.last_id = max(self.last_id, in_blocks or 0, *current)
+        in_blocks = await batches.last_series(self._store)
+        self.last_id = max(self.last_id, in_blocks, *current)
         self.room += BYTES_PER_SERIES * self.last_id - sum(map(len, current.values()))
         for named in self.devices.values():
             for name, series in named.items():

@@ -97,12 +97,12 @@ class History:
         return points[-1].value if points else None
 
     async def add_past(self, device: str, series: Mapping[str, Sequence[Point]]) -> None:
-        blocks = []
+        blocks = {}
         for name, points in series.items():
             target = self._journal.find(device, name) or self._journal.create(device, name)
             marks = ((milliseconds(one.time), one.value, one.changed) for one in points)
             if target and (block := tracks.to_block(marks)):
-                blocks.append((target.id, block))
+                blocks[target.id] = block
         self._journal.save(self._recorder.now())
         await self._archive.add(blocks)
 

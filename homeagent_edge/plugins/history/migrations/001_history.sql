@@ -15,16 +15,24 @@ CREATE TABLE history_journal (
     tracks BLOB NOT NULL
 );
 
--- About once a day the journal's sheet is cut into a block for each series: zlib over its track.
-CREATE TABLE history_blocks (
+-- About once a day the journal's sheet is cut into a batch, with a block for each series.
+-- A week of old batches is rolled up into one. `first` and `last` span all of a batch's blocks.
+CREATE TABLE history_batches (
     id INTEGER PRIMARY KEY,
-    series INTEGER NOT NULL,
     first INTEGER NOT NULL,
     last INTEGER NOT NULL,
-    rolled INTEGER NOT NULL,
+    last_series INTEGER NOT NULL,
+    rolled INTEGER NOT NULL
+);
+
+-- `id` is the batch times 2^32, plus the series, so a batch is only ever appended. An index by
+-- series would have a page rewritten for every series at every cut. `track` is zlib over a track.
+CREATE TABLE history_blocks (
+    id INTEGER PRIMARY KEY,
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
     track BLOB NOT NULL
 );
-CREATE INDEX history_blocks_by_series ON history_blocks (series, last, first, rolled);
 
 -- The days on which the hub ran. Age is counted in these, so a wrong clock cannot erase the past.
 CREATE TABLE history_days (day INTEGER PRIMARY KEY);
