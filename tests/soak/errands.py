@@ -1,0 +1,158 @@
+"""The ways in which a household moves its devices. Each returns whether it worked this time.
+
+Each way has a device of its own and goes round the levels, so a command names its cause.
+"""
+
+import asyncio
+import itertools
+import time
+from collections import defaultdict
+from urllib.parse import quote
+
+from . import house
+from .ledger import LATE_SECONDS, LOST
+
+
+async def within(seconds, check):
+    deadline = time.monotonic() + seconds
+    while not check() and time.monotonic() < deadline:
+        await asyncio.sleep(0.02)
+    return bool(check())
+
+
+class Errands:
+    def __init__(self, rig):
+        self._rig, self._ledger, self._ask = rig, rig.ledger, rig.ask
+        self._random = rig.random("errands")
+        self._levels = defaultdict(lambda: itertools.cycle(range(2, 101)))
+        self._keys, self._numbers = itertools.cycle(house.KEYS), itertools.count()
+
+    def all(self):
+        names = "reports typed spoken model button motion delayed temporary serial plugin lua door"
+        return {name: getattr(self, name) for name in names.split()}
+
+    async def reports(self):
+        for sensor in self._random.sample(house.SENSORS, 5):
+            self._report(sensor, temperature=self._random.randrange(150, 250) / 10)
+        self._rig.dimmer.say(f"temperature={self._random.randrange(30)}")
+        return True
+
+    async def typed(self, lamp="Kitchen Lamp"):
+        level, permit = self._next(lamp)
+        return await self._chat(f"set the {lamp.lower()} to {level}%", permit)
+
+    async def spoken(self):
+        speaker = self._rig.speaker
+        level, permit = self._next("Hall Lamp")
+        speaker.messages.clear()
+        said = {"text": f"set the hall lamp to {level}%", "id": str(next(self._numbers))}
+        speaker.publish("homeagent/input/hall", said)
+
+        def replies():
+            return [reply.json for reply in speaker.messages if reply.json["id"] == said["id"]]
+
+        return await within(3, replies) and self._settle(permit, replies()[0].get("actions"))
+
+    async def model(self):
+        level, permit = self._next("Study Lamp", within=LATE_SECONDS + 30)
+        return await self._chat(f"Kindly let the study lamp reflect omen {level}", permit)
+
+    async def button(self):
+        key = next(self._keys)
+        permit = self._ledger.permit("Porch Lamp", key)
+        self._report("Keypad", action=f"key_{key}")
+        return await within(2, lambda: permit.arrived)
+
+    async def motion(self):
+        self._report("Hall Motion", occupancy=False)
+        permit = self._ledger.permit("Hall Plug", "ON")
+        self._report("Hall Motion", occupancy=True)
+        return await within(2, lambda: permit.arrived)
+
+    async def delayed(self):
+        """Only a hub that was down may leave it undone."""
+        runs, seconds = self._ledger.runs, self._random.choice((1, 2))
+        level, permit = self._next("Landing Lamp", after=seconds)
+        actions = [{"device": "Landing Lamp", "set": {"brightness": level}}]
+        answer = await self._ask("POST", "/timers", {"seconds": seconds, "actions": actions})
+        permit.refused = answer.ok is False
+        if answer.ok:
+            await self._owed(permit, actions[0], excused=lambda: self._ledger.runs != runs)
+        return permit.arrived
+
+    async def temporary(self):
+        """Its "off" is owed whatever happens, and a restart may repeat it."""
+        rail = "Towel Rail"
+        on = self._ledger.permit(rail, "ON")
+        off = self._ledger.permit(rail, "OFF", within=120, once_a_run=True)
+        actions = [{"device": rail, "set": {"on": True}}]
+        answer = await self._ask("POST", "/timers", {"for_seconds": 1, "actions": actions})
+        if answer.ok and on.arrived:
+            await self._owed(off, {"device": rail, "set": {"on": False}}, excused=lambda: False)
+        return off.arrived
+
+    async def serial(self):
+        level, permit = self._next(house.STRIP["name"])
+        path = self._rig.paths[house.STRIP["name"]]
+        answer = await self._ask("POST", f"{path}/set", {"brightness": level})
+        return self._settle(permit, [answer.body] if answer.ok else [])
+
+    async def plugin(self):
+        level, permit = self._next("Garden Lamp")
+        answer = await self._rig.tool("keeper_dim", brightness=level)
+        return self._settle(permit, [answer.body["result"]] if answer.ok else [])
+
+    async def lua(self):
+        text = f"word {next(self._numbers)}"
+        return (await self._rig.tool("parrot_say", text=text)).body.get("result") == text
+
+    async def door(self):
+        """A shared speaker asks to unlock. There is no permit until a person has said yes."""
+        self._rig.speaker.publish(
+            "homeagent/input/porch", {"text": "unlock the front door", "id": ""}
+        )
+        await asyncio.sleep(0.5)
+        waiting = (await self._ask("GET", "/approvals")).body.get("approvals")
+        if not waiting:
+            return False
+        approve = self._random.random() < 0.5
+        if approve:
+            self._ledger.permit("Front Door", "UNLOCK")
+        answer = await self._ask("POST", f"/approvals/{waiting[-1]['id']}", {"approve": approve})
+        self._report("Front Door", state="LOCK", lock_state="locked")
+        return answer.ok
+
+    def _next(self, device, **window):
+        level = next(self._levels[device])
+        return level, self._ledger.permit(device, level, **window)
+
+    def _report(self, name, **values):
+        if self._rig.zigbee.online:
+            self._ledger.counts["reports"] += 1
+            self._rig.zigbee.report(name, **values)
+
+    async def _chat(self, message, permit):
+        # Some conversations go on and most do not, so that state kept for each would pile up.
+        number = next(self._numbers)
+        conversation = f"{permit.what.split()[0]} {number if number % 3 else 'again'}"
+        answer = await self._ask(
+            "POST", "/chat", {"message": message, "conversation": conversation}
+        )
+        return self._settle(permit, answer.body.get("actions"))
+
+    def _settle(self, permit, actions):
+        return bool(actions) and self._ledger.settle(permit, actions[0]["status"])
+
+    async def _owed(self, permit, command, *, excused):
+        """It must arrive, or else the hub must own that it tried and did not get through."""
+        path = f"/audit?limit=1&device={quote(self._rig.ids[command['device']])}"
+        patience = LATE_SECONDS
+        while not await within(1, lambda: permit.arrived or excused()):
+            answer = await self._ask("GET", path)
+            for entry in answer.body.get("entries", ()):
+                if entry["detail"].get("set") == command["set"] and entry["status"] != "confirmed":
+                    return
+            patience -= bool(answer.ok and self._rig.zigbee.online)
+            if not patience:
+                self._ledger.find(LOST, f"the timer that was to set {permit.what} never ran")
+                return

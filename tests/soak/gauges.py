@@ -1,0 +1,58 @@
+"""Memory and descriptors of the hub and all its children, read from /proc."""
+
+import asyncio
+import contextlib
+import re
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+
+
+@dataclass
+class Sample:
+    mib: float = 0
+    descriptors: int = 0
+    taken: float = field(default_factory=time.monotonic)
+
+
+def family(pid):
+    found = [pid]
+    with contextlib.suppress(*GONE):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            for child in (thread / "children").read_text().split():
+                found += family(int(child))
+    return found
+
+
+def alive(pid):
+    with contextlib.suppress(*GONE):
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    return False
+
+
+def sample(hub):
+    """Anonymous memory, since a leak is of that kind, and other programs do not change it."""
+    total = Sample()
+    for pid in family(hub):
+        with contextlib.suppress(*GONE):
+            anonymous = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+            total.mib += int(anonymous[1]) / 1024 if anonymous else 0
+            total.descriptors += sum(1 for _ in Path(f"/proc/{pid}/fd").iterdir())
+    return total
+
+
+class Gauges:
+    """Samples in the calm after each fault, by round. A round holds each fault once."""
+
+    def __init__(self):
+        self.rounds = []
+
+    async def read(self, hub):
+        """The least of a few readings, which leaves out requests that are under way."""
+        readings = []
+        for _ in range(3):
+            readings.append(sample(hub))
+            await asyncio.sleep(0.05)
+        self.rounds[-1].append(min(readings, key=lambda one: (one.descriptors, one.mib)))

@@ -1,0 +1,109 @@
+"""The order of the faults: restarts first, then one long life of the hub, then a last kill."""
+
+import asyncio
+import re
+import sys
+import time
+import traceback
+from collections import Counter
+
+from .browsers import OpenPage
+from .faults import Faults
+from .flood import Floods
+from .gauges import Gauges, sample
+from .ledger import BROKE, STUCK
+from .rig import Rig
+from .traffic import Traffic
+
+ROUND = [
+    "broker_restart",
+    "model_stall",
+    "model_garbage",
+    "full_disk",
+    "clock_jumps",
+    "plugin_crash",
+    "serial_unplugged",
+    "flood_and_frozen_page",
+]
+KILLS = ["kill", "kill", "kill_on_full_disk", "kill_with_clock_behind"]
+"""A clean restart follows these, since a fifth crash in a row would bring on safe mode."""
+KILLING_SHARE = 0.15
+
+
+class Soak:
+    """With no `minutes`, it is the short form: each fault once, and none held for long."""
+
+    def __init__(self, folder, seed, minutes=0, *, verbose=False):
+        self.rig, self.minutes, self._verbose = Rig(folder, seed), minutes, verbose
+        self.ledger, self.gauges, self.floods = self.rig.ledger, Gauges(), Floods()
+        self.done, self.slowest_recovery = Counter(), 0
+        self._random = self.rig.random("order")
+
+    async def run(self):
+        async with self.rig.running():
+            try:
+                await self._run()
+            except* Exception as errors:  # what has been found so far is still worth telling
+                traceback.print_exception(errors)
+                self.ledger.find(BROKE, f"the run broke off: {errors.exceptions[0]!r}")
+        self.seconds = self._elapsed()
+        self._read_log()
+
+    async def _run(self):
+        self._traffic, page = Traffic(self.rig), OpenPage(self.rig)
+        self._faults = Faults(self.rig, self._traffic, page, self.floods, brief=not self.minutes)
+        async with asyncio.TaskGroup() as group:
+            background = [group.create_task(part.run()) for part in (self._traffic, page)]
+            await self._recover()
+            for name in self._plan():
+                await self._inflict(name)
+                if self.ledger.findings[STUCK]:
+                    break
+            for task in background:
+                task.cancel()
+
+    def _plan(self):
+        seconds = self.minutes * 60
+        while self._elapsed() < seconds * KILLING_SHARE:
+            yield from [*self._shuffled(KILLS), "restart"]
+        took = 0
+        while not took or self._elapsed() + took < seconds:
+            began = self._elapsed()
+            self.gauges.rounds.append([])
+            yield from self._shuffled(ROUND)
+            took = self._elapsed() - began
+        yield "kill"
+
+    async def _inflict(self, name):
+        self.ledger.during = name.replace("_", " ")
+        await getattr(self._faults, name)()
+        await self._recover()
+        self.done[name] += 1
+        hub = self.rig.hub.process.pid
+        if name in ROUND:
+            await self.gauges.read(hub)
+        if self._verbose:
+            found = sum(map(len, self.ledger.findings.values()))
+            state = f"{sample(hub).mib:.1f} MiB, {found} findings"
+            print(f"{self._elapsed():5.0f} s  {self.ledger.during}: {state}", file=sys.stderr)
+
+    async def _recover(self):
+        began = self._elapsed()
+        await self._traffic.recover()
+        self.slowest_recovery = max(self.slowest_recovery, self._elapsed() - began)
+        plugins = (await self.rig.hub.api("GET", "/v1/plugins"))["plugins"]
+        if off := {each["name"]: each["reason"] for each in plugins if not each["enabled"]}:
+            self.ledger.find(STUCK, f"plugins are off: {off}")
+
+    def _read_log(self):
+        self.ledger.during = "in the log"
+        text = self.rig.hub.log.read_text(errors="replace")
+        headings = re.findall(r"^(?:[\d-]+ [\d:]+ )?(.*)\nTraceback \(most", text, re.MULTILINE)
+        for heading, count in Counter(filter(None, headings)).items():
+            self.ledger.find(BROKE, f"{count} tracebacks after: {heading}")
+
+    def _elapsed(self):
+        return time.monotonic() - self.ledger.began
+
+    def _shuffled(self, names):
+        return self._random.sample(names, len(names))
