@@ -269,6 +269,10 @@ async def test_few_words_and_drawn_out_ones(talk):
             "porch light please": {"Porch Light": ON},
             "turn off the TV|porch light please": {},
             "kettle please": {},
+            "um yeah could you like turn on the kettle": {"Kettle": ON},
+            "sorry to bother you but turn off the TV it's time for dinner": {"TV": OFF},
+            "put the thermostat on 22": {"Thermostat": {"target_temperature": 22}},
+            "put the thermostat on 7pm": {},
             "porch on garage off": {"Porch Light": ON, "Garage Light": OFF},
             "kettle on pleeeease": {"Kettle": ON},
             "thermostat down a degree": {"Thermostat": {"target_temperature": 19}},
@@ -276,6 +280,11 @@ async def test_few_words_and_drawn_out_ones(talk):
             "drop the temperature by 3": {"Thermostat": {"target_temperature": 17}},
         }
     )
+
+
+async def test_the_room_is_given_as_people_say_it(talk):
+    for answer in ("the one in the porch", "I'm in the porch"):
+        assert await talk.does("turn on the light", answer, area=None) == {"Porch Light": ON}
 
 
 async def test_a_sentence_said_again_meets_the_home_as_it_is_now(talk):

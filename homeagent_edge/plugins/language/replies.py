@@ -72,6 +72,8 @@ def _with_choice(asked: Command, pending: Pending, turn: Turn) -> Command | None
     phrases = strip_courtesy(turn.phrases)
     if at(phrases, 0).text in ("i am in", "we are in"):
         del phrases[0]
+    elif [p.text for p in phrases[:3]] in (["the", "one", "in"], ["the", "ones", "in"]):
+        del phrases[:3]
     core = [p for p in phrases if not p.has("article", "one")]
     if len(core) == 1 and core[0].has("ordinal") and not core[0].has("word"):
         position = int(core[0].roles["ordinal"])

@@ -103,6 +103,7 @@ def _starts_order(phrases: Phrases, index: int) -> bool:
 
 
 def _unknown(phrases: Phrases, known: Container[str]) -> str:
-    runs = groupby(phrases, lambda p: p.roles.keys() <= _UNPLACED and p.text not in known)
+    words = [phrase for phrase in phrases if phrase.text not in ("i", "you", "we", "me")]
+    runs = groupby(words, lambda p: p.roles.keys() <= _UNPLACED and p.text not in known)
     strange = [f'"{" ".join(p.text for p in run)[:40]}"' for is_new, run in runs if is_new]
     return f"I don't know {listing(strange[:3], 'or')}, so I changed nothing." if strange else ""

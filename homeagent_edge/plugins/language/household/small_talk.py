@@ -33,7 +33,8 @@ _ON_THE_PAGE = {
     "how_to_rename": "An owner can rename a device on the hub's page, by tapping its tile.",
 }
 _NO_APPROVAL = (
-    "Words alone cannot approve that. Tap Approve on a signed-in phone, or ask again with the PIN."
+    "Words alone cannot approve that. Someone who is signed in must tap Approve, or ask again with"
+    " the PIN."
 )
 
 
