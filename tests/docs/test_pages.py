@@ -14,6 +14,8 @@ NOT_RUN = {
     ("README.md", "make test"): "It would run these tests. The demo's recipe is run",
     ("getting-started.md", "make install"): "It downloads every extra and 530 MB of models",
     ("voice.md", "apt install"): "It needs root",
+    ("appliance.md", "install.sh"): "It needs root, and changes the system",
+    ("appliance.md", "make image"): "It needs root and 12 GB. `make image-test` boots the result",
     ("upkeep.md", "age --decrypt"): "age asks at a terminal. tests/upkeep opens one with pyrage",
     ("architecture.md", "channel -> lane"): "It is a diagram",
     ("model-servers.md", "ollama create"): "It needs a real model server",
