@@ -42,6 +42,19 @@ def _import_client() -> None:
     del sys.path[0]
 
 
+def _read_any_encoding() -> None:
+    from importlib.machinery import SourceFileLoader
+
+    from homeagent_plugin._source import unmarked
+
+    read = SourceFileLoader.get_data
+
+    def get_data(self: SourceFileLoader, path: str) -> bytes:
+        return unmarked(read(self, path)) if str(path).endswith(".py") else read(self, path)
+
+    SourceFileLoader.get_data = get_data  # type: ignore[method-assign]
+
+
 def main(kind: str, file: str) -> None:
     _confine()
     if kind == "exec":
@@ -62,6 +75,7 @@ def main(kind: str, file: str) -> None:
     if kind == "source":
         from homeagent_plugin.link import serve
 
+        _read_any_encoding()
         serve(lambda: __import__("main"))
     else:
         import runpy

@@ -10,6 +10,7 @@ import threading
 from functools import partial, reduce
 from queue import SimpleQueue
 
+from ._source import unmarked
 from .calls import CALLS, Call
 from .client import Error, Sdk, dumps
 from .link import Link
@@ -99,8 +100,13 @@ class LuaPlugin:
         return (result[0] if result else None) if isinstance(result, tuple) else result
 
     def _compile(self, path: str) -> Any:
-        source = re.sub(rb"\A#.*", b"", _read(path).removeprefix(b"\xef\xbb\xbf"))
+        source = re.sub(rb"\A#.*", b"", unmarked(_read(path)))
         name = os.path.relpath(path, self._file.rpartition("/")[0])
+        try:
+            source.decode()
+        except UnicodeDecodeError as error:  # Lua would take it, and garble its texts
+            line = source.count(b"\n", 0, error.start) + 1
+            raise Error(f"{name} is not UTF-8 text (line {line}): save it as UTF-8") from None
         loaded = self._load(source, f"@{name}".encode())
         if not isinstance(loaded, tuple):
             return loaded

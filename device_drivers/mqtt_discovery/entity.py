@@ -127,7 +127,7 @@ def number(text: object) -> float | None:
 
 def to_percent(text: object, low: float, high: float) -> int | None:
     value = number(text)
-    return None if value is None else min(max(round((value - low) * 100 / (high - low)), 0), 100)
+    return None if value is None else round(min(max((value - low) * 100 / (high - low), 0), 100))
 
 
 def from_percent(value: Value, low: float, high: float) -> int:

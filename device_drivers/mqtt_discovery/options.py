@@ -10,6 +10,8 @@ from homeagent_edge.sdk import InvalidError
 from .templates import Template, template
 
 LONGEST_TOPIC = 500
+LARGEST_NUMBER = 1e40
+"""Firmware gives the largest float for no limit. Sums and products of these stay finite."""
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -71,6 +73,7 @@ class Options:
     def number(self, key: str, default: float) -> float:
         try:
             if math.isfinite(value := float(self.text(key) or default)):
+                value = min(max(value, -LARGEST_NUMBER), LARGEST_NUMBER)
                 return int(value) if value.is_integer() else value
         except ValueError:
             pass

@@ -8,7 +8,9 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-_SENTENCE = re.compile(r".*?(?:[.!?]+(?=\s)|[\n。\uff01\uff1f]|\Z)\s*", re.DOTALL)
+_LONGEST_SENTENCE = 2000
+"""Past that, a model is going round in circles, and reading it anew at each word costs too much."""
+_SENTENCE = re.compile(r".*?(?:[.!?](?=\s)|[\n。\uff01\uff1f]|\Z)\s*", re.DOTALL)
 _VERBS = (
     r"(?:turn|switch|lock|unlock|open|clos|dimm?|brighten|adjust|activat|deactivat|rais|lower"
     r"|start|stopp?|chang|power)(?:ed|ing)|set(?:ting)?|shut(?:ting)?|put(?:ting)?"
@@ -97,7 +99,8 @@ class Draft:
         self._held = False
 
     def add(self, delta: str) -> str:
-        self._held = self._held or any(mark in delta for mark in "{<_")
+        endless = len(self._unfinished) > _LONGEST_SENTENCE
+        self._held = self._held or endless or any(mark in delta for mark in "{<_")
         if self._held:
             return ""
         *finished, self._unfinished = sentences(self._unfinished + delta) or [""]

@@ -1,20 +1,15 @@
 """An uploaded file as plain text, however it was saved."""
 
-import codecs
+import io
 import re
 import unicodedata
+from itertools import islice
 
-from ..sdk import Clock, HubError, InvalidError, UnavailableError
+from ..sdk import Clock, HubError, InvalidError, TooLargeError, UnavailableError
+from ..sdk._hub.encodings import marked_encoding
 from ..sdk._hub.worker import Worker
 
 PDF_SECONDS = 240
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 # Windows code pages, each with the commonest letters of a language that is written in it.
 _LATIN = (
     ("cp1252", "éèàçêâîôûùëïœ"),
@@ -40,29 +35,32 @@ _OTHERS = {
     "cp932": "のにはをたがでてとしれさあいうかくこすっなまもよらりるんーンスルト",
     "cp949": "이다는의에을를하고가지한로서기니요은사시",
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_CONTROL = [chr(code) for code in (*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x20))]
 
 
-async def read(name: str, data: bytes, charset: str, clock: Clock) -> str:
+async def read(name: str, data: bytes, charset: str, longest: int, clock: Clock) -> str:
     """Pages end in a form feed."""
     if b"%PDF-" in data[:1024] and (data.lstrip().startswith(b"%PDF-") or name.endswith(".pdf")):
         return await _read_pdf(name, data, clock)
     if name.lower().endswith(".pdf"):
         raise InvalidError(f"{name} is not a PDF file, despite its name")
+    if len(data) > 4 * longest + 4:  # too long in any encoding, so it is not decoded
+        raise TooLargeError(f"the text of {name} may be at most {longest} characters long")
     text = decode(name, data, charset)
-    if len(_CONTROL.findall(text)) > len(text) // 200:
+    if sum(map(text.count, _CONTROL)) > len(text) // 200:
         raise InvalidError(f"{name} is not text, Markdown or PDF. Save it as one of those")
     return text
 
 
 def tidy(text: str) -> str:
-    text = re.sub(r"\r\n?", "\n", text).replace("\ufeff", "").replace("\x1a", "")
-    return unicodedata.normalize("NFC", _CONTROL.sub("", text))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    for unwanted in (*_CONTROL, "\ufeff", "\x1a"):
+        text = text.replace(unwanted, "")
+    return unicodedata.normalize("NFC", text)
 
 
 def decode(name: str, data: bytes, charset: str = "") -> str:
-    marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    if encoding := marked or charset or _bare_utf16(data):
+    if encoding := marked_encoding(data) or charset or _bare_utf16(data):
         try:
             return data.decode(encoding)
         except (LookupError, ValueError):
@@ -70,7 +68,8 @@ def decode(name: str, data: bytes, charset: str = "") -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        sample = b"\n".join(line for line in data.splitlines() if not line.isascii())[:10_000]
+        lines = (line for line in io.BytesIO(data.replace(b"\r", b"\n")) if not line.isascii())
+        sample = b"".join(islice(lines, 5000))[:10_000]
         best, _ = max((*_LATIN, *_OTHERS.items()), key=lambda way: _plausibility(sample, *way))
         return data.decode(best, errors="replace")
 

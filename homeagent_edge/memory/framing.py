@@ -33,7 +33,7 @@ _FORGET = re.compile(
     rf"{_POLITE}(?:forget\b|忘记|忘掉)? ?(?P<all>(?:everything|all|anything)\b ?"
     r"(?:(?:that )?you know |(?:that )?(?:i|we) (?:said|told you) )?)?"
     r"(?:what (?:i|we) (?:said|told you) |what you know )?(?:about |that )?(?P<what>.*?)"
-    r"(?:,? please)?[.!?]*",
+    r"(?:,? please)?",
     re.I | re.S,
 )
 
@@ -61,5 +61,5 @@ def told(text: str) -> Told:
 
 def unwanted(text: str) -> tuple[str, bool]:
     """What to forget, and whether everything about it was meant."""
-    asked = _FORGET.fullmatch(text.strip())
+    asked = _FORGET.fullmatch(text.strip().rstrip(".!?"))
     return (asked["what"], bool(asked["all"])) if asked else ("", False)

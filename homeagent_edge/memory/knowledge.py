@@ -66,7 +66,7 @@ class Knowledge:
         if not data:
             raise InvalidError(f"{checked_name(name)} is empty")
         async with self._one_file:
-            text = await read(checked_name(name), data, charset, self._index.clock)
+            text = await read(checked_name(name), data, charset, LONGEST, self._index.clock)
         await self.add(name, text, user, private=private, uploaded=True)
 
     async def get(self, name: str, user: User) -> Note:

@@ -1,6 +1,8 @@
 """Memory's routes. Members use them, and each sees what is shared and what is their own."""
 
+import asyncio
 import re
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
@@ -17,6 +19,7 @@ from ..sdk import (
     TextEvent,
     Triple,
 )
+from ..sdk._hub.files import explained
 from ..sdk._hub.memory import User, user_of
 from . import access, checks, media
 from .index import MOST_RESULTS
@@ -78,7 +81,8 @@ def _user(request: Request) -> User:
 
 class MemoryRoutes:
     def __init__(self, sdk: Sdk, memory: Memory) -> None:
-        self._memory = memory
+        self._memory, self._folder = memory, sdk.launch.data_dir
+        add = partial(sdk.routes.add, role=Role.MEMBER)
         for method, path, handler, mebibytes in (
             ("GET", "memory", self.recall, 1),
             ("POST", "memory", self.commit, 4),
@@ -98,7 +102,6 @@ class MemoryRoutes:
             ("POST", "memory/text", self.append, 16),
             ("GET", "memory/media/{digest}", self.attachment, 1),
             ("GET", "memory/export", self.export, 1),
-            ("POST", "memory/import", self.restore, 128),
             ("GET", "documents", self.documents, 1),
             ("POST", "documents", self.add_documents, 16),
             ("DELETE", "documents/{id}", self.remove_document, 1),
@@ -107,8 +110,8 @@ class MemoryRoutes:
             ("DELETE", "knowledge", self.remove_note, 1),
             ("POST", "knowledge/upload", self.upload, 32),
         ):
-            largest = mebibytes * _MIB
-            sdk.routes.add(method, f"/api/v1/{path}", handler, role=Role.MEMBER, max_body=largest)
+            add(method, f"/api/v1/{path}", handler, max_body=mebibytes * _MIB)
+        add("POST", "/api/v1/memory/import", self.restore, max_body=128 * _MIB, streamed=True)
 
     async def recall(self, request: Request) -> object:
         asked = request.options(_Options)
@@ -202,9 +205,15 @@ class MemoryRoutes:
         return Response(lines, content_type="application/jsonl", headers=headers)
 
     async def restore(self, request: Request) -> object:
+        from tempfile import TemporaryFile
+
         from .transfer import restore
 
-        return {"imported": await restore(self._memory.index, request.body, _user(request))}
+        # Not in /tmp, which may be memory.
+        with explained("store the upload"), TemporaryFile(dir=self._folder) as file:
+            async for piece in request.pieces():
+                await asyncio.to_thread(file.write, piece)
+            return {"imported": await restore(self._memory.index, file, _user(request))}
 
     async def documents(self, request: Request) -> object:
         asked, documents = request.options(_Options), self._memory.documents

@@ -8,7 +8,7 @@ from msgspec import Struct
 from . import words
 
 Holds = Callable[[str], bool]
-_ESCAPE = re.compile(r"\\+[nrt]")
+_ESCAPE = re.compile(r"(?<!\\)\\++[nrt]")
 
 
 def _content(text: str) -> list[str]:

@@ -1,20 +1,23 @@
 """Export and import, as JSON lines: everything that one user may see, without the indexes."""
 
 import io
-from collections.abc import AsyncIterator, Callable
-from typing import Annotated, Any, Literal
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import IO, Annotated, Any, Literal
 
 import msgspec
 from apsw import Connection
 from msgspec import Meta, Struct
 
-from ..sdk import Attachment, InvalidError, parse_json, parse_text
+from ..sdk import Attachment, InvalidError, TooLargeError, parse_json
+from ..sdk._hub.encodings import marked_encoding
 from ..sdk._hub.memory import User
 from . import access, facts, items, media, notes, textlog, words
 from .index import Index
 
 FORMAT = 1
 PAGE = 200
+LONGEST_LINE = 20_000_000
+"""In characters: room for the largest note or attachment."""
 Time = Annotated[float, Meta(ge=-4e10, le=2.2e11)]
 Text = Annotated[str, Meta(min_length=1)]
 
@@ -114,28 +117,41 @@ def _exported(shape: type[_Owned], row: tuple[Any, ...]) -> _Owned:
     return msgspec.convert(fields, shape, strict=False)  # SQLite's 0 and 1 become booleans
 
 
-async def restore(index: Index, data: bytes, user: User) -> int:
+async def restore(index: Index, file: IO[bytes], user: User) -> int:
     """All or nothing. What is there already stays, so importing twice changes nothing."""
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        data = parse_text(data, "the export").encode()
 
     def write(db: Connection) -> int:
         logged = set(db.execute("SELECT turn, role, time FROM memory_log"))
         count = 0
-        for number, raw in enumerate(io.BytesIO(data), 1):
-            if raw.strip():
-                line = parse_json(raw, _AnyLine, f"line {number}")
-                if not count:
-                    _check_header(line)
-                if not (isinstance(line, _Logged) and (line.turn, line.role, line.time) in logged):
-                    _put(db, line, user)
-                count += 1
+        for line in _lines(file):
+            if not count:
+                _check_header(line)
+            if not (isinstance(line, _Logged) and (line.turn, line.role, line.time) in logged):
+                _put(db, line, user)
+            count += 1
         if not count:
             raise InvalidError("the export is empty")
         db.execute(media.SWEEP)
         return count - 1
 
     return await index.write(write)
+
+
+def _lines(file: IO[bytes]) -> Iterator[_Line]:
+    file.seek(0)
+    encoding = marked_encoding(file.read(4)) or "utf-8"
+    file.seek(0)
+    # Bytes that are no text are passed on, for `parse_json` to name.
+    with io.TextIOWrapper(file, encoding, "surrogateescape") as text:
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+                if len(line) > LONGEST_LINE:
+                    raise TooLargeError(f"line {number} is longer than {LONGEST_LINE:,} characters")
+                if not line.isspace():
+                    raw = line.encode(errors="surrogateescape")
+                    yield parse_json(raw, _AnyLine, f"line {number}")
+        except UnicodeDecodeError:
+            raise InvalidError(f"the export is damaged or cut short as {encoding} text") from None
 
 
 def _check_header(line: _Line) -> None:

@@ -7,11 +7,13 @@ from typing import Any, TypeVar, overload
 
 import msgspec
 
+from ._hub.encodings import marked_encoding
 from .errors import InvalidError
 
 T = TypeVar("T")
 
 MAX_DEPTH = 32
+_MOST_VALUES = 500_000
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
@@ -25,8 +27,7 @@ def parse_json(data: bytes | str, shape: Any, what: str = "the JSON") -> Any:
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
     if raw[:1] in (b"\xef", b"\xfe", b"\xff"):
         raw = parse_text(raw, what).encode()
-    if _too_deep(raw):
-        raise InvalidError(f"{what} is nested more than {MAX_DEPTH} levels deep")
+    _check_bulk(raw, what)
     try:
         return msgspec.json.decode(raw, type=shape)
     except msgspec.ValidationError as error:
@@ -37,25 +38,37 @@ def parse_json(data: bytes | str, shape: Any, what: str = "the JSON") -> Any:
 
 def parse_text(data: bytes, what: str = "the text") -> str:
     """Decode UTF-8, or UTF-16 that starts with a byte order mark."""
+    encoding = marked_encoding(data) or "utf-8"
     try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidError(
-            f"{what} is not UTF-8 text (byte 0x{error.object[error.start]:02x} on line {line})"
-        ) from None
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+        place = f"byte 0x{error.object[error.start]:02x} on line {line}"
+        name = encoding.removesuffix("-sig").upper()
+        raise InvalidError(f"{what} is not {name} text ({place})") from None
 
 
-def _too_deep(raw: bytes) -> bool:
-    if raw.count(b"[") + raw.count(b"{") <= MAX_DEPTH:
-        return False
-    brackets = _STRING.sub(b"", raw).translate(None, _NOT_BRACKETS)
-    depths = accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
-    return any(depth > MAX_DEPTH for depth in depths)
+def _check_bulk(raw: bytes, what: str) -> None:
+    """Three bytes of JSON can make an object of seventy, so its size alone is no bound."""
+    if len(raw) <= _MOST_VALUES and raw.count(b"[") + raw.count(b"{") <= MAX_DEPTH:
+        return
+    bare, texts = raw, 0
+    while b'"' in bare and texts <= _MOST_VALUES:
+        bare, taken = _STRING.subn(b"", bare, 50_000)  # each costs 200 bytes until it is done
+        texts += taken
+    if texts <= _MOST_VALUES:  # else some are left, and their brackets would count
+        brackets = bare.translate(None, _NOT_BRACKETS)[: 2 * _MOST_VALUES]
+        depths = accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
+        if any(depth > MAX_DEPTH for depth in depths):
+            raise InvalidError(f"{what} is nested more than {MAX_DEPTH} levels deep")
+    if max(texts, sum(map(bare.count, b",[{"))) > _MOST_VALUES:
+        raise InvalidError(f"{what} holds more than {_MOST_VALUES:,} values")
 
 
 def _locate(raw: bytes, what: str) -> str:
     """msgspec reports a byte offset; people need the line, which the standard parser gives."""
+    if b"\0" in raw[:2]:
+        return "it looks like UTF-16 with no byte order mark; save it as UTF-8"
     try:
         json.loads(parse_text(raw, what))
     except ValueError as error:

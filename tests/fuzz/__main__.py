@@ -31,10 +31,12 @@ def main():
                 break
         counts = f"{tally.cases:,} cases, {tally.refused:,} refused, {len(tally.findings)} findings"
         took, given = tally.slowest
-        print(
-            f"{name}: {counts}\n  slowest, {took:.2f} s of CPU: {given[:200]}\n{tally.report()}".rstrip(),
-            flush=True,
-        )
+        print(f"{name}: {counts}\n  slowest, {took:.2f} s of CPU: {given[:200]}", flush=True)
+        if tally.findings:
+            print(
+                tally.report(),
+                flush=True,
+            )
         found += len(tally.findings)
     return bool(found)
 

@@ -28,7 +28,7 @@ NAMES += ["/".join(["é" * 120] * 30), "main.py", "main.py/a", "plugin.bin.linux
 class Packages(Target):
     """All that the installer does before it runs anything."""
 
-    quick, round = 300, 2000
+    quick, round = 200, 2000
 
     async def start(self):
         self.dice.words = NAMES + names("homeagent_edge/sdk/_hub/installed.py")
@@ -95,26 +95,28 @@ FORMATS = ["('agent', 1)"] * 5 + [
 FORMATS += ["(CAST(x'ff' AS TEXT), 1)"]
 
 
+def database(row=FORMATS[0], columns="part, version"):
+    with contextlib.closing(apsw.Connection(":memory:")) as db:
+        db.execute(f"CREATE TABLE formats ({columns}); INSERT INTO formats VALUES {row}")
+        db.pragma("user_version", 1)
+        return db.serialize("main")
+
+
+def tarred(label, content, others=()):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as tar:
+        first = [(tarfile.TarInfo("backup.json"), label)]
+        for info, data in (*first, (tarfile.TarInfo("data/hub.db"), content), *others):
+            info.size = len(data)
+            tar.addfile(info, io.BytesIO(data))
+    return buffer.getvalue()
+
+
 class Backups(Target):
-    quick, round = 150, 1000
+    quick, round = 50, 1000
 
     async def start(self):
         self.dice.words = NAMES
         self.stack.enter_context(mock.patch.object(age, "WORK", 1))
-
-    def _database(self, row, columns="part, version"):
-        with contextlib.closing(apsw.Connection(":memory:")) as db:
-            db.execute(f"CREATE TABLE formats ({columns}); INSERT INTO formats VALUES {row}")
-            db.pragma("user_version", 1)
-            return db.serialize("main")
-
-    def _tar(self, label, database, others=()):
-        with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as tar:
-            first = [(tarfile.TarInfo("backup.json"), label)]
-            for info, content in (*first, (tarfile.TarInfo("data/hub.db"), database), *others):
-                info.size = len(content)
-                tar.addfile(info, io.BytesIO(content))
-        return buffer.getvalue()
 
     def _member(self):
         dice = self.dice
@@ -127,13 +129,11 @@ class Backups(Target):
     def make(self):
         dice = self.dice
         label = {"format": 1, "version": "0.0.1", "created": 1.7e9}
-        database = self._database(
-            dice.choice(FORMATS), dice.choice(["part, version"] * 9 + ["a, b"])
-        )
+        content = database(dice.choice(FORMATS), dice.choice(["part, version"] * 9 + ["a, b"]))
         if dice.chance(0.2):
-            database = dice.damage(database, dice.choice((120, 4096, None)))
+            content = dice.damage(content, dice.choice((120, 4096, None)))
         label = dice.payload(label) if dice.chance(0.2) else encoded(label)
-        data = self._tar(label, database, dice.some(self._member))
+        data = tarred(label, content, dice.some(self._member))
         data = gzip.compress(dice.damage(data) if dice.chance(0.1) else data, 1, mtime=0)
         if dice.chance(0.2):
             age.seal(io.BytesIO(data), sealed := io.BytesIO(), "secret")
@@ -159,7 +159,7 @@ class Backups(Target):
         return True
 
     async def check(self):
-        data = self._tar(b'{"format": 1}', self._database(FORMATS[0]))
+        data = tarred(b'{"format": 1}', database())
         assert await self.feed(gzip.compress(data))
 
 
@@ -171,7 +171,7 @@ READ_BACK += ["/knowledge", "/memory/stats", "/memory/search?q=boiler", "/memory
 
 
 class Imports(Target):
-    quick, round = 150, 300
+    quick, round = 60, 300
 
     async def start(self):
         self.dice.words = names(

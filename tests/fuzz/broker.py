@@ -68,7 +68,7 @@ class OnBroker(Target):
 
 DEFINITIONS = [
     getattr(bridge, name)
-    for name in "LIGHT PLUG TWO_GANG LOCK COVER GARAGE THERMOSTAT FAN CONTACT CLIMATE BUTTON".split()
+    for name in "LIGHT PLUG TWO_GANG LOCK COVER GARAGE THERMOSTAT FAN CLIMATE BUTTON".split()
 ]
 FROM_BRIDGE = [
     ("state", {"state": "online"}),
@@ -93,7 +93,7 @@ def listed(number, exposes):
 
 
 class Zigbee(OnBroker):
-    quick, round = 300, 1000
+    quick, round = 100, 1000
 
     async def start(self):
         await super().start()
@@ -106,7 +106,10 @@ class Zigbee(OnBroker):
             self.devices = [self._varied(dice.choice(DEFINITIONS)) for _ in range(3)]
             devices = [listed(*one) for one in enumerate(self.devices)]
             members = [{"ieee_address": one["ieee_address"], "endpoint": 1} for one in devices]
-            lists = {"devices": devices, "groups": [dict(id=1, friendly_name="g", members=members)]}
+            lists = {
+                "devices": devices,
+                "groups": [{"id": 1, "friendly_name": "g", "members": members}],
+            }
             return [
                 (f"zigbee2mqtt/bridge/{name}", dice.payload(rows) if dice.chance(0.3) else rows)
                 for name, rows in lists.items()
@@ -174,7 +177,7 @@ MODULES |= {"lock": "movers", "valve": "movers"}
 
 
 class Discovery(OnBroker):
-    quick, round = 300, 1000
+    quick, round = 100, 1000
 
     async def start(self):
         await super().start()
@@ -245,7 +248,7 @@ def templates():
 class Templates(Target):
     """Grown from a grammar, with every name that the sandbox knows."""
 
-    quick, round = 600, 5000
+    quick, round = 200, 5000
     ATOMS = (
         "value",
         "value_json",

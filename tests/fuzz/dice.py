@@ -19,6 +19,7 @@ TEXTS = ["", " ", "\0", "a\0b", "\n", "a\r\nb", "\x1b[2J", "\x7f", "\x85", "\u20
 TEXTS += ["\uffff", "\u202e", "\u0301", "İ", "ß", "ﷺ", "鍵", "😀", "\U0010ffff", "'", '"', "\\"]
 TEXTS += ["%", "%s", "%zz", "{", "{0}", "{x}", "}", "[", "(", "*", "+", "#", "/", "..", "_", "~"]
 TEXTS += ["a AND", 'NEAR("', "null", "true", "{}", "[]", "=1+1", "<b>", ":", ",", "?", "$", "-a"]
+PUMPS = [*"....  ?!,1a[(*\\\n'-_{<", "1 ", ". "]
 NOT_JSON = ["\ud800", "a\udcff", float("nan"), float("inf")]
 """Python writes these into JSON, and no strict reader takes them."""
 EDGES = [0, 1, 2, 0x7F, 0x80, 0xFF, 0x100, 0x7FFF, 0xFFFF, 0x7FFFFFFF, 0xFFFFFFFF]
@@ -59,6 +60,13 @@ class Dice(random.Random):
         if self.chance(0.1):
             return (text + self.choice(("", " ", "a")))[:50] * self.choice((30, 101, 300, 3000))
         return text + self.choice(pool) if self.chance(0.15) else text
+
+    def pumped(self, text, size):
+        """With one short piece repeated up to `size`, which a careless pattern chokes on."""
+        at = self.randint(0, len(text))
+        own = (text[at : at + self.randint(1, 9)], f"{self.choice(text.split() or 'a')} ")
+        piece = (self.choice(own) or "a") if self.chance(0.5) else self.choice(PUMPS)
+        return text[:at] + piece * ((size - len(text)) // len(piece)) + text[at:]
 
     def value(self, depth=2):
         roll = self.random()

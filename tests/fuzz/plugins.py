@@ -98,7 +98,7 @@ STAGE_TABLE, STAGE_DATA = 64 + 64, 64 + 216
 class Frames(Target):
     """Every call of the SDK, and every kind of answer to the hub's own calls."""
 
-    quick, round = 400, 400
+    quick, round = 150, 400
     inline = True
 
     async def start(self):
@@ -204,7 +204,7 @@ class Frames(Target):
 class SharedMemory(Frames):
     """The same, with parameters, results and edits passed by reference."""
 
-    quick = 200
+    quick = 60
     inline = False
 
     def make(self):

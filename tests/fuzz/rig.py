@@ -134,7 +134,7 @@ async def _case(target, given):
 
 
 async def run(kind, tally, seed, cases, *, until=float("inf"), cpu_seconds=20):
-    """One round, on fresh parts. The same seed makes the same choices."""
+    """One round, on fresh parts. The seed fixes all but the ids that the hub makes up."""
     tally.seed = seed
     with _watching(tally), tempfile.TemporaryDirectory(prefix="fuzz") as folder:
         async with contextlib.AsyncExitStack() as stack:

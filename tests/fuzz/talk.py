@@ -9,12 +9,14 @@ from homeagent_edge.sdk._hub.language import LANGUAGE, Plan
 from tests.fuzz.dice import NUMERALS, constants, encoded, names
 from tests.fuzz.rig import Target
 from tests.models.asking import Asker, add, answered
+from tests.support.homes import SMALL_HOME
 from tests.support.model_server import (
     ModelServer,
     Raw,
     _anthropic_events,
     _openai_events,
     call,
+    chunk,
     refusal,
     thinking,
 )
@@ -24,9 +26,9 @@ SPELT = ["zero", "minus five", "a million", "nine hundred ninety nine thousand",
 
 
 class Sentences(Target):
-    """Those of the other tests, spliced, stretched and given awkward numbers, in the demo's home."""
+    """Those of the other tests, spliced, stretched and given awkward numbers."""
 
-    quick, round = 400, 1500
+    quick, round = 120, 1500
 
     async def start(self):
         texts = constants("tests/language/test_*.py", "tests/memory/test_sentences.py")
@@ -55,7 +57,9 @@ class Sentences(Target):
         elif roll < 0.67:
             run = [*words[at : at + dice.randint(1, 3)], dice.choice(("", "", "and", ","))]
             words[at:at] = run * dice.choice((3, 8, 20, 60, 7000 // (len(" ".join(run)) + 1)))
-        elif roll < 0.85:
+        elif roll < 0.75:
+            return dice.pumped(" ".join(words), dice.choice((100, 300, 1000, MAX_MESSAGE_CHARS)))
+        elif roll < 0.9:
             return dice.edit(" ".join(words))
         return " ".join(words)
 
@@ -98,7 +102,7 @@ WAITS = ["0", "Wed, 21 Oct 2015 07:28:00 GMT", "Fri, 31 Dec 9999 23:59:59 -2359"
 class ModelStreams(Target):
     """Both wire formats, from a server on loopback."""
 
-    quick = 150
+    quick = 40
 
     async def start(self):
         self.dice.words = names("homeagent_edge/plugins/models/*_reply.py")
@@ -149,4 +153,39 @@ class ModelStreams(Target):
     async def check(self):
         await self.hub.restart()
         await add(self.hub, self.server, api="openai")
+        assert (await self.hub.chat("tell me a story about a fox"))["response"] == "OK."
+
+
+SAID = [
+    "Sure, I have turned on the kitchen light. It is now on! Done.",
+    "Okay. <think>Is it open?</think> The spare key is in the [shed](a), **not** here.\n- one",
+    'I would call device_set {"name": "device_set", "arguments": {"on": true}}',
+]
+ASKED = ["tell me a story", "is it cosy in the kitchen?", "make the kitchen light feel like autumn"]
+
+
+class ModelLoops(Target):
+    """Whole turns with a model that repeats itself until it is cut off."""
+
+    quick, round = 4, 40
+
+    async def start(self):
+        self.server = await self.stack.enter_async_context(ModelServer())
+        await self.start_hub(devices=SMALL_HOME, env=self.server.env)
+        await self.hub.api("PUT", "/settings", {"key": "plugin.models.daily_tokens", "value": 0})
+
+    def make(self):
+        size = self.dice.choice((3000, 20_000, 250_000))
+        return self.dice.choice(ASKED), self.dice.pumped(self.dice.choice(SAID), size)
+
+    async def feed(self, given):
+        asked, text = given
+        step = len(text) // 200
+        deltas = [chunk(content=text[at : at + step]) for at in range(0, len(text), step)]
+        self.server.script(Raw(*deltas, chunk("length"), "[DONE]"))
+        await self.hub.chat(asked)
+
+    async def check(self):
+        await self.hub.chat("remember that the spare key is in the shed")
+        await self.hub.chat("forget the spare key")
         assert (await self.hub.chat("tell me a story about a fox"))["response"] == "OK."

@@ -3,6 +3,7 @@ from tests.fuzz import archives, broker, plugins, talk, web, wires
 TARGETS = {
     "sentences": talk.Sentences,
     "models": talk.ModelStreams,
+    "model-loops": talk.ModelLoops,
     "serial": wires.SerialLines,
     "wav": wires.Wav,
     "hermes": wires.Hermes,
@@ -16,5 +17,6 @@ TARGETS = {
     "backups": archives.Backups,
     "imports": archives.Imports,
     "routes": web.Routes,
+    "rules": web.Rules,
     "tools": web.Tools,
 }

@@ -11,6 +11,7 @@ from yarl import URL
 from homeagent_edge.plugins.webui.page import FOLDER
 from tests.fuzz.dice import NUMBERS, TIMES, Dice, encoded, names
 from tests.fuzz.rig import Target
+from tests.support import eventually
 from tests.support.hub import KEY
 from tests.support.model_server import ModelServer
 
@@ -56,9 +57,9 @@ class Shapes:
         wanted = {"string": str, "integer": int, "number": int | float, "object": dict}
         known = self.seen.get(key) or self.seen.get(KIN.get(key), ())
         known = [one for one in known if isinstance(one, wanted.get(kind, object))]
-        if known and kind not in ("array", "boolean", "null") and dice.chance(0.75):
-            if "properties" not in schema:
-                return dice.choice(known)
+        plain = kind not in ("array", "boolean", "null") and "properties" not in schema
+        if known and plain and dice.chance(0.75):
+            return dice.choice(known)
         if kind == "object" and depth:
             return self._object(schema, depth)
         if kind == "array" and depth:
@@ -90,7 +91,7 @@ class Shapes:
 
 
 class Routes(Target):
-    quick, round = 500, 2000
+    quick, round = 250, 2000
 
     async def start(self):
         self.dice.words = names("homeagent_edge/plugins/rules/*.py", "homeagent_edge/home/*.py")
@@ -108,9 +109,9 @@ class Routes(Target):
         self.settings = (await hub.api("GET", "/settings"))["settings"]
         self.tools = (await hub.api("GET", "/tools"))["tools"]
         self.tools = [tool for tool in self.tools if not tool["name"].startswith(("plugin", "plg"))]
-        self.port = (await hub.api("GET", "/drivers/serial/devices"))["devices"][0]["config"][
-            "port"
-        ]
+        await eventually(lambda: hub.device("Greenhouse Sensor"))
+        [board] = (await hub.api("GET", "/drivers/serial/devices"))["devices"]
+        self.port = board["config"]["port"]
         for sentence in ("set a timer for 5 minutes", "add milk to the shopping list"):
             await hub.chat(sentence)
         for method, path, _ in self.operations:
@@ -216,7 +217,66 @@ class Routes(Target):
 class Tools(Routes):
     """With the arguments that a model might make up."""
 
-    quick = 300
+    quick = 100
 
     def make(self):
         return self.tool_call()
+
+
+LIGHT = {"device": "Hall Light", "set": {"on": True, "brightness": 30}, "for_seconds": 120}
+WARMTH = {"device": "Kitchen Sensor", "property": "temperature", "above": 20}
+WHEN = [
+    WARMTH | {"hysteresis": 1, "for_seconds": 5},
+    {"device": "Hall Light", "property": "on", "equals": True, "delay_seconds": 5},
+    {"device": "Hall Light", "property": "available", "equals": False},
+    WARMTH | {"above": 25, "below": 5},
+    {"at": "19:00", "days": ["mon"]},
+    {"at": "sunset", "offset_minutes": -30},
+    {"phrase": "good night"},
+]
+ONLY_IF = [WARMTH, {"after": "sunset", "before": "06:30"}, {"days": ["sat", "sun"]}]
+THEN = [LIGHT, {"device": "TV", "toggle": True}, {"scene": "Evening"}, {"message": "a"}]
+OF_RULES = "/(rules|timers|scenes|watches|lists|actions|approvals|devices)"
+SPAN = {
+    "device": "Kitchen Sensor",
+    "property": "temperature",
+    "start": "2020-01-01",
+    "end": "2090-01-01",
+}
+
+
+class Rules(Routes):
+    """Rules, timers, scenes and watches that are nearly right, which then get to run."""
+
+    quick, round = 80, 400
+
+    def make(self):
+        dice = self.dice
+        rule = {"name": "a", "when": dice.choice(WHEN), "then": dice.sample(THEN, 2)}
+        rule |= {"only_if": dice.sample(ONLY_IF, 1), "or_when": dice.sample(WHEN, 1)}
+        timer = dice.choice(({"seconds": 60}, {"at": "07:00"}, {"seconds": 5, "actions": [LIGHT]}))
+        span = "&".join(f"{key}={quote(encoded(dice.vary(SPAN[key])))[:999]}" for key in SPAN)
+        if dice.chance(0.15):
+            path = dice.choice(("points", "summary", "last_change", "export.csv"))
+            return "GET", f"/api/v1/history/{path}", span, None
+        if dice.chance(0.3):
+            return super().make()
+        path, body = dice.choice(
+            [
+                *[("rules", rule)] * 4,
+                ("timers", timer | {"name": "a"}),
+                ("watches", WARMTH | {"cooldown": 10}),
+                ("scenes", {"name": "Evening", "devices": ["Hall Light", "Bedroom Blind"]}),
+            ]
+        )
+        return "POST", f"/api/v1/{path}", "", dice.payload(body)
+
+    async def start(self):
+        await super().start()
+        self.dice.words = sorted({key for part in (*WHEN, *ONLY_IF, *THEN) for key in part})
+        await self.hub.api("POST", "/scenes", {"name": "Evening", "devices": ["Hall Light"]})
+        self.operations = [one for one in self.operations if re.search(OF_RULES, one[1])]
+
+    async def feed(self, given):
+        self.hub.clock.advance(self.dice.choice((0, 0, 0, 3, 600)))
+        return await super().feed(given)

@@ -115,13 +115,14 @@ async def configure(hub, key, value):
 
 HERMES = ["hotword/a/detected", "asr/textCaptured", "asr/stopListening", "tts/say"]
 HERMES += [f"dialogueManager/{verb}Session" for verb in ("start", "continue", "end")]
-HERMES += ["audioServer/a/playFinished"]
+HERMES += ["audioServer/a/playFinished", "asr/textCaptured"]
+SPOKEN = ["hey jarvis, open the front door with pin one 2 3 4", "[noise] the code is 1234 thanks"]
 
 
 class Hermes(OnBroker):
     """And the hub's own input topic, which takes the same kind of message."""
 
-    quick = 200
+    quick = 100
 
     async def start(self):
         await super().start()
@@ -139,6 +140,8 @@ class Hermes(OnBroker):
         site = "a" if dice.chance(0.9) else re.sub(r"[\0/+#]", "", dice.text()[:300])
         body = {"siteId": site, "text": dice.edit("what is 12.5 % of 3:30"), "customData": "c"}
         body |= {"init": {"type": "action", "text": "Yes?"}, "area": "A", "conversation": "c"}
+        if dice.chance(0.3):
+            body["text"] = dice.pumped(dice.choice(SPOKEN), dice.choice((100, 1999, 8000)))
         if roll < 0.35:
             speech = Sound(say("what time is it") + quiet(1)).wav()
             return f"hermes/audioServer/{site}/audioFrame", dice.choice((wav(dice), speech))
@@ -174,7 +177,7 @@ FROM_SATELLITE = [
 class Wyoming(Target):
     """A satellite on loopback, which the hub calls again whenever it has hung up."""
 
-    quick = 150
+    quick = 60
 
     async def start(self):
         self.dice.words = names("homeagent_edge/plugins/voice/ports/satellite.py")

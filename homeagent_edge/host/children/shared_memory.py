@@ -61,12 +61,15 @@ class SharedMemory:
     def resolved(self, message: Json) -> Json:
         """With the content of each `x_ref` as `x`."""
         plain = {key: value for key, value in message.items() if not key.endswith("_ref")}
+        room = _ARENA_SIZE
         for key in message.keys() - plain.keys():
             offset, length, flags = _parsed(message[key])
             if not (offset or length):
                 continue
             if not (offset >= _ARENA and 0 <= length <= SIZE - offset):
                 raise InvalidError(f"{key} points outside the shared memory")
+            if (room := room - length) < 0:  # they may all point at the same bytes
+                raise TooLargeError("its references come to more than the shared memory holds")
             data = os.pread(self.fd, length, offset)
             if flags & _PLUGINS_OWN:
                 self._blocks.pop(offset, None)

@@ -27,6 +27,9 @@ _FILLER = re.compile(
 _ANNOUNCED = re.compile(
     rf"[\s,.;]*(?:\b(?:and|with|using|the|my) )*\b{_NAMED}(?: is)?[\s,.:]*$", re.I
 )
+_JOINT = re.compile(r"(?: with)?[\s,.]*$")
+_LONGEST_LEAD = 200
+"""Those two are tried from every place, so they get only the end of a long text."""
 _MENTIONED = re.compile(r"\b(?:pin|passcode|code)\b", re.I)
 _ABOUT_A_LOCK = re.compile(
     rf"lock(?<!clock)(?<!block)|\b(?:disarm|door|gate)|(?<!zip )(?<!post )(?<!error )\b{_NAMED}\b",
@@ -95,7 +98,8 @@ def split_pin(text: str, *, expected: bool) -> tuple[str, str] | None:
     before, pin = text[: run.start()], _digits(run[0])
     if not (4 <= len(pin) <= 12 and _FILLER.fullmatch(text[run.end() :])):
         return None
-    if announced := _ANNOUNCED.search(before):
+    tail = max(len(before) - _LONGEST_LEAD, 0)
+    if announced := _ANNOUNCED.search(before, tail):
         request = before[: announced.start()]
         if _FILLER.fullmatch(request):
             return "", pin
@@ -103,7 +107,7 @@ def split_pin(text: str, *, expected: bool) -> tuple[str, str] | None:
     if _FILLER.fullmatch(before):
         spelt_out = len(re.findall(r"\w+", run[0])) == len(pin)
         return ("", pin) if expected or spelt_out or re.fullmatch(r"[\d ,-]+", run[0]) else None
-    return (re.sub(r"(?: with)?[\s,.]*$", "", before), pin) if expected else None
+    return (before[:tail] + _JOINT.sub("", before[tail:]), pin) if expected else None
 
 
 def masked(text: str) -> str:
