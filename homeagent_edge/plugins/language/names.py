@@ -14,6 +14,9 @@ from .words import BREAKS, split, stem
 _ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
 _SIDES = frozenset({"left", "right"})
 
+_Sort = tuple[Kind, str, frozenset[str], bool, bool]
+"""The arguments of `_things`."""
+
 
 class Place(Struct, frozen=True):
     label: str
@@ -46,8 +49,10 @@ class Names:
         self.by_thing: dict[str, set[str]] = defaultdict(set)
         self.by_area: dict[str | None, set[str]] = defaultdict(set)
         known = {area.name: area for area in areas}
-        rooms = {d.area: Area(d.area) for d in self.devices.values() if d.area} | known
-        taken = {key_of(label) for area in rooms.values() for label in (area.name, *area.aliases)}
+        in_use = dict.fromkeys(device.area for device in self.devices.values())
+        rooms = {name: Area(name) for name in in_use if name} | known
+        self._split: dict[str, Words] = {}
+        taken = {self._key_of(one) for area in rooms.values() for one in (area.name, *area.aliases)}
         self._swaps = _swaps(taken)
         self._add_devices()
         self.areas = list(rooms.values())
@@ -76,24 +81,42 @@ class Names:
     def is_a(self, device: Device, thing: str) -> bool:
         return device.id in self.by_thing.get(thing, ())
 
+    def _key_of(self, label: str) -> Words:
+        """As `key_of`, but each word is split once, and shared by all the keys that have it."""
+        key: Words = ()
+        for part in label.split(" "):
+            if part not in self._split:
+                self._split[part] = key_of(part)
+            key += self._split[part]
+        return key
+
     def _add_devices(self) -> None:
+        """Every rename runs this, so what devices have in common is worked out once for all."""
         variants: dict[Words, set[str]] = defaultdict(set)
-        for device in self.devices.values():
-            self.by_area[device.area].add(device.id)
-            labels = [key for label in (device.name, *device.aliases) if (key := key_of(label))]
-            for key in labels:
-                self.named[key].add(device.id)
+        with_word: dict[str, list[str]] = defaultdict(list)
+        of_sort: dict[_Sort, list[str]] = defaultdict(list)
+        for id_, device in self.devices.items():
+            self.by_area[device.area].add(id_)
+            heads = set()
+            for key in filter(None, map(self._key_of, (device.name, *device.aliases))):
+                self.named[key].add(id_)
                 for variant in self._variants(key):
-                    variants[variant].add(device.id)
+                    variants[variant].add(id_)
                 for word in key:
-                    alike = [
-                        new[0] for old, new in self._swaps.get(word, ()) if len(old + new) == 2
-                    ]
-                    for spoken in (word, *alike):
-                        self.by_word[stem(spoken)].add(device.id)
-                self.by_last_word[stem(key[-1])].add(device.id)
-            for thing in _things(device, labels):
-                self.by_thing[thing].add(device.id)
+                    with_word[word].append(id_)
+                self.by_last_word[stem(key[-1])].add(id_)
+                heads.add(head(key, strict=device.kind is Kind.SWITCH))
+            mode = device.properties.get("mode")
+            cools = bool(mode and "cool" in mode.choices)
+            sort = device.kind, device.device_class, frozenset(heads), cools, device.guarded
+            of_sort[sort].append(id_)
+        for word, ids in with_word.items():
+            alike = [new[0] for old, new in self._swaps.get(word, ()) if len(old + new) == 2]
+            for spoken in (word, *alike):
+                self.by_word[stem(spoken)].update(ids)
+        for sort, ids in of_sort.items():
+            for thing in _things(*sort):
+                self.by_thing[thing].update(ids)
         # What a device is really called wins over what another might be called.
         self.named = {**variants, **self.named}
         properties = {name for device in self.devices.values() for name in device.properties}
@@ -106,7 +129,7 @@ class Names:
             if area.floor:
                 floors[area.floor].add(area.name)
             for label in (*area.aliases, area.name):
-                key = key_of(label)
+                key = self._key_of(label)
                 self.places[key] = Place(area.name, frozenset([area.name]), is_room=True)
                 if bare := tuple(word for word in key if not word.isdigit()):
                     endings[bare[-1:]].add(area.name)
@@ -167,21 +190,22 @@ def head(key: Words, *, strict: bool = False) -> str:
     return ""
 
 
-def _things(device: Device, labels: list[Words]) -> set[str]:
+def _things(
+    kind: Kind, device_class: str, heads: frozenset[str], cools: bool, guarded: bool
+) -> set[str]:
     things = vocabulary().things
     found = {
         name
         for name, thing in things.items()
-        if device.kind in thing.kinds or device.device_class in thing.classes
+        if kind in thing.kinds or device_class in thing.classes
     }
-    heads = {head(label, strict=device.kind is Kind.SWITCH) for label in labels}
-    found |= {name for name in heads if name and device.kind in things[name].named}
+    found |= {name for name in heads if name and kind in things[name].named}
     found |= {things[name].parent for name in found if things[name].parent}
     if found & {"cooling", "boiler"}:
         found.discard("heating")
     if "boiler" in found:
         found.discard("thermostat")
-    if device.kind is Kind.CLIMATE and (mode := device.properties.get("mode")):
-        found |= {"cooling"} if "cool" in mode.choices else set()
-    plain_cover = device.kind is Kind.COVER and found == {"device"} and not device.device_class
-    return found | {"cover"} if plain_cover and not device.guarded else found
+    if kind is Kind.CLIMATE and cools:
+        found.add("cooling")
+    plain_cover = kind is Kind.COVER and found == {"device"} and not device_class
+    return found | {"cover"} if plain_cover and not guarded else found
