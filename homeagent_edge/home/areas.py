@@ -1,6 +1,7 @@
 """Rooms and floors, and guessing a room from a device's name."""
 
 import string
+from functools import lru_cache
 
 import msgspec
 
@@ -22,6 +23,7 @@ _QUALIFIERS = {
     *"second small spare upstairs".split(),
 }
 _LONGEST_NAME_WORDS = 4
+_KEPT_SUGGESTIONS = 16_384
 
 
 class Areas:
@@ -29,6 +31,8 @@ class Areas:
         self._store = store
         self._saved: dict[str, Area] = {}
         self._by_name: dict[str, Area] = {}
+        self.suggest = lru_cache(_KEPT_SUGGESTIONS)(self._suggest)
+        """Drivers list all their devices again whenever one of them changes."""
 
     async def load(self) -> None:
         rows = await self._store.query("SELECT name, area FROM home_areas")
@@ -39,7 +43,7 @@ class Areas:
         return list(self._saved.values())
 
     def named(self, name: str) -> Area | None:
-        return self._by_name.get(names.fold(name))
+        return self._by_name.get(names.fold(name)) if self._by_name else None
 
     async def save(self, area: Area) -> None:
         for name in (area.name, *area.aliases):
@@ -57,7 +61,7 @@ class Areas:
         self._saved.pop(area.name, None)
         self._index()
 
-    def suggest(self, device_name: str) -> str | None:
+    def _suggest(self, device_name: str) -> str | None:
         words = names.fold(device_name).split()
         for size in range(_LONGEST_NAME_WORDS, 0, -1):
             for start in range(len(words) - size + 1):
@@ -72,6 +76,7 @@ class Areas:
         return None
 
     def _index(self) -> None:
+        self.suggest.cache_clear()
         self._by_name = {
             names.fold(name): area
             for area in self._saved.values()

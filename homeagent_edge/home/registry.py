@@ -106,15 +106,16 @@ class Registry:
         area = info.area or self.areas.suggest(info.name) or (record.info.area if record else None)
         info = structs.replace(info, area=area)
         # Only a person lifts a guard. A group's members have their own.
-        was_guarded = record and guarded_by_default(record.info) and not info.members
-        if was_guarded and not guarded_by_default(info):
-            info = structs.replace(info, guarded=True)
+        if record and record.info != info and not info.members:
+            lifted = guarded_by_default(record.info) and not guarded_by_default(info)
+            info = structs.replace(info, guarded=True) if lifted else info
         if record and record.info == info:
             record.info = info  # the driver's copy shares its parts with other devices
             return record
         record = self.records[device_id(driver, info.key)] = record or Record(info)
-        for gone in _by_name(record.info.properties).keys() - _by_name(info.properties).keys():
-            record.state.pop(gone, None)
+        if record.info.properties != info.properties:
+            for gone in _by_name(record.info.properties).keys() - _by_name(info.properties).keys():
+                record.state.pop(gone, None)
         record.info = info
         for item in info.properties:
             if item.reported and not item.setting:
@@ -158,7 +159,8 @@ class Registry:
     async def save_area(self, area: Area) -> None:
         await self.areas.save(area)
         for record in self.records.values():
-            self._rebuild(record)
+            if self._area_of(record.info) != record.device.area:
+                self._rebuild(record)
         self._changed()
 
     async def remove_area(self, area: Area) -> None:
@@ -171,14 +173,18 @@ class Registry:
     def _rebuild(self, record: Record) -> None:
         self._build(record, record.device.driver, record.device.available)
 
+    def _area_of(self, info: DeviceInfo) -> str | None:
+        """Unless a person has chosen one."""
+        area = info.area or self.areas.suggest(info.name)
+        return saved.name if area and (saved := self.areas.named(area)) else area
+
     def _build(self, record: Record, driver: str, available: bool) -> None:
         info = record.info
-        area = info.area or self.areas.suggest(info.name)
         device = Device(
             id=device_id(driver, info.key),
             name=names.tidy(info.name) or info.key,
             kind=info.kind,
-            area=saved.name if area and (saved := self.areas.named(area)) else area,
+            area=self._area_of(info),
             aliases=(),
             driver=driver,
             address=info.address,
@@ -191,7 +197,8 @@ class Registry:
             model=info.model,
             members=tuple(device_id(driver, key) for key in info.members),
         )
-        record.device = structs.replace(device, **self._choices.get(device.id, Choices()).given())
+        choices = self._choices.get(device.id)
+        record.device = structs.replace(device, **choices.given()) if choices else device
         self._changed()
 
     def _changed(self) -> None:

@@ -1,5 +1,6 @@
 """When the checks run, and how their findings reach people."""
 
+import asyncio
 from typing import Any
 
 from homeagent_edge.sdk import Event, Origin, Plugin, Request, Role, Sdk, Tool
@@ -20,6 +21,7 @@ class Healthcheck(Plugin):
         self._inventory = Inventory(sdk)
         self._findings: dict[str, Finding] = {}
         self._checked_at: float | None = None
+        self._looking: asyncio.Task[None] | None = None
         await self._inventory.load()
         sdk.routes.add("GET", "/api/v1/healthcheck", self._report, role=Role.MEMBER)
         sdk.routes.add("POST", "/api/v1/healthcheck/acknowledge", self._acknowledge)
@@ -66,7 +68,12 @@ class Healthcheck(Plugin):
     def _devices_changed(self, event: Event) -> None:
         """A notice must not go on naming a device that has come back."""
         if (finding := self._findings.get("devices")) and not finding.ok:
-            self._note(checks.devices(self._sdk))
+            self._looking = self._looking or self._sdk.spawn(self._look_at_devices())
+
+    async def _look_at_devices(self) -> None:
+        """Once for many events: a bridge brings all its devices back together."""
+        self._looking = None
+        self._note(checks.devices(self._sdk))
 
     def _note(self, finding: Finding) -> None:
         self._findings[finding.name] = finding
