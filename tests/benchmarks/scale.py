@@ -111,7 +111,7 @@ class Bench:
                 pass
 
     async def stall(self, event):
-        """The slowest commands from an event until the hub has settled, and its loop's longest turn."""
+        """The slowest commands during an event and just after, and the loop's longest turn."""
         slowest, over = {"rule_ms": 0, "typed_ms": 0}, asyncio.Event()
 
         async def probe(name, command):

@@ -21,9 +21,13 @@ class Winder:
 
     async def start(self, sdk):
         self.sdk = sdk
-        sdk.events.subscribe("device_state", lambda event: self.clock.advance(self.each_report))
+        sdk.events.subscribe("device_state", self.heard)
         sdk.routes.add("POST", "/api/v1/wind", self.wind)
         sdk.routes.add("POST", "/api/v1/held", self.held)
+
+    def heard(self, event):
+        if self.each_report:
+            self.clock.advance(self.each_report)
 
     async def wind(self, request):
         """Move on to a time, wait for the write that this sets off, and give the time."""

@@ -1,9 +1,11 @@
+import asyncio
 import random
 import shutil
 
 import apsw
 import pytest
 
+from homeagent_edge.plugins.history import archive
 from homeagent_edge.sdk._hub.history import PRESS, Extreme
 from homeagent_edge.sdk._hub.kernel import STORE
 from tests.history.conftest import DEVICES, MONDAY, Home, StillClock
@@ -225,12 +227,72 @@ async def test_a_damaged_journal_keeps_what_came_before(home):
     assert values == [1, None, 3, None]
 
 
-async def test_a_change_that_a_flood_pushed_off_the_bus_is_found_at_the_next_flush(
-    home, monkeypatch
+@pytest.mark.parametrize("turns", [0, 8, 30])
+async def test_a_change_that_a_flood_pushed_off_the_bus_is_found_at_a_later_flush(
+    home, monkeypatch, turns
 ):
     monkeypatch.setattr("homeagent_edge.kernel.bus.BURST", 4096)
     home.link.report("door", {"open": True})
     for number in range(5000):
         home.link.report("sensor", {"temperature": number})
-    await home.wait(300)
-    assert await eventually(lambda: home.points("door", "open")) == [(300, True, False)]
+    for _ in range(turns):  # the first flush may come before the bus has caught up
+        await asyncio.sleep(0)
+
+    async def found():
+        await home.wait(300)
+        return await home.points("door", "open")
+
+    assert [point[1:] for point in await eventually(found)] == [(True, False)]
+
+
+async def test_a_cut_writes_no_more_for_the_days_that_are_stored_already(home):
+    store, names = home.hub.sdk.services.get(STORE), [f"reading {n}" for n in range(250)]
+    pages = []
+    for day in range(18):
+        await home.report("sensor", **dict.fromkeys(names, day))
+        await store.write(lambda db: None)
+        await store.read(lambda db: db.in_transaction or db.wal_checkpoint())
+        await home.next_day()
+        await store.write(lambda db: None)
+        pages.append((await store.read(lambda db: db.wal_checkpoint()))[0])
+    assert 0 < pages[-1] <= pages[1] + 4
+
+
+async def test_a_roll_up_that_is_cut_short_loses_nothing_and_is_finished_later(home, monkeypatch):
+    await home.hub.api("PUT", "/settings", {"key": "plugin.history.detail_days", "value": 1})
+    for number in range(50):
+        await home.report("sensor", temperature=number, humidity=number, lasting=10)
+    before = [await home.summary("sensor", name, 0, 500) for name in ("temperature", "humidity")]
+
+    async def lengths():
+        for name, summary in zip(("temperature", "humidity"), before, strict=True):
+            assert await home.summary("sensor", name, 0, 500) == summary
+        return [len(await home.points("sensor", name)) for name in ("temperature", "humidity")]
+
+    move, failed = archive._move, []
+
+    def fail_second_step(due, up_to, target, new, db):
+        if target and not failed:
+            failed.append(True)
+            raise apsw.FullError
+        return move(due, up_to, target, new, db)
+
+    monkeypatch.setattr(archive, "STEP_SERIES", 1)
+    monkeypatch.setattr(archive, "_move", fail_second_step)
+    for _ in range(7):
+        await home.next_day()
+    await home.query("SELECT 1")
+    await home.wait(2 * DAY)
+    await eventually(lambda: failed or home.clock.run_out_timers(300))
+    assert await lengths() == [2, 50]
+    await home.next_day()
+    assert await lengths() == [2, 2]
+
+
+async def test_blocks_are_found_again_when_damage_took_the_list_of_their_batches(home):
+    for day in range(2):
+        await home.report("sensor", temperature=day)
+        await home.next_day()
+    await home.hub.sdk.services.get(STORE).execute("DELETE FROM history_batches")
+    await home.hub.restart()
+    assert [point[1] for point in await home.points("sensor", "temperature")] == [0, 1, None]

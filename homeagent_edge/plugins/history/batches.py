@@ -24,7 +24,8 @@ _UNLISTED = """
 SELECT 1 WHERE (SELECT max(id) >> 32 FROM history_blocks) >
     (SELECT coalesce(max(id), 0) FROM history_batches)"""
 _RELIST = """
-INSERT OR IGNORE INTO history_batches SELECT id >> 32, min(first), max(last), max(id % 4294967296), 0
+INSERT OR IGNORE INTO history_batches
+SELECT id >> 32, min(first), max(last), max(id % 4294967296), 0
 FROM history_blocks GROUP BY id >> 32"""
 
 _last = attrgetter("last")
@@ -83,7 +84,7 @@ def blocks_of(
 def around(
     db: "Connection", wanted: Sequence[int], start: int, end: int, earlier: int
 ) -> list[list[Block]]:
-    """For each series, the blocks that touch a range and so many before it, oldest first."""
+    """For each series, the blocks that touch a range and so many before it."""
     inside: dict[int, list[Block]] = {series: [] for series in wanted}
     before: dict[int, list[Block]] = {series: [] for series in wanted}
 
@@ -98,7 +99,7 @@ def around(
                 inside[series].append(block)
             else:
                 before[series] = _latest([*before[series], block], earlier)
-    return [sorted(reversed(inside[series] + before[series]), key=_last) for series in wanted]
+    return [(inside[series] + before[series])[::-1] for series in wanted]
 
 
 def empty(db: "Connection", batch: Batch, up_to: int = SPAN - 1) -> None:

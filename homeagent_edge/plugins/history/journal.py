@@ -1,6 +1,7 @@
 """The latest readings: held in memory, and appended to the database at each flush."""
 
 import logging
+import sys
 import zlib
 from dataclasses import dataclass, field
 
@@ -56,7 +57,7 @@ class Journal:
         """Whatever held when the hub last wrote ends there, in a gap."""
         query = self._store.query
         for number, device, name in await query("SELECT id, device, name FROM history_series"):
-            self.devices.setdefault(device, {})[name] = Series(number)
+            self.devices.setdefault(device, {})[sys.intern(name)] = Series(number)
             self.last_id = max(self.last_id, number)
         sheets: dict[int, Sheet] = {}
         until = 0

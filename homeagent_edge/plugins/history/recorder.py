@@ -2,12 +2,14 @@
 
 import asyncio
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from homeagent_edge.sdk import Device, Event, Sdk, Value
 from homeagent_edge.sdk._hub.history import PRESS, Reading
 from homeagent_edge.sdk._hub.home import HOME
 
-from .journal import Journal
+from .journal import Journal, Series
 from .tracks import milliseconds
 
 LONGEST_TEXT = 255
@@ -16,6 +18,8 @@ JUMP_SECONDS = 30
 FLOOD_EVENTS = 4000
 """The bus drops nothing until more than this many are waiting."""
 _LARGEST = 1e100
+_NUMBERS = (float, int, bool)
+_NOTHING: Mapping[str, Series] = {}
 
 
 def reading(value: Value) -> Reading:
@@ -34,6 +38,8 @@ class Recorder:
         self._away: set[str] = set()
         self._latest = -math.inf
         self._heard = FLOOD_EVENTS  # all before now was missed
+        self._heard_before = 0
+        """Until the last flush, which may have come in the middle of a flood."""
         self._offset = self._clock.time() - self._clock.monotonic()
         self.crowded = asyncio.Event()
 
@@ -45,12 +51,8 @@ class Recorder:
         payload = event.payload
         self._heard += 1
         if event.type == "device_state":
-            if (device := payload["device"]) not in self._away:
-                time, live = self._moment(event.timestamp), payload["live"]
-                previous = payload["previous"]
-                for name, value in payload["changes"].items():
-                    seen = live and previous[name] is not None
-                    self._note(device, name, time, reading(value), seen)
+            if payload["device"] not in self._away:
+                self._report(payload, self._moment(event.timestamp))
         elif event.type == "device_action":
             self._press(payload["device"], self._moment(event.timestamp), payload["action"])
         elif event.type == "device_available":
@@ -66,9 +68,9 @@ class Recorder:
 
     def catch_up(self) -> None:
         """Agree with the home as it is, if a flood may have made the bus drop events."""
-        if self._heard >= FLOOD_EVENTS:
+        if flooded := self._heard_before + self._heard >= FLOOD_EVENTS:
             self._take_stock(self.now(), thorough=True)
-        self._heard = 0
+        self._heard_before, self._heard = 0 if flooded else self._heard, 0
 
     def _take_stock(self, time: int, *, thorough: bool = False) -> None:
         present = {device.id: device for device in self._home.devices() if device.available}
@@ -85,7 +87,8 @@ class Recorder:
         if abs(offset - self._offset) > JUMP_SECONDS:
             self._bridge(milliseconds(max(uptime + offset, self._latest)), milliseconds(now))
             self._latest = now
-        self._latest = max(self._latest, min(stamp, now))
+        if (moment := stamp if stamp < now else now) > self._latest:
+            self._latest = moment
         return milliseconds(self._latest)
 
     def _bridge(self, before: int, after: int) -> None:
@@ -94,6 +97,18 @@ class Recorder:
                 if (value := series.value) is not None:
                     self._journal.append(series, before, None, False)
                     self._journal.append(series, after, value, False)
+
+    def _report(self, report: Mapping[str, Any], time: int) -> None:
+        device, live, previous = report["device"], report["live"], report["previous"]
+        named = self._journal.devices.get(device, _NOTHING)
+        for name, value in report["changes"].items():
+            seen, series = live and previous[name] is not None, named.get(name)
+            # The short way, for nearly every reading: a plain number that follows another value.
+            plain = type(value) in _NUMBERS and -_LARGEST < value < _LARGEST
+            if plain and seen and series and series.value is not None:
+                self._journal.append(series, time, value, True)
+            else:
+                self._note(device, name, time, reading(value), seen)
 
     def _note(self, device: str, name: str, time: int, value: Reading, seen: bool) -> None:
         series = self._journal.find(device, name)
@@ -112,8 +127,9 @@ class Recorder:
     def _find(self, device: Device, time: int, *, thorough: bool = False) -> None:
         """Known values are left to their own events, which may be waiting behind this one."""
         self._away.discard(device.id)
+        named = self._journal.devices.get(device.id, _NOTHING)
         for name, value in device.state.items():
-            series = self._journal.find(device.id, name)
+            series = named.get(name)
             if thorough or series is None or series.value is None:
                 self._note(device.id, name, time, reading(value), False)
 

@@ -16,6 +16,7 @@ REACH = "available"
 """No device reports this property: the hub knows it."""
 LEAST_ABSENCE = 60
 """Seconds. A broker or a bridge that restarts takes every device out of reach for a moment."""
+_NUMBER = (int, float)
 _STEADY_BANDS = {"temperature": 0.5, "humidity": 2, "battery": 5, "co2": 50}
 _NOISY_SHARES = {"illuminance": 0.1, "power": 0.05}
 
@@ -28,7 +29,7 @@ def passes(reading: Reading, value: Value, slack: float = 0) -> bool:
     """`slack` widens a threshold. What is unknown passes no test."""
     if reading.equals is not None:
         return value == reading.equals
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, bool) or not isinstance(value, _NUMBER):
         return False
     return (reading.above is None or value > reading.above - slack) and (
         reading.below is None or value < reading.below + slack

@@ -45,6 +45,8 @@ class _Watch:
     trigger: Trigger
     fresh: bool
     """Made since the hub started, so the device's first word is an answer to someone's wish."""
+    tests: bool
+    """Whether the trigger has a test, as opposed to waiting for any change."""
     met: bool | None = None
     """None until the value is known."""
     hold: asyncio.Task[None] | None = None
@@ -68,7 +70,8 @@ class Watches:
         for number, trigger in enumerate(triggers(rule.definition)):
             if not trigger.device:
                 continue
-            watch = self._of_rule.setdefault(rule.id, {})[number] = _Watch(rule, trigger, fresh)
+            watch = _Watch(rule, trigger, fresh, has_test(trigger))
+            self._of_rule.setdefault(rule.id, {})[number] = watch
             self._list_of(trigger).append(watch)
             device, key = self._home.get(trigger.device), (trigger.device, trigger.property)
             if device and (value := device.state.get(trigger.property)) is not None:
@@ -122,7 +125,6 @@ class Watches:
         if not (watched := self._readings.get(report["device"])):
             return
         cause: Origin | None = report["cause"]
-        chain = (cause.chain or (cause.id,)) if cause else (new_id(),)
         due: list[_Watch] = []
         for name, value in report["changes"].items():
             if value is None or not (watches := watched.get(name)):
@@ -132,7 +134,8 @@ class Watches:
             for watch in watches if before != value else ():
                 if self._crossed(watch, value, asked=cause is not None) and report["live"]:
                     due.append(watch)
-        self._set_off(due, chain)
+        if due:
+            self._set_off(due, (cause.chain or (cause.id,)) if cause else (new_id(),))
 
     def _set_off(self, watches: list[_Watch], chain: tuple[str, ...]) -> None:
         now: dict[str, Rule] = {}
@@ -154,7 +157,7 @@ class Watches:
     def _crossed(self, watch: _Watch, value: Value, *, asked: bool) -> bool:
         """`asked` is whether the report answers a command, which no heartbeat does."""
         trigger, was = watch.trigger, watch.met
-        if not has_test(trigger):
+        if not watch.tests:
             watch.met = False
             return was is not None or asked
         slack = 0.0
@@ -162,7 +165,7 @@ class Watches:
             device = self._home.get(trigger.device)
             slack = hysteresis(trigger, device.properties.get(trigger.property) if device else None)
         watch.met = passes(trigger, value, slack)
-        if not watch.met and trigger.for_seconds:
+        if watch.hold and not watch.met and trigger.for_seconds:
             self._end_hold(watch)
         if was is None:
             return watch.met and (asked or self._is_first_word_news(watch))
