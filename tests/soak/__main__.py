@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import logging
 import random
 import shutil
 import sys
@@ -16,11 +17,14 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.soak")
     parser.add_argument("--minutes", type=float, default=20, help="0 runs each fault once")
     parser.add_argument("--seed", type=int, default=random.randrange(100_000))
-    parser.add_argument("--verbose", action="store_true", help="name each fault as it ends")
+    parser.add_argument("--verbose", action="store_true", help="tell each fault and finding")
     options = parser.parse_args()
+    if options.verbose:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger(__package__).setLevel(logging.INFO)
     folder = Path(tempfile.mkdtemp(prefix="soak-"))
     print(f"Soaking with seed {options.seed}. The hub's log: {folder}/hub.log", file=sys.stderr)
-    soak = Soak(folder, options.seed, options.minutes, verbose=options.verbose)
+    soak = Soak(folder, options.seed, options.minutes)
     asyncio.run(soak.run())
     print(verdict.report(soak))
     if not verdict.passed(soak):

@@ -81,14 +81,16 @@ class Errands:
         return permit.arrived
 
     async def temporary(self):
-        """Its "off" is owed whatever happens, and a restart may repeat it."""
-        rail = "Towel Rail"
+        """Its "off" is owed even after a kill, unless the hub has warned that it would not be."""
+        runs, rail = self._ledger.runs, "Towel Rail"
         on = self._ledger.permit(rail, "ON")
         off = self._ledger.permit(rail, "OFF", within=120, once_a_run=True)
         actions = [{"device": rail, "set": {"on": True}}]
         answer = await self._ask("POST", "/timers", {"for_seconds": 1, "actions": actions})
         if answer.ok and on.arrived:
-            await self._owed(off, {"device": rail, "set": {"on": False}}, excused=lambda: False)
+            warned = "unless I restart" in str(answer.body)
+            command = {"device": rail, "set": {"on": False}}
+            await self._owed(off, command, excused=lambda: warned and self._ledger.runs != runs)
         return off.arrived
 
     async def serial(self):

@@ -178,5 +178,6 @@ class Faults:
             return (await rig.ask("POST", "/documents", {"documents": [padding]})).status == 507
 
         await eventually(refused, PATIENCE)
+        await asyncio.sleep(2)  # for each kind of write to meet it
         yield
         rig.disk.free(rig.hub.process.pid)

@@ -1,6 +1,7 @@
 """What was asked for and what was acknowledged, held against what really happened."""
 
 import asyncio
+import logging
 import time
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ class Ledger:
 
     def find(self, check, text):
         self.findings[check].append(f"{time.monotonic() - self.began:.1f} s, {self.during}: {text}")
+        logging.getLogger(__package__).info("         %s", text)
 
     def permit(self, device, value, *, after=0, within=LATE_SECONDS, once_a_run=False):
         due = time.monotonic() + after

@@ -96,7 +96,7 @@ class Rig:
         except aiohttp.ClientError:
             return Answer(None, {})
         self.ledger.counts["requests"] += 1
-        if answer.status == 500:
+        if answer.status == 500 and not path.startswith("/tools/"):  # a plugin's own error
             self.ledger.find(BROKE, f"{method} {path} gave 500: {answer.body}")
         return answer
 

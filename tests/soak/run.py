@@ -1,8 +1,8 @@
 """The order of the faults: restarts first, then one long life of the hub, then a last kill."""
 
 import asyncio
+import logging
 import re
-import sys
 import time
 import traceback
 from collections import Counter
@@ -28,13 +28,14 @@ ROUND = [
 KILLS = ["kill", "kill", "kill_on_full_disk", "kill_with_clock_behind"]
 """A clean restart follows these, since a fifth crash in a row would bring on safe mode."""
 KILLING_SHARE = 0.15
+_LOG = logging.getLogger(__package__)
 
 
 class Soak:
     """With no `minutes`, it is the short form: each fault once, and none held for long."""
 
-    def __init__(self, folder, seed, minutes=0, *, verbose=False):
-        self.rig, self.minutes, self._verbose = Rig(folder, seed), minutes, verbose
+    def __init__(self, folder, seed, minutes=0):
+        self.rig, self.minutes = Rig(folder, seed), minutes
         self.ledger, self.gauges, self.floods = self.rig.ledger, Gauges(), Floods()
         self.done, self.slowest_recovery = Counter(), 0
         self._random = self.rig.random("order")
@@ -82,10 +83,7 @@ class Soak:
         hub = self.rig.hub.process.pid
         if name in ROUND:
             await self.gauges.read(hub)
-        if self._verbose:
-            found = sum(map(len, self.ledger.findings.values()))
-            state = f"{sample(hub).mib:.1f} MiB, {found} findings"
-            print(f"{self._elapsed():5.0f} s  {self.ledger.during}: {state}", file=sys.stderr)
+        _LOG.info("%5.0f s  %s: %.1f MiB", self._elapsed(), self.ledger.during, sample(hub).mib)
 
     async def _recover(self):
         began = self._elapsed()
