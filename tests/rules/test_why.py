@@ -67,3 +67,15 @@ async def test_approvals_groups_and_guests(household):
     assert await why(hub, "Lamp") == "Owner turned on Lamps at 12:00."
     guest = await hub.add_user("Guest", "guest")
     assert (await hub.request("GET", "/devices/fake.lamp/why", key=guest))[0] == 403
+
+
+async def test_a_rule_with_no_name_goes_by_its_devices_present_names(hub):
+    await hub.rule(DOOR_OPENS, step("Hall Light", ON), {"message": "It is open."})
+    for name in ("Back Door", "Garden Door"):
+        await hub.api("PATCH", "/devices/fake.back-door", {"name": name})
+        await hub.report("back-door", open=False)
+        await hub.report("hall-light", on=False)
+        await hub.report("back-door", open=True)
+        said = await why(hub)
+        assert f"when {name} opens" in said
+        assert "say “It is open”" in said

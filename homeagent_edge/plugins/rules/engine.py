@@ -122,7 +122,7 @@ class Engine:
         self._sdk.status.clear(f"loop {rule.id}")
         if for_good:
             self.rules.pop(rule.id, None)
-            self.runner.runs.pop(rule.id, None)
+            self.runner.forget(rule)
 
     def _fire(self, rule: Rule, chain: tuple[str, ...]) -> None:
         if self.rules.get(rule.id) is not rule or self.runner.hindrance(rule, chain):

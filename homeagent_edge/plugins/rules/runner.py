@@ -21,8 +21,10 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.sdk._hub.agent import AGENT
 from homeagent_edge.sdk._hub.home import HOME
+from homeagent_edge.sdk._hub.kernel import SETTINGS
 from homeagent_edge.sdk._hub.rules import Rule, Step
 from homeagent_edge.sdk._hub.timers import TIMERS
+from homeagent_edge.sdk._hub.units import in_fahrenheit
 from homeagent_edge.sdk._hub.words import sentence
 
 from .checking import outcomes, scene_called, toggled
@@ -60,6 +62,12 @@ class Runner:
         self._ways: dict[str, dict[str, set[tuple[str, ...]]]] = {}
         """By first cause and then by rule, the chains that have reached it."""
         self._asking: set[tuple[str, str]] = set()
+        self._settings = sdk.services.get(SETTINGS)
+        self._labels: dict[str, tuple[object, str]] = {}
+
+    def forget(self, rule: Rule) -> None:
+        self.runs.pop(rule.id, None)
+        self._labels.pop(rule.id, None)
 
     def label(self, rule: Rule) -> str:
         if rule.definition.when.phrase and not rule.definition.name:
@@ -72,7 +80,7 @@ class Runner:
         return structs.replace(
             origin,
             via="rule" if origin.via == "direct" else origin.via,
-            label=self.label(rule),
+            label=self._known_label(rule),
             chain=(*(chain or (origin.id,)), rule.id),
         )
 
@@ -187,6 +195,16 @@ class Runner:
         to = self.towards_maker(rule, cause)
         reply = Reply(text, to.conversation, to.id, "local", (), follow_up=True)
         await self._sdk.services.get(AGENT).deliver(reply, to)
+
+    def _known_label(self, rule: Rule) -> str:
+        """Putting a rule into words would otherwise come before each of its commands."""
+        basis = rule, self._home.revision, in_fahrenheit(self._settings)
+        known = self._labels.get(rule.id)
+        if not known or known[0] != basis:
+            known = basis, self.label(rule)
+            if rule.id in self.runs:
+                self._labels[rule.id] = known
+        return known[1]
 
     def _multiplies(self, rule: Rule, chain: tuple[str, ...]) -> bool:
         ways = self._ways.setdefault(chain[0], {}).setdefault(rule.id, set())

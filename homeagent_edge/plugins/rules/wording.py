@@ -126,11 +126,11 @@ class Wording:
         if step.scene:
             return f"activate the scene “{step.scene}”"
         if step.prompt:
-            return f"ask the assistant “{step.prompt}”"
+            return f"ask the assistant {_quoted(step.prompt)}"
         if step.channel:
-            return f"send “{step.message}” to {step.channel}"
+            return f"send {_quoted(step.message)} to {step.channel}"
         if step.message:
-            return f"say “{step.message}”"
+            return f"say {_quoted(step.message)}"
         devices = listed([self._name(one.device) for one in alike], most=_ALL)
         if step.toggle:
             return f"toggle {devices}"
@@ -146,6 +146,11 @@ def _in_fahrenheit(reading: Reading) -> Reading:
     limits = {name: getattr(reading, name) for name in ("equals", "above", "below")}
     given = {n: round(v * 1.8 + 32, 1) for n, v in limits.items() if isinstance(v, int | float)}
     return structs.replace(reading, **given)
+
+
+def _quoted(text: str) -> str:
+    """The sentence that quotes it brings its own full stop."""
+    return f"“{text if text.endswith('..') else text.removesuffix('.')}”"
 
 
 def _shown(value: object) -> str:
