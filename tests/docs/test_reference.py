@@ -147,3 +147,21 @@ async def test_making_an_update(shell, tmp_path):
     terminal = shell(Client(tmp_path / "data"), {"--source .": f"--source {ROOT}"})
     assert "ed25519:" in await terminal.run(example("upkeep.md", "homeagent bundle"))
     assert (tmp_path / "homeagent-0.2.0.haupdate").stat().st_size > 100_000
+
+
+async def test_a_summary_of_the_demos_week(start_hub, shell):
+    hub = await start_hub(demo=True)
+
+    async def summary():
+        return json.loads(await shell(hub).run(example("history.md", "curl"))).get("summary")
+
+    week = await eventually(summary)
+    assert week["minimum"] <= week["mean"] <= week["maximum"]
+
+
+async def test_a_sensor_that_wakes_the_agent(start_hub):
+    hub = await start_hub(devices=SMALL_HOME)
+    hub.driver.link.report("office-sensor", {"temperature": 20})
+    await hub.api("POST", "/watches", json.loads(example("history.md", '"instruction"')))
+    hub.driver.link.report("office-sensor", {"temperature": 29})
+    assert await eventually(lambda: hub.driver.sent) == [("heater", {"on": False})]

@@ -3,10 +3,10 @@
 import json
 
 from homeagent_edge.sdk import Actor, OutputChannel, Role
+from tests.docs.pages import example
 from tests.rules.household import DOOR_OPENS, OFF, ON, step
 from tests.support import eventually
 from tests.support.model_server import ModelServer, call
-from tests.test_docs import example
 
 HALL_ON = step("Hall Light", ON)
 UNLOCK = step("Front Door", {"locked": False})
@@ -47,7 +47,7 @@ async def test_the_routes(hub):
 
 
 async def test_the_example_in_the_docs_is_a_rule(hub):
-    rule = await hub.api("POST", "/rules", json.loads(example("rules.md", "json")))
+    rule = await hub.api("POST", "/rules", json.loads(example("rules.md", "Night light")))
     assert rule["sentence"] == (
         "When Hall Motion sees motion, between sunset and sunrise,"
         " turn on Hall Light at 30% for 2 minutes."
