@@ -1,6 +1,7 @@
 """Timers, reminders, and delayed or temporary actions."""
 
 from homeagent_edge.sdk import Actor, Role
+from homeagent_edge.sdk._hub.kernel import STORE
 from tests.rules.household import OFF, ON, step
 from tests.support import eventually
 
@@ -91,6 +92,15 @@ async def test_a_temporary_action_goes_back_to_the_first_state(hub):
     assert len(hub.sent) == 2
     await hub.wait(101)
     assert hub.sent[2:] == [("hall-light", {"brightness": 20})]
+
+
+async def test_an_ending_that_cannot_be_stored_is_not_promised_outright(hub):
+    store, warning = hub.sdk.services.get(STORE), "unless I restart first"
+    await store.query("PRAGMA query_only = 1")
+    assert warning in await hub.ask("timer_set", for_seconds=60, actions=[step("Heater", ON)])
+    await store.query("PRAGMA query_only = 0")
+    said = await hub.ask("timer_set", for_seconds=60, actions=[step("Hall Light", ON)])
+    assert said.endswith("in 1 minute.")
 
 
 async def test_a_temporary_action_yields_to_a_person_and_to_undo(hub):

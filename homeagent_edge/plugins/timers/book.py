@@ -1,7 +1,6 @@
 """The timers that are set, on the disk and in memory, and how long each has left."""
 
 import asyncio
-import contextlib
 
 import msgspec
 from msgspec import structs
@@ -25,6 +24,8 @@ class Book:
         self.endings: dict[str, dict[str, Timer]] = {}
         """Those that change a temporary action back, by device and then by id."""
         self.changed = asyncio.Event()
+        self.flushed = True
+        """False if the latest `flush` did not reach the disk."""
         self._deadlines: dict[str, float] = {}
         """Lengths of time that began in this run. They count seconds, whatever the date does."""
 
@@ -94,8 +95,11 @@ class Book:
     async def flush(self) -> None:
         """A full disk must not silence a timer; the store reports it and tries again."""
         self._wall.note()
-        with contextlib.suppress(StorageError):
+        try:
             await self._store.write(lambda db: None)
+            self.flushed = True
+        except StorageError:
+            self.flushed = False
 
     def follow_clock(self) -> None:
         """After a jump, give those that count seconds their new time of day."""

@@ -149,6 +149,8 @@ class Desk:
                 when = f"in {length_in_words(length)}"
                 if action.status == "awaiting_approval":
                     when = f"{length_in_words(length)} after that"
+                if not self._book.flushed:
+                    when += ", unless I restart first: I cannot write to my disk"
                 back = ending.actions[0]
                 actions.append(self._home.schedule(back.device, back.set, origin, when))
         return actions
