@@ -156,7 +156,7 @@ async def test_a_summary_of_the_demos_week(start_hub, shell):
         return json.loads(await shell(hub).run(example("history.md", "curl"))).get("summary")
 
     week = await eventually(summary)
-    assert week["minimum"] <= week["mean"] <= week["maximum"]
+    assert week["minimum"]["value"] <= week["mean"] <= week["maximum"]["value"]
 
 
 async def test_a_sensor_that_wakes_the_agent(start_hub):
