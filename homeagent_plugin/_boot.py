@@ -52,7 +52,7 @@ def _read_any_encoding() -> None:
     def get_data(self: SourceFileLoader, path: str) -> bytes:
         return unmarked(read(self, path)) if str(path).endswith(".py") else read(self, path)
 
-    SourceFileLoader.get_data = get_data  # type: ignore[method-assign]
+    SourceFileLoader.get_data = get_data  # type: ignore[method-assign, assignment]
 
 
 def main(kind: str, file: str) -> None:

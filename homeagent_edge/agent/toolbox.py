@@ -50,7 +50,7 @@ class Registered:
 
     def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Models send blanks for what they mean to leave out, and numbers as text."""
-        schemas = self.tool.parameters.get("properties") or {}
+        schemas = _fields(self.tool.parameters)
         tidied = {
             name: _loosely(value, schemas.get(name))
             for name, value in arguments.items()
@@ -64,12 +64,17 @@ class Registered:
         return tidied
 
 
+def _fields(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+    return fields if isinstance(fields := schema.get("properties"), Mapping) else {}
+
+
 def _check_loosely(schema: Mapping[str, Any], arguments: Any) -> None:
     """A stranger's schema is neither compiled to code nor has its patterns run in the hub."""
-    if missing := [name for name in schema.get("required") or () if name not in arguments]:
+    required = given if isinstance(given := schema.get("required"), list | tuple) else ()
+    if missing := [name for name in required if isinstance(name, str) and name not in arguments]:
         raise ValueError(f"{missing[0]} is required")
     for name, value in arguments.items():
-        if not isinstance(field := (schema.get("properties") or {}).get(name), Mapping):
+        if not isinstance(field := _fields(schema).get(name), Mapping):
             continue
         wanted, choices = field.get("type"), field.get("enum")
         if wanted == "string" and isinstance(value, int | float):

@@ -1,4 +1,4 @@
-from tests.fuzz import archives, broker, plugins, talk, web, wires
+from tests.fuzz import archives, broker, peers, plugins, talk, web, wires
 
 TARGETS = {
     "sentences": talk.Sentences,
@@ -16,6 +16,8 @@ TARGETS = {
     "packages": archives.Packages,
     "backups": archives.Backups,
     "imports": archives.Imports,
+    "mcp": peers.McpServer,
+    "heads": peers.Heads,
     "routes": web.Routes,
     "rules": web.Rules,
     "tools": web.Tools,

@@ -3,6 +3,7 @@
 The long texts here would take a quadratic pattern hours, so that a relapse meets the time limit.
 """
 
+import contextlib
 import gzip
 import tarfile
 
@@ -15,6 +16,8 @@ from homeagent_edge.plugins.voice import digits
 from homeagent_edge.sdk import InvalidError, Kind, Property, parse_json
 from homeagent_edge.sdk.testing import fake_device
 from tests.fuzz.archives import database, tarred
+from tests.fuzz.dice import Dice
+from tests.fuzz.peers import RESULTS, SCHEMA, McpServer
 from tests.support import eventually
 from tests.support.broker import broker, peer  # noqa: F401
 from tests.support.model_server import ModelServer
@@ -99,3 +102,11 @@ async def test_an_import_names_the_line_that_is_not_text_and_takes_nothing(start
         assert (status, cause in reply["error"]) == (400, True), reply
     assert len((await hub.api("GET", "/memory/export")).splitlines()) == 1
     assert await hub.api("POST", "/memory/import", good) == {"imported": 1}
+
+
+@pytest.mark.parametrize("odd", [{}, {"required": 1, "properties": [1]}, {"required": [[]]}])
+async def test_the_schema_of_an_mcp_server_is_not_run_in_the_hub(tmp_path, odd):
+    async with contextlib.AsyncExitStack() as stack:
+        await (target := McpServer(tmp_path, stack, Dice(0))).start()
+        listed = {"tools": [{"name": "t", "inputSchema": SCHEMA | odd}]}
+        assert await target.feed((RESULTS | {"tools/list": listed}, False))

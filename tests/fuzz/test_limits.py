@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import os
 import re
 import resource
+import tty
 import tarfile
 import zlib
 from pathlib import Path
@@ -11,7 +13,9 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
+from homeagent_edge.sdk._hub.wire import socket_address
 from tests.support import eventually
+from tests.support.bridge import CLIMATE, Bridge
 from tests.support.broker import broker  # noqa: F401
 from tests.support.hub import KEY
 from tests.support.installed import install, notices
@@ -238,10 +242,38 @@ async def test_a_message_past_its_limit_is_not_parsed(capped, broker):  # noqa: 
     sensor = {"name": "Sensor", "stat_t": "sensor", "val_tpl": "{{ value_json | length }}"}
     peer.publish("homeassistant/sensor/a/config", sensor)
     await eventually(lambda: hub.device("Sensor"))
-    topics = ["homeassistant/sensor/b/config", "sensor", "hermes/tts/say"]
+    bridge = await Bridge.on(broker)
+    bridge.add("Zigbee", CLIMATE)
+    await bridge.start()
+    await eventually(lambda: hub.device("Zigbee"))
+    topics = ["homeassistant/sensor/b/config", "sensor", "hermes/tts/say", "zigbee2mqtt/Zigbee"]
     for topic in (*topics, "hermes/audioServer/a/audioFrame", "homeagent/input/a"):
         peer.publish(topic, huge)
     assert "64 KiB" in (await peer.take("homeagent/reply/a")).json["error"]
     said = str(await hub.api("GET", "/drivers/mqtt_discovery")) + hub.log.read_text()
-    for cause in ("over 131072 bytes", "over 65536 bytes", "larger than 64 KiB", "at most 2 MiB"):
+    for cause in ("over 131072 bytes", "over 65536 bytes", "at most 2 MiB"):
         assert cause in said
+    assert said.count("larger than 64 KiB") == 2
+
+
+async def test_a_line_with_no_end_is_not_kept(capped):
+    hub = await capped()
+    with socket_address(hub.data_dir) as address:
+        reader, writer = await asyncio.open_unix_connection(address)
+    writer.write(bytes(2 * MIB + 1))
+    assert b'"status":413' in await reader.readline()
+    writer.transport.abort()
+
+    board, terminal = os.openpty()
+    tty.setraw(terminal)
+    config = {"name": "Board", "port": os.ttyname(terminal), "properties": {"temperature": {}}}
+    await hub.api("POST", "/drivers/serial/devices", config)
+
+    async def heard():
+        await asyncio.to_thread(os.write, board, b"a" * 20_000 + b"\ntemperature=21\n")
+        return (await hub.device("Board"))["state"].get("temperature") == 21
+
+    await eventually(heard)
+    assert "longer than 1024 bytes" in hub.log.read_text()
+    os.close(board)
+    os.close(terminal)

@@ -114,6 +114,7 @@ class Remote:
             role=Role.MEMBER,
             needs_approval=not allowed,
             timeout=CONNECT_SECONDS + 60,
+            loose=True,
         )
 
     async def _run(self, tool: RemoteTool, arguments: dict[str, Any], origin: Origin) -> object:

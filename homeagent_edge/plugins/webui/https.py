@@ -146,7 +146,8 @@ class Https:
         try:
             await asyncio.to_thread(self._load, certificate, key or certificate)
         except OSError as error:
-            why = "it is no PEM certificate with its key" if isinstance(error, ssl.SSLError) else ""
+            unread = "it is no PEM certificate with its key, or is not saved as UTF-8"
+            why = unread if isinstance(error, ssl.SSLError) else ""
             raise UnavailableError(
                 f"{error.filename or certificate} cannot be used: {why or error.strerror}"
             ) from None
@@ -190,7 +191,8 @@ def _save_if_usable(file: Path, pem: str) -> None:
             Path(name).unlink(missing_ok=True)
     except ssl.SSLError:
         raise InvalidError(
-            "that is not a certificate with its own key: both must be PEM, with no passphrase"
+            "that is not a certificate with its own key: both must be PEM, with no passphrase,"
+            " saved as UTF-8"
         ) from None
     except OSError as error:
         raise StorageError(f"the certificate cannot be saved: {error.strerror}") from None
