@@ -24,4 +24,5 @@ def exchange(parts: Parts, state: TurnState, reply: str) -> Exchange:
             if text := as_text(sent or result.result)[:LONGEST_OUTPUT]:
                 said.append(Said("tool", redact(text), source))
     said.append(Said("assistant", reply, Source(parts.sdk.name, name)))
-    return Exchange(state.origin, tuple(said), state.images, conversational)
+    private = parts.news.is_private(state.origin.id)
+    return Exchange(state.origin, tuple(said), state.images, conversational, private)

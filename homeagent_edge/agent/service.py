@@ -2,8 +2,12 @@
 
 from contextlib import ExitStack
 
+from msgspec.structs import replace
+
 from ..sdk import (
+    HOUSEHOLD,
     MAX_MESSAGE_CHARS,
+    DeniedError,
     HubError,
     InvalidError,
     Message,
@@ -57,6 +61,8 @@ class Agent:
         self.channels = parts.channels.all
 
     async def ask(self, message: Message, origin: Origin) -> Reply:
+        if origin.via == "rule":
+            origin = self._with_todays_rights(origin)
         with ExitStack() as place:
             return await Turn(self._parts, message, origin).run(self._admit(message, origin, place))
 
@@ -78,6 +84,17 @@ class Agent:
         self._parts.log.add(origin, TurnRecord(self._parts.sdk.clock.time(), "", reply))
         announce(self._parts, reply, origin)
         await self._hand_over(reply, origin)
+
+    def _with_todays_rights(self, origin: Origin) -> Origin:
+        """A rule holds its maker as they were when they saved it."""
+        actor = origin.actor
+        if actor.id == HOUSEHOLD.id or actor.id.startswith("plugin:"):
+            return origin
+        if not (user := self._parts.kernel.users.find(actor.id)):
+            raise DeniedError(f"{actor.name} has been removed, so nothing is asked in their name")
+        if user.role.covers(actor.role):
+            return origin
+        return replace(origin, actor=replace(actor, role=user.role))
 
     def _admit(self, message: Message, origin: Origin, place: ExitStack) -> Lane:
         _check(message)

@@ -74,7 +74,7 @@ class Thinking:
     async def _opening(self, notes: list[str]) -> list[ChatMessage]:
         state, origin = self._state, self._origin
         turns = await self._parts.log.latest(*origin.thread, prompt.HISTORY_TURNS)
-        if any(self._parts.news.is_private(turn.reply.turn, first_hand=True) for turn in turns):
+        if any(turn.private for turn in turns):
             self._parts.news.keep_private(origin, first_hand=False)  # the model may repeat it
         if self._home:
             notes = [self._home.briefing(state.text, origin.area), *notes]

@@ -31,12 +31,16 @@ class Turn:
         self._home = parts.sdk.services.find(HOME)
         text, self._pin = message.text.strip(), None
         if parts.kernel.pin.is_set:
-            text, self._pin = take_pin(text)
+            text, self._pin = take_pin(text, self._names)
         area = self._home.area(message.area) if self._home and message.area else None
         origin = replace(origin, area=area.name if area else None)
         channel = parts.channels.input(origin.channel)
         no_memory = message.no_memory or bool(channel and channel.no_memory)
         self._state = TurnState(origin, text, message.images, no_memory)
+
+    def _names(self) -> str:
+        devices = self._home.devices() if self._home else ()
+        return " ".join(name for d in devices for name in (d.name, d.area or "", *d.aliases))
 
     async def run(self, lane: Lane) -> Reply:
         parts, state = self._parts, self._state
@@ -208,6 +212,7 @@ class Turn:
             state.no_memory,
             tuple(map(secrets.redact, state.errors)),
             tuple(stages),
+            self._parts.news.is_private(state.origin.id, first_hand=True),
         )
         kept = self._parts.log.add(state.origin, record)
         if not kept.no_memory and (memory := self._parts.sdk.services.find(MEMORY)):

@@ -46,6 +46,8 @@ class TurnRecord(Struct, frozen=True, omit_defaults=True):
     no_memory: bool = False
     errors: tuple[str, ...] = ()
     stages: tuple[StageTime, ...] = ()
+    private: bool = False
+    """It told or used a private memory, so turns that follow from it are hidden from plugins."""
 
     def words(self) -> str:
         """What was said in it, without the names of its fields."""

@@ -108,6 +108,11 @@ class Approvals:
         if approval_id in self._pending and (dropped := self._take(approval_id, why).dropped):
             dropped(why)
 
+    def drop_those_of(self, user_id: str) -> None:
+        for pending in list(self._pending.values()):
+            if pending.origin.actor.id == user_id:
+                self.drop(pending.approval.id, "replaced")
+
     async def close(self) -> None:
         await self._tasks.close()
 

@@ -1,6 +1,7 @@
 """The event bus. Publishing never waits: each subscriber has its own bounded queue."""
 
 import asyncio
+import itertools
 import logging
 from collections import deque
 from collections.abc import Awaitable, Coroutine, Mapping
@@ -78,12 +79,14 @@ class _Subscriber:
         return None
 
     async def _wait(self, pending: Awaitable[object], event: Event) -> None:
-        while True:
+        for handled in itertools.count(1):
             try:
                 await contain(pending)
                 self._failing = False
             except Exception:
                 self._failed(event)
+            if not handled % TURN:  # a coroutine need never wait for anything
+                await asyncio.sleep(0)
             if not (waiting := self._handle()):
                 return
             pending, event = waiting

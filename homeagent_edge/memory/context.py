@@ -43,7 +43,7 @@ class Conversations:
             if cleaned.strip():
                 name = names.get(said.role, said.source.name)
                 content, indexed = (f"{name}: {t[:LONGEST_KEPT]}" for t in (said.text, cleaned))
-                part = f"{origin.id}#{said.role}{number}"
+                part = f"{origin.id}#{said.role}{number}{items.PRIVATE_TURN * exchange.private}"
                 item = Item(owner, "turn", part, content, now.timestamp(), thread=thread)
                 kept.append(replace(item, cleaned=None if indexed == content else indexed))
 

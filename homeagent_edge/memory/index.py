@@ -13,7 +13,7 @@ from ..sdk._hub.agent import AGENT
 from ..sdk._hub.kernel import STORE
 from . import words
 from .access import Sight
-from .items import Item, Kind
+from .items import PRIVATE_TURN, Item, Kind
 from .vectors import Vectors
 
 if TYPE_CHECKING:
@@ -38,8 +38,9 @@ class Index:
         self.keep_private = sdk.services.get(AGENT).keep_private
 
     def note_private(self, recalled: Iterable[Item], origin: Origin) -> None:
-        """A person's earlier talk is theirs alone too, but plugins heard it when it was said."""
-        if any(item.owner and item.kind != "turn" for item in recalled):
+        """A person's earlier talk is theirs alone too, but plugins heard most when it was said."""
+        own = (item for item in recalled if item.owner)
+        if any(item.kind != "turn" or item.id.endswith(PRIVATE_TURN) for item in own):
             self.keep_private(origin)
 
     async def write(self, job: Callable[[Connection], T]) -> T:

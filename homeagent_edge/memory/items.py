@@ -12,6 +12,8 @@ from . import checks, media, words
 Kind = Literal["document", "turn", "knowledge", "fact"]
 EVERY_KIND: tuple[Kind, ...] = ("document", "turn", "knowledge", "fact")
 COLUMNS = "owner, kind, id, content, time, title, thread, media, cleaned"
+PRIVATE_TURN = "#private"
+"""Ends the id of what was said in a turn that was hidden from plugins."""
 _SPEAKER = re.compile(r"([^\W\d_]{2,30})(?: [^\W\d_]{1,30}){0,2}: ")
 
 

@@ -1,6 +1,7 @@
 import asyncio
 
-from homeagent_edge.kernel.bus import BACKLOG, BURST, BURST_SECONDS
+from homeagent_edge.kernel.bus import BACKLOG, BURST, BURST_SECONDS, Bus
+from homeagent_edge.sdk.testing import FakeClock
 from tests.support import eventually
 from tests.support.homes import large_home
 
@@ -96,3 +97,21 @@ async def test_a_handler_that_waits_only_sometimes_hears_everything_in_order(sta
         hub.sdk.events.publish("tick", {"n": number})
     await eventually(lambda: len(seen) == 1000)
     assert seen == list(range(1000))
+
+
+async def test_a_coroutine_that_answers_its_own_event_lets_others_have_a_turn():
+    bus, rounds, noticed = Bus(FakeClock()), [], []
+
+    async def echo(event):
+        rounds.append(event)
+        if len(rounds) == 1:
+            bus.announce("other")
+        if len(rounds) < 5000:
+            bus.announce("echo")
+
+    bus.subscribe("echo", echo, "echo")
+    bus.subscribe("other", lambda event: noticed.append(len(rounds)), "other")
+    bus.announce("echo")
+    await eventually(lambda: noticed)
+    await bus.close()
+    assert noticed[0] < 1000

@@ -206,6 +206,24 @@ async def test_a_turn_that_tells_or_uses_a_private_memory_is_hidden_from_plugins
         assert "zebra" in await overheard("rake")
 
 
+async def test_a_private_turn_stays_hidden_after_a_restart_and_when_it_is_recalled(start_hub):
+    async with ModelServer() as model:
+        hub = await start_hub(env=model.env)
+        await hub.chat("remember privately that the present is in the zebra box")
+        model.script("Ukulele strings hum in the zebra box.")
+        await hub.chat("a limerick on ukulele strings")
+        await hub.restart()
+        told = hub.record("agent_output")
+        for conversation, text in (("default", "once more"), ("b", "a poem on ukulele strings")):
+            model.script("The zebra box.")
+            await hub.chat(text, conversation=conversation)
+            assert "zebra" in str(model.requests[-1])
+        model.script("Blue.")
+        await hub.chat("invent a colour", conversation="c")
+        await eventually(lambda: len(told) == 3)
+        assert [event.payload.get("private") for event in told] == [True, True, None]
+
+
 async def test_other_settings_need_a_grant_and_secrets_stay_masked(hub):
     form = {"configuration": {"properties": {"token": {"secret": True}}}}
     await install(hub, "other", "main.lua", contributes=form)

@@ -51,6 +51,7 @@ class AccountRoutes:
         self._users, self._auth = kernel.users, kernel.auth
         self._pin, self._audit = kernel.pin, kernel.audit
         self._settings, self._bus = kernel.settings, kernel.bus
+        self._approvals = kernel.approvals
         add = kernel.router.add
         add("GET", "/api/v1/me", self.me, Role.GUEST)
         add("PATCH", "/api/v1/me", self.change_me, Role.GUEST)
@@ -94,6 +95,7 @@ class AccountRoutes:
 
     async def remove_user(self, request: Request) -> object:
         user = await self._users.remove(request.params["id"])
+        self._approvals.drop_those_of(user.id)
         self._bus.announce("user_removed", {"id": user.id})
         await self._audit.admin(request.origin(), f"removed the user {user.name}")
         return {"status": "removed"}

@@ -146,7 +146,8 @@ class Bell:
     async def _report(self, text: str, results: Sequence[Action | str], origin: Origin) -> None:
         actions = tuple(result for result in results if isinstance(result, Action))
         problems = [result for result in results if isinstance(result, str)]
-        said = " ".join(filter(None, (text, self._home.describe(actions), *problems)))
+        done = self._home.describe(actions, origin.actor)
+        said = " ".join(filter(None, (text, done, *problems)))
         to = structs.replace(origin, id=new_id(), conversation=origin.conversation or "default")
         reply = Reply(said, to.conversation, to.id, "local", actions, follow_up=True)
         await self._sdk.services.get(AGENT).deliver(reply, to)

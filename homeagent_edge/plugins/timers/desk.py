@@ -10,6 +10,7 @@ from homeagent_edge.sdk import (
     Action,
     ConflictError,
     DeniedError,
+    Event,
     InvalidError,
     Origin,
     Role,
@@ -25,7 +26,7 @@ from homeagent_edge.sdk._hub.words import sentence
 
 from .book import Book
 from .choosing import Choice, Chooser, Which
-from .temporary import Temporary
+from .temporary import Temporary, shuts
 from .wall_clock import WallClock
 from .wording import Wording
 
@@ -56,6 +57,7 @@ class Desk:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
         self._book, self._wall, self._temporary, self._wording = book, wall, temporary, wording
         self._chooser = Chooser(book, self._home, wording)
+        sdk.events.subscribe("user_removed", self._on_user_removed)
 
     async def set(self, asked: Setting, origin: Origin) -> str | list[Action]:
         """Actions speak for themselves."""
@@ -105,6 +107,14 @@ class Desk:
     def standing(self, timer: Timer) -> str:
         return sentence(self._wording.standing(timer, self._book.seconds_left(timer)))
 
+    async def _on_user_removed(self, event: Event) -> None:
+        """What puts a device back, or only shuts it, stays: the house may be counting on it."""
+        for timer in list(self._book.timers.values()):
+            stays = timer.ending or (timer.actions and all(shuts(c.set) for c in timer.actions))
+            if timer.maker.actor.id == event.payload["id"] and not stays:
+                self._book.take(timer)
+                await self._book.erase(timer)
+
     async def _change(self, timer: Timer, change: Change, origin: Origin) -> str:
         before = self._book.seconds_left(timer)
         left = before + change.add_seconds
@@ -145,7 +155,6 @@ class Desk:
         actions = [action for action, _ in begun]
         for action, ending in begun:
             if ending:
-                self._cancel_on_undo(ending, origin)
                 when = f"in {length_in_words(length)}"
                 if action.status == "awaiting_approval":
                     when = f"{length_in_words(length)} after that"
@@ -176,9 +185,9 @@ class Desk:
     def _cancel_on_undo(self, timer: Timer, origin: Origin) -> None:
         async def undo(by: Origin) -> str:
             if timer.id not in self._book.timers:
-                return "" if timer.ending else sentence(f"{self._wording.title(timer)} has ended")
+                return sentence(f"{self._wording.title(timer)} has ended")
             await self._book.remove(timer)
-            return "" if timer.ending else f"Cancelled {self._wording.title(timer)}."
+            return f"Cancelled {self._wording.title(timer)}."
 
         self._home.on_undo(origin, undo)
 

@@ -75,7 +75,8 @@ class TimersPlugin(Plugin):
         # Not the device's own button, so a guarded one still asks.
         origin = structs.replace(request.origin(), via="timer")
         result = await self._desk.set(request.json(Setting), origin)
-        said = result if isinstance(result, str) else self._sdk.services.get(HOME).describe(result)
+        home = self._sdk.services.get(HOME)
+        said = result if isinstance(result, str) else home.describe(result, request.actor)
         return await self._answer(said, request)
 
     async def _patch(self, request: Request) -> object:

@@ -1,8 +1,12 @@
 """Changing a device for a while, and the timer that changes it back."""
 
+from collections.abc import Awaitable
+from functools import partial
 from typing import Any
 
-from homeagent_edge.sdk import Action, ConflictError, Event, Origin, Sdk, State, new_id
+from msgspec import Struct
+
+from homeagent_edge.sdk import Action, ConflictError, Event, HubError, Origin, Sdk, State, new_id
 from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.timers import Command, Timer
 
@@ -12,13 +16,27 @@ _AT_REST = {"on": False, "open": False, "locked": True}
 _SWITCH_ON = {"brightness", "speed", "color", "color_temp"}
 
 
+def shuts(changes: State) -> bool:
+    return changes.items() <= _AT_REST.items()
+
+
+class _Begun(Struct, frozen=True):
+    ending: Timer
+    replaced: Timer | None
+    replaced_until: float
+    """On the monotonic clock."""
+
+
 class Temporary:
     def __init__(self, sdk: Sdk, book: Book) -> None:
         self._sdk, self._book = sdk, book
         self._home = sdk.services.get(HOME)
-        self._unapproved: dict[str, Timer] = {}
-        """Endings whose time starts once a person has approved, by the action's id."""
+        self._unapproved: dict[str, tuple[str, Timer]] = {}
+        """By approval, its action and ending. Until a person approves, no timer changes."""
+        self._approved: dict[str, _Begun] = {}
+        """By action, until it is known whether that failed."""
         sdk.events.subscribe("device_state", self._on_state)
+        sdk.events.subscribe("approval", self._on_approval)
         sdk.events.subscribe("action", self._on_action)
 
     async def set_for(
@@ -41,16 +59,20 @@ class Temporary:
         timer_id = running.id if running else new_id()
         commands = (Command(device_id, back),)
         ending = Timer(timer_id, "action", origin, 0, seconds, actions=commands, ending=True)
-        ending = self._book.put(ending, length)
+        begun = self._enter(ending, length)
         # Motion restarts the time again and again; that is not worth a write to the card.
         writing = None if running and origin.via == "rule" else self._sdk.spawn(self._book.flush())
-        action = await self._home.set(device_id, changes, origin)
-        if action.status == "failed" and running:
-            self._book.put(running, left)
-        elif action.status == "failed":
-            await self._drop(ending)
-        elif action.status == "awaiting_approval":
-            self._unapproved[action.id] = ending
+        try:
+            action = await self._home.set(device_id, changes, origin)
+        except HubError:
+            await self._take_back(begun)
+            raise
+        if action.approval:
+            self._unapproved[action.approval] = action.id, ending
+        if action.status != "failed":
+            self._home.on_undo(origin, partial(self._undo, begun))
+        if action.status in ("failed", "awaiting_approval"):
+            await self._take_back(begun)
         if writing:
             await writing
         return action, None if action.status == "failed" else ending
@@ -100,17 +122,38 @@ class Temporary:
                     self._sdk.spawn(self._book.erase(ending))
                     break
 
-    async def _on_action(self, event: Event) -> None:
-        action = event.payload["action"]
-        if action.status == "awaiting_approval":
+    def _on_approval(self, event: Event) -> None:
+        """The ending reaches the disk with the audit entry that comes before the command."""
+        if (status := event.payload["status"]) == "pending":
             return
-        if ending := self._unapproved.pop(action.id, None):
-            if action.status == "failed":
-                await self._drop(ending)
-            elif ending.id in self._book.timers:
-                self._book.put(ending, ending.seconds)
-                await self._book.flush()
+        if (waiting := self._unapproved.pop(event.payload["id"], None)) and status == "approved":
+            action, ending = waiting
+            self._approved[action] = self._enter(ending, ending.seconds)
 
-    async def _drop(self, ending: Timer) -> None:
-        self._book.take(ending)
-        await self._book.erase(ending)
+    def _on_action(self, event: Event) -> Awaitable[None] | None:
+        action = event.payload["action"]
+        begun = self._approved.pop(action.id, None)
+        return self._take_back(begun) if begun and action.status == "failed" else None
+
+    def _enter(self, ending: Timer, seconds: float) -> _Begun:
+        replaced = self._book.timers.get(ending.id)
+        until = self._sdk.clock.monotonic() + self._book.seconds_left(replaced) if replaced else 0
+        return _Begun(self._book.put(ending, seconds), replaced, until)
+
+    async def _undo(self, begun: _Begun, by: Origin) -> str:
+        await self._take_back(begun)
+        return ""
+
+    async def _take_back(self, begun: _Begun) -> None:
+        """The ending that it replaced holds again, so that nothing is left on for good."""
+        now, earlier = self._book.timers.get(begun.ending.id), begun.replaced
+        if not now or now.maker is not begun.ending.maker:
+            return
+        if not earlier:
+            self._book.take(now)
+            await self._book.erase(now)
+        elif earlier.paused_left is not None:
+            await self._book.save(earlier)
+        else:
+            self._book.put(earlier, max(begun.replaced_until - self._sdk.clock.monotonic(), 0))
+            await self._book.flush()

@@ -98,6 +98,8 @@ class Exchange(Struct, frozen=True):
     images: tuple[str, ...] = ()
     conversational: bool = True
     """False for a command that the hub handled by itself, which is not worth searching for."""
+    private: bool = False
+    """It was hidden from plugins that may not read private memories."""
 
 
 class MemoryProvider(Protocol):

@@ -1,6 +1,6 @@
 """The time of day, greetings, thanks, "leave it alone" and "what can you do?"."""
 
-from homeagent_edge.sdk import ToolCall
+from homeagent_edge.sdk import Role, ToolCall
 from homeagent_edge.sdk._hub.language import Unplaced
 
 from ..commands import is_asking
@@ -36,6 +36,7 @@ _NO_APPROVAL = (
     "Words alone cannot approve that. Someone who is signed in must tap Approve, or ask again with"
     " the PIN."
 )
+_OWN_APPROVAL = "Words alone cannot approve that: choose Approve on the request."
 
 
 def read_clock(turn: Turn) -> Result:
@@ -74,4 +75,6 @@ def read_stray_answer(turn: Turn) -> Result:
         return None
     if found[0] == "declined":
         return Understood([ToolCall("device_undo", {})], needs_context=True)
-    return Understood(say=_NO_APPROVAL, topic=topic) if found[0] == "agreed" else None
+    actor = turn.origin.actor
+    say = _OWN_APPROVAL if actor.signed_in and actor.role.covers(Role.MEMBER) else _NO_APPROVAL
+    return Understood(say=say, topic=topic) if found[0] == "agreed" else None

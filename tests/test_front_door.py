@@ -1,0 +1,180 @@
+"""Locks, people and the PIN, where several parts of the hub meet."""
+
+import apsw
+import pytest
+
+from homeagent_edge.sdk import Kind
+from homeagent_edge.sdk.testing import fake_device
+from tests.rules import conftest
+from tests.rules.household import DEVICES, DOOR_OPENS, OFF, ON, step
+from tests.support import eventually
+from tests.support.homes import LOCKED
+from tests.support.model_server import ModelServer
+
+household, hub = conftest.household, conftest.hub
+
+PIN = "482916"
+UNLOCK, LOCK = ("front-door", {"locked": False}), ("front-door", {"locked": True})
+
+
+async def user_path(hub, name):
+    users = (await hub.api("GET", "/users"))["users"]
+    return f"/users/{next(user['id'] for user in users if user['name'] == name)}"
+
+
+@pytest.mark.parametrize("ending", ["ignored", "declined", "undone", "restart"])
+async def test_a_request_that_nobody_approves_leaves_the_relock_as_it_was(hub, ending):
+    guest = await hub.add_user("guest", "guest")
+    await hub.report("front-door", locked=True)
+    await hub.chat("unlock the front door for 10 minutes")
+    await hub.approve()
+    await hub.wait(60)
+    await hub.chat("unlock the front door for 5 hours", key=guest)
+    if ending == "declined":
+        await hub.approve(False)
+    elif ending == "undone":
+        await hub.chat("undo", key=guest)
+    elif ending == "restart":
+        await hub.restart()
+    await hub.wait(530, 53)
+    assert hub.sent == [UNLOCK]
+    await hub.wait(11)
+    assert hub.sent == [UNLOCK, LOCK]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+async def test_the_end_of_what_was_never_approved_moves_nothing(hub, restart):
+    await hub.report("garage-door", open=False, position=0)
+    await hub.chat("open the garage door for 2 minutes")
+    if restart:
+        await hub.restart()
+    await hub.report("garage-door", open=True, position=100)
+    await hub.wait(150, 30)
+    assert hub.sent == []
+
+
+async def test_the_relock_is_on_the_disk_before_the_door_unlocks(hub):
+    stored, send = [], hub.driver.send
+
+    async def watched(key, changes):
+        db = apsw.Connection(str(hub.data_dir / "hub.db"), flags=apsw.SQLITE_OPEN_READONLY)
+        stored.append(db.execute("SELECT count(*) FROM timers").get)
+        db.close()
+        await send(key, changes)
+
+    hub.driver.send = watched
+    await hub.chat("unlock the front door for 10 minutes")
+    await hub.approve()
+    assert stored == [1]
+
+
+async def test_undoing_more_time_brings_back_the_first_ending(hub):
+    await hub.report("heater", on=False)
+    await hub.chat("turn on the heater for 10 minutes")
+    await hub.wait(60)
+    await hub.chat("turn on the heater for 2 hours")
+    await hub.chat("undo")
+    await hub.wait(530)
+    assert ("heater", OFF) not in hub.sent
+    await hub.wait(11)
+    assert hub.sent[-1] == ("heater", OFF)
+
+
+async def test_someone_who_is_removed_sets_nothing_off_but_what_shuts(hub):
+    key = await hub.add_user("lodger", "member")
+    for actions in (
+        [step("Heater", ON)],
+        [step("Front Door", {"locked": False})],
+        [step("Kitchen Light", OFF)],
+    ):
+        await hub.api("POST", "/timers", {"seconds": 100, "actions": actions}, key=key)
+    await hub.chat("remind me in 2 hours to hide the zebra", key=key)
+    await hub.chat("turn on the hall light for 2 minutes", key=key)
+    await hub.chat("open the garage door", key=key)
+    await hub.api("DELETE", await user_path(hub, "lodger"))
+    assert (await hub.api("GET", "/approvals"))["approvals"] == []
+    await hub.wait(130, 10)
+    assert hub.sent == [("hall-light", ON), ("kitchen-light", OFF), ("hall-light", OFF)]
+    assert (await hub.api("GET", "/approvals"))["approvals"] == []
+    await hub.stop()
+    assert b"zebra" not in (hub.data_dir / "hub.db").read_bytes()
+
+
+@pytest.mark.parametrize("removed", [False, True])
+async def test_a_rules_prompt_has_the_rights_that_its_maker_has_now(household, removed):
+    async with ModelServer() as model:
+        hub = await household(env=model.env)
+        key = await hub.add_user("lodger", "member")
+        await hub.chat("remember that the spare key is under the zebra")
+        made = {"when": DOOR_OPENS, "then": [{"prompt": "where is the spare key"}]}
+        rule = await hub.api("POST", "/rules", made, key=key)
+        path = await user_path(hub, "lodger")
+        await (hub.api("DELETE", path) if removed else hub.api("PATCH", path, {"role": "guest"}))
+        told = hub.record("agent_output")
+        model.script("I do not know.")
+        await hub.report("back-door", open=False)
+        await hub.report("back-door", open=True)
+        [run] = await eventually(lambda: hub.runs(rule))
+        assert ("has been removed" in run.get("note", "")) == removed
+        assert bool(told) != removed
+        assert "zebra" not in f"{told}{model.requests}"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [f"unlock the shed {PIN}"],
+        [f"unlock the shed with {PIN}"],
+        [f"please unlock the shed, {PIN}, thanks"],
+        [f"unlock the shed ({PIN})"],
+        [f"{PIN} unlock the shed"],
+        ["unlock the shed", f"yes {PIN}"],
+        ["unlock the shed", f"{PIN} please"],
+        [f"unlock room 1204 {PIN}"],
+        ["unlock room 1204", PIN],
+    ],
+)
+async def test_a_pin_with_no_cue_word_is_used_and_never_stored(household, words):
+    locks = [fake_device(name, Kind.LOCK, "Garden", LOCKED) for name in ("Shed", "Room 1204")]
+    hub = await household(devices=[*DEVICES, *locks])
+    await hub.api("PUT", "/pin", {"pin": PIN})
+    guest = await hub.add_user("guest", "guest")
+    for text in words:
+        await hub.chat(text, key=guest)
+    assert hub.sent == [("shed" if "shed" in words[0] else "room-1204", {"locked": False})]
+    await hub.chat(f"let me in {PIN}", key=guest)
+    await hub.chat(f"it is cold out here, open the door {PIN}", key=guest)
+    await hub.chat(f"open the garage {PIN} and turn on the heater", key=guest)
+    await hub.stop()
+    assert PIN.encode() not in (hub.data_dir / "hub.db").read_bytes()
+
+
+async def test_times_and_amounts_are_not_taken_for_a_pin(hub):
+    await hub.api("PUT", "/pin", {"pin": PIN})
+    said = [
+        "unlock the front door for 1200 seconds",
+        "unlock the front door at 1830",
+        "open the garage door on 2026-06-12",
+        "open the garage door and set the hall light to 2700",
+        "remind me in an hour to unlock locker 1234",
+    ]
+    for text in said:
+        await hub.chat(text)
+    assert [turn["text"] for turn in (await hub.api("GET", "/turns"))["turns"]] == said[::-1]
+
+
+async def test_whoever_may_approve_is_not_sent_to_find_someone_who_may(hub):
+    guest = await hub.add_user("guest", "guest")
+    await hub.report("front-door", locked=True)
+
+    async def yes(**who):
+        await hub.chat("unlock the front door", **who)
+        return (await hub.chat("yes", **who))["response"]
+
+    assert await yes() == "Words alone cannot approve that: choose Approve on the request."
+    assert "signed in" in await yes(key=guest)
+    told = hub.record("agent_output")
+    await hub.chat("open the garage door in 1 minute")
+    await hub.wait(61)
+    assert told[-1].payload["content"] == "I need your approval to open Garage Door."
+    assert hub.sent == []
