@@ -62,8 +62,6 @@ def _take_bare(text: str, in_names: set[str]) -> tuple[str, str | None]:
         return "_" * len(number[0]) if apart and number[0] in in_names else number[0]
 
     plain = _NUMBER.sub(unnamed, text)
-        lambda n: "#" * len(n[0]) if len(n[0]) > 2 and n[0] in in_names else n[0], text
-    )
     pin = None
     for match in reversed(list(_BARE.finditer(plain))):
         start, end = match.span()

@@ -67,6 +67,8 @@ def _check_bulk(raw: bytes, what: str) -> None:
 
 def _locate(raw: bytes, what: str) -> str:
     """msgspec reports a byte offset; people need the line, which the standard parser gives."""
+    if not raw.strip():
+        return "it is empty"
     if b"\0" in raw[:2]:
         return "it looks like UTF-16 with no byte order mark; save it as UTF-8"
     try:

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.hub import memory
+from tests.benchmarks._process import memory
 from tests.memory.looking import found, get, status
 from tests.support.hub import HubProcess
 from tests.support.weights import model_folder, with_models

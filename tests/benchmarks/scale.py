@@ -20,14 +20,14 @@ from pathlib import Path
 
 import aiohttp
 
-from tests.benchmarks.big_home import BigHome, store_year
-from tests.benchmarks.hub import memory
+from tests.benchmarks._big_home import BigHome, store_year
+from tests.benchmarks._process import memory
 from tests.support import eventually
 from tests.support.broker import Broker
 from tests.support.hub import KEY, HubProcess
 
 DAY, FLUSH = 86400, 300
-WOUND = [sys.executable, "-m", "tests.benchmarks.wound_hub"]
+WOUND = [sys.executable, "-m", "tests.benchmarks._wound_hub"]
 
 
 def milliseconds(seconds):
@@ -91,6 +91,7 @@ class Bench:
 
     async def day_of_reports(self, copy):
         """Bytes for each, at one a second. Near the end, `copy` gets what a power cut leaves."""
+        await self.call("POST", "/checkpoint")
         before, now = self.written(), (await self.wind())["time"]
         for flush in range(DAY // FLUSH):
             due = (await self.wind(each_report=0.95))["time"] + FLUSH
@@ -103,6 +104,7 @@ class Bench:
                 for name in ("hub.db", "hub.db-wal"):
                     shutil.copy(self.hub.data_dir / name, copy)
         await self.tidied(now)
+        await self.call("POST", "/checkpoint")
         return round((self.written() - before) / DAY)
 
     async def reached(self, moment):
@@ -193,7 +195,8 @@ async def furnish(bench):
     home, hub = bench.home, bench.hub
     await eventually(hub._ready, 60)
     await hub.path(f"{home.rooms[-1]} Motion")
-    await bench.call("PUT", "/settings", {"key": "plugin.history.keep_days", "value": 350})
+    # The oldest weeks expire on the day of the roll-up, and none on the day after it.
+    await bench.call("PUT", "/settings", {"key": "plugin.history.keep_days", "value": 347})
     for rule in (*home.kitchen_rules(), *home.other_rules()):
         await bench.call("POST", "/rules", rule)
     await home.report_all()

@@ -21,7 +21,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 
 from homeagent_edge.plugins.voice.wav import SECOND
-from tests.benchmarks.hub import memory
+from tests.benchmarks._process import memory
 from tests.support import bridge as zigbee
 from tests.support import eventually
 from tests.support.broker import Broker

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from homeagent_edge.sdk._hub.kernel import Store
 
@@ -89,7 +89,8 @@ class Archive:
             db.execute("INSERT OR IGNORE INTO history_days VALUES (?)", (now // DAY,))
             days = "SELECT day FROM history_days ORDER BY day DESC LIMIT 1 OFFSET ?"
             for (day,) in db.execute(days, (keep_days + 1,)).fetchall():
-                old = batches.listed(db, "last < ?", min(day * DAY, now - keep_days * DAY))
+                before = min(cast(int, day) * DAY, now - keep_days * DAY)
+                old = batches.listed(db, "last < ?", before)
                 if len(old) > 1:
                     batches.drop(db, old[0], heir=old[-1])
                 return len(old) > 2

@@ -11,9 +11,16 @@ import apsw
 
 from homeagent_edge.plugins.history import batches, figures, tracks
 from homeagent_edge.plugins.history.tracks import DAY
-from tests.benchmarks.hub import KINDS
+from tests.support import bridge as zigbee
 from tests.support.bridge import Bridge
 
+KINDS = [
+    ("Light", zigbee.LIGHT, {"state": "OFF", "brightness": 128}),
+    ("Plug", zigbee.PLUG, {"state": "OFF", "power": 0}),
+    ("Sensor", zigbee.CLIMATE, {"temperature": 21.5, "humidity": 45, "battery": 90}),
+    ("Window", zigbee.CONTACT, {"contact": True, "battery": 90}),
+    ("Motion", zigbee.MOTION, {"occupancy": False, "battery": 90}),
+]
 RULES = 1000
 PAST_READINGS_A_DAY = 12
 """Of each property, in any size of home."""

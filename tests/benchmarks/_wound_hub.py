@@ -24,6 +24,7 @@ class Winder:
         sdk.events.subscribe("device_state", self.heard)
         sdk.routes.add("POST", "/api/v1/wind", self.wind)
         sdk.routes.add("POST", "/api/v1/held", self.held)
+        sdk.routes.add("POST", "/api/v1/checkpoint", self.checkpoint)
 
     def heard(self, event):
         if self.each_report:
@@ -37,6 +38,11 @@ class Winder:
         await asyncio.sleep(0.002)
         [(day,)] = await self.sdk.services.get(STORE).query("SELECT max(day) FROM history_days")
         return {"time": self.clock.time(), "tidied_on": day}
+
+    async def checkpoint(self, request):
+        store = self.sdk.services.get(STORE)
+        await store.write(lambda db: None)
+        return {"pages": await store.read(lambda db: db.in_transaction or db.wal_checkpoint())}
 
     async def held(self, request):
         """The most CPU time that the loop spent in one turn. A first call starts the watch."""
