@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import sys
 import tempfile
 from pathlib import Path
@@ -14,6 +15,7 @@ STICK = "usb-Nabu_Casa_SkyConnect_v1.0_1234-if00-port0"
 class Card:
     def __init__(self, root):
         self.root, self.broken, self._serving = root, False, []
+        self.asked = []
         self.zigbee = root / "var/lib/zigbee2mqtt/configuration.yaml"
         self.zigbee.parent.mkdir(parents=True)
         (root / "dev/serial/by-id" / STICK).mkdir(parents=True)
@@ -33,6 +35,7 @@ class Card:
         self._serving.append(asyncio.current_task())
         with contextlib.closing(writer):
             request, pipe = await reader.readline(), asyncio.subprocess.PIPE
+            self.asked.append(json.loads(request or "{}").get("op"))
             if not self.broken:
                 command = [
                     sys.executable,

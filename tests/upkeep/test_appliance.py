@@ -38,6 +38,29 @@ async def test_a_restored_state_is_tried_again_and_never_dropped(start_hub, tmp_
         hub.clock.advance(60)
         await eventually((hub.data_dir / "appliance-state.refused").exists)
         assert "newer card" in await notices(hub)
+        await hub.restart()
+        assert (await hub.api("GET", "/appliance/zigbee"))["chosen"] is None
+        assert "zigbee.owned" not in card.asked  # the stick may hold the only copy of the network
+
+
+async def test_the_stick_is_taken_once_the_hub_is_claimed(start_hub, tmp_path):
+    async def after_a_while():
+        hub.clock.advance(60)
+        return choice.exists()
+
+    async with Card(tmp_path / "card") as card:
+        hub = await start_hub(env=card.env | {"HOMEAGENT_API_KEY": ""})
+        choice = card.root / "etc/homeagent/zigbee.env"
+        hub.clock.advance(60)
+        await hub.api("GET", "/setup", key=None)
+        assert not card.asked
+        card.broken = True
+        await hub.api("POST", "/setup", {"name": "First", "password": "correct horse"}, key=None)
+        hub.clock.advance(60)
+        await eventually(lambda: card.asked)
+        card.broken = False
+        await eventually(after_a_while)
+        assert STICK in choice.read_text()
 
 
 async def test_off_the_appliance_it_says_why_not(start_hub):

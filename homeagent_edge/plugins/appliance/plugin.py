@@ -1,6 +1,7 @@
 """Broker logins, the Zigbee stick and Wi-Fi. The root helper checks and does the work."""
 
 import asyncio
+import contextlib
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,10 +17,12 @@ from homeagent_edge.sdk import (
     parse_json,
 )
 from homeagent_edge.sdk._hub import files, root
+from homeagent_edge.sdk._hub.claim import CLAIM
 from homeagent_edge.sdk._hub.kernel import AUDIT
 
 PATH = "/api/v1/appliance"
 RETRY_SECONDS = 60
+LOOK_SECONDS = 2
 NOT_HERE = (
     "this hub was not installed as an appliance, so its broker, Zigbee2MQTT and Wi-Fi are set up"
     " in their own files"
@@ -56,8 +59,8 @@ class Appliance(Plugin):
         add("PUT", f"{PATH}/wifi", self._join)
         reason = None if self._socket else NOT_HERE
         sdk.status.section(lambda: {"available": not reason, "reason": reason})
-        if self._socket and (waiting := sdk.launch.data_dir / root.STATE_FILE).exists():
-            sdk.spawn(self._finish_restore(waiting))
+        if self._socket:
+            sdk.spawn(self._settle(sdk.launch.data_dir / root.STATE_FILE))
 
     async def _ask(self, op: str, /, **fields: object) -> dict[str, Any]:
         if not self._socket:
@@ -89,6 +92,20 @@ class Appliance(Plugin):
         network = request.json(_Network)
         summary = f"joined the Wi-Fi network {network.ssid}"
         return await self._change(request, summary, "wifi.join", **structs.asdict(network))
+
+    async def _settle(self, waiting: Path) -> None:
+        """Taking a stick erases its network, so that waits until no restore can be expected."""
+        if await asyncio.to_thread(waiting.exists):
+            await self._finish_restore(waiting)
+        if await asyncio.to_thread(waiting.with_suffix(".refused").exists):
+            return
+        while self._sdk.services.get(CLAIM).state != "claimed":
+            await self._sdk.clock.sleep(LOOK_SECONDS)
+        while True:
+            with contextlib.suppress(HubError):
+                await self._ask("zigbee.owned")
+                return
+            await self._sdk.clock.sleep(RETRY_SECONDS)
 
     async def _finish_restore(self, waiting: Path) -> None:
         """The file goes only once the helper has taken it, so a power cut means another try."""
