@@ -343,3 +343,46 @@ async def test_only_owners_and_never_from_the_demo(start_hub):
     demo = await start_hub(demo=True)
     assert {(await demo.request(*call))[0] for call in calls} == {503}
     assert await backups(demo) == []
+
+
+async def test_a_restore_leaves_a_folder_that_is_not_a_hubs(tmp_path):
+    (papers := tmp_path / "papers").mkdir()
+    (papers / "thesis.txt").write_text("mine")
+    result = await terminal(papers, "restore", FORMAT_1, "-y", input=PASSPHRASE)
+    assert result.exit_code == 1 and "thesis.txt" in result.stderr
+    assert [path.name for path in papers.iterdir()] == ["thesis.txt"]
+
+    (papers / "hub.lock").touch()  # a hub has run here, and lost its database
+    result = await terminal(papers, "restore", FORMAT_1, input=f"{PASSPHRASE}\nn\n")
+    assert "Replace this hub's data" in result.stderr and (papers / "thesis.txt").exists()
+
+
+async def test_a_saved_copy_replaces_only_another_and_stays_out_of_the_data(start_hub, tmp_path):
+    async def save(target):
+        env = {"HOMEAGENT_BACKUP_PASSPHRASE": PASSPHRASE}
+        return await terminal(hub.data_dir, "backup", target, env=env)
+
+    hub = await start_hub()
+    (letter := tmp_path / "letter").write_text("mine")
+    assert "is not a backup" in (await save(letter)).stderr
+    assert "inside the data folder" in (await save(hub.data_dir / "hub.db")).stderr
+    assert "there is no folder" in (await save(f"{tmp_path}/stick/")).stderr
+    assert letter.read_text() == "mine" and await backups(hub) == []
+    shutil.copy(FORMAT_1, letter)
+    assert (await save(letter)).exit_code == 0 and letter.read_bytes() != FORMAT_1.read_bytes()
+
+    (inside := hub.data_dir / "copies").mkdir()
+    (tmp_path / "link").symlink_to(inside)
+    for key, value in {"copy_to": str(tmp_path / "link"), "passphrase": PASSPHRASE}.items():
+        await hub.api("PUT", "/settings", {"key": f"plugin.backup.{key}", "value": value})
+    await hub.api("POST", "/backups")
+    assert "inside the data folder" in await notices(hub) and not list(inside.iterdir())
+
+
+async def test_a_backup_that_no_hub_could_start_with_is_refused(start_hub):
+    hub = await start_hub()
+    (hub.data_dir / "plugins.json").write_text('{"disabled": ["voice",]}')
+    name = (await hub.api("POST", "/backups"))["name"]
+    status, reply = await hub.request("POST", f"/backups/restore?name={name}")
+    assert status == 400 and "plugins.json" in reply["error"]
+    assert not hub.hub.life.restarting

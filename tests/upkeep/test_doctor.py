@@ -121,3 +121,10 @@ async def test_safe_mode_after_repeated_crashes_until_a_restart(hub_process):
     assert await hub.tool("console_run", code="return 1") == {"result": 1}
     await hub.stop()
     assert not runs.exists()
+
+
+async def test_it_names_a_plugins_json_that_keeps_the_hub_from_starting(tmp_path):
+    (tmp_path / "plugins.json").write_text(f'{{"entries": {{"x": {SECRET}}}}}')
+    said = (await terminal(tmp_path, "doctor", "--port", free_port())).stdout
+    assert said.index("plugins.json is not valid") < said.index("is not running")
+    assert SECRET not in said

@@ -19,7 +19,7 @@ from msgspec import Struct
 
 import homeagent_edge
 from homeagent_edge import __version__
-from homeagent_edge.sdk import InvalidError, StorageError, parse_json
+from homeagent_edge.sdk import InvalidError, StorageError, parse_json, parse_text
 from homeagent_edge.sdk._hub.data_folder import DATABASE, is_content
 from homeagent_edge.sdk._hub.releases import ordinal
 
@@ -95,6 +95,9 @@ def unpack(file: Path, target: Path) -> Label:
         raise InvalidError(
             "a newer version has changed this backup's database. Update the hub first"
         )
+    if (profile := target / "plugins.json").is_file():  # no hub starts with a broken one
+        name = "the plugins.json in this backup"
+        parse_json(parse_text(profile.read_bytes(), name), dict[str, object], name)
     return label
 
 

@@ -34,11 +34,42 @@ def _local(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
+def _is_sealed(path: Path) -> bool:
+    from .age import MAGIC
+
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+def _check_target(shelf: Shelf, given: str) -> None:
+    with files.explained("save the backup"):
+        shelf.check_copy(path := Path(given))
+        if path.is_dir():
+            return
+        if given.endswith("/"):
+            raise NotFoundError(f"there is no folder {given}")
+        if path.exists() and path.stat().st_size and not _is_sealed(path):
+            raise ConflictError(f"{path} exists, and is not a backup: choose another name")
+
+
+def _replaced_by_restore(data: Path) -> list[Path]:
+    """A mistaken --data-dir must not sweep away someone's own files."""
+    found = data_folder.contents(data)
+    if found and not any((data / name).exists() for name in (data_folder.DATABASE, "hub.lock")):
+        raise ConflictError(
+            f"{data} holds other files, such as {found[0].name}, and no hub's data: name the hub's"
+            " folder, or an empty one, with --data-dir"
+        )
+    return found
+
+
 @click.command(short_help="Back everything up, or list the backups.")
-@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.argument("file", required=False, type=click.Path())
 @click.option("--list", "listing", is_flag=True, help="Only show the backups that the hub keeps.")
 @data_dir_option
-def backup(file: Path | None, listing: bool, data_dir: Path) -> None:
+def backup(file: str | None, listing: bool, data_dir: Path) -> None:
     """Back everything up, and with FILE (or a folder) save an encrypted copy there.
 
     The passphrase is asked for, unless HOMEAGENT_BACKUP_PASSPHRASE gives it.
@@ -53,6 +84,7 @@ def backup(file: Path | None, listing: bool, data_dir: Path) -> None:
     if not (shelf.data / data_folder.DATABASE).exists():
         raise NotFoundError(f"{shelf.data} holds no hub's data: name the folder with --data-dir")
     if file:
+        _check_target(shelf, file)
         check_passphrase(passphrase := _passphrase(new=True))
     with shelf.bench() as bench:
         now, socket = time.time(), os.environ.get(root.SOCKET_VARIABLE, "")
@@ -61,9 +93,10 @@ def backup(file: Path | None, listing: bool, data_dir: Path) -> None:
         made = shelf.keep(bench, MANUAL, now)
         click.echo(f"Made {made.path}")
         if file:
-            file = file / (made.name + SEALED_SUFFIX) if file.is_dir() else file
-            work.seal(made.path, bench, file, passphrase)
-            click.echo(f"Saved an encrypted copy as {file}")
+            if (target := Path(file)).is_dir():
+                target /= made.name + SEALED_SUFFIX
+            work.seal(made.path, bench, target, passphrase)
+            click.echo(f"Saved an encrypted copy as {target}")
 
 
 @click.command(short_help="Put a backup in place of the hub's data.")
@@ -75,20 +108,17 @@ def restore(source: str, yes: bool, data_dir: Path) -> None:
 
     SOURCE is a file, or a name from `homeagent backup --list`. A running hub restarts.
     """
-    from . import age, work
+    from . import work
 
     shelf = _shelf(data_dir)
     with files.explained("read the backup"):
         path = Path(source) if Path(source).exists() else shelf.find(source).path
         shelf.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        sealed = False
-        if path.is_file():
-            with path.open("rb") as file:
-                sealed = file.read(len(age.MAGIC)) == age.MAGIC
+        replaced, sealed = _replaced_by_restore(shelf.data), _is_sealed(path)
     passphrase = _passphrase(new=False) if sealed else ""
     with shelf.bench() as bench:
         label = work.stage(path, bench, passphrase, os.environ.get(root.SOCKET_VARIABLE, ""))
-        if not yes and (shelf.data / data_folder.DATABASE).exists():
+        if replaced and not yes:
             question = f"Replace this hub's data with the backup of {_local(label.created)}?"
             click.confirm(question, abort=True, err=True)
         shelf.decide_restore(bench)

@@ -97,6 +97,7 @@ class Keeper:
             return
         if not (passphrase := self._sdk.settings.get(PASSPHRASE)):
             raise InvalidError("no passphrase has been chosen for copies")
+        await asyncio.to_thread(self.shelf.check_copy, Path(folder))
         target = Path(folder, backup.name + SEALED_SUFFIX)
         await self.job(
             "seal", object, source=backup.path, bench=bench, target=target, passphrase=passphrase

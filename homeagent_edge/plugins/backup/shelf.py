@@ -43,6 +43,11 @@ class Shelf:
             return found
         raise NotFoundError(f"there is no backup called {name}")
 
+    def check_copy(self, target: Path) -> None:
+        """Or each backup would hold the copies of those before it, and double in size."""
+        if target.resolve().is_relative_to(self.data.resolve()):
+            raise InvalidError(f"{target} is inside the data folder: choose a place outside it")
+
     @contextlib.contextmanager
     def turn(self) -> Iterator[Path]:
         """The hub and the terminal take turns. This needs no space, and gives the workshop."""

@@ -11,7 +11,7 @@ import msgspec
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from homeagent_edge.sdk import ConflictError
+from homeagent_edge.sdk import ConflictError, InvalidError, parse_json, parse_text
 from homeagent_edge.sdk._hub import data_folder, files
 from homeagent_edge.sdk._hub.life import unfinished_runs
 from homeagent_edge.sdk._hub.weights import declared
@@ -48,6 +48,17 @@ def hub(case: Case) -> Iterator[Finding]:
             if crashes := len(unfinished_runs(case.data).read_bytes().split()):
                 detail = f"Starts in a row that ended in a crash or a power cut: {crashes}."
                 yield Finding("hub", "warning", detail, weight=48)
+
+
+def profile(case: Case) -> Iterator[Finding]:
+    """The parser's own words might quote a secret."""
+    if (path := case.data / "plugins.json").exists():
+        try:
+            parse_json(parse_text(path.read_bytes(), path.name), dict[str, object], path.name)
+        except InvalidError:
+            detail = "plugins.json is not valid, and the hub cannot start with it."
+            advice = "Mend it, or restore a backup. Starting the hub names the fault."
+            yield Finding("profile", "problem", detail, advice, 82)
 
 
 def _open(case: Case) -> contextlib.closing[apsw.Connection]:

@@ -14,7 +14,7 @@ from .logs import logs
 
 _CHECKS: Sequence[Callable[[Case], Iterator[Finding]]] = (
     *(machine.power, machine.temperature, machine.clock, machine.disk, machine.memory),
-    *(hub.hub, hub.database, hub.backups, hub.broker, hub.ports, hub.models, logs),
+    *(hub.hub, hub.profile, hub.database, hub.backups, hub.broker, hub.ports, hub.models, logs),
 )
 
 
