@@ -89,7 +89,7 @@ def test_a_backup_is_listed_whole_or_not_at_all(tmp_path, monkeypatch):
     (data := tmp_path / "data").mkdir()
     open_database(data / "hub.db", KERNEL)[0].close()
     for step in itertools.count():
-        was_cut = cut_at(step, commands.backup.callback, tmp_path / "copy", False, data)
+        was_cut = cut_at(step, commands.backup.callback, str(tmp_path / "copy"), False, data)
         for made in [*data.glob("backups/*"), *tmp_path.glob("copy")]:
             commands.restore.callback(str(made), True, tmp_path / "other")
         if not was_cut:
