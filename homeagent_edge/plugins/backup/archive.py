@@ -27,6 +27,8 @@ FORMAT = 1
 LABEL = "backup.json"
 DATA = "data"
 HEADER_BYTES = 128 * 1024
+MOST_PARTS = 128
+"""Of a name. Twice what is packed, and far below the depth that Python can copy or remove."""
 SPARE_BYTES = 50 * 1024 * 1024
 """Left free, so that the running hub can go on writing."""
 
@@ -147,13 +149,15 @@ def _extract(tar: tarfile.TarFile, stream: _Stream, target: Path) -> None:
             raise InvalidError(f"{member.name!r} would land outside the data folder")
         if len(parts) < 2 or parts[0] != DATA or not is_content(parts[1]):
             continue
+        if len(parts) > MOST_PARTS:
+            raise InvalidError("this backup is damaged: it holds an unusable name")
         path = target.joinpath(*parts[1:])
         path.parent.mkdir(parents=True, exist_ok=True)
         if member.isdir():
             path.mkdir(exist_ok=True)
         elif member.issym() and len(parts) > 2:
             links[path] = member.linkname
-        elif member.isreg():
+        elif member.isreg() and not member.issparse():
             with path.open("xb") as file:
                 shutil.copyfileobj(_content(tar, member), file)
             path.chmod(member.mode & 0o755 | 0o600)
