@@ -88,10 +88,15 @@ class Undoer:
                     return sentence(str(error))
             return None
 
-        said = await asyncio.gather(*map(take, reversed(turns.pop().steps.values())))
+        steps = dict(reversed(turns.pop().steps.items()))
+        said = await asyncio.gather(*map(take, steps.values()))
         if all(text is None for text in said):
             return "That changed nothing, so there is nothing to undo."
-        return " ".join(dict.fromkeys(filter(None, said)))
+        moved = any(
+            isinstance(key, tuple) and text == "" for key, text in zip(steps, said, strict=True)
+        )
+        whole = " ".join(dict.fromkeys(filter(None, said)))
+        return whole if whole or moved else "I have taken that back. No device had to change."
 
 
 def _changes_nothing(command: State, before: State) -> bool:

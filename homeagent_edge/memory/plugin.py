@@ -17,7 +17,7 @@ class MemoryPlugin(Plugin):
         await memory.start()
         sdk.services.provide(MEMORY, memory)
         sdk.status.section(memory.status)
-        for tool in MemoryTools(memory).all():
+        for tool in MemoryTools(sdk, memory).all():
             sdk.tools.add(tool)
         MemoryRoutes(sdk, memory)
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from ..sdk import Document, InvalidError, NotFoundError, Origin, Role, Tool, Triple
+from ..sdk import Document, InvalidError, NotFoundError, Origin, Role, Sdk, Tool, Triple
+from ..sdk._hub.home import HOME
 from ..sdk._hub.memory import user_of
 from ..sdk.tools import ToolHandler
 from . import access
@@ -38,9 +39,13 @@ def _tool(
     )
 
 
+async def _not_undone(by: Origin) -> str:
+    return "Undo does not reach my memory: say “forget” or “remember” to put that right."
+
+
 class MemoryTools:
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, sdk: Sdk, memory: Memory) -> None:
+        self._sdk, self._memory = sdk, memory
 
     def all(self) -> list[Tool]:
         text, query, private = {"text": _TEXT}, {"query": _TEXT}, {"private": _FLAG}
@@ -75,7 +80,13 @@ class MemoryTools:
         ]
         return [_tool(*row) for row in table]
 
+    def _stop_undo_here(self, origin: Origin) -> None:
+        """Or "undo" would pass over this turn, and move the device of the one before."""
+        if home := self._sdk.services.find(HOME):
+            home.on_undo(origin, _not_undone)
+
     async def remember(self, arguments: Arguments, origin: Origin) -> str:
+        self._stop_undo_here(origin)
         private = arguments.get("private", False)
         return await self._memory.talk.remember(arguments["text"], origin, private)
 
@@ -83,6 +94,7 @@ class MemoryTools:
         return await self._memory.talk.ask(arguments["question"], origin)
 
     async def forget(self, arguments: Arguments, origin: Origin) -> str:
+        self._stop_undo_here(origin)
         return await self._memory.talk.forget(arguments["text"], origin)
 
     async def search(self, arguments: Arguments, origin: Origin) -> str:
@@ -109,6 +121,7 @@ class MemoryTools:
         return [[r.source_name, r.relation_type, r.target_name] for r in graph.relations[:50]]
 
     async def commit(self, arguments: Arguments, origin: Origin) -> object:
+        self._stop_undo_here(origin)
         try:
             triples = msgspec.convert(arguments["triples"], list[Triple])
         except msgspec.ValidationError as error:
@@ -127,6 +140,7 @@ class MemoryTools:
         raise NotFoundError(f"I know nobody called {arguments['name'][:100]}")
 
     async def add_note(self, arguments: Arguments, origin: Origin) -> str:
+        self._stop_undo_here(origin)
         name, user = arguments["name"].strip(), user_of(origin)
         if name in await self._memory.knowledge.names(user):  # a model must not write over a manual
             raise InvalidError(f"there is a note called {name} already: choose another name")

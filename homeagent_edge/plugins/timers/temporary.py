@@ -141,8 +141,10 @@ class Temporary:
         return _Begun(self._book.put(ending, seconds), replaced, until)
 
     async def _undo(self, begun: _Begun, by: Origin) -> str:
+        before = self._book.timers.get(begun.ending.id)
         await self._take_back(begun)
-        return ""
+        restored = self._book.timers.get(begun.ending.id) not in (None, before)
+        return "The earlier timer holds again." if restored else ""
 
     async def _take_back(self, begun: _Begun) -> None:
         """The ending that it replaced holds again, so that nothing is left on for good."""
