@@ -1,18 +1,22 @@
 """The `homeagent` command. Plugins add subcommands through their manifests."""
 
-import asyncio
 import sys
-from pathlib import Path
-from typing import Any
 
-import click
+try:
+    import asyncio
+    from pathlib import Path
+    from typing import Any
 
-from . import __version__
-from .host.discovery import built_ins, entry_points, load
-from .process import launcher
-from .process.systemd import RESTART_STATUS, Systemd
-from .sdk import HubError, Launch
-from .sdk._hub.terminal import data_dir_option
+    import click
+
+    from . import __version__
+    from .host.discovery import built_ins, entry_points, load
+    from .process import launcher
+    from .process.systemd import RESTART_STATUS, Systemd
+    from .sdk import HubError, Launch
+    from .sdk._hub.terminal import data_dir_option
+except KeyboardInterrupt:  # these take seconds on a Pi, and click is not yet there to catch it
+    sys.exit("\nAborted!")
 
 
 def _plugin_commands() -> dict[str, str]:

@@ -63,7 +63,8 @@ class Parser:
         if isinstance(other, Plan):
             return other
         question = other.state_question or result.state_question
-        return Unplaced(other.say or result.say, question, other.command or result.command)
+        command, answered = other.command or result.command, result.answered and not other.say
+        return Unplaced(other.say or result.say, question, command, answered)
 
     async def _in_own_language(
         self, text: str, origin: Origin, grammar: Grammar | str

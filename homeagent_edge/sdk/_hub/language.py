@@ -33,6 +33,8 @@ class Unplaced(Struct, frozen=True):
     """It asks about the home, so the model gets read-only tools."""
     command: bool = False
     """It asks for a device to change, so if none does, the reply says so."""
+    answered: bool = False
+    """It was understood, and `say` answers it, though a model may do better."""
 
 
 class Language(Protocol):

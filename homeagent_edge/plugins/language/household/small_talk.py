@@ -59,9 +59,9 @@ def read_small_talk(turn: Turn) -> Result:
     """A model, if there is one, still gets the sentence."""
     for said in (request(turn), written(turn.text).trimmed()):
         if (found := grammar().find("small_talk", said.words)) and found[1] == len(said):
-            return Unplaced(_REPLIES[found[0]])
+            return Unplaced(_REPLIES[found[0]], answered=True)
     fits = (say for frame, say in _ON_THE_PAGE.items() if grammar().first(frame, request(turn)))
-    return next(map(Unplaced, fits), None)
+    return next((Unplaced(say, answered=True) for say in fits), None)
 
 
 def read_stray_answer(turn: Turn) -> Result:
