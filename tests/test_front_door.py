@@ -73,11 +73,29 @@ async def test_undoing_more_time_brings_back_the_first_ending(hub):
     await hub.chat("turn on the heater for 10 minutes")
     await hub.wait(60)
     await hub.chat("turn on the heater for 2 hours")
-    await hub.chat("undo")
+    assert (await hub.chat("undo"))["response"] == "The earlier timer holds again."
     await hub.wait(530)
     assert ("heater", OFF) not in hub.sent
     await hub.wait(11)
     assert hub.sent[-1] == ("heater", OFF)
+
+
+async def test_an_undo_that_only_drops_an_ending_says_so(hub):
+    await hub.report("heater", on=True)
+    await hub.chat("turn on the heater for 10 minutes")
+    assert "No device had to change" in (await hub.chat("undo"))["response"]
+    assert (await hub.api("GET", "/timers"))["timers"] == []
+
+
+@pytest.mark.parametrize("told", ["remember the key is in the shed", "forget the ladder"])
+async def test_undo_after_a_change_to_memory_moves_no_device(hub, told):
+    await hub.report("heater", on=True)
+    await hub.chat("turn off the heater")
+    await hub.chat(told)
+    assert "does not reach my memory" in (await hub.chat("undo"))["response"]
+    assert hub.sent == [("heater", OFF)]
+    await hub.chat("undo")
+    assert hub.sent == [("heater", OFF), ("heater", ON)]
 
 
 async def test_someone_who_is_removed_sets_nothing_off_but_what_shuts(hub):
@@ -132,6 +150,14 @@ async def test_a_rules_prompt_has_the_rights_that_its_maker_has_now(household, r
         ["unlock the shed", f"{PIN} please"],
         [f"unlock room 1204 {PIN}"],
         ["unlock room 1204", PIN],
+        [f"unlock the shed,{PIN}"],
+        [f"unlock the shed with pin {PIN} for 5 minutes"],
+        [f"my pin is {PIN}, unlock the shed"],
+        [f"unlock the shed, my pin's {PIN}"],
+        ["unlock the shed", f"it\u2019s {PIN}"],
+        ["unlock the shed", f"here it is: {PIN}#"],
+        ["unlock the shed", "111111", f"oops, I meant {PIN}"],
+        ["unlock the shed", "four eight two nine one six"],
     ],
 )
 async def test_a_pin_with_no_cue_word_is_used_and_never_stored(household, words):
@@ -149,6 +175,28 @@ async def test_a_pin_with_no_cue_word_is_used_and_never_stored(household, words)
     assert PIN.encode() not in (hub.data_dir / "hub.db").read_bytes()
 
 
+async def test_a_pin_in_an_unclear_sentence_is_hidden_and_not_used(hub):
+    await hub.api("PUT", "/pin", {"pin": PIN})
+    await hub.chat("unlock the front door")
+    for text in (
+        f"I told you {PIN} already",
+        f"unlok the front door {PIN}",
+        f"front door unlock {PIN}",
+        f"I'm home, unlock the front door lock {PIN} now",
+    ):
+        assert "seemed to hold a PIN" in (await hub.chat(text))["response"]
+    assert hub.sent == []
+    await hub.stop()
+    assert PIN.encode() not in (hub.data_dir / "hub.db").read_bytes()
+
+
+async def test_a_reminder_or_a_fact_keeps_the_code_that_ends_it(hub):
+    await hub.api("PUT", "/pin", {"pin": PIN})
+    for text in ("remind me in an hour to use code 5521", "remember the voucher has code 5521"):
+        assert "code 5521" in (await hub.chat(text))["response"]
+    assert "do not keep" in (await hub.chat(f"remember the door has pin {PIN}"))["response"]
+
+
 async def test_times_and_amounts_are_not_taken_for_a_pin(hub):
     await hub.api("PUT", "/pin", {"pin": PIN})
     said = [
@@ -157,6 +205,10 @@ async def test_times_and_amounts_are_not_taken_for_a_pin(hub):
         "open the garage door on 2026-06-12",
         "open the garage door and set the hall light to 2700",
         "remind me in an hour to unlock locker 1234",
+        "remind me in an hour to count one two three four",
+        "was the front door opened 2026-06-12",
+        "add gate paint RAL 7016 to groceries",
+        "open the garage door when the power goes above 1500",
     ]
     for text in said:
         await hub.chat(text)

@@ -5,6 +5,7 @@ import time
 
 from msgspec.structs import replace
 
+from ..kernel.secrets import MASK
 from ..sdk import Action, HubError, Message, Origin, Reply, Stage, TimedOutError
 from ..sdk._hub.home import HOME
 from ..sdk._hub.language import LANGUAGE, Language, Plan, Unplaced
@@ -31,7 +32,8 @@ class Turn:
         self._home = parts.sdk.services.find(HOME)
         text, self._pin = message.text.strip(), None
         if parts.kernel.pin.is_set:
-            text, self._pin = take_pin(text, self._names)
+            asked = parts.kernel.approvals.just_asked_in(origin)
+            text, self._pin = take_pin(text, self._names, asked=asked)
         area = self._home.area(message.area) if self._home and message.area else None
         origin = replace(origin, area=area.name if area else None)
         channel = parts.channels.input(origin.channel)
@@ -143,6 +145,10 @@ class Turn:
         return " ".join(filter(None, dict.fromkeys([*said, plan.say])))
 
     def _without_model(self, unplaced: Unplaced) -> str:
+        if MASK in self._state.text:
+            return "That seemed to hold a PIN, so I changed nothing. Ask first, then give it alone."
+        if unplaced.answered:
+            self._state.route = "local"
         if unplaced.say:
             return unplaced.say
         language = self._parts.sdk.services.find(LANGUAGE)

@@ -72,6 +72,11 @@ class Approvals:
         """Those of one conversation, oldest first."""
         return [p.approval for p in self._pending.values() if p.origin.thread == origin.thread]
 
+    def just_asked_in(self, origin: Origin) -> bool:
+        """Whether the conversation's last message left a request waiting."""
+        pending = self._pending.values()
+        return any(p.origin.thread == origin.thread and not p.passed_over for p in pending)
+
     def pass_over(self, origin: Origin) -> None:
         """The conversation has moved on, so a PIN that follows may be meant for something else."""
         for pending in self._pending.values():

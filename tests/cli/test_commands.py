@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import signal
+import subprocess
 import sys
 from asyncio.subprocess import PIPE
 from contextlib import asynccontextmanager
@@ -118,6 +119,8 @@ async def test_ask_prints_json(hub):
         ("", 1),
         ("caf\udce9", 1),
         ("turn on the study light", 4),
+        ("hello", 0),
+        ("what can you do?", 0),
         ("write me a poem", 5),
         ("unlock the front door", 6),
     ],
@@ -259,3 +262,11 @@ async def test_a_chat_stops_a_slow_reply_and_outlives_a_restart(start_hub):
             await hub.restart()
             terminal.type("turn on the hall light\n")
             await terminal.shows("Hall Light")
+
+
+def test_ctrl_c_while_the_command_loads_gives_no_traceback(tmp_path):
+    (tmp_path / "click.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    command = [sys.executable, "-m", "homeagent_edge", "run", "--data-dir", tmp_path]
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr.strip()) == (1, "Aborted!")

@@ -78,6 +78,15 @@ async def test_unlocking_takes_a_second_step_by_tile_and_by_chat(hub, page):
     await expect(page.locator(".result").last).to_contain_text("No longer waiting")
 
 
+async def test_a_pin_does_not_stay_on_the_screen(hub, page):
+    await hub.api("PUT", "/pin", {"pin": "482916"})
+    await say(page, "unlock the front door")
+    await shows(page, "Waiting for approval")
+    await say(page, "482916")
+    await shows(page, "Unlocked Front Door.")
+    await expect(page.locator(".user")).to_have_text(["unlock the front door", "••••"])
+
+
 async def test_chat_has_undo_other_screens_messages_and_history(hub, page):
     await button(page, "Turn on the Hall Light").tap()
     await shows(page, "Answered on the hub")

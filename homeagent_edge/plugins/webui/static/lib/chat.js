@@ -92,6 +92,12 @@ export function say(content, images = []) {
   return deliver(message);
 }
 
+/** No event repeats a PIN that was sent alone, and it must not stay on the screen. */
+async function showAsKept(key, turn) {
+  const kept = await api("GET", `/turns/${turn}`).catch(() => null);
+  if (kept) amend(key, { content: kept.text || "••••" });
+}
+
 /** May be repeated: a hub that remembers the id does not act again. */
 export async function deliver({ key, id, content, images }) {
   amend(key, { error: null });
@@ -102,9 +108,11 @@ export async function deliver({ key, id, content, images }) {
     const { turn } = reply;
     const twin = (other) => other.role === "user" && other.turn === turn && other.key !== key;
     if (state.messages?.some(twin)) update({ messages: state.messages.filter((m) => m.key !== key) });
+    const echoed = state.messages?.some((other) => other.role === "user" && other.turn === turn);
     amend(key, { turn, unanswered: false });
     add({ ...reply, role: "assistant", content: reply.response });
     updateIn("drafts", turn, undefined);
+    if (!echoed && /\d/.test(content)) showAsKept(key, turn);
   } catch (error) {
     amend(key, { error });
     update({ drafts: {} });
