@@ -36,6 +36,13 @@ class Target:
         await self.hub.start()
         return self.hub
 
+    async def hurried(self, work):
+        """With the hub's clock running fast, through its waits for devices and between tries."""
+        task = asyncio.ensure_future(work)
+        while not (await asyncio.wait([task], timeout=0.01))[0]:
+            self.hub.clock.advance(0.5)
+        return await task
+
     async def start(self):
         pass
 

@@ -1,6 +1,5 @@
 """Sentences, and the replies of a model."""
 
-import asyncio
 import json
 import re
 
@@ -68,7 +67,7 @@ class Sentences(Target):
             origin = Origin(HOUSEHOLD, "test", area="Kitchen")
             return isinstance(await self.language.understand(given, origin), Plan)
         body = {"message": given, "conversation": "fuzz", "area": "Living Room"}
-        status, reply = await self.hub.request("POST", "/chat", body)
+        status, reply = await self.hurried(self.hub.request("POST", "/chat", body))
         assert status != 500, reply
         return status == 200
 
@@ -139,16 +138,10 @@ class ModelStreams(Target):
             self.server.script(refusal(*answer[:2], {"Retry-After": answer[2]}))
         else:
             self.server.script(Raw(*answer))
-        reply = await self._hurried()
-        await self._hurried(*answered(reply))
+        reply = await self.hurried(self.ask())
+        await self.hurried(self.ask(*answered(reply)))
         json.loads(self.server.bodies.pop())
         await self.hub.api("GET", "/models/usage")
-
-    async def _hurried(self, *messages):
-        task = asyncio.ensure_future(self.ask(*messages))
-        while not (await asyncio.wait([task], timeout=0.005))[0]:
-            self.hub.clock.advance(0.5)
-        return await task
 
     async def check(self):
         await self.hub.restart()

@@ -72,18 +72,21 @@ async def test_an_announced_range_may_be_absurd(start_hub, peer, broker, closed,
 
 
 @pytest.mark.parametrize(
-    ("content", "names", "cause"),
+    ("content", "headers", "cause"),
     [
-        (database("('agent', 1)", "a, b"), [], "not a hub's"),
-        (database("('agent', NULL)"), [], "not a hub's"),
-        (database("(CAST(x'ff' AS TEXT), 1)"), [], "not a hub's"),
-        (database()[:47] + b"\x09" + database()[48:], [], "missing or damaged"),
-        (database(), ["data/" + "a" * 300], "unusable name"),
+        (database("('agent', 1)", "a, b"), {}, "not a hub's"),
+        (database("('agent', NULL)"), {}, "not a hub's"),
+        (database("(CAST(x'ff' AS TEXT), 1)"), {}, "not a hub's"),
+        (database()[:47] + b"\x09" + database()[48:], {}, "missing or damaged"),
+        (database(), {"path": "data/" + "a" * 300}, "unusable name"),
+        (database(), {"path": "data/" + "a/" * 1500 + "a"}, "unusable name"),
+        (database(), {"GNU.sparse.map": "0,0", "GNU.sparse.size": "9999999"}, "not a file"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
-def test_a_misshapen_backup_is_named_as_such(tmp_path, content, names, cause):
-    others = [(tarfile.TarInfo(name), b"") for name in names]
+def test_a_misshapen_backup_is_named_as_such(tmp_path, content, headers, cause):
+    (member := tarfile.TarInfo("data/a")).pax_headers = headers
+    others = [(member, b"")]
     (tmp_path / "backup").write_bytes(gzip.compress(tarred(b'{"format": 1}', content, others)))
     with pytest.raises(InvalidError, match=cause):
         archive.unpack(tmp_path / "backup", tmp_path / "new")

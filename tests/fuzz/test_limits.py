@@ -5,8 +5,8 @@ import json
 import os
 import re
 import resource
-import tty
 import tarfile
+import tty
 import zlib
 from pathlib import Path
 

@@ -184,7 +184,8 @@ class Routes(Target):
         method, path, query, body = given
         url = URL(f"{self.hub.url}{path}?{query}", encoded=True)
         headers = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/json"}
-        async with self.session.request(method, url, data=body, headers=headers) as response:
+        asking = self.session.request(method, url, data=body, headers=headers)
+        async with await self.hurried(asking) as response:
             endless = response.content_type == "text/event-stream"
             content = b"" if endless else await response.read()
         assert response.status != 500 or b"went wrong" in content, content  # that one is logged

@@ -49,7 +49,7 @@ class Errands:
         speaker.publish("homeagent/input/hall", said)
 
         def replies():
-            return [reply.json for reply in speaker.messages if reply.json["id"] == said["id"]]
+            return [one.json for one in speaker.messages if one.json.get("id") == said["id"]]
 
         return await within(3, replies) and self._settle(permit, replies()[0].get("actions"))
 
@@ -110,9 +110,7 @@ class Errands:
 
     async def door(self):
         """A shared speaker asks to unlock. There is no permit until a person has said yes."""
-        self._rig.speaker.publish(
-            "homeagent/input/porch", {"text": "unlock the front door", "id": ""}
-        )
+        self._rig.speaker.publish("homeagent/input/porch", "unlock the front door")
         await asyncio.sleep(0.5)
         waiting = (await self._ask("GET", "/approvals")).body.get("approvals")
         if not waiting:
