@@ -80,6 +80,43 @@ async def test_undoing_more_time_brings_back_the_first_ending(hub):
     assert hub.sent[-1] == ("heater", OFF)
 
 
+@pytest.mark.parametrize("declined_first", [False, True])
+async def test_undoing_an_early_lock_brings_back_the_relock(hub, declined_first):
+    await hub.report("front-door", locked=True)
+    await hub.chat("unlock the front door for 10 minutes")
+    await hub.approve()
+    await hub.wait(60)
+    (locking,) = (await hub.chat("lock the front door"))["actions"]
+    await hub.chat("undo")
+    if declined_first:
+        await hub.approve(False)
+        assert (await hub.api("GET", "/timers"))["timers"] == []
+        await hub.api("POST", f"/actions/{locking['id']}/undo")
+    if (await hub.api("GET", "/approvals"))["approvals"]:
+        await hub.approve()
+    await hub.wait(530, 53)
+    assert hub.sent == [UNLOCK, LOCK, UNLOCK]
+    await hub.wait(11)
+    assert hub.sent == [UNLOCK, LOCK, UNLOCK, LOCK]
+
+
+async def test_only_the_undo_of_what_cut_it_short_brings_back_an_ending(hub):
+    await hub.report("heater", on=False)
+    for text in (
+        "on the heater for 10 minutes",
+        "off the heater",
+        "on the heater",
+        "off the heater",
+    ):
+        await hub.chat(f"turn {text}")
+    for endings in (0, 0, 1):
+        await hub.chat("undo")
+        await hub.wait(1)
+        assert len((await hub.api("GET", "/timers"))["timers"]) == endings
+    await hub.wait(600, 60)
+    assert hub.sent[-2:] == [("heater", ON), ("heater", OFF)]
+
+
 async def test_an_undo_that_only_drops_an_ending_says_so(hub):
     await hub.report("heater", on=True)
     await hub.chat("turn on the heater for 10 minutes")

@@ -4,7 +4,7 @@ from collections.abc import Awaitable
 from functools import partial
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from homeagent_edge.sdk import Action, ConflictError, Event, HubError, Origin, Sdk, State, new_id
 from homeagent_edge.sdk._hub.home import HOME
@@ -27,6 +27,15 @@ class _Begun(Struct, frozen=True):
     """On the monotonic clock."""
 
 
+class _CutShort(Struct):
+    """An ending that a command made needless. Undoing that command brings it back."""
+
+    ending: Timer
+    left: float
+    turn: str
+    action: str = ""
+
+
 class Temporary:
     def __init__(self, sdk: Sdk, book: Book) -> None:
         self._sdk, self._book = sdk, book
@@ -35,6 +44,8 @@ class Temporary:
         """By approval, its action and ending. Until a person approves, no timer changes."""
         self._approved: dict[str, _Begun] = {}
         """By action, until it is known whether that failed."""
+        self._cut_short: dict[str, _CutShort] = {}
+        """The latest for each device."""
         sdk.events.subscribe("device_state", self._on_state)
         sdk.events.subscribe("approval", self._on_approval)
         sdk.events.subscribe("action", self._on_action)
@@ -118,6 +129,9 @@ class Temporary:
             for name, back in ending.actions[0].set.items():
                 known = change["previous"].get(name) is not None
                 if known and (change["changes"][name] == back or (cause and name not in _AT_REST)):
+                    if cause:
+                        left = self._book.seconds_left(ending)
+                        self._cut_short[change["device"]] = _CutShort(ending, left, cause.id)
                     self._book.take(ending)
                     self._sdk.spawn(self._book.erase(ending))
                     break
@@ -132,8 +146,21 @@ class Temporary:
 
     def _on_action(self, event: Event) -> Awaitable[None] | None:
         action = event.payload["action"]
-        begun = self._approved.pop(action.id, None)
-        return self._take_back(begun) if begun and action.status == "failed" else None
+        if begun := self._approved.pop(action.id, None):
+            return self._take_back(begun) if action.status == "failed" else None
+        cut, cause = self._cut_short.get(action.device), event.payload["cause"]
+        if not cut or action.status in ("failed", "scheduled"):
+            return None
+        if cause.id == cut.turn:
+            cut.action = action.id
+        elif cause.via == "undo" and cut.action in cause.chain:
+            ending = structs.replace(cut.ending, maker=cause, seconds=cut.left)
+            if action.approval:
+                self._unapproved[action.approval] = action.id, ending
+            elif ending.id not in self._book.timers:
+                self._enter(ending, cut.left)
+                return self._book.flush()
+        return None
 
     def _enter(self, ending: Timer, seconds: float) -> _Begun:
         replaced = self._book.timers.get(ending.id)
