@@ -1,14 +1,16 @@
 """Ways in: API keys, login sessions and sign-in links."""
 
+import asyncio
 import contextlib
 import hashlib
 import math
 import secrets
+from pathlib import Path
 
 from msgspec import Struct
 
 from ..sdk import Actor, Clock, ConflictError, NotFoundError, StorageError, new_id
-from ..sdk._hub import names
+from ..sdk._hub import data_folder, files, names
 from ..sdk._hub.kernel import Session
 from .passwords import Attempts, Hasher
 from .secrets import KEY_PREFIX
@@ -20,6 +22,7 @@ REMEMBERED_SECONDS = 180 * 24 * 3600
 LINK_SECONDS = 3600
 MOST_SESSIONS = 20
 MOST_KEYS = 100
+_OWNED = ".upkeep/owned"
 
 
 class Key(Struct, frozen=True):
@@ -38,8 +41,18 @@ def _digest(token: str) -> str:
 
 class Auth:
     def __init__(
-        self, store: Store, clock: Clock, users: Users, hasher: Hasher, env_key: str
+        self,
+        store: Store,
+        clock: Clock,
+        users: Users,
+        hasher: Hasher,
+        env_key: str,
+        data: Path | None,
     ) -> None:
+        """`data` is where to note that the hub has been owned. The demo gives none."""
+        self._data = data
+        self.ever_owned = bool(data and (data / _OWNED).exists())
+        """Kept outside the database, whose loss must not hand the hub to the first visitor."""
         self._store = store
         self._clock = clock
         self._users = users
@@ -55,6 +68,15 @@ class Auth:
             "SELECT digest, id, user, label, created, expires FROM keys ORDER BY rowid"
         )
         self._keys = {row[0]: Key(*row[1:]) for row in rows}
+        if self.used or any(user.password for user in self._users.owners()):
+            await self._note_owned()
+
+    async def _note_owned(self) -> None:
+        if self._data and not self.ever_owned:
+            self.ever_owned = True
+            with contextlib.suppress(OSError):  # a full disk: the next start tries again
+                data_folder.workshop(self._data)
+                await asyncio.to_thread(files.save, self._data / _OWNED, b"")
 
     @property
     def claimed(self) -> bool:
@@ -162,4 +184,5 @@ class Auth:
             if not expires or len(self.sessions(user_id)) >= 2 * MOST_SESSIONS:
                 raise
         self._keys[_digest(token)] = key
+        await self._note_owned()
         return key, token

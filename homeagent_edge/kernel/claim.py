@@ -48,6 +48,8 @@ class Claim:
             return "claimed"
         if self._code:
             return "needs_code"
+        if self._auth.ever_owned:
+            return "owner_lost"
         return "open" if self._clock.monotonic() < self._closes else "closed"
 
     async def claim(self, name: str, password: str, code: str, client: str) -> Session:
@@ -63,6 +65,10 @@ class Claim:
                 raise ConflictError("this hub already has an owner: sign in instead")
             case "closed":
                 raise DeniedError("a hub can be claimed only in its first hour: restart it")
+            case "owner_lost":
+                raise DeniedError(
+                    "this hub has had an owner, so claiming it takes a setup code or a sign-in link"
+                )
             case "open" if not _nearby(client):
                 raise DeniedError("a hub can be claimed only from its own network")
             case "needs_code":

@@ -53,7 +53,8 @@ class Kernel:
         env_key = env.get("HOMEAGENT_API_KEY", "").strip()
         self.secrets.protect(env_key)
         self.users = Users(self.store, hasher)
-        self.auth = Auth(self.store, clock, self.users, hasher, env_key)
+        data = None if launch.demo else launch.data_dir
+        self.auth = Auth(self.store, clock, self.users, hasher, env_key, data)
         code = env.get("HOMEAGENT_SETUP_CODE", "")
         self.secrets.protect(code)
         self.claim = Claim(clock, self.users, self.auth, self.audit, code, launch.demo)

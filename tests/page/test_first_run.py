@@ -79,6 +79,15 @@ async def test_every_step_and_coming_back_to_it(start_hub, visit, stack, model, 
     assert (await hub.request("POST", "/login", login, key=None))[0] == 200
 
 
+async def test_a_hub_that_lost_its_owner_says_how_to_get_back_in(start_hub, visit):
+    hub = await start_hub(env={"HOMEAGENT_API_KEY": ""})
+    await hub.api("POST", "/setup", {"name": "Keeper", "password": "a long password"}, key=None)
+    await hub.stop()
+    (hub.data_dir / "hub.db").unlink()
+    await hub.start()
+    await shows(await visit(hub, key=None), "set a setup code in homeagent.txt")
+
+
 async def test_a_late_owner_comes_by_link_and_needs_no_broker_or_model(start_hub, visit):
     hub = await start_hub(env={"HOMEAGENT_API_KEY": ""})
     hub.clock.advance(3601)

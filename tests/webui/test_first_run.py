@@ -63,6 +63,22 @@ async def test_a_hub_that_is_in_use_with_no_password_cannot_be_claimed(start_hub
     assert (await claim(hub))[0] == 409
 
 
+@pytest.mark.parametrize("left", [b"", b"ruined" * 1000])
+async def test_losing_the_database_does_not_hand_the_hub_to_a_visitor(start_hub, left):
+    hub = await start_hub(env=NEW)
+    await claim(hub)
+    await hub.stop()
+    (hub.data_dir / "hub.db").write_bytes(left)
+    await hub.start()
+    await hub.restart()
+    assert await state(hub) == "owner_lost"
+    assert "has had an owner" in (await claim(hub, name="Stranger"))[1]["error"]
+    assert (await hub.request("POST", "/setup/restore", b"any", key=None))[0] == 403
+    hub.env |= {"HOMEAGENT_SETUP_CODE": "KXQ4-7MPD"}
+    await hub.restart()
+    assert (await claim(hub, code="KXQ4-7MPD"))[0] == 200
+
+
 async def test_a_remembered_login_lasts_for_months(start_hub):
     hub = await start_hub(env=NEW)
     await claim(hub)

@@ -12,9 +12,13 @@ const MOST_NAMED = 4;
 
 function Owner({ me, setup }) {
   const [shown, show] = useState(false);
-  if (!me && setup === "closed") {
+  const barred = {
+    closed: t("For safety, a new hub can be claimed only in the first hour after it starts. Switch it off and on, then try again."),
+    owner_lost: t("This hub has lost the record of its owner. To show that it is yours, set a setup code in homeagent.txt on its card and start it again, or run homeagent link on it. It will then offer its last good backup."),
+  };
+  if (!me && barred[setup]) {
     return html`
-      <p>${t("For safety, a new hub can be claimed only in the first hour after it starts. Switch it off and on, then try again.")}</p>
+      <p>${barred[setup]}</p>
       <${Button} kind="primary" onClick=${() => void resume()}>${t("Try again")}<//>
     `;
   }
