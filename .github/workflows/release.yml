@@ -25,6 +25,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - name: Check that the tag is the hub's version
+        run: grep -Fx "__version__ = \"${GITHUB_REF_NAME#v}\"" homeagent_edge/__init__.py
       - name: Get pi-gen, and what it needs
         run: |
           git clone --branch arm64 "$GITHUB_SERVER_URL/RPi-Distro/pi-gen" /pi-gen
