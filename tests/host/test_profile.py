@@ -40,7 +40,7 @@ async def test_a_disabled_plugin_touches_no_network(start_hub, file, encoding):
         (b'{"disabled": "mqtt"}', r"Expected `array`, got `str` - at `\$.disabled`"),
         (b'{"disable": ["mqtt"]}', "unknown field `disable`"),
         (b'{\n"disabled": ["caf\xe9"]}', "byte 0xe9 on line 2"),
-        (b"", "line 1 column 1"),
+        (b"", "it is empty"),
     ],
 )
 async def test_a_malformed_profile_stops_the_boot_and_says_where(start_hub, file, content, cause):
