@@ -267,3 +267,15 @@ async def test_whoever_may_approve_is_not_sent_to_find_someone_who_may(hub):
     await hub.wait(61)
     assert told[-1].payload["content"] == "I need your approval to open Garage Door."
     assert hub.sent == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"), [(True, "scheduled"), (False, "failed"), (None, "failed")]
+)
+async def test_a_relock_is_shown_as_scheduled_only_while_its_unlock_may_happen(hub, answer, shown):
+    await hub.report("front-door", locked=True)
+    _, relock = (await hub.chat("unlock the front door for 1 hour"))["actions"]
+    await (hub.wait(900, 60) if answer is None else hub.approve(answer))
+    entries = (await hub.api("GET", "/audit"))["entries"]
+    assert [entry["status"] for entry in entries if entry["id"] == relock["id"]] == [shown]
+    assert len((await hub.api("GET", "/timers"))["timers"]) == (shown == "scheduled")

@@ -76,8 +76,12 @@ class Commands:
             return self._hold(command)
         return await self._send(command)
 
-    def schedule(self, device_id: str, changes: State, origin: Origin, when: str) -> Action:
+    def schedule(
+        self, device_id: str, changes: State, origin: Origin, when: str, approval: str | None = None
+    ) -> Action:
         command = self._command(device_id, changes, origin)
+        if held := self._held.get(approval or ""):
+            held.ending = command
         if self.waits(device_id, command.changes):
             when += ", if a person approves it then"
         return self._settle(command, "scheduled", when)
@@ -136,7 +140,8 @@ class Commands:
 
         def dropped(why: str) -> None:
             del self._held[approval.id]
-            self._settle(command, "failed", _NOT_APPROVED[why])
+            for never_sent in filter(None, (command, command.ending)):
+                self._settle(never_sent, "failed", _NOT_APPROVED[why])
             if why != "replaced":
                 self._follow_up(command)
 

@@ -32,6 +32,8 @@ class Command:
     overruled: bool = False
     """Someone has since changed the device outside the hub, so it explains nothing more."""
     sent_at: float = 0
+    ending: "Command | None" = None
+    """What is scheduled to change it back, if a person approves this."""
 
     @property
     def slow(self) -> bool:

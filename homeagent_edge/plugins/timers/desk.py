@@ -161,7 +161,9 @@ class Desk:
                 if not self._book.flushed:
                     when += ", unless I restart first: I cannot write to my disk"
                 back = ending.actions[0]
-                actions.append(self._home.schedule(back.device, back.set, origin, when))
+                actions.append(
+                    self._home.schedule(back.device, back.set, origin, when, action.approval)
+                )
         return actions
 
     def _moment(self, text: str) -> float:

@@ -42,8 +42,13 @@ class Home(Protocol):
     def restoring(self, device_id: str, changes: State) -> dict[str, Any]:
         """What would bring back the present state after this command, as far as that is known."""
 
-    def schedule(self, device_id: str, changes: State, origin: Origin, when: str) -> Action:
-        """Put on record that the caller will send this `when` ("in 5 minutes"). Nothing moves."""
+    def schedule(
+        self, device_id: str, changes: State, origin: Origin, when: str, approval: str | None = None
+    ) -> Action:
+        """Put on record that the caller will send this `when` ("in 5 minutes"). Nothing moves.
+
+        If it hangs on an `approval` that is then not given, it is recorded as failed.
+        """
 
     def wish(self, name: str, changes: State) -> str:
         """A command in words, as in "turn on Hall Light at 40%"."""
