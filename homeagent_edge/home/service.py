@@ -15,7 +15,7 @@ from .why import Explainer
 
 class Home:
     def __init__(self, sdk: Sdk, kernel: Kernel) -> None:
-        self._sdk = sdk
+        self._sdk, self._bus = sdk, kernel.bus
         self._links: dict[str, Link] = {}
         self._announcement: asyncio.Task[None] | None = None
         self._tracker = Tracker(sdk.clock, kernel.audit, sdk.events.publish)
@@ -64,6 +64,7 @@ class Home:
         return action
 
     def _announce_change(self) -> None:
+        self._bus.make_room(len(self.registry.records))
         """One event for a whole list of devices."""
 
         async def announce() -> None:

@@ -15,6 +15,8 @@ from ..sdk.events import EventHandler
 BACKLOG = 4096
 BURST, BURST_SECONDS = 32_768, 10
 """A driver may speak of all its devices at once, before any subscriber has had a turn."""
+BURST_PER_DEVICE = 6
+"""A whole burst takes 26 MiB, so a slow subscriber holds only what the home's size explains."""
 TURN = 256
 """Events that one subscriber handles before others, and the hub's sockets, have a turn."""
 _LOG = logging.getLogger("homeagent.bus")
@@ -44,7 +46,8 @@ class _Subscriber:
     def _shed(self) -> None:
         now = self._bus.clock.monotonic()
         self._crowded_since = self._crowded_since or now
-        limit = BURST if now - self._crowded_since < BURST_SECONDS else BACKLOG
+        burst = self._bus.home_burst if self._task and not self._task.done() else BURST
+        limit = burst if now - self._crowded_since < BURST_SECONDS else BACKLOG
         if len(self._queue) > limit and not self._behind:
             self._behind = True
             _LOG.warning("%s cannot keep up; its oldest events are being dropped", self._owner)
@@ -101,9 +104,13 @@ class Bus:
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.tasks = Tasks(_LOG)
+        self.home_burst = BACKLOG
         self._subscribers: dict[str, list[_Subscriber]] = {"*": []}
         self._line: list[_Subscriber] = []
         self._context = Context()  # a handler inherits nothing from whoever published
+
+    def make_room(self, devices: int) -> None:
+        self.home_burst = max(self.home_burst, min(BACKLOG + BURST_PER_DEVICE * devices, BURST))
 
     def publish(self, event: Event) -> None:
         for subscriber in self._subscribers.get(event.type, ()):

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from homeagent_edge.kernel.bus import BACKLOG, BURST, BURST_SECONDS, Bus
 from homeagent_edge.sdk.testing import FakeClock
 from tests.support import eventually
@@ -58,6 +60,27 @@ async def test_a_burst_from_5000_devices_loses_nothing(start_hub, caplog):
     hub.driver.link.set_offline(None)
     await eventually(lambda: len(heard) == 10_000)
     assert "cannot keep up" not in caplog.text
+
+
+@pytest.mark.parametrize(("devices", "kept"), [(50, BACKLOG + 300), (2000, 10_000)])
+async def test_a_slow_subscriber_holds_only_the_burst_that_the_home_explains(
+    start_hub, devices, kept
+):
+    hub = await start_hub(devices=large_home(devices))
+    release, seen = asyncio.Event(), []
+
+    async def slow(event):
+        seen.append(event.payload["n"])
+        await release.wait()
+
+    hub.sdk.events.subscribe("tick", slow)
+    hub.sdk.events.publish("tick", {"n": -1})
+    await eventually(lambda: seen)
+    for number in range(10_000):
+        hub.sdk.events.publish("tick", {"n": number})
+    release.set()
+    await eventually(lambda: seen[-1] == 9999)
+    assert seen == [-1, *range(10_000 - kept, 10_000)]
 
 
 async def test_even_a_burst_is_bounded(start_hub):

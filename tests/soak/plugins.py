@@ -11,7 +11,7 @@ def start(sdk):
     def end(args):
         if args["how"] == "exit":
             os._exit(3)
-        os.kill(os.getpid(), getattr(signal, args["how"]))
+        signal.raise_signal(getattr(signal, args["how"]))  # in this thread, which must not reply
 
     tools = {
         "put": lambda args: sdk.storage.set(args["name"], 1),
