@@ -8,7 +8,8 @@ from msgspec import Struct
 from . import words
 
 Holds = Callable[[str], bool]
-_ESCAPE = re.compile(r"(?<!\\)\\++[nrt]")
+# Led by a plain character, which is searched for many times faster: this reads every stored prompt.
+_ESCAPE = re.compile(r"\\(?<!\\\\)\\*+[nrt]")
 
 
 def _content(text: str) -> list[str]:
