@@ -64,8 +64,8 @@ class Home:
         return action
 
     def _announce_change(self) -> None:
-        self._bus.make_room(len(self.registry.records))
         """One event for a whole list of devices."""
+        self._bus.make_room(len(self.registry.records))
 
         async def announce() -> None:
             self._announcement = None
