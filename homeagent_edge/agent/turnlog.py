@@ -1,7 +1,8 @@
 """The record of each turn, and of each request to a model exactly as it was sent."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,13 +12,17 @@ from msgspec.structs import replace
 
 from ..kernel.core import Kernel
 from ..sdk import Origin, Reply, Sdk, Setting, new_id
+from ..sdk._hub.kernel import Row
 from ..sdk._hub.models import ChatMessage
 
 Holds = Callable[[str], bool]
+Concerns = Callable[[str], bool]
+"""Given a speaker."""
 
 FORGOTTEN = "(forgotten)"
 KEPT_TURNS = 5000
 KEPT_REQUEST_BYTES = 32 * 1024 * 1024
+TURNS_AT_ONCE, REQUESTS_AT_ONCE = 200, 20
 KEPT_REQUESTS = Setting(
     "kept_requests",
     200,
@@ -72,10 +77,15 @@ def _decode(rows: list[tuple[Any, ...]]) -> list[TurnRecord]:
     return [msgspec.json.decode(row[0], type=TurnRecord) for row in rows]
 
 
-def _drop_requests(db: Connection, holds: Holds, spared: Collection[str]) -> None:
-    rows = db.execute("SELECT seq, turn, body FROM agent_requests")
-    gone = [(seq,) for seq, turn, body in rows if turn not in spared and holds(body.decode())]
-    db.executemany("DELETE FROM agent_requests WHERE seq = ?", gone)
+def _blank(turns: list[str], db: Connection) -> None:
+    for name in turns:
+        rows = db.execute("SELECT record FROM agent_turns WHERE id = ?", (name,)).fetchall()
+        for record in _decode(rows):
+            db.execute(
+                "UPDATE agent_turns SET record = ? WHERE id = ?;"
+                " DELETE FROM agent_requests WHERE turn = ?",
+                (msgspec.json.encode(record.blanked()).decode(), name, name),
+            )
 
 
 class TurnLog:
@@ -83,13 +93,16 @@ class TurnLog:
         self._sdk = sdk
         self._store = kernel.store
         self._running: dict[str, tuple[str, list[Holds]]] = {}
+        self._forgetting: list[tuple[Concerns, Holds]] = []
         sdk.settings.define(KEPT_REQUESTS)
         sdk.own(self._store.before_flush(self._trim))
 
     @contextlib.contextmanager
     def running(self, origin: Origin) -> Iterator[None]:
         """What is forgotten while a turn runs must not come back with its record."""
-        self._running[origin.id] = origin.actor.id, []
+        speaker = origin.actor.id
+        under_way = [holds for concerns, holds in self._forgetting if concerns(speaker)]
+        self._running[origin.id] = speaker, under_way
         try:
             yield
         finally:
@@ -112,29 +125,53 @@ class TurnLog:
         )
         return record
 
-    async def forget(self, holds: Holds, speakers: Collection[str] | None, turn: str = "") -> None:
-        for running, (speaker, forgotten) in self._running.items():
-            if speakers is None or speaker in speakers:
-                forgotten.append((lambda text: True) if running == turn else holds)
+    def withhold(self, turn: str) -> None:
+        if turn in self._running:
+            self._running[turn][1].append(lambda text: True)
 
-        def blank(db: Connection) -> None:
-            spared = set()
-            for name, speaker, text in db.execute("SELECT id, user, record FROM agent_turns"):
-                record = msgspec.json.decode(text, type=TurnRecord)
-                if speakers is not None and speaker not in speakers:
-                    spared.add(name)
-                elif holds(record.words()):
-                    db.execute(
-                        "UPDATE agent_turns SET record = ? WHERE id = ?;"
-                        " DELETE FROM agent_requests WHERE turn = ?",
-                        (msgspec.json.encode(record.blanked()).decode(), name, name),
-                    )
-            _drop_requests(db, holds, spared)
+    @contextlib.asynccontextmanager
+    async def forgetting(
+        self, holds: Holds, speakers: Collection[str] | None
+    ) -> AsyncIterator[None]:
+        def concerns(speaker: str) -> bool:
+            return speakers is None or speaker in speakers
 
-        await self._store.write(blank)
+        for speaker, forgotten in self._running.values():
+            if concerns(speaker):
+                forgotten.append(holds)
+        self._forgetting.append((concerns, holds))
+        try:
+            await self._forget_stored(holds, concerns)
+            yield
+        finally:
+            self._forgetting.remove((concerns, holds))
 
-    async def forget_requests(self, holds: Holds) -> None:
-        await self._store.write(lambda db: _drop_requests(db, holds, ()))
+    async def _forget_stored(self, holds: Holds, concerns: Concerns) -> None:
+        spared, holding = set(), []
+
+        def sort(row: Row) -> None:
+            text, name, speaker = row
+            if not concerns(speaker):
+                spared.add(name)
+            elif holds(msgspec.json.decode(text, type=TurnRecord).words()):
+                holding.append(name)
+
+        await self._store.scan("agent_turns", "record, id, user", sort, TURNS_AT_ONCE)
+        if holding:
+            await self._store.write(partial(_blank, holding))
+        await self.forget_requests(holds, spared)
+
+    async def forget_requests(self, holds: Holds, spared: Collection[str] = ()) -> None:
+        holding = []
+
+        def sort(row: Row) -> None:
+            if row[1] not in spared and holds(row[2].decode()):
+                holding.append(row[:2])
+
+        await self._store.scan("agent_requests", "seq, turn, body", sort, REQUESTS_AT_ONCE)
+        if holding:
+            drop = "DELETE FROM agent_requests WHERE seq = ? AND turn = ?"
+            await self._store.write(lambda db: db.executemany(drop, holding).fetchall())
 
     async def add_request(self, turn: str, source: str, body: bytes) -> None:
         if turn in self._running and any(

@@ -12,19 +12,19 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import apsw
 
 from ..sdk import Clock, StorageError, Undo
-from ..sdk._hub.kernel import Row, StatusBoard
+from ..sdk._hub.kernel import Row, StatusBoard, Values
 from ..sdk._hub.scope import Tasks
 from .callbacks import Callbacks
 from .database import DAMAGE, KERNEL, Migrations, open_database, suspect_marker
 
 T = TypeVar("T")
-Statement = tuple[str, Sequence[Any]]
 
 FLUSH_SECONDS = 300
 FLUSH_STATEMENTS = 5000
@@ -43,12 +43,12 @@ class Store:
         self._thread = ThreadPoolExecutor(1, "store")
         self._tasks = Tasks(_LOG)
         self._before_flush = Callbacks(_LOG)
-        self._deferred: deque[Statement] = deque(maxlen=4 * FLUSH_STATEMENTS)
+        self._deferred: deque[tuple[str, Values]] = deque(maxlen=4 * FLUSH_STATEMENTS)
         self._since_commit = 0
         self._crowded = asyncio.Event()
         # Touched only on the store's thread:
         self._db: apsw.Connection
-        self._uncommitted: list[Statement] = []
+        self._uncommitted: list[tuple[str, Sequence[Any]]] = []
         self._applied = 0
 
     async def open(self, migrations: Migrations) -> None:
@@ -81,7 +81,7 @@ class Store:
     async def execute(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         return await self.write(lambda db: db.execute(sql, values).fetchall())
 
-    def defer(self, sql: str, values: Sequence[Any] = ()) -> None:
+    def defer(self, sql: str, values: Values = ()) -> None:
         self._deferred.append((sql, values))
         self._since_commit += 1
         if self._since_commit >= FLUSH_STATEMENTS:
@@ -99,6 +99,25 @@ class Store:
 
     async def query(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         return await self.read(lambda db: db.execute(sql, values).fetchall())
+
+    async def scan(
+        self, table: str, columns: str, wanted: Callable[[Row], object], page: int
+    ) -> list[Row]:
+        select = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        found: list[Row] = []
+
+        def read(after: int, db: apsw.Connection) -> int:
+            last = 0
+            for row in db.execute(select, (after, page)):
+                last = row[0]
+                if wanted(row[1:]):
+                    found.append(row[1:])
+            return last
+
+        last = 0
+        while last := await self.read(partial(read, last)):
+            pass
+        return found
 
     def before_flush(self, callback: Callable[[], None]) -> Undo:
         return self._before_flush.add(callback)
@@ -145,7 +164,8 @@ class Store:
 
     def _catch_up(self) -> None:
         while self._deferred:
-            self._uncommitted.append(self._deferred.popleft())
+            sql, given = self._deferred.popleft()
+            self._uncommitted.append((sql, given() if callable(given) else given))
         if not self._db.in_transaction:
             self._applied = 0
             del self._uncommitted[: -4 * FLUSH_STATEMENTS]

@@ -22,7 +22,7 @@ from .items import Item
 from .notes import Note
 from .traces import Holds, Trace, Traces
 
-PAGE = 2000
+PAGE = 500
 OPENING_WORDS = 8
 
 
@@ -122,14 +122,15 @@ class Forgetting:
         # Other people's turns are theirs, except where they repeat what was shared.
         others = Traces(_shared(holders, exact))
         sight, log = access.sight(user), self._index.sdk.services.get(AGENT).log
-        async with self.lock:
+        log.withhold(turn)
+        async with self.lock, contextlib.AsyncExitStack() as meanwhile:
             self._drop_waiting(own.held_by, sight)
-            await log.forget(own.held_by, {HOUSEHOLD.id, *sight}, turn)
+            await meanwhile.enter_async_context(log.forgetting(own.held_by, {HOUSEHOLD.id, *sight}))
             mine = {name for owner, name in await self._talk(own) if owner in sight}
             theirs: set[str] = set()
             if others:
                 self._drop_waiting(others.held_by, None)
-                await log.forget(others.held_by, None)
+                await meanwhile.enter_async_context(log.forgetting(others.held_by, None))
                 theirs = {name for _, name in await self._talk(others)}
             cached = await self._scan("memory_cleaned", "rowid", "result", own)
 
@@ -150,17 +151,16 @@ class Forgetting:
         await self._index.sdk.services.get(AGENT).log.forget_requests(quoted.held_by)
         await self._write(lambda db: db.execute(sql, values).fetchall())
 
-    async def turn(self, origin: Origin) -> None:
+    def turn(self, origin: Origin) -> None:
         """Keep no words of a turn that is still running."""
-        log = self._index.sdk.services.get(AGENT).log
-        await log.forget(lambda text: False, {origin.actor.id}, origin.id)
+        self._index.sdk.services.get(AGENT).log.withhold(origin.id)
 
     async def departed(self) -> None:
         """Erase all that was private to users who have been removed. What they shared stays."""
         for (user,) in await self._store.query("SELECT owner FROM memory_departed"):
-            async with self.lock:
+            log = self._index.sdk.services.get(AGENT).log
+            async with self.lock, log.forgetting(lambda text: True, {user}):
                 self._drop_waiting(lambda text: True, (user, user))
-                await self._index.sdk.services.get(AGENT).log.forget(lambda text: True, {user})
                 await self._write(partial(_drop_owner, user))
 
     async def _holders(self, wanted: list[Trace], user: User, spare_files: bool) -> Holders:
@@ -188,22 +188,10 @@ class Forgetting:
     async def _scan(
         self, table: str, columns: str, text: str, these: Traces, page: int = PAGE
     ) -> list[tuple[Any, ...]]:
-        """Page by page, so that other work gets its turn at the database."""
-        found: list[tuple[Any, ...]] = []
-
-        def read(after: int, db: Connection) -> int:
-            select = f"SELECT rowid, {text}, {columns} FROM {table} WHERE rowid > ?"
-            last = 0
-            for row in db.execute(f"{select} ORDER BY rowid LIMIT ?", (after, page)):
-                last = row[0]
-                if row[1] and these.held_by(row[1]):
-                    found.append(row[2:])
-            return last
-
-        last = 0
-        while last := await self._store.read(partial(read, last)):
-            pass
-        return found
+        rows = await self._store.scan(
+            table, f"{text}, {columns}", lambda row: row[0] and these.held_by(row[0]), page
+        )
+        return [row[1:] for row in rows]
 
     async def _write(self, job: Callable[[Connection], object]) -> None:
         def write(db: Connection) -> None:

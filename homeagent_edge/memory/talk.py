@@ -49,7 +49,7 @@ class Talk:
         told = framing.told(checks.text(text, "what to remember", LONGEST))
         private |= told.private
         if private and not user_of(origin):
-            await self._forgetting.turn(origin)  # or the household's log would show it
+            self._forgetting.turn(origin)  # or the household's log would show it
             raise DeniedError(
                 "I did not keep that: here I cannot tell who is speaking, so it would not be"
                 " private. Tell me when you are signed in"

@@ -1,7 +1,9 @@
+import asyncio
 import os
 import resource
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import apsw
@@ -72,6 +74,33 @@ async def test_a_failed_job_leaves_nothing_and_loses_no_deferred_write(start_hub
         await store.write(job)
     await hub.stop()
     assert on_disk(hub, "SELECT key FROM settings") == [("deferred",)]
+
+
+async def test_slow_values_are_made_once_and_off_the_loop(start_hub):
+    store, threads = (await start_hub()).sdk.services.get(STORE), []
+    await store.execute("CREATE TABLE notes (text)")
+
+    def values():
+        threads.append(threading.current_thread())
+        return ("second",)
+
+    for given in (("first",), values, ("third",)):
+        store.defer("INSERT INTO notes VALUES (?)", given)
+    with pytest.raises(ZeroDivisionError):
+        await store.write(lambda db: 1 / 0)
+    assert await store.query("SELECT text FROM notes") == [("first",), ("second",), ("third",)]
+    assert len(threads) == 1
+    assert threads[0] is not threading.current_thread()
+
+
+async def test_a_write_does_not_wait_for_the_end_of_a_scan(start_hub):
+    store = (await start_hub()).sdk.services.get(STORE)
+    await store.execute("CREATE TABLE numbers AS SELECT value FROM json_each('[1, 2, 3, 4, 5]')")
+    odd, _ = await asyncio.gather(
+        store.scan("numbers", "value", lambda row: row[0] % 2, page=2),
+        store.execute("INSERT INTO numbers VALUES (7)"),
+    )
+    assert odd == [(1,), (3,), (5,), (7,)]
 
 
 async def test_migrations_run_once_each_and_keep_the_data(start_hub, tmp_path):

@@ -1,6 +1,7 @@
 import asyncio
 
 from homeagent_edge.sdk import Tool
+from homeagent_edge.sdk._hub.agent import AGENT
 from homeagent_edge.sdk._hub.kernel import STORE
 from tests.memory.looking import (
     check_indexes,
@@ -78,6 +79,28 @@ async def test_a_turn_that_is_still_running_does_not_bring_it_back(thinking_hub,
     await turn
     await kept(hub)
     assert await tables_holding(hub, "55667788") == set()
+
+
+async def test_a_turn_that_begins_during_a_forgetting_does_not_bring_it_back(thinking_hub, model):
+    hub, log = thinking_hub, thinking_hub.sdk.services.get(AGENT).log
+    model.script("It is 55667788.", "It is 55667788.")
+    async with log.forgetting(lambda text: "55667788" in text, None):
+        await say(hub, "a poem on the gate code")
+    await kept(hub)
+    assert await tables_holding(hub, "55667788") == set()
+    await say(hub, "a poem on the gate code")
+    assert "agent_turns" in await tables_holding(hub, "55667788")
+
+
+async def test_it_is_forgotten_from_every_part_of_a_long_record(hub):
+    await say(hub, "remember the gate code is 55667788")
+    for number in range(650):
+        await say(hub, "what time is it" if number % 50 else "what is the gate code")
+    await kept(hub)
+    await say(hub, "forget the gate code")
+    assert await tables_holding(hub, "55667788") == set()
+    unharmed = "SELECT count(*) FROM agent_turns WHERE record ->> 'text' = 'what time is it'"
+    assert await rows(hub, unharmed) == [(637,)]
 
 
 async def test_it_asks_before_forgetting_more_than_was_clearly_meant(hub):

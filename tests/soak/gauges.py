@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+ESTABLISHED = "01"
 
 
 @dataclass
@@ -32,6 +33,12 @@ def alive(pid):
     return False
 
 
+def calls_to(port):
+    """Connections that a client still holds open. One that only the hub holds is a leak."""
+    rows = [line.split() for line in Path("/proc/self/net/tcp").read_text().splitlines()[1:]]
+    return sum(row[2].endswith(f":{port:04X}") and row[3] == ESTABLISHED for row in rows)
+
+
 def sample(hub):
     """Anonymous memory, since a leak is of that kind, and other programs do not change it."""
     total = Sample()
@@ -49,10 +56,11 @@ class Gauges:
     def __init__(self):
         self.rounds = []
 
-    async def read(self, hub):
+    async def read(self, hub, port):
         """The least of a few readings, which leaves out requests that are under way."""
         readings = []
         for _ in range(3):
             readings.append(sample(hub))
+            readings[-1].descriptors -= calls_to(port)  # the soak's pool grows with each stall
             await asyncio.sleep(0.05)
         self.rounds[-1].append(min(readings, key=lambda one: (one.descriptors, one.mib)))

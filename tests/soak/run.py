@@ -82,7 +82,7 @@ class Soak:
         self.done[name] += 1
         hub = self.rig.hub.process.pid
         if name in ROUND:
-            await self.gauges.read(hub)
+            await self.gauges.read(hub, self.rig.hub.port)
         _LOG.info("%5.0f s  %s: %.1f MiB", self._elapsed(), self.ledger.during, sample(hub).mib)
 
     async def _recover(self):

@@ -119,9 +119,10 @@ class Journal:
         sheet = self.sheets[-1]
         if self._unsaved or always or (self.devices and abs(now - self._saved_until) >= HOUR):
             news = {key: sheet.tracks[key][start:] for key, start in sorted(self._unsaved.items())}
+            number, packed = sheet.number, msgspec.msgpack.encode(news)
             self._store.defer(
                 "INSERT INTO history_journal (sheet, until, tracks) VALUES (?, ?, ?)",
-                (sheet.number, now, zlib.compress(msgspec.msgpack.encode(news))),
+                lambda: (number, now, zlib.compress(packed)),  # a whole sheet takes 0.2 s
             )
             self._unsaved, self._saved_until = {}, now
 

@@ -1,6 +1,7 @@
 """The `agent` service."""
 
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from ..chat import ChannelInfo, InputChannel, Message, OutputChannel, Reply
@@ -17,13 +18,17 @@ class TurnLog(Protocol):
     async def add_request(self, turn: str, source: str, body: bytes) -> None:
         """Store what a model is about to be sent."""
 
-    async def forget(
-        self, holds: Callable[[str], bool], speakers: Collection[str] | None, turn: str = ""
-    ) -> None:
-        """Blank the turns of `speakers` (None is everyone) that hold something, and `turn`.
+    def forgetting(
+        self, holds: Callable[[str], bool], speakers: Collection[str] | None
+    ) -> AbstractAsyncContextManager[None]:
+        """Blank the turns of `speakers` (None is everyone) that hold something.
 
-        Their requests go, as does any other of theirs that holds it. Running turns are included.
+        Their requests go, as does any other of theirs that holds it. This includes every turn
+        that runs before the block is left, since until then it may still recall the thing.
         """
+
+    def withhold(self, turn: str) -> None:
+        """Keep no words of this turn, if it is running."""
 
     async def forget_requests(self, holds: Callable[[str], bool]) -> None: ...
 

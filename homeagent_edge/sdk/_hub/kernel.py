@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
+Values = Sequence[Any] | Callable[[], Sequence[Any]]
+"""A function gives values that are slow to make. It is called once, on the store's thread."""
 
 
 class Store(Protocol):
@@ -32,13 +34,18 @@ class Store(Protocol):
     async def execute(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         """`write`, for one statement."""
 
-    def defer(self, sql: str, values: Sequence[Any] = ()) -> None:
+    def defer(self, sql: str, values: Values = ()) -> None:
         """Write within five minutes, without waiting. Reads see it at once."""
 
     async def read(self, job: Callable[["Connection"], T]) -> T: ...
 
     async def query(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         """`read`, for one statement."""
+
+    async def scan(
+        self, table: str, columns: str, wanted: Callable[[Row], object], page: int
+    ) -> list[Row]:
+        """The rows that are wanted. Other jobs have their turn after each `page` rows."""
 
     def before_flush(self, callback: Callable[[], None]) -> Undo:
         """Be called before each five-minute commit, to `defer` a buffer or a clean-up into it."""
