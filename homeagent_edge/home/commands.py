@@ -86,6 +86,17 @@ class Commands:
             when += ", if a person approves it then"
         return self._settle(command, "scheduled", when)
 
+    def note_unsent(
+        self, device_id: str, changes: State, origin: Origin, status: Status, detail: str
+    ) -> None:
+        if record := self._registry.records.get(device_id):
+            audit, summary = self._kernel.audit, self.wish(record.device.name, changes)
+            audit.note(
+                audit.entry(
+                    "action", summary, origin, device_id, status, set=changes, reason=detail
+                )
+            )
+
     def checked(self, device_id: str, changes: State) -> dict[str, Any]:
         return values.checked(self._registry.record(device_id).device, changes)
 

@@ -36,6 +36,7 @@ class Home:
         self.waits = commands.waits
         self.restoring = commands.restoring
         self.schedule = commands.schedule
+        self.note_unsent = commands.note_unsent
         self.wish = commands.wish
         self.withdraw_all = commands.withdraw_all
         self.on_undo = self.undoer.remember

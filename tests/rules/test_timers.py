@@ -71,6 +71,26 @@ async def test_a_delayed_action_is_scheduled_and_not_done(hub):
     assert (hub.sent, hub.heard, await hub.timers()) == ([("heater", ON)], [], [])
 
 
+async def test_the_trail_tells_what_became_of_a_delayed_action(hub):
+    async def trail():
+        entries = (await hub.api("GET", "/audit?device=fake.heater"))["entries"]
+        assert {entry["summary"] for entry in entries} == {"turn on Heater"}
+        return [(entry["status"], entry["detail"]["reason"]) for entry in reversed(entries)]
+
+    set_, cancelled = ("scheduled", "in 10 minutes"), ("failed", "it was cancelled")
+    await hub.ask("timer_set", seconds=600, actions=[step("Heater", ON)])
+    await hub.ask("device_undo")
+    assert await trail() == [set_, cancelled]
+    await hub.ask("timer_set", seconds=600, actions=[step("Heater", ON)])
+    assert "could not" not in await hub.ask("timer_cancel")
+    await hub.ask("device_undo")
+    assert (await trail())[2:] == [set_, cancelled, ("scheduled", "again")]
+    await hub.power_cut("2026-06-10T12:11")
+    await hub.hears("I have not done it late")
+    assert (await trail())[5:] == [("failed", "the hub was off, or its clock was wrong")]
+    assert hub.sent == []
+
+
 async def test_a_delayed_action_that_fails_is_told(hub):
     await hub.ask("timer_set", seconds=60, actions=[step("Heater", ON)])
     hub.driver.link.set_available("heater", False)

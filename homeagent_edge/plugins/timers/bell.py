@@ -78,6 +78,8 @@ class Bell:
         await self._settle()
         offs = [command for command in commands if late and self._is_off(command)]
         if dropped := [command for command in commands if command not in offs]:
+            for one in dropped:
+                self._home.note_unsent(one.device, one.set, origin, "failed", _WHY)
             when, wishes = moment_in_words(self._sdk.clock, due), self._wording.wishes(dropped)
             text = f"I was to {wishes} {when}, but {_WHY}. I have not done it late."
             await self._report(text, [], origin)

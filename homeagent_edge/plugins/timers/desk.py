@@ -88,7 +88,7 @@ class Desk:
             _require_say_over(timer, origin)
         for timer in timers:
             left = self._book.seconds_left(timer)
-            await self._book.remove(timer)
+            await self._call_off(timer, origin)
             self._restore_on_undo(timer, left, None, origin)
         spared = self._chooser.spared(choice, origin)
         return f"Cancelled {self._wording.titles(timers)}. {spared}".strip()
@@ -114,6 +114,11 @@ class Desk:
             if timer.maker.actor.id == event.payload["id"] and not stays:
                 self._book.take(timer)
                 await self._book.erase(timer)
+
+    async def _call_off(self, timer: Timer, origin: Origin) -> None:
+        await self._book.remove(timer)
+        for one in timer.actions:
+            self._home.note_unsent(one.device, one.set, origin, "failed", "it was cancelled")
 
     async def _change(self, timer: Timer, change: Change, origin: Origin) -> str:
         before = self._book.seconds_left(timer)
@@ -188,7 +193,7 @@ class Desk:
         async def undo(by: Origin) -> str:
             if timer.id not in self._book.timers:
                 return sentence(f"{self._wording.title(timer)} has ended")
-            await self._book.remove(timer)
+            await self._call_off(timer, by)
             return f"Cancelled {self._wording.title(timer)}."
 
         self._home.on_undo(origin, undo)
@@ -204,7 +209,10 @@ class Desk:
             if rest <= 0 or (changed and timer.id not in self._book.timers):
                 raise ConflictError(f"it is too late to put back {self._wording.title(timer)}")
             counting = timer.seconds and not paused
-            return self.standing(await self._book.save(timer, rest if counting else None))
+            restored = await self._book.save(timer, rest if counting else None)
+            for one in () if changed else timer.actions:
+                self._home.note_unsent(one.device, one.set, by, "scheduled", "again")
+            return self.standing(restored)
 
         self._home.on_undo(origin, undo)
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from ..devices import Action, Area, Device, DeviceInfo, Kind, State
+from ..devices import Action, Area, Device, DeviceInfo, Kind, State, Status
 from ..drivers import Driver, DriverLink
 from ..events import Undo
 from ..identity import HOUSEHOLD, Actor, Origin
@@ -49,6 +49,11 @@ class Home(Protocol):
 
         If it hangs on an `approval` that is then not given, it is recorded as failed.
         """
+
+    def note_unsent(
+        self, device_id: str, changes: State, origin: Origin, status: Status, detail: str
+    ) -> None:
+        """Put on record what has become of something scheduled. No reply speaks of it."""
 
     def wish(self, name: str, changes: State) -> str:
         """A command in words, as in "turn on Hall Light at 40%"."""
