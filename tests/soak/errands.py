@@ -150,7 +150,8 @@ class Errands:
         while not await within(1, lambda: permit.arrived or excused()):
             answer = await self._ask("GET", path)
             for entry in answer.body.get("entries", ()):
-                if entry["detail"].get("set") == command["set"] and entry["status"] != "confirmed":
+                tried = entry["status"] in ("failed", "unconfirmed")
+                if tried and entry["detail"].get("set") == command["set"]:
                     return
             patience -= bool(answer.ok and self._rig.zigbee.online)
             if not patience:
