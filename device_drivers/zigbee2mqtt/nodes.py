@@ -11,6 +11,7 @@ from .fields import Field, Report
 from .functions import COOLING, Function
 
 _PLACES = {"window": r"window|skylight", "door": r"door|\bgate"}
+_MISREAD = re.compile(r"^bridge|[/+#]")
 _LEVELS = ("brightness", "speed")
 
 
@@ -115,7 +116,7 @@ class Node:
 
     def target(self) -> str:
         """What stands for it in a `/set` topic. The bridge misreads or ignores some names."""
-        plain = not re.search(r"^bridge|[/+#]", self.name) and self.name.isprintable()
+        plain = not _MISREAD.search(self.name) and self.name.isprintable()
         return self.name if plain else self.address.removeprefix("group-")
 
     def describe(self) -> Iterator[DeviceInfo]:

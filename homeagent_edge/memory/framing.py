@@ -17,6 +17,8 @@ _REMEMBER = re.compile(
     r"(?:that\b ?)?",
     re.I,
 )
+_PLEASE = re.compile(r", please[.!?]?$", re.I)
+_AS_QUESTION = re.compile(rf"{_POLITE}(?<=you )", re.I)
 _SECRECY = (
     rf"(?:but |and )?(?:{_PRIVATELY}|(?:don['\u2019]?t|do not|never) tell \w+(?: else)?"
     r"|(?:keep (?:it|this|that)|(?:it|this|that)(?:['\u2019]s| is))"
@@ -49,12 +51,12 @@ class Told(Struct, frozen=True):
 def told(text: str) -> Told:
     text = text.strip()
     lead = found[0] if (found := _REMEMBER.match(text)) else ""
-    statement = re.sub(r", please[.!?]?$", "", text[len(lead) :], flags=re.I)
-    if re.match(_POLITE + r"(?<=you )", text, re.I):
+    statement = _PLEASE.sub("", text[len(lead) :])
+    if _AS_QUESTION.match(text):
         statement = statement.removesuffix("?")
     first = _SECRECY_FIRST.match(statement)
     statement, last = _SECRECY_LAST.subn("", statement[first.end() if first else 0 :])
-    private = bool(first or last or re.search(_PRIVATELY, lead, re.I))
+    private = bool(first or last or (lead and re.search(_PRIVATELY, lead, re.I)))
     sensitive = "for everyone" not in lead.lower() and bool(_SENSITIVE.search(statement))
     return Told(statement, private, sensitive)
 

@@ -55,6 +55,20 @@ async def test_any_size_cut_anywhere(start_hub, cuts):
         await hub.stop()
 
 
+async def test_what_is_sent_arrives_whole_and_in_order_behind_a_full_socket(hub, peer):
+    rng, mqtt = random.Random(2), hub.sdk.services.get(MQTT)
+    sizes = [*SIZES, 2_097_146, 2_097_147, 6_000_000, *SIZES]
+    sent = [(f"{n:03}", rng.randbytes(size)) for n, size in enumerate(sizes)]
+    for topic, payload in sent:
+        mqtt.publish(topic, payload)
+
+    def heard():
+        return [(one.topic, one.payload) for one in peer.messages if one.topic.isdigit()]
+
+    await eventually(lambda: len(heard()) == len(sent))
+    assert heard() == sent
+
+
 async def test_a_topic_longer_than_its_packet_ends_the_session(start_hub):
     heard, ended = [], asyncio.Event()
 

@@ -26,7 +26,7 @@ from homeagent_edge.sdk._hub.mqtt import MqttMessage
 
 from .address import Address
 from .dial import CONNECT_SECONDS, dial
-from .read_ahead import ReadAheadClient
+from .short_ways import ShortWayClient
 
 PROBE_SECONDS = 4.0
 LATE_SECONDS = 10.0
@@ -66,7 +66,7 @@ class Connection:
         self._unsent_bytes = 0
         self._writing = False
         self._rereading = False
-        self._paho = ReadAheadClient(
+        self._paho = ShortWayClient(
             CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False
         )
 
@@ -141,7 +141,7 @@ class Connection:
                 self._hold_timer = self._loop.call_later(HOLD_SECONDS, self._drop, reason)
                 self._probe()
         elif self._socket:
-            self._paho.publish(topic, payload, retain=retain)
+            self._paho.send_message(topic.encode(), payload, retain)
             self._watch_writes()
         if self._socket is None:
             raise UnavailableError(self._reason)
@@ -214,7 +214,7 @@ class Connection:
         timer.cancel()
         held, self._held, self._hold_timer = self._held, [], None
         for topic, payload, retain in held:
-            self._paho.publish(topic, payload, retain=retain)
+            self._paho.send_message(topic.encode(), payload, retain)
         self._watch_writes()
 
     def _watch_writes(self) -> None:

@@ -1,8 +1,10 @@
-"""A shorter way in for ordinary messages.
+"""Shorter ways in and out for ordinary messages.
 
-paho asks the socket for a header a byte at a time, and builds a lock for each message. That was a
-third of what a sensor's report cost. Whatever is not a whole, plain PUBLISH is still left to it.
+paho asks the socket for a header a byte at a time, and builds a lock for each message. That is a
+third of what a sensor's report would cost. Whatever is not a whole, plain PUBLISH is left to it.
 """
+
+import contextlib
 
 from paho.mqtt.client import Client
 
@@ -11,7 +13,7 @@ _PUBLISH, _RETAINED = 0x30, 0x01
 _MORE = 0x80
 
 
-class ReadAheadClient(Client):
+class ShortWayClient(Client):
     _ahead = b""
     unread = 0
     """Bytes that have left the socket, which will therefore not signal them."""
@@ -37,6 +39,20 @@ class ReadAheadClient(Client):
             return None
         self.unread = len(data) - end
         return data[start + 2 : topic_end], data[topic_end:end], data[at] != _PUBLISH
+
+    def send_message(self, topic: bytes, payload: bytes, retain: bool) -> None:
+        """What the socket does not take at once is left to paho, as is any error."""
+        packet, size = bytearray([_PUBLISH | retain]), 2 + len(topic) + len(payload)
+        while size >= _MORE:
+            size, low = divmod(size, _MORE)
+            packet.append(low | _MORE)
+        packet += b"%c%b%b%b" % (size, len(topic).to_bytes(2), topic, payload)
+        sent = 0
+        if not self._out_packet:
+            with contextlib.suppress(OSError):
+                sent = self._sock_send(packet)
+        if sent < len(packet):
+            self._packet_queue(0, packet[sent:], 0, 0)
 
     def _fill(self, size: int) -> None:
         if not self.unread:
