@@ -105,7 +105,10 @@ class AgentRoutes:
             self._seen.popitem(last=False)
         if isinstance(reply := await asyncio.shield(task), HubError):
             raise reply
-        return msgspec.to_builtins(reply) | {"deduplicated": True} if repeated else reply
+        if not repeated:
+            return reply
+        kept = await self._parts.log.get(reply.turn)  # its words may have been forgotten since
+        return msgspec.to_builtins(kept[1].reply if kept else reply) | {"deduplicated": True}
 
     async def interrupt(self, request: Request) -> object:
         message, origin = _message(request, request.json(Interruption))

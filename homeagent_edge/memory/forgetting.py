@@ -11,8 +11,9 @@ from apsw import SQLITE_CHECKPOINT_TRUNCATE, BusyError, Connection
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..sdk import HOUSEHOLD, InvalidError, Origin
+from ..sdk import HOUSEHOLD, Area, Device, InvalidError, Origin
 from ..sdk._hub.agent import AGENT
+from ..sdk._hub.home import HOME
 from ..sdk._hub.memory import User
 from . import access, facts, items, media, notes, traces, words
 from .access import Sight
@@ -57,11 +58,11 @@ def _value(fact: Fact) -> list[Trace]:
     return [value] if telling and len(text) >= 4 and not TIME_WORDS.fullmatch(text) else []
 
 
-def _of_facts(found: Iterable[Fact]) -> list[Trace]:
-    return [trace for fact in found for trace in (*_told(fact), *_value(fact))]
+def _of_facts(found: Iterable[Fact], everyday: set[Trace]) -> list[Trace]:
+    return [t for fact in found for t in (*_told(fact), *_value(fact)) if t not in everyday]
 
 
-def _shared(holders: Holders, these: Traces) -> list[Trace]:
+def _shared(holders: Holders, these: Traces, everyday: set[Trace]) -> list[Trace]:
     texts: list[Item | Note] = [*holders.documents, *holders.notes]
     cut = [
         traces.phrase(sentence, OPENING_WORDS)
@@ -70,7 +71,7 @@ def _shared(holders: Holders, these: Traces) -> list[Trace]:
         for sentence in words.sentences(text.content)
         if these.held_by(sentence)
     ]
-    return [*_of_facts(fact for fact in holders.facts if not fact.owner), *cut]
+    return [*_of_facts((fact for fact in holders.facts if not fact.owner), everyday), *cut]
 
 
 class Forgetting:
@@ -117,10 +118,10 @@ class Forgetting:
         self, holders: Holders, user: User, turn: str = "", more: Iterable[Trace] = ()
     ) -> int:
         """Remove `holders`, and every turn and prompt with their traces. Counts own turns."""
-        exact = Traces(holders.traces)
-        own = Traces([*holders.traces, *more, *_of_facts(holders.facts)])
+        exact, everyday = Traces(holders.traces), self._home_names()
+        own = Traces([*holders.traces, *more, *_of_facts(holders.facts, everyday)])
         # Other people's turns are theirs, except where they repeat what was shared.
-        others = Traces(_shared(holders, exact))
+        others = Traces(_shared(holders, exact, everyday))
         sight, log = access.sight(user), self._index.sdk.services.get(AGENT).log
         log.withhold(turn)
         async with self.lock, contextlib.AsyncExitStack() as meanwhile:
@@ -162,6 +163,13 @@ class Forgetting:
             async with self.lock, log.forgetting(lambda text: True, {user}):
                 self._drop_waiting(lambda text: True, (user, user))
                 await self._write(partial(_drop_owner, user))
+
+    def _home_names(self) -> set[Trace]:
+        """People say these all day, so alone they are no trace of a fact."""
+        if not (home := self._index.sdk.services.find(HOME)):
+            return set()
+        named: list[Area | Device] = [*home.areas(), *home.devices()]
+        return {traces.phrase(name) for one in named for name in (one.name, *one.aliases)}
 
     async def _holders(self, wanted: list[Trace], user: User, spare_files: bool) -> Holders:
         sight, these = access.sight(user), Traces(wanted)
@@ -217,21 +225,26 @@ def _empty_journal(db: Connection) -> bool:
 
 def _cut(db: Connection, holders: Holders, these: Traces) -> None:
     db.executemany("DELETE FROM memory_facts WHERE id = ?", [(f.id,) for f in holders.facts])
+    # They are read again, since one may have been changed or deleted since it was found.
     for item in holders.documents:
-        left = these.cut_from(item.content)
-        if left and not these.held_by(f"{item.id} {item.title} {item.thread} {item.media}"):
-            items.put(db, replace(item, content=left))
-        else:
-            db.execute(
-                "DELETE FROM memory_items WHERE owner = ? AND kind = 'document' AND id = ?",
-                (item.owner, item.id),
-            )
+        where, key = "owner = ? AND kind = 'document' AND id = ?", (item.owner, item.id)
+        for row in list(db.execute(f"SELECT {items.COLUMNS} FROM memory_items WHERE {where}", key)):
+            now = Item(*row)
+            left = these.cut_from(now.content)
+            if left and not these.held_by(f"{now.id} {now.title} {now.thread} {now.media}"):
+                items.put(db, replace(now, content=left))
+            else:
+                db.execute(f"DELETE FROM memory_items WHERE {where}", key)
     for note in holders.notes:
-        left = "" if these.held_by(f"{note.name} {note.media}") else these.cut_from(note.content)
-        notes.put(db, replace(note, content=left))
-        if not left.strip():
-            where = "owner = ? AND name = ?"
-            db.execute(f"DELETE FROM memory_notes WHERE {where}", (note.owner, note.name))
+        where, key = "owner = ? AND name = ?", (note.owner, note.name)
+        for row in list(db.execute(f"SELECT {notes.COLUMNS} FROM memory_notes WHERE {where}", key)):
+            kept = Note(*row)
+            left = (
+                "" if these.held_by(f"{kept.name} {kept.media}") else these.cut_from(kept.content)
+            )
+            notes.put(db, replace(kept, content=left))
+            if not left.strip():
+                db.execute(f"DELETE FROM memory_notes WHERE {where}", key)
 
 
 def _drop_owner(user: str, db: Connection) -> None:

@@ -127,7 +127,10 @@ class Talk:
             raise InvalidError("say what to forget, as in “forget where the spare key is”")
         if not everything and (found := await self._named(what, origin)):
             if len(things := list({words.key(f.subject): f.subject for f in found}.values())) > 1:
-                return f"I have forgotten nothing yet. Do you mean {listed(things, 'or')}?"
+                return (
+                    f"I have forgotten nothing yet. Do you mean {listed(things, 'or')}? Say"
+                    " “forget” and its name."
+                )
             return _forgotten(await self._forgetting.facts(found, user, asked=what, turn=origin.id))
         holders = await self._forgetting.find(what, user, spare_files=True)
         holders.facts = [fact for fact in holders.facts if _may_mean(what, fact, origin)]

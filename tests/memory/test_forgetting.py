@@ -1,8 +1,11 @@
 import asyncio
 
+import pytest
+
 from homeagent_edge.sdk import Tool
 from homeagent_edge.sdk._hub.agent import AGENT
 from homeagent_edge.sdk._hub.kernel import STORE
+from homeagent_edge.sdk._hub.memory import MEMORY
 from tests.memory.looking import (
     check_indexes,
     embedded,
@@ -161,3 +164,43 @@ async def test_deleting_a_document_deletes_the_prompts_that_quote_it(thinking_hu
     assert "agent_requests" in await tables_holding(hub, "xylophone")
     await hub.api("DELETE", "/documents/d")
     assert await tables_holding(hub, "xylophone") == set()
+
+
+@pytest.mark.parametrize("kind", ["note", "document"])
+async def test_what_changes_during_a_forgetting_is_not_written_back(hub, kind):
+    async def put(name, text):
+        if kind == "note":
+            await hub.api("POST", "/knowledge", {"name": name, "content": text})
+        else:
+            await store(hub, **{name: text})
+
+    text = "The gate is 55667788. The shed is 99112233. Bins go on Monday."
+    for name in ("same", "edited", "deleted"):
+        await put(name, text)
+    forgetting = hub.sdk.services.get(MEMORY).forgetting
+    found = [await forgetting.find(c, None, spare_files=False) for c in ("55667788", "99112233")]
+    await put("edited", text.replace("Monday", "Friday"))
+    await hub.api("DELETE", "/knowledge?name=deleted" if kind == "note" else "/documents/deleted")
+    for holders in found:
+        await forgetting.erase(holders, None)
+    left = await rows(hub, "SELECT content FROM memory_items ORDER BY id")
+    assert left == [("Bins go on Friday.",), ("Bins go on Monday.",)]
+
+
+async def test_a_rooms_name_alone_is_no_trace_of_a_fact(hub):
+    await hub.api("PUT", "/areas/Living Room", {})
+    tom = await hub.add_user("Tom", "member")
+    await say(hub, "remember the torch is in the living room")
+    for sentence in ("how warm is the living room?", "where is the torch?"):
+        await say(hub, sentence, tom)
+    await say(hub, "forget the torch")
+    history = (await get(hub, "/chat/history", tom))["messages"]
+    assert [m["content"] for m in history][::2] == ["how warm is the living room?", "(forgotten)"]
+
+
+async def test_a_message_sent_again_does_not_bring_it_back(hub):
+    await say(hub, "remember the gate code is 55667788")
+    asked = {"message": "what is the gate code", "client_msg_id": "m1"}
+    assert "55667788" in (await hub.api("POST", "/chat", asked))["response"]
+    await say(hub, "forget the gate code")
+    assert (await hub.api("POST", "/chat", asked))["response"] == "(forgotten)"
