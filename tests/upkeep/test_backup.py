@@ -170,6 +170,23 @@ async def test_the_terminal_restores_a_running_hub_and_loses_nothing(start_hub, 
     assert await rooms(hub) == ["Attic", "Cellar"]
 
 
+async def test_the_terminal_backs_up_what_a_running_hub_has_yet_to_write(start_hub):
+    hub = await start_hub()
+    await hub.api("POST", "/plugins/healthcheck/disable")  # its first check writes, and so commits
+    await hub.chat("what time is it")
+    await terminal(hub.data_dir, "backup")
+    (name,) = [backup["name"] for backup in await backups(hub)]
+    await terminal(hub.data_dir, "restore", name, "--yes")
+    await restarted(hub)
+    assert (await hub.api("GET", "/chat/history"))["total"] == 2
+
+
+async def test_the_terminal_says_that_the_demo_is_not_backed_up(start_hub):
+    refusal = await terminal((await start_hub(demo=True)).data_dir, "backup")
+    assert refusal.exit_code
+    assert "only a simulated home" in refusal.output
+
+
 def tar_of(*members, label='{"format": 1}'):
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as tar:

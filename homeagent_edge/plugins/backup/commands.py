@@ -1,5 +1,6 @@
 """`homeagent backup` and `homeagent restore`. They work whether or not the hub runs."""
 
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -10,10 +11,12 @@ from homeagent_edge.sdk import ConflictError, DeniedError, NotFoundError
 from homeagent_edge.sdk._hub import data_folder, files, root
 from homeagent_edge.sdk._hub.client import Client, RefusedError
 from homeagent_edge.sdk._hub.terminal import data_dir_option
+from homeagent_edge.sdk._hub.wire import COMMIT
 
 from .shelf import MANUAL, SEALED_SUFFIX, Shelf, check_passphrase, size_of
 
 PASSPHRASE_VARIABLE = "HOMEAGENT_BACKUP_PASSPHRASE"
+COMMIT_SECONDS = 10
 
 
 def _shelf(data_dir: Path) -> Shelf:
@@ -82,10 +85,15 @@ def backup(file: str | None, listing: bool, data_dir: Path) -> None:
             click.echo(f"{kept.name:<38} {_local(kept.created)} {size_of(kept) / 1e6:>8.1f} MB")
         return
     if not (shelf.data / data_folder.DATABASE).exists():
-        raise NotFoundError(f"{shelf.data} holds no hub's data: name the folder with --data-dir")
+        holds = "no hub's data"
+        if (shelf.data / "demo.db").exists():
+            holds = "only a simulated home, which is not backed up"
+        raise NotFoundError(f"{shelf.data} holds {holds}: name the folder with --data-dir")
     if file:
         _check_target(shelf, file)
         check_passphrase(passphrase := _passphrase(new=True))
+    with contextlib.suppress(RefusedError):  # no hub is running, or its disk has failed
+        Client(shelf.data, COMMIT_SECONDS).call("POST", COMMIT, object)
     with shelf.bench() as bench:
         now, socket = time.time(), os.environ.get(root.SOCKET_VARIABLE, "")
         for missing in work.make(shelf.data, bench, now, socket):

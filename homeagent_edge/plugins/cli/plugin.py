@@ -20,8 +20,9 @@ from homeagent_edge.sdk import (
     UnavailableError,
     parse_json,
 )
-from homeagent_edge.sdk._hub.kernel import AUTH, HOST, ROUTER
+from homeagent_edge.sdk._hub.kernel import AUTH, HOST, ROUTER, STORE
 from homeagent_edge.sdk._hub.wire import (
+    COMMIT,
     FOLLOW_UPS,
     LINK,
     MAX_REQUEST_BYTES,
@@ -96,6 +97,9 @@ class Cli(Plugin):
     async def _answer(self, call: Call) -> Response:
         if (call.method, call.path) == ("POST", LINK):
             return Response.json({"code": self._auth.new_link()})
+        if (call.method, call.path) == ("POST", COMMIT):
+            await self._sdk.services.get(STORE).write(lambda db: None)
+            return Response.json({"status": "ok"})
 
         async def read_body(limit: int) -> bytes:
             if len(call.body) > limit:

@@ -15,6 +15,8 @@ LINK = "/link"
 """Only on the socket: over HTTP it would let any owner's key sign in as the first owner."""
 FOLLOW_UPS = "/follow-ups"
 """Only on the socket: after the first answer, one more for each follow-up in `conversation`."""
+COMMIT = "/commit"
+"""Only on the socket: write out what is deferred, for a backup that another process makes."""
 
 _MAX_ADDRESS_BYTES = 103
 
