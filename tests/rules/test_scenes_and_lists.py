@@ -68,9 +68,10 @@ async def test_undo_on_a_list_keeps_what_others_have_added(hub):
     await hub.ask("list_add", room="Hall", items=["milk", "eggs"])
     await hub.ask("list_clear", list="shopping")
     await hub.ask("list_add", room="Office", items=["tea"])
-    await hub.ask("device_undo")
+    assert await hub.ask("device_undo") == "I have restored milk and eggs on the shopping list."
     assert await hub.ask("list_read") == "The shopping list has milk, eggs and tea."
-    await hub.ask("device_undo", room="Hall")
+    said = await hub.ask("device_undo", room="Hall")
+    assert said == "I have taken milk and eggs off the shopping list."
     assert await hub.ask("list_read") == "The shopping list has tea."
 
 

@@ -11,6 +11,7 @@ from homeagent_edge.sdk._hub.words import listed
 
 MOST_LISTS = 50
 MOST_ITEMS = 500
+_NAMED = 5
 STANDING = ("shopping", "to-do")
 
 _OTHER_WORDS = dict.fromkeys(("groceries", "grocery", "shop"), "shopping") | dict.fromkeys(
@@ -86,10 +87,19 @@ class Shelf:
     def _offer_undo(self, before: ItemList, after: ItemList, origin: Origin) -> None:
         async def undo(by: Origin) -> str:
             await self.change(before.name, lambda now: _taken_back(before, after, now), by)
-            return f"I have taken back that change to the {before.name} list."
+            return f"I have {_undone(before, after)} the {before.name} list."
 
         if home := self._sdk.services.find(HOME):
             home.on_undo(origin, undo)
+
+
+def _undone(before: ItemList, after: ItemList) -> str:
+    """It names the items, since the latest change may not be the latest thing that was said."""
+    earlier = {item.id for item in before.items}
+    if added := [item.text for item in after.items if item.id not in earlier]:
+        return f"taken {listed(added, most=_NAMED)} off"
+    changed = [item.text for item in before.items if item not in after.items]
+    return f"restored {listed(changed, most=_NAMED)} on"
 
 
 def _taken_back(before: ItemList, after: ItemList, now: Sequence[Item]) -> Items:
