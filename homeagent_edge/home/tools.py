@@ -28,7 +28,11 @@ _SET_PARAMETERS = {
 }
 _WHY_PARAMETERS = {
     "type": "object",
-    "properties": {"device": {"type": "string"}, "property": {"type": "string"}},
+    "properties": {
+        "device": {"type": "string"},
+        "property": {"type": "string"},
+        "to": {"type": "boolean", "description": "the last change to this value"},
+    },
     "required": ["device"],
 }
 
@@ -49,7 +53,8 @@ def device_tools(home: Home) -> list[Tool]:
 
     async def why(arguments: dict[str, Any], origin: Origin) -> str:
         device = home.find(arguments["device"], origin.area)
-        return (await home.why(device, origin.actor, arguments.get("property", ""))).text
+        name, to = arguments.get("property", ""), arguments.get("to")
+        return (await home.why(device, origin.actor, name, to)).text
 
     query = {"type": "object", "properties": {"query": {"type": "string"}}}
     return [

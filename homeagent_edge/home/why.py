@@ -27,8 +27,13 @@ class Explainer:
         self._audit = audit
         self._registry = registry
 
-    async def explain(self, device: Device, asker: Actor, name: str = "") -> Explanation:
-        """`name` is a property; by default, the one that the device is for."""
+    async def explain(
+        self, device: Device, asker: Actor, name: str = "", to: bool | None = None
+    ) -> Explanation:
+        """`name` is a property; by default, the one that the device is for.
+
+        With `to`, it is about the latest change to that value, and not about how things are now.
+        """
         if name and name not in device.properties:
             raise InvalidError(f"{device.name} has no {name[:50]}")
         settable = [item.name for item in device.properties.values() if item.settable]
@@ -38,6 +43,12 @@ class Explainer:
         entries = [e for e in await self._changes(device) if _result(e, name) is not None]
         if not entries:
             return Explanation(f"I have no record of anyone or anything changing {device.name}.")
+        if to is not None:
+            made = [e for e in entries if _result(e, name) == to]
+            if not (entry := next((e for e in made if not _was_so_already(e, name)), None)):
+                deed = self._wish(device.name, {name: to}, past=True)
+                return Explanation(f"I have no record that anyone or anything {deed}.")
+            return Explanation(self._told(device, entry, asker), entry)
         # Neither a repeated command nor one that the device ignored is the reason.
         now, item = device.state.get(name), device.properties[name]
         reason = None

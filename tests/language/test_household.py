@@ -185,3 +185,24 @@ async def test_a_scene_with_a_room_never_reaches_others_unasked(talk):
     )
     assert "also changes TV" in await talk.says("set the office to late shift")
     assert "nothing in Kitchen" in await talk.says("set the kitchen to movie night")
+
+
+async def test_who_did_it_is_answered_after_it_has_been_put_back(talk):
+    await talk.hub.set("Front Door Lock", locked=False)
+    await talk.chat("lock the front door", "kitchen light on", "kitchen light off")
+    unlocked = "You unlocked Front Door Lock at 10:00. Front Door Lock is locked."
+    lit = "You turned on Kitchen Light at 10:00. Kitchen Light is off."
+    table = {
+        "who unlocked the front door?": unlocked,
+        "what unlocked the front door": unlocked,
+        "what locked the front door": "You locked Front Door Lock at 10:00.",
+        "who turned on the kitchen light": lit,
+        "what turned on the kitchen light": lit,
+        "what turned the kitchen light on": lit,
+        "who left the kitchen light on": lit,
+        "why did the kitchen light turn on": lit,
+        "why is the kitchen light on": lit.replace("turned on", "turned off"),
+    }
+    assert {question: await talk.chat(question) for question in table} == table
+    reply = await talk.chat("turn on the heater", "who turned off the heater")
+    assert reply.startswith("I have no record that anyone or anything turned off Heater.")

@@ -167,3 +167,32 @@ async def test_the_timer_is_not_a_reminder_by_default(talk):
     assert (await talk.chat("cancel the timer")).startswith("Which one")
     reply = await talk.chat("tea timer for 5 minutes", "cancel the timer")
     assert reply == "Cancelled the tea timer."
+
+
+async def test_an_alarm_that_repeats_is_never_denied_nor_ended_by_the_way(talk):
+    saved = await talk.chat("set a gym alarm for 6pm every day")
+    assert saved.endswith("Other members can read it among the rules.")
+    rule = "as a rule: Every day at 18:00, say “This is your gym alarm”."
+    for question in ("what alarms do I have", "when is my alarm"):
+        assert await talk.chat(question) == f"Repeating, {rule}"
+    for which in ("all alarms", "my alarm", "the 6pm alarm", "the gym alarm"):
+        reply = await talk.chat(f"cancel {which}")
+        assert reply.startswith(f"I changed nothing. Still repeating, {rule}")
+    reply = await talk.chat("wake me at 9pm", "cancel all alarms")
+    assert reply == f"Cancelled the 21:00 alarm. Still repeating, {rule}"
+    assert await talk.chat("what reminders do I have") == "There are no reminders."
+    assert (await talk.chat("pause the alarm rule")).startswith("Paused the rule")
+
+
+async def test_a_reminder_that_repeats_is_listed_and_cancelled_by_its_maker(talk):
+    await talk.chat("remind me to put the bins out every Tuesday at 8pm")
+    key = await talk.hub.add_user("member", "member")
+    for sentence, reply in {
+        "what reminders do I have": "There are no reminders.",
+        "cancel the bins reminder": "There is no such reminder.",
+    }.items():
+        assert (await talk.hub.chat(sentence, key=key))["response"] == reply
+    assert "put the bins out" in await talk.chat("what reminders do I have")
+    assert "is back as it was" in await talk.chat("cancel the bins reminder", "undo")
+    assert (await talk.chat("cancel the bins reminder")).startswith("Deleted the rule")
+    assert (await talk.hub.api("GET", "/rules"))["rules"] == []

@@ -1,5 +1,6 @@
 """The reader for questions about the present."""
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -16,12 +17,19 @@ from .turn import Topic, Turn, Understood
 from .words import listing
 
 _MAX_SAID = 8
+_WHAT_DID_IT = re.compile(
+    r"\bwhat (?:(?:turned|switched)(?: on| off)?|opened|closed|locked|unlocked) (?:the|my|our) ",
+    re.I,
+)
+"""It asks for a cause, and not for a list of what is on or open."""
 _OF_A_DEVICE = frozenset({"brightness", "color", "position", "speed", "target_temperature"})
 Answer = tuple[str, list[Device]]
 """The words, and the devices that "it" or "them" then means."""
 
 
 def read_question(turn: Turn) -> Plan | Unplaced | None:
+    if _WHAT_DID_IT.search(turn.text):
+        return None
     marked = any(phrase.text == "?" for phrase in turn.phrases)
     follow_up = _follow_up(turn)
     if not (question := follow_up or parse_question(turn.phrases, marked=marked)):

@@ -71,6 +71,8 @@ class Views:
         threshold = has_test(when) and when.equals is None and not when.for_seconds
         if threshold and device and passes(when, device.state.get(when.property)):
             remarks.append("That is so already, so it first runs when it happens again.")
+        if when.at and rule.maker.actor.signed_in and any(s.message for s in rule.definition.then):
+            remarks.append("Other members can read it among the rules.")
         if rule.may_open:
             remarks.append("Each time, it will wait for a person's approval.")
         return " ".join(filter(None, remarks))

@@ -27,8 +27,9 @@ class Choice(Which):
     all: bool = False
 
 
-def _words(text: str) -> set[str]:
-    return set(names.fold(text).split()) - {"the", "my", "a", "to"}
+def words_of(text: str) -> set[str]:
+    plain = text.replace("“", " ").replace("”", " ")
+    return set(names.fold(plain).split()) - {"the", "my", "a", "to"}
 
 
 def _sort(timer: Timer) -> str:
@@ -49,7 +50,7 @@ class Chooser:
     def matching(self, which: Which, origin: Origin) -> list[Timer]:
         room = self._home.area(which.area) if which.area else None
         device = self._home.find(which.device, origin.area).id if which.device else ""
-        words = _words(which.name) or {which.name}
+        words = words_of(which.name) or {which.name}
         found = [
             timer
             for timer in self._book.visible_to(origin)
@@ -58,9 +59,9 @@ class Chooser:
             and which.seconds in (0, timer.seconds)
             and (not which.area or (room and timer.maker.area == room.name))
             and (not device or any(command.device == device for command in timer.actions))
-            and (not which.name or words <= _words(f"{timer.name} {timer.message}"))
+            and (not which.name or words <= words_of(f"{timer.name} {timer.message}"))
         ]
-        return [timer for timer in found if which.name and _words(timer.name) == words] or found
+        return [timer for timer in found if which.name and words_of(timer.name) == words] or found
 
     def meant(self, choice: Choice, origin: Origin, paused: bool | None = None) -> list[Timer]:
         """Raises rather than guess. `paused` is what is asked, so the others are the likelier."""

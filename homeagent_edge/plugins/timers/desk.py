@@ -26,12 +26,14 @@ from homeagent_edge.sdk._hub.words import sentence
 
 from .book import Book
 from .choosing import Choice, Chooser, Which
+from .repeating import Repeating
 from .temporary import Temporary, shuts
 from .wall_clock import WallClock
 from .wording import Wording
 
 LONGEST_SECONDS = 366 * 86400
 _READ_OUT = 10
+_HOW_TO_END = "Name the rule to change it, as in “pause the alarm rule” or “delete the bins rule”."
 
 Length = Annotated[float, Meta(ge=0, le=LONGEST_SECONDS)]
 
@@ -57,6 +59,7 @@ class Desk:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
         self._book, self._wall, self._temporary, self._wording = book, wall, temporary, wording
         self._chooser = Chooser(book, self._home, wording)
+        self._repeating = Repeating(sdk)
         sdk.events.subscribe("user_removed", self._on_user_removed)
 
     async def set(self, asked: Setting, origin: Origin) -> str | list[Action]:
@@ -76,14 +79,20 @@ class Desk:
         return actions or sentence(self._wording.confirmation(timer))
 
     async def read(self, which: Which, origin: Origin) -> str:
+        repeating = self._repeating.told(which, origin, "Repeating")
         if not (found := self._chooser.matching(which, origin)):
-            return sentence(self._chooser.nothing(which, origin))
+            return repeating or sentence(self._chooser.nothing(which, origin))
         said = [self.standing(timer) for timer in found[:_READ_OUT]]
         rest = len(found) - len(said)
-        return " ".join(said + [f"There are {rest} more."] * bool(rest))
+        return " ".join([*said, *[f"There are {rest} more."] * bool(rest), repeating]).strip()
 
     async def cancel(self, choice: Choice, origin: Origin) -> str:
-        timers = self._chooser.meant(choice, origin)
+        if not self._chooser.matching(choice, origin):
+            rules = list(self._repeating.matching(choice, origin))
+            # Of an alarm, only tomorrow's may be meant.
+            if len(rules) == 1 and choice.kind == "reminder" and choice.name:
+                return await self._repeating.end(rules[0], origin)
+        timers = self._meant(choice, origin)
         for timer in timers:
             _require_say_over(timer, origin)
         for timer in timers:
@@ -91,12 +100,14 @@ class Desk:
             await self._call_off(timer, origin)
             self._restore_on_undo(timer, left, None, origin)
         spared = self._chooser.spared(choice, origin)
-        return f"Cancelled {self._wording.titles(timers)}. {spared}".strip()
+        repeating = self._repeating.told(choice, origin, "Still repeating")
+        said = f"Cancelled {self._wording.titles(timers)}.", spared, repeating
+        return " ".join(filter(None, said))
 
     async def change(self, change: Change, origin: Origin) -> str:
         if change.paused is None and not change.add_seconds:
             raise InvalidError("say what to change: paused, or add_seconds")
-        timers = self._chooser.meant(change, origin, paused=change.paused)
+        timers = self._meant(change, origin, paused=change.paused)
         for timer in timers:
             _require_say_over(timer, origin)
             left = self._book.seconds_left(timer)
@@ -106,6 +117,12 @@ class Desk:
 
     def standing(self, timer: Timer) -> str:
         return sentence(self._wording.standing(timer, self._book.seconds_left(timer)))
+
+    def _meant(self, choice: Choice, origin: Origin, paused: bool | None = None) -> list[Timer]:
+        repeating = self._repeating.told(choice, origin, "Still repeating")
+        if repeating and not self._chooser.matching(choice, origin):
+            raise ConflictError(f"I changed nothing. {repeating} {_HOW_TO_END}")
+        return self._chooser.meant(choice, origin, paused)
 
     async def _on_user_removed(self, event: Event) -> None:
         """What puts a device back, or only shuts it, stays: the house may be counting on it."""

@@ -22,6 +22,8 @@ from .said import Said, request
 from .timing import Timing, take_timing
 
 _MAX_SAID = 6
+_CHANGES = ("opened", "closed", "locked", "unlocked")
+"""In "what unlocked the door", the lead holds the verb."""
 
 
 class _Asked(Struct, frozen=True):
@@ -167,10 +169,13 @@ def read_why(turn: Turn) -> Result:
         ids = turn.topic.devices[:_MAX_SAID]
         calls = [ToolCall("device_why", {"device": id_}) for id_ in ids]
         return Understood(calls, needs_context=True, topic=turn.topic) if calls else None
-    return _why(body, turn)
+    last = said.words[start - 1]
+    if last in _CHANGES:
+        body = said[start - 1 :].trimmed("why_idle")
+    return _why(body, turn, deed=last in ("who", "turned", "switched", *_CHANGES))
 
 
-def _why(body: Said, turn: Turn) -> Result:
+def _why(body: Said, turn: Turn, *, deed: bool) -> Result:
     if not (event := parse_event(body, turn)) or not (about := _with_topic(event, turn)):
         return None
     question = about.question
@@ -200,9 +205,12 @@ def _why(body: Said, turn: Turn) -> Result:
         devices = so or devices
     calls = []
     for device in devices[:_MAX_SAID]:
-        name = (test_of(about, device) or {}).get("property")
-        calls.append(
-            ToolCall("device_why", {"device": device.id} | ({"property": name} if name else {}))
-        )
+        test = test_of(about, device) or {}
+        arguments: dict[str, object] = {"device": device.id}
+        if name := test.get("property"):
+            arguments["property"] = name
+        if otherwise and (deed or about.happens) and isinstance(test.get("equals"), bool):
+            arguments["to"] = test["equals"]  # "who unlocked it" is asked once it is locked again
+        calls.append(ToolCall("device_why", arguments))
     topic = Topic(tuple(device.id for device in devices), question.targets[0].thing)
     return Understood(calls, " ".join(otherwise[:_MAX_SAID]), about is not event, topic)

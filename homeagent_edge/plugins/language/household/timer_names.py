@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from homeagent_edge.sdk._hub.rules import RULES
 from homeagent_edge.sdk._hub.timers import TIMERS, Timer
 
 from ..names import key_of
@@ -17,6 +18,7 @@ from .said import Said, written
 from .scheduling import start_of
 from .timing import NO_TIMING, Timing, take_timing
 
+ALARM_LEAD = "This is your "
 _LONGEST_NAME = 5
 
 
@@ -93,7 +95,7 @@ def which_timers(said: Said | None, turn: Turn, *, asking: bool = False) -> dict
     # "The alarm code" and "the smoke alarm" are no timers.
     label = set(described.label.words)
     strange = described.noun == "alarm" and label and not described.every
-    if strange and not any(label <= set(key_of(timer.name)) for timer in timers):
+    if strange and not any(label <= set(key_of(name)) for name in _alarm_names(timers, turn)):
         return None
     which: dict[str, Any] = {"all": True} if described.every else {}
     if described.noun == "reminder" or (described.noun == "alarm" and not described.label.words):
@@ -108,6 +110,14 @@ def which_timers(said: Said | None, turn: Turn, *, asking: bool = False) -> dict
         which["seconds"] = described.timing.delay
     named = _by_label(described.label, timers, turn) if label else {}
     return None if named is None else which | named
+
+
+def _alarm_names(timers: list[Timer], turn: Turn) -> list[str]:
+    """One that repeats is a rule, which says its name."""
+    rules = turn.sdk.services.find(RULES)
+    said = [rule.definition.then[0].message for rule in rules.all()] if rules else []
+    repeating = [text.removeprefix(ALARM_LEAD) for text in said if text.startswith(ALARM_LEAD)]
+    return [*(timer.name for timer in timers), *repeating]
 
 
 def _due_at(timing: Timing, timers: list[Timer], turn: Turn) -> dict[str, Any] | None:

@@ -12,7 +12,7 @@ from .durations import parse_duration, parse_time
 from .grammar import grammar
 from .said import Said, request, written
 from .scheduling import schedule, start_of, when_clear
-from .timer_names import describe_timer, is_name, take_length
+from .timer_names import ALARM_LEAD, describe_timer, is_name, take_length
 from .timing import NO_TIMING, Timing, timing_end, whole_timing
 
 
@@ -62,7 +62,8 @@ def set_timer(timing: Timing, name: str, turn: Turn, alarm: bool) -> Result:
         if timing.length or timing.until:
             return None
         if timing.repeats or (timing.at and timing.at.sun):
-            return schedule([Act(timing, step={"message": name or "This is your alarm"})], turn)
+            message = ALARM_LEAD + f"{name} alarm".strip()
+            return schedule([Act(timing, step={"message": message})], turn)
         if (start := start_of(timing, turn)) is None:
             return Understood(say="That time has gone by, so I set nothing.")
         return call("timer_set", start | ({"name": name} if name else {}), "timer")
