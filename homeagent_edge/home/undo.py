@@ -37,7 +37,7 @@ class Undoer:
         self._commands = commands
         self._recent: OrderedDict[tuple[str, str, str], deque[_Turn]] = OrderedDict()
 
-    def remember(self, origin: Origin, undo: Step, key: object = None) -> None:
+    def remember(self, origin: Origin, undo: Step | None, key: object = None) -> None:
         """Of steps that share a key, only one is taken: the first that has something to undo."""
         if origin.via in ("undo", "rule", "timer") or not origin.conversation:
             return  # "undo" means what the person just asked for, not what has run since
@@ -47,7 +47,8 @@ class Undoer:
             self._recent.popitem(last=False)
         if not turns or turns[-1].id != origin.id:
             turns.append(_Turn(origin.id, self._clock.monotonic()))
-        turns[-1].steps.setdefault(key or undo, []).append(undo)
+        if undo:
+            turns[-1].steps.setdefault(key or undo, []).append(undo)
 
     def remember_action(self, origin: Origin, action: Action) -> None:
         action_id, name = action.id, action.name

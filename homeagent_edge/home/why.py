@@ -108,6 +108,8 @@ def _was_so_already(entry: Entry, name: str) -> bool:
     before = entry.detail.get("undo") or {}
     if name == "on" and _result(entry, name) and before:
         return before.get("on") is not False
+    if name == "open" and "position" in before and "open" not in entry.detail["set"]:
+        return bool(before["position"]) == _result(entry, name)
     return name in before and bool(before[name] == _result(entry, name))
 
 

@@ -206,3 +206,12 @@ async def test_who_did_it_is_answered_after_it_has_been_put_back(talk):
     assert {question: await talk.chat(question) for question in table} == table
     reply = await talk.chat("turn on the heater", "who turned off the heater")
     assert reply.startswith("I have no record that anyone or anything turned off Heater.")
+
+
+async def test_whoever_lowers_an_open_blind_has_not_opened_it(talk):
+    await talk.chat("close the bedroom blind", "open the bedroom blind")
+    talk.report("Bedroom Blind", position=100)
+    key = await talk.hub.add_user("member", "member")
+    await talk.hub.chat("set the bedroom blind to 30%", key=key)
+    reply = await talk.chat("close the bedroom blind", "who opened the bedroom blind")
+    assert reply.startswith("You opened Bedroom Blind")

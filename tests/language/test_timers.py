@@ -184,15 +184,28 @@ async def test_an_alarm_that_repeats_is_never_denied_nor_ended_by_the_way(talk):
     assert (await talk.chat("pause the alarm rule")).startswith("Paused the rule")
 
 
-async def test_a_reminder_that_repeats_is_listed_and_cancelled_by_its_maker(talk):
-    await talk.chat("remind me to put the bins out every Tuesday at 8pm")
+async def test_a_reminder_that_repeats_is_its_makers_and_outlives_being_dismissed(talk):
+    wish = "remind me to test the smoke alarm every Sunday at 8pm"
+    await talk.chat(wish)
     key = await talk.hub.add_user("member", "member")
-    for sentence, reply in {
-        "what reminders do I have": "There are no reminders.",
-        "cancel the bins reminder": "There is no such reminder.",
-    }.items():
-        assert (await talk.hub.chat(sentence, key=key))["response"] == reply
-    assert "put the bins out" in await talk.chat("what reminders do I have")
-    assert "is back as it was" in await talk.chat("cancel the bins reminder", "undo")
-    assert (await talk.chat("cancel the bins reminder")).startswith("Deleted the rule")
-    assert (await talk.hub.api("GET", "/rules"))["rules"] == []
+
+    async def other(sentence):
+        return (await talk.hub.chat(sentence, key=key))["response"]
+
+    assert await other("what reminders do I have") == "There are no reminders."
+    assert await other("cancel the smoke reminder") == "There is no such reminder."
+    assert "test the smoke alarm" in await talk.chat("what reminders do I have")
+    assert await talk.chat("what alarms do I have") == "There are no alarms."
+    for sentence in ("dismiss the smoke reminder", "cancel the Sunday reminder"):
+        assert (await talk.chat(sentence)).startswith("I changed nothing. Still repeating")
+    assert (await other(wish)).startswith("Saved the rule")
+    assert (await other(wish)).startswith("I already have that rule")
+    assert len((await talk.hub.api("GET", "/rules"))["rules"]) == 2
+
+
+async def test_undo_after_a_request_that_changed_nothing_moves_nothing(talk):
+    for request in ("wake me at 7am every day", "add milk to the shopping list"):
+        talk.reset(on=False)
+        reply = await talk.chat(request, "turn on the heater", request, "undo")
+        assert reply == "That changed nothing, so there is nothing to undo."
+        assert talk.state("Heater")["on"]

@@ -95,6 +95,7 @@ async def test_the_tools_and_undo(hub):
     await press(hub)
     assert hub.sent == [("hall-light", ON)]
     assert "Turned on Hall Light" in await hub.ask("rule_list", rule="button")
+    assert "changed nothing" in await hub.ask("device_undo")
     assert await hub.ask("device_undo") == f"Removed the rule: {line}."
     assert len(await hub.rules()) == 1
 

@@ -85,3 +85,15 @@ async def test_the_lists_routes(hub):
     assert (await hub.request("DELETE", f"{path}/nothing"))[0] == 404
     assert (await hub.api("DELETE", f"{path}/{item['id']}"))["items"] == []
     await eventually(lambda: len(changes) == 3)
+
+
+async def test_undo_on_a_list_leaves_an_item_that_another_has_changed_since(hub):
+    left = "The shopping list has been changed since, so I left it."
+    await hub.ask("list_add", items=["tea"])
+    await hub.ask("list_remove", room="Hall", items=["tea"])
+    await hub.ask("list_add", room="Office", items=["tea"])
+    assert [await hub.ask("device_undo", room=room) for room in ("Kitchen", "Hall")] == [left] * 2
+    await hub.ask("list_tick", items=["tea"])
+    await hub.ask("list_remove", room="Hall", items=["tea"])
+    assert await hub.ask("device_undo") == left
+    assert (await hub.api("GET", "/lists"))["lists"][0]["items"] == []

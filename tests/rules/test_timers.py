@@ -1,5 +1,7 @@
 """Timers, reminders, and delayed or temporary actions."""
 
+import asyncio
+
 from homeagent_edge.sdk import Actor, Role
 from homeagent_edge.sdk._hub.kernel import STORE
 from tests.rules.household import OFF, ON, step
@@ -241,3 +243,32 @@ async def test_a_timer_lost_to_a_power_cut_is_marked_as_missed(hub):
     rang = hub.record("timer_rang")
     await hub.wait(60, 5)
     assert [event.payload["missed"] for event in rang] == [True]
+
+
+async def test_undo_leaves_a_timer_that_another_has_changed_since(hub):
+    async def left():
+        return [round(timer["seconds_left"]) for timer in await hub.timers()]
+
+    await hub.ask("timer_set", seconds=600)
+    await hub.ask("timer_change", add_seconds=300)
+    await hub.ask("timer_change", room="Office", add_seconds=600)
+    assert "has been changed since" in await hub.ask("device_undo")
+    assert await left() == [1500]
+    await hub.ask("device_undo", room="Office")
+    assert await left() == [900]
+    await hub.ask("timer_cancel")
+
+    await hub.ask("timer_set", for_seconds=600, actions=[step("Heater", ON)])
+    await hub.ask("timer_cancel", device="Heater")
+    await hub.ask("timer_set", room="Office", for_seconds=1200, actions=[step("Heater", ON)])
+    assert "has been changed since" in await hub.ask("device_undo")
+    assert await left() == [1200]
+
+
+async def test_changes_made_at_once_all_count(hub):
+    await hub.ask("timer_set", seconds=300)
+    await asyncio.gather(*(hub.ask("timer_change", add_seconds=more) for more in (300, 180)))
+    assert [round(timer["seconds_left"]) for timer in await hub.timers()] == [780]
+    rule = {"when": {"at": "15:00"}, "then": [step("Heater", ON)]}
+    await asyncio.gather(*(hub.ask("rule_save", room=r, **rule) for r in ("Hall", "Office")))
+    assert len((await hub.api("GET", "/rules"))["rules"]) == 1

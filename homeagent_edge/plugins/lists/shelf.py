@@ -66,7 +66,7 @@ class Shelf:
                 raise ConflictError(f"a list holds at most {MOST_ITEMS} items; clear some first")
             if after != before:
                 await self._keep(after)
-                self._offer_undo(before, after, origin)
+            self._offer_undo(before, after, origin)
             return after
 
     def _new(self, name: str) -> ItemList:
@@ -86,27 +86,32 @@ class Shelf:
 
     def _offer_undo(self, before: ItemList, after: ItemList, origin: Origin) -> None:
         async def undo(by: Origin) -> str:
-            await self.change(before.name, lambda now: _taken_back(before, after, now), by)
-            return f"I have {_undone(before, after)} the {before.name} list."
+            found = self.named(before.name) or ItemList(before.name)
+            left = await self.change(before.name, lambda now: _taken_back(before, after, now), by)
+            if left == found:
+                return f"The {before.name} list has been changed since, so I left it."
+            return f"I have {_undone(left, found)} the {before.name} list."
 
         if home := self._sdk.services.find(HOME):
-            home.on_undo(origin, undo)
+            home.on_undo(origin, undo if after != before else None)
 
 
-def _undone(before: ItemList, after: ItemList) -> str:
-    """It names the items, since the latest change may not be the latest thing that was said."""
-    earlier = {item.id for item in before.items}
-    if added := [item.text for item in after.items if item.id not in earlier]:
-        return f"taken {listed(added, most=_NAMED)} off"
-    changed = [item.text for item in before.items if item not in after.items]
-    return f"restored {listed(changed, most=_NAMED)} on"
+def _undone(restored: ItemList, found: ItemList) -> str:
+    kept = {item.id for item in restored.items}
+    if gone := [item.text for item in found.items if item.id not in kept]:
+        return f"taken {listed(gone, most=_NAMED)} off"
+    back = [item.text for item in restored.items if item not in found.items]
+    return f"restored {listed(back, most=_NAMED)} on"
 
 
 def _taken_back(before: ItemList, after: ItemList, now: Sequence[Item]) -> Items:
     """What others have changed since then stays."""
-    added = {item.id for item in after.items} - {item.id for item in before.items}
-    items = {item.id: item for item in now if item.id not in added}
-    left = set(after.items)
-    items |= {item.id: item for item in before.items if item not in left}
-    place = {item.id: number for number, item in enumerate(before.items)}
+    earlier, later = ({item.id: item for item in one.items} for one in (before, after))
+    items = {item.id: item for item in now if item.id in earlier or item.id not in later}
+    texts = {names.fold(item.text) for item in items.values()}
+    for key, item in earlier.items():
+        added_anew = key not in items and names.fold(item.text) in texts
+        if items.get(key) == later.get(key) and not added_anew:
+            items[key] = item
+    place = {key: number for number, key in enumerate(earlier)}
     return tuple(sorted(items.values(), key=lambda item: place.get(item.id, len(place))))

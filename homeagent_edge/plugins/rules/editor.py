@@ -1,5 +1,6 @@
 """Saving, changing and deleting rules. Every way to do so, undo too, passes the same gate."""
 
+import asyncio
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -25,6 +26,7 @@ from .views import Views
 class Editor:
     def __init__(self, sdk: Sdk, engine: Engine, views: Views) -> None:
         self._sdk, self._engine, self._views = sdk, engine, views
+        self._saving = asyncio.Lock()
 
     async def save(
         self, given: Definition, origin: Origin, before: Rule | None = None, key: str = ""
@@ -33,19 +35,19 @@ class Editor:
         _require_control(origin)
         checker = Checker(self._sdk, origin)
         definition = checker.definition(given)
-        if not before and (same := self.same_as(definition)):
+        if not before and (same := self._same_as(definition, origin)):
+            self._sdk.services.get(HOME).on_undo(origin, None)
             return same
         opened = checker.opened(definition)
         maker = structs.replace(origin, label="", chain=())
         rule = Rule(before.id if before else key or new_id(), definition, maker, opened)
         owner = origin.actor.signed_in and origin.actor.role is Role.OWNER
         if not opened or (owner and origin.via == "direct"):
-            return await self._swap(before, rule, origin)
+            return await self._keep(before, rule, origin)
 
         async def approved(by: Origin) -> object:
-            saved = None if before else self.same_as(definition)
             late = structs.replace(origin, conversation="")  # `withdraw` already undoes it
-            saved = saved or await self._swap(before, rule, late)
+            saved = await self._keep(before, rule, late)
             await self._tell(origin, f"{by.actor.name} has approved it. {self._views.saved(saved)}")
             return self._views.of(saved)
 
@@ -87,8 +89,16 @@ class Editor:
         await self._note(origin, f"deleted {self._engine.runner.label(rule)}")
         self._offer_undo(rule, None, origin)
 
-    def same_as(self, definition: Definition) -> Rule | None:
-        return next((rule for rule in self._engine.all() if rule.definition == definition), None)
+    def _same_as(self, definition: Definition, maker: Origin) -> Rule | None:
+        """What speaks to its maker is another rule for each person and each room."""
+        speaks = any((s.message and not s.channel) or s.prompt for s in definition.then)
+        alike = (rule for rule in self._engine.all() if rule.definition == definition)
+        return next((r for r in alike if not speaks or r.maker.thread == maker.thread), None)
+
+    async def _keep(self, before: Rule | None, rule: Rule, origin: Origin) -> Rule:
+        async with self._saving:
+            same = None if before else self._same_as(rule.definition, rule.maker)
+            return same or await self._swap(before, rule, origin)
 
     async def _swap(self, before: Rule | None, rule: Rule, origin: Origin) -> Rule:
         trusted = self._sdk.services.get(WALL_CLOCK).trusted

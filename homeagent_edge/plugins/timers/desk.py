@@ -33,6 +33,8 @@ from .wording import Wording
 
 LONGEST_SECONDS = 366 * 86400
 _READ_OUT = 10
+_SLACK = 5
+"""Seconds by which slow writes may shift a timer that nobody has changed."""
 _HOW_TO_END = "Name the rule to change it, as in “pause the alarm rule” or “delete the bins rule”."
 
 Length = Annotated[float, Meta(ge=0, le=LONGEST_SECONDS)]
@@ -59,6 +61,7 @@ class Desk:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
         self._book, self._wall, self._temporary, self._wording = book, wall, temporary, wording
         self._chooser = Chooser(book, self._home, wording)
+        self._changing = asyncio.Lock()
         self._repeating = Repeating(sdk)
         sdk.events.subscribe("user_removed", self._on_user_removed)
 
@@ -87,11 +90,6 @@ class Desk:
         return " ".join([*said, *[f"There are {rest} more."] * bool(rest), repeating]).strip()
 
     async def cancel(self, choice: Choice, origin: Origin) -> str:
-        if not self._chooser.matching(choice, origin):
-            rules = list(self._repeating.matching(choice, origin))
-            # Of an alarm, only tomorrow's may be meant.
-            if len(rules) == 1 and choice.kind == "reminder" and choice.name:
-                return await self._repeating.end(rules[0], origin)
         timers = self._meant(choice, origin)
         for timer in timers:
             _require_say_over(timer, origin)
@@ -107,18 +105,21 @@ class Desk:
     async def change(self, change: Change, origin: Origin) -> str:
         if change.paused is None and not change.add_seconds:
             raise InvalidError("say what to change: paused, or add_seconds")
-        timers = self._meant(change, origin, paused=change.paused)
-        for timer in timers:
-            _require_say_over(timer, origin)
-            left = self._book.seconds_left(timer)
-            if not 0 < left + change.add_seconds <= LONGEST_SECONDS:
-                raise InvalidError(f"{self._wording.standing(timer, left)}, so I left it as it is")
-        return " ".join([await self._change(timer, change, origin) for timer in timers])
+        async with self._changing:
+            timers = self._meant(change, origin, paused=change.paused)
+            for timer in timers:
+                _require_say_over(timer, origin)
+                left = self._book.seconds_left(timer)
+                if not 0 < left + change.add_seconds <= LONGEST_SECONDS:
+                    standing = self._wording.standing(timer, left)
+                    raise InvalidError(f"{standing}, so I left it as it is")
+            return " ".join([await self._change(timer, change, origin) for timer in timers])
 
     def standing(self, timer: Timer) -> str:
         return sentence(self._wording.standing(timer, self._book.seconds_left(timer)))
 
     def _meant(self, choice: Choice, origin: Origin, paused: bool | None = None) -> list[Timer]:
+        """What repeats is only named: "stop the alarm" may mean no more than today's."""
         repeating = self._repeating.told(choice, origin, "Still repeating")
         if repeating and not self._chooser.matching(choice, origin):
             raise ConflictError(f"I changed nothing. {repeating} {_HOW_TO_END}")
@@ -219,13 +220,26 @@ class Desk:
         self, timer: Timer, left: float, changed: Timer | None, origin: Origin
     ) -> None:
         changed_at = self._clock.monotonic()
+        left_after = self._book.seconds_left(changed) if changed else 0
+
+        def remaining(of: Timer, then: float) -> float:
+            passed = self._clock.monotonic() - changed_at
+            return then if of.paused_left is not None else then - passed
+
+        def overtaken() -> bool:
+            if changed is None:
+                return timer.ending and timer.actions[0].device in self._book.endings
+            now = self._book.timers[timer.id]
+            moved = abs(self._book.seconds_left(now) - remaining(changed, left_after)) > _SLACK
+            return moved or (now.paused_left is None) != (changed.paused_left is None)
 
         async def undo(by: Origin) -> str:
-            paused = timer.paused_left is not None
-            rest = left if paused else left - (self._clock.monotonic() - changed_at)
+            rest, title = remaining(timer, left), self._wording.title(timer)
             if rest <= 0 or (changed and timer.id not in self._book.timers):
-                raise ConflictError(f"it is too late to put back {self._wording.title(timer)}")
-            counting = timer.seconds and not paused
+                raise ConflictError(f"it is too late to put back {title}")
+            if overtaken():
+                raise ConflictError(f"{title} has been changed since, so I left it")
+            counting = timer.seconds and timer.paused_left is None
             restored = await self._book.save(timer, rest if counting else None)
             for one in () if changed else timer.actions:
                 self._home.note_unsent(one.device, one.set, by, "scheduled", "again")

@@ -1,7 +1,8 @@
 """Alarms and reminders that repeat. They are rules, but people ask for them as they do timers."""
 
-from homeagent_edge.sdk import HubError, Origin, Sdk
+from homeagent_edge.sdk import Origin, Sdk
 from homeagent_edge.sdk._hub.rules import RULES, Rule
+from homeagent_edge.sdk._hub.timers import ALARM_LEAD
 
 from .choosing import Which, words_of
 
@@ -12,38 +13,31 @@ def _kind(rule: Rule) -> str | None:
     steps = rule.definition.then
     if not (rule.definition.when.at and all(step.message and not step.channel for step in steps)):
         return None
-    return "alarm" if steps[0].message.endswith(" alarm") else "reminder"
+    return "alarm" if steps[0].message.startswith(ALARM_LEAD) else "reminder"
 
 
 class Repeating:
     def __init__(self, sdk: Sdk) -> None:
         self._sdk = sdk
 
-    def matching(self, which: Which, origin: Origin) -> dict[str, str]:
-        """The speaker's and the household's, in words, by the rule's id."""
+    def _matching(self, which: Which, origin: Origin) -> list[str]:
+        """The speaker's and the household's, in words."""
         rules = self._sdk.services.find(RULES)
         narrowed = which.id or which.seconds or which.device or which.area
         if not rules or narrowed or not (which.kind or which.name):
-            return {}
+            return []
         # "My alarm" is asked for as a timer, since it may have been set by its length.
         kinds = {None: ("alarm", "reminder"), "timer": ("alarm",)}.get(which.kind, (which.kind,))
-        found = {
-            rule.id: rules.describe(rule) + " It is paused." * rule.definition.paused
+        found = [
+            rules.describe(rule) + " It is paused." * rule.definition.paused
             for rule in rules.all()
             if _kind(rule) in kinds
             and (rule.maker.actor.id == origin.actor.id or not rule.maker.actor.signed_in)
-        }
-        return {key: text for key, text in found.items() if words_of(which.name) <= words_of(text)}
+        ]
+        return [text for text in found if words_of(which.name) <= words_of(text)]
 
     def told(self, which: Which, origin: Origin, lead: str) -> str:
-        if not (found := list(self.matching(which, origin).values())):
+        if not (found := self._matching(which, origin)):
             return ""
         rules = "a rule" if len(found) == 1 else f"{len(found)} rules"
         return f"{lead}, as {rules}: {' '.join(found[:_READ_OUT])}"
-
-    async def end(self, rule: str, origin: Origin) -> str:
-        """Through the tool, so that roles, hooks and undo apply as to any rule."""
-        result = await self._sdk.tools.call("rule_delete", {"rule": rule}, origin)
-        if not result.success:
-            raise HubError(str(result.result))
-        return str(result.result)

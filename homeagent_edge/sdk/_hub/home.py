@@ -64,8 +64,11 @@ class Home(Protocol):
     def describe(self, actions: Sequence[Action], to: Actor = HOUSEHOLD) -> str:
         """What came of these actions, in plain words that fit whom they are said `to`."""
 
-    def on_undo(self, origin: Origin, undo: Callable[[Origin], Awaitable[str]]) -> None:
-        """Have "undo" in this conversation also take this back. It returns what to say."""
+    def on_undo(self, origin: Origin, undo: Callable[[Origin], Awaitable[str]] | None) -> None:
+        """Have "undo" in this conversation also take this back. It returns what to say.
+
+        None is for a request that changed nothing, so that "undo" does not take an earlier one.
+        """
 
     def mentions(self, text: str) -> bool:
         """Whether the text names one of the devices."""

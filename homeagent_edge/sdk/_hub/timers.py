@@ -28,6 +28,8 @@ from ..identity import Origin
 from .services import Service
 
 TimerKind = Literal["timer", "reminder", "action"]
+ALARM_LEAD = "This is your "
+"""Begins the message of a rule that is a repeating alarm."""
 
 
 class Command(Struct, frozen=True, forbid_unknown_fields=True):

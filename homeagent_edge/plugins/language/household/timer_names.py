@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from homeagent_edge.sdk._hub.rules import RULES
-from homeagent_edge.sdk._hub.timers import TIMERS, Timer
+from homeagent_edge.sdk._hub.timers import ALARM_LEAD, TIMERS, Timer
 
 from ..names import key_of
 from ..resolve import fitting
@@ -18,7 +18,6 @@ from .said import Said, written
 from .scheduling import start_of
 from .timing import NO_TIMING, Timing, take_timing
 
-ALARM_LEAD = "This is your "
 _LONGEST_NAME = 5
 
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from homeagent_edge.sdk._hub.timers import TIMERS
+from homeagent_edge.sdk._hub.timers import ALARM_LEAD, TIMERS
 
 from ..numbers import parse_number
 from ..turn import Result, Turn, Understood
@@ -12,7 +12,7 @@ from .durations import parse_duration, parse_time
 from .grammar import grammar
 from .said import Said, request, written
 from .scheduling import schedule, start_of, when_clear
-from .timer_names import ALARM_LEAD, describe_timer, is_name, take_length
+from .timer_names import describe_timer, is_name, take_length
 from .timing import NO_TIMING, Timing, timing_end, whole_timing
 
 
