@@ -138,3 +138,10 @@ async def test_the_demo_has_a_made_up_week_once(start_hub):
     assert max(power["maximum"]) == 900
     await hub.restart()
     assert (await window())[: len(before)] == before
+
+
+async def test_the_mean_of_a_steady_value_is_that_value(home):
+    await home.report("sensor", temperature=21.4)
+    for _ in range(60):
+        await home.wait(0.003)
+        assert (await home.summary("sensor", "temperature", end=2 * MONDAY)).mean == 21.4

@@ -82,7 +82,9 @@ def summarise(marks: Iterable[Mark], start: int, end: int) -> Summary | None:
     if not seen:
         return None
     lowest, highest = (Extreme(one[0] / 1000, one[1]) if one else None for one in (low, high))
-    return Summary(known / 1000, changes, lowest, highest, area / weighed if weighed else mean)
+    if weighed:  # a sum of floats may stray a hair past a value that never changed
+        mean = min(max(area / weighed, low[1]), high[1]) if low and high else area / weighed
+    return Summary(known / 1000, changes, lowest, highest, mean)
 
 
 def _tidy(number: float) -> float:
