@@ -57,6 +57,7 @@ class Fact(Struct, frozen=True):
             bool(self.owner),
             None if self.ended is None else checks.iso(self.ended),
             media.digests(self.media),
+            self.speaker,
         )
 
 

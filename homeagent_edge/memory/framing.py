@@ -7,7 +7,8 @@ from msgspec import Struct
 _POLITE = r"^(?:(?:hey|ok|okay|please|and|also|(?:can|could|would|will) you|i want you to),? )*"
 _PRIVATELY = (
     r"(?:privately|confidentially|in confidence|in private"
-    r"|secretly|in secret|(?:just|only) for me|for me only|between us)"
+    r"|secretly|in secret|(?:just|only) for me|for me only"
+    r"|(?:just )?between (?:us|ourselves|you and me|me and you))"
 )
 _REMEMBER = re.compile(
     rf"{_POLITE}(?:{_PRIVATELY},? )?(?:(?:please )?(?:remember|memori[sz]e|record(?= that)|note"
@@ -20,7 +21,8 @@ _REMEMBER = re.compile(
 _PLEASE = re.compile(r", please[.!?]?$", re.I)
 _AS_QUESTION = re.compile(rf"{_POLITE}(?<=you )", re.I)
 _SECRECY = (
-    rf"(?:but |and )?(?:{_PRIVATELY}|(?:don['\u2019]?t|do not|never) tell \w+(?: else)?"
+    rf"(?:but |and )?(?:{_PRIVATELY}"
+    r"|(?:don['\u2019]?t|do not|never) tell (?:the |my |our )?\w+(?: else)?"
     r"|(?:keep (?:it|this|that)|(?:it|this|that)(?:['\u2019]s| is))"
     r" (?:private|(?:a )?secret|confidential|to yourself|between us))"
 )

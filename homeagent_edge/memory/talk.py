@@ -57,7 +57,7 @@ class Talk:
         private |= told.sensitive and bool(user_of(origin))
         if private:
             self._index.keep_private(origin)
-        new = self._facts(told.statement, origin, access.owner(private, user_of(origin)))
+        new = self._facts(told.statement, _speaker(origin), access.owner(private, user_of(origin)))
         old = await self._index.write(lambda db: facts.commit(db, new))
         speaker = _speaker(origin)
         said = " ".join(_said(fact, speaker) for fact in new)
@@ -72,20 +72,21 @@ class Talk:
             found = facts.select(db, where, (fact_id, *access.sight_of(origin)))
             if not found:
                 raise NotFoundError(f"there is no fact with the id {fact_id}")
-            told = self._facts(checks.text(text, "the text", LONGEST), origin, found[0].owner)
+            speaker = found[0].speaker or _speaker(origin)  # "my" is still whose it was
+            told = self._facts(checks.text(text, "the text", LONGEST), speaker, found[0].owner)
             end = "UPDATE memory_facts SET ended = ? WHERE id = ? AND ended IS NULL"
             db.execute(end, (told[0].time, fact_id))
             facts.commit(db, told)
 
         await self._index.write(write)
 
-    def _facts(self, statement: str, origin: Origin, owner: str) -> list[Fact]:
+    def _facts(self, statement: str, speaker: str, owner: str) -> list[Fact]:
         if not words.terms(statement):
             raise InvalidError("say what to remember, as in “remember the key is in the shed”")
         if MASK in statement:
             raise InvalidError("that looks like a PIN, which I do not keep")
         now = self._index.clock.time()
-        told = statements.parse(statement, _speaker(origin))
+        told = statements.parse(statement, speaker)
         return [replace(fact, owner=owner, time=now) for fact in told]
 
     async def ask(self, text: str, origin: Origin) -> str:

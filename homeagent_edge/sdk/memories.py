@@ -60,6 +60,8 @@ class Relation(Struct, frozen=True):
     ended: str | None = None
     """When it was superseded or withdrawn; None while it holds."""
     media_digests: tuple[str, ...] = ()
+    speaker: str = ""
+    """Whom "I" and "my" in the sentence stand for, if that is known."""
 
 
 class Graph(Struct, frozen=True):

@@ -85,6 +85,16 @@ async def test_a_fact_can_be_corrected_and_forgotten_by_id(hub):
     assert await recalled(hub) == set()
 
 
+async def test_a_fact_that_another_corrects_stays_about_its_teller(hub):
+    sam, mia = [await hub.add_user(name, "member") for name in ("Sam", "Mia")]
+    await say(hub, "remember my birthday is 3 May", sam)
+    await say(hub, "remember my birthday is 9 June", mia)
+    told = {fact["speaker"]: fact["id"] for fact in (await get(hub, "/memory"))["relations"]}
+    await hub.api("PUT", f"/memory/facts/{told['Sam']}", {"text": "My birthday is 4 May"}, key=mia)
+    assert await say(hub, "when is my birthday", sam) == "Your birthday is 4 May."
+    assert await say(hub, "when is my birthday", mia) == "Your birthday is 9 June."
+
+
 async def test_people_have_traits_and_ties(hub):
     for told in ("Anna is Tom's sister", "Anna's birthday is 3 May", "Anna's husband is Sam"):
         await say(hub, f"remember {told}")

@@ -75,6 +75,9 @@ async def test_a_wish_for_secrecy_is_heard_and_a_shared_speaker_cannot_keep_it(h
         "remember, and don't tell anyone, the ring is in the sock",
         "remember the ring is in the sock, keep it private",
         "remember the ring is in the sock but don't tell Mia",
+        "remember the ring is in the sock but don't tell the others",
+        "remember, just between us, that the ring is in the sock",
+        "remember between you and me that the ring is in the sock",
         "remember the ring is in the sock. It's a secret.",
     ):
         assert "I did not keep that" in await say_aloud(hub, sentence)

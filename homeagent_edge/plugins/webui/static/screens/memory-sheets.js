@@ -12,7 +12,9 @@ export const sentence = (fact) =>
 const OnlyMe = () =>
   html`<${Field} type="checkbox" name="own" label=${t("Only for me")} hint=${t("Otherwise the whole household can ask about it.")} />`;
 
-const about = (item) => joined(capital(when(item.time)), item.private && t("Only for you"));
+export const toldBy = ({ speaker }) => speaker && t("Told by {name}", { name: speaker });
+
+const about = (item) => joined(toldBy(item), capital(when(item.time)), item.private && t("Only for you"));
 
 function Forget({ text, erase, done }) {
   const forget = async () => {

@@ -1,7 +1,7 @@
 import { ago, api, Button, capital, Empty, html, List, Loaded, may, Notice, Page, replace, Row, Search } from "../kit/index.js";
 import { plainly, Segments, t, toast, useEffect, useLoad, useState } from "../kit/index.js";
 import { FactMap } from "./memory-map.js";
-import { Fact, forgetAll, Note, Passage, Remember, sentence, Upload, Write } from "./memory-sheets.js";
+import { Fact, forgetAll, Note, Passage, Remember, sentence, toldBy, Upload, Write } from "./memory-sheets.js";
 import Widgets from "./plugins-widgets.js";
 import { Downloads } from "./system-downloads.js";
 import { joined, path } from "./system-parts.js";
@@ -41,7 +41,7 @@ function Facts({ relations, open }) {
   const row = (fact) => {
     const item = { ...fact, content: sentence(fact) };
     return html`<${Row} key=${fact.id} title=${clipped(item.content)} onClick=${() => open(Fact, { item })}
-      detail=${joined(detail(fact), fact.confidence < 1 && t("Picked up from a conversation"))} />`;
+      detail=${joined(toldBy(fact), detail(fact), fact.confidence < 1 && t("Picked up from a conversation"))} />`;
   };
   return html`<${List} label=${t("Facts")}>${relations.slice(0, limit).map(row)}<//>
     ${relations.length > limit && html`<${Button} onClick=${() => setLimit(limit + AT_ONCE)}>${t("Show more")}<//>`}`;
