@@ -62,6 +62,8 @@ class Explainer:
         if reason:
             return Explanation(self._told(device, reason, asker), reason)
         unseen = f"{device.name} was changed outside the hub, and I did not see when."
+        if all(entry.status == "unconfirmed" for entry in entries):
+            unseen = f"I have no record that {device.name} was changed."
         return Explanation(f"{unseen} My last record: {self._told(device, entries[0], asker)}")
 
     async def _changes(self, device: Device) -> list[Entry]:

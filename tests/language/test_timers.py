@@ -209,3 +209,89 @@ async def test_undo_after_a_request_that_changed_nothing_moves_nothing(talk):
         reply = await talk.chat(request, "turn on the heater", request, "undo")
         assert reply == "That changed nothing, so there is nothing to undo."
         assert talk.state("Heater")["on"]
+
+
+async def titles(talk):
+    return [timer["title"] for timer in (await talk.hub.api("GET", "/timers"))["timers"]]
+
+
+@pytest.mark.parametrize("sentence", ["stop the alarm", "stop the timer", "cancel it"])
+@pytest.mark.parametrize("wish", ["set a timer for 1 minute", "wake me at 10:01am every day"])
+async def test_stopping_what_has_just_rung_takes_no_other(talk, wish, sentence):
+    async def say(text):
+        return (await talk.hub.chat(text))["response"]
+
+    rang = []
+    talk.hub.sdk.events.subscribe("timer_rang", rang.append)
+    for text in ("wake me up at 6am", "turn on the heater in 10 minutes", wish):
+        await say(text)
+    talk.hub.clock.advance(61)
+    await eventually(lambda: rang)
+    await say(sentence)
+    assert await titles(talk) == ["The timer to turn on Heater", "The 06:00 alarm"]
+    await say("cancel the 6am alarm")
+    assert await titles(talk) == ["The timer to turn on Heater"]
+
+
+async def test_my_alarm_is_not_someone_elses(talk):
+    await talk.chat("wake me up at 6am", "set a pasta timer for 10 minutes")
+    member, guest = [await talk.hub.add_user(role, role) for role in ("member", "guest")]
+
+    async def say(text, key=member):
+        return (await talk.hub.chat(text, key=key))["response"]
+
+    assert "someone else set the 06:00 alarm" in await say("cancel my alarm")
+    assert "someone else set" in await say("cancel all alarms", guest)
+    assert "Only a member" in await say("cancel the 6am alarm", guest)
+    await say("wake me up at 8am")
+    reply = await say("cancel all alarms")
+    assert reply == "Cancelled the 08:00 alarm. Still set: the 06:00 alarm."
+    await say("wake me up at 7am every weekday")
+    assert "Still repeating" in await say("cancel my alarm")
+    assert await titles(talk) == ["The pasta timer", "The 06:00 alarm"]
+    assert await say("cancel the timer") == "Cancelled the pasta timer."
+
+
+async def test_talk_of_timers_does_not_capture_other_sentences(talk):
+    assert (await talk.chat("set a timer for ten minutes", "what time is it")).startswith("It is")
+    assert await talk.calls("skip tomorrow's alarm", "6:30") == []
+
+
+async def test_a_reminder_asked_for_privately_is_private_or_refused(talk):
+    wish = "remind me privately to see the lawyer"
+    assert (await talk.chat(f"{wish} every Monday at 9am")).startswith("I set nothing")
+    assert (await talk.read(f"{wish} at 5pm")).say.startswith("I set nothing")
+    assert await talk.chat(f"{wish} at 5pm") == "I will remind you at 17:00: see the lawyer."
+
+
+async def test_a_repeating_reminder_stays_with_its_person_when_another_edits_it(talk):
+    hub, key = talk.hub, await talk.hub.add_user("member", "member")
+    await hub.api("PUT", "/settings", {"key": "core.timezone", "value": "Europe/Berlin"})
+    await hub.chat("remind me to feed the cat every day at 8pm", key=key)
+    [rule] = (await hub.api("GET", "/rules"))["rules"]
+    await hub.api("PUT", f"/rules/{rule['id']}", {"when": {"at": "10:01"}, "then": rule["then"]})
+    await hub.restart()
+
+    async def heard(**who):
+        return [m["content"] for m in (await hub.api("GET", "/chat/history", **who))["messages"]]
+
+    async def rung():
+        return "feed the cat" in await heard(key=key)
+
+    hub.clock.advance(61)
+    await eventually(rung)
+    assert await heard() == []
+
+
+async def test_a_removed_persons_delayed_action_is_on_record_as_not_done(talk):
+    hub = talk.hub
+    key = await hub.add_user("member", "member")
+    await hub.chat("turn on the heater in 20 minutes", key=key)
+    await hub.api("DELETE", f"/users/{(await hub.api('GET', '/me', key=key))['id']}")
+
+    async def reasons():
+        entries = (await hub.api("GET", "/audit?device=fake.heater"))["entries"]
+        return [entry["detail"]["reason"] for entry in entries if entry["status"] == "failed"]
+
+    await eventually(reasons)
+    assert (await reasons(), await titles(talk)) == (["whoever set it was removed"], [])

@@ -86,7 +86,7 @@ async def test_the_trail_tells_what_became_of_a_delayed_action(hub):
     await hub.ask("timer_set", seconds=600, actions=[step("Heater", ON)])
     assert "could not" not in await hub.ask("timer_cancel")
     await hub.ask("device_undo")
-    assert (await trail())[2:] == [set_, cancelled, ("scheduled", "again")]
+    assert (await trail())[2:] == [set_, cancelled, set_]
     await hub.power_cut("2026-06-10T12:11")
     await hub.hears("I have not done it late")
     assert (await trail())[5:] == [("failed", "the hub was off, or its clock was wrong")]

@@ -1,8 +1,11 @@
 """Who or what changed a device, from the audit trail."""
 
+import asyncio
+
 from homeagent_edge.sdk import Kind
 from homeagent_edge.sdk.testing import fake_device
 from tests.rules.household import DEVICES, DOOR_OPENS, OFF, ON, step
+from tests.support import eventually
 from tests.support.homes import group
 
 
@@ -79,3 +82,13 @@ async def test_a_rule_with_no_name_goes_by_its_devices_present_names(hub):
         said = await why(hub)
         assert f"when {name} opens" in said
         assert "say “It is open”" in said
+
+
+async def test_a_command_that_was_ignored_is_no_outside_change(hub):
+    await hub.report("heater", on=False)
+    hub.driver.silent.add("heater")
+    asking = asyncio.create_task(hub.ask("device_set", device="Heater", on=True))
+    await eventually(lambda: hub.sent)
+    await hub.wait(3)
+    await asking
+    assert (await why(hub, "Heater")).startswith("I have no record that Heater was changed.")

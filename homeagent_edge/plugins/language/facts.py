@@ -124,6 +124,8 @@ def summary(device: Device, fahrenheit: bool) -> str:
     main.sort(key=lambda name: name not in _WORDS)
     if device.state.get("on") is False:
         main = ["on"]
+    if "locked" in main and device.state.get("lock_state") in ("locked", "unlocked"):
+        main = [name for name in main if name != "lock_state"]
     first, *others = main[:4]
     details = [
         amount(device, name, fahrenheit)

@@ -41,6 +41,9 @@ class Editor:
         opened = checker.opened(definition)
         maker = structs.replace(origin, label="", chain=())
         rule = Rule(before.id if before else key or new_id(), definition, maker, opened)
+        # A prompt is answered from what its maker may know, so only they may hear the answer.
+        if before and _speaks(before.definition) and not any(s.prompt for s in definition.then):
+            rule = structs.replace(rule, listener=before.heard_by)
         owner = origin.actor.signed_in and origin.actor.role is Role.OWNER
         if not opened or (owner and origin.via == "direct"):
             return await self._keep(before, rule, origin)
@@ -91,9 +94,9 @@ class Editor:
 
     def _same_as(self, definition: Definition, maker: Origin) -> Rule | None:
         """What speaks to its maker is another rule for each person and each room."""
-        speaks = any((s.message and not s.channel) or s.prompt for s in definition.then)
+        speaks = _speaks(definition)
         alike = (rule for rule in self._engine.all() if rule.definition == definition)
-        return next((r for r in alike if not speaks or r.maker.thread == maker.thread), None)
+        return next((r for r in alike if not speaks or r.heard_by.thread == maker.thread), None)
 
     async def _keep(self, before: Rule | None, rule: Rule, origin: Origin) -> Rule:
         async with self._saving:
@@ -133,6 +136,10 @@ class Editor:
         if origin.conversation:
             reply = Reply(text, origin.conversation, origin.id, "local", (), follow_up=True)
             await self._sdk.services.get(AGENT).deliver(reply, origin)
+
+
+def _speaks(definition: Definition) -> bool:
+    return any((step.message and not step.channel) or step.prompt for step in definition.then)
 
 
 def _require_control(origin: Origin) -> None:

@@ -187,12 +187,20 @@ class Runner:
             self._asking.discard(key)
 
     def towards_maker(self, rule: Rule, cause: Origin) -> Origin:
-        maker = rule.maker
-        conversation = maker.conversation or "default"
-        return structs.replace(cause, id=new_id(), channel=maker.channel, conversation=conversation)
+        to = rule.heard_by
+        heard = structs.replace(cause, id=new_id(), actor=to.actor, area=to.area)
+        return structs.replace(heard, channel=to.channel, conversation=to.conversation or "default")
 
     async def _tell_maker(self, rule: Rule, text: str, cause: Origin) -> None:
         to = self.towards_maker(rule, cause)
+        if kind := rule.rings_as:
+            self._sdk.events.publish(
+                "timer_rang",
+                {"id": rule.id, "kind": "timer" if kind == "alarm" else kind, "text": text}
+                | {"area": to.area, "channel": to.channel, "conversation": to.conversation}
+                | {"missed": False},
+                audience=to.actor.id if to.actor.signed_in else None,
+            )
         reply = Reply(text, to.conversation, to.id, "local", (), follow_up=True)
         await self._sdk.services.get(AGENT).deliver(reply, to)
 

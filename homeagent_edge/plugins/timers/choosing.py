@@ -13,6 +13,8 @@ from homeagent_edge.sdk._hub.words import listed
 from .book import Book
 from .wording import Wording
 
+NAME_IT = "To change one, give its name or its time."
+
 
 class Which(Struct, forbid_unknown_fields=True):
     id: str = ""
@@ -21,6 +23,10 @@ class Which(Struct, forbid_unknown_fields=True):
     seconds: float = 0
     kind: Literal[TimerKind, "alarm"] | None = None
     device: str = ""
+
+    @property
+    def names_one(self) -> bool:
+        return bool(self.id or self.name or self.area or self.seconds or self.device)
 
 
 class Choice(Which):
@@ -34,6 +40,11 @@ def words_of(text: str) -> set[str]:
 
 def _sort(timer: Timer) -> str:
     return "alarm" if timer.kind == "timer" and not timer.seconds else timer.kind
+
+
+def is_anothers(timer: Timer, origin: Origin) -> bool:
+    maker = timer.maker.actor
+    return maker.signed_in and maker.id != origin.actor.id
 
 
 def _is_spared(timer: Timer, choice: Choice) -> bool:
@@ -63,9 +74,23 @@ class Chooser:
         ]
         return [timer for timer in found if which.name and words_of(timer.name) == words] or found
 
+    def within_reach(self, choice: Choice, origin: Origin) -> list[Timer]:
+        """Someone else's alarm must be named. Their timer will do if the speaker has none."""
+        found = self.matching(choice, origin)
+        if choice.names_one:
+            return found
+        own = [timer for timer in found if not is_anothers(timer, origin)]
+        if choice.kind in ("timer", "alarm") and not choice.all:
+            return own
+        shared = [timer for timer in found if timer in own or _sort(timer) != "alarm"]
+        return shared if choice.all else own or shared
+
     def meant(self, choice: Choice, origin: Origin, paused: bool | None = None) -> list[Timer]:
         """Raises rather than guess. `paused` is what is asked, so the others are the likelier."""
-        if not (found := self.matching(choice, origin)):
+        if not (found := self.within_reach(choice, origin)):
+            if others := self.matching(choice, origin):
+                theirs = self._wording.titles(others)
+                raise NotFoundError(f"I changed nothing: someone else set {theirs}. {NAME_IT}")
             raise NotFoundError(self.nothing(choice, origin))
         if choice.all:
             if taken := [timer for timer in found if not _is_spared(timer, choice)]:
@@ -82,13 +107,14 @@ class Chooser:
 
     def spared(self, choice: Choice, origin: Origin) -> str:
         """What "all" leaves running, as a sentence."""
-        left = [timer for timer in self.matching(choice, origin) if _is_spared(timer, choice)]
+        reached = self.within_reach(choice, origin)
+        found = self.matching(choice, origin)
+        left = [timer for timer in found if _is_spared(timer, choice) or timer not in reached]
         return f"Still set: {self._wording.titles(left)}." if left and choice.all else ""
 
     def nothing(self, which: Which, origin: Origin) -> str:
         what = which.kind if which.kind in ("reminder", "alarm") else "timer"
-        narrowed = which.id or which.name or which.area or which.seconds or which.device
-        return f"there is no such {what}" if narrowed else f"there are no {what}s"
+        return f"there is no such {what}" if which.names_one else f"there are no {what}s"
 
     def _with_room(self, timer: Timer) -> str:
         title = self._wording.title(timer)

@@ -25,8 +25,9 @@ from homeagent_edge.sdk._hub.times import length_in_words, moment_on, time_of_da
 from homeagent_edge.sdk._hub.words import sentence
 
 from .book import Book
-from .choosing import Choice, Chooser, Which
+from .choosing import NAME_IT, Choice, Chooser, Which, is_anothers
 from .repeating import Repeating
+from .rings import Rings
 from .temporary import Temporary, shuts
 from .wall_clock import WallClock
 from .wording import Wording
@@ -61,6 +62,7 @@ class Desk:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
         self._book, self._wall, self._temporary, self._wording = book, wall, temporary, wording
         self._chooser = Chooser(book, self._home, wording)
+        self.rings = Rings(sdk)
         self._changing = asyncio.Lock()
         self._repeating = Repeating(sdk)
         sdk.events.subscribe("user_removed", self._on_user_removed)
@@ -77,6 +79,7 @@ class Desk:
         timer = Timer(new_id(), kind, origin, due, asked.seconds, name, message, commands, lasting)
         timer = await self._book.save(timer, asked.seconds or None)
         self._cancel_on_undo(timer, origin)
+        self.rings.move_on(origin)
         when = self._wording.when(timer) + f", for {length_in_words(lasting)}" * bool(lasting)
         actions = [self._home.schedule(one.device, one.set, origin, when) for one in commands]
         return actions or sentence(self._wording.confirmation(timer))
@@ -90,6 +93,10 @@ class Desk:
         return " ".join([*said, *[f"There are {rest} more."] * bool(rest), repeating]).strip()
 
     async def cancel(self, choice: Choice, origin: Origin) -> str:
+        if self.rings.just_heard(origin) and not (choice.names_one or choice.all):
+            others = self._wording.titles(self._chooser.matching(choice, origin))
+            still = f" Still set: {others}. {NAME_IT}" if others else ""
+            return f"That one is over, and I cancelled no other.{still}"
         timers = self._meant(choice, origin)
         for timer in timers:
             _require_say_over(timer, origin)
@@ -121,7 +128,7 @@ class Desk:
     def _meant(self, choice: Choice, origin: Origin, paused: bool | None = None) -> list[Timer]:
         """What repeats is only named: "stop the alarm" may mean no more than today's."""
         repeating = self._repeating.told(choice, origin, "Still repeating")
-        if repeating and not self._chooser.matching(choice, origin):
+        if repeating and not self._chooser.within_reach(choice, origin):
             raise ConflictError(f"I changed nothing. {repeating} {_HOW_TO_END}")
         return self._chooser.meant(choice, origin, paused)
 
@@ -131,12 +138,16 @@ class Desk:
             stays = timer.ending or (timer.actions and all(shuts(c.set) for c in timer.actions))
             if timer.maker.actor.id == event.payload["id"] and not stays:
                 self._book.take(timer)
+                self._note_unsent(timer, timer.maker, "whoever set it was removed")
                 await self._book.erase(timer)
 
     async def _call_off(self, timer: Timer, origin: Origin) -> None:
         await self._book.remove(timer)
+        self._note_unsent(timer, origin, "it was cancelled")
+
+    def _note_unsent(self, timer: Timer, origin: Origin, why: str) -> None:
         for one in timer.actions:
-            self._home.note_unsent(one.device, one.set, origin, "failed", "it was cancelled")
+            self._home.note_unsent(one.device, one.set, origin, "failed", why)
 
     async def _change(self, timer: Timer, change: Change, origin: Origin) -> str:
         before = self._book.seconds_left(timer)
@@ -241,8 +252,9 @@ class Desk:
                 raise ConflictError(f"{title} has been changed since, so I left it")
             counting = timer.seconds and timer.paused_left is None
             restored = await self._book.save(timer, rest if counting else None)
+            when = f"in {length_in_words(rest)}"
             for one in () if changed else timer.actions:
-                self._home.note_unsent(one.device, one.set, by, "scheduled", "again")
+                self._home.note_unsent(one.device, one.set, by, "scheduled", when)
             return self.standing(restored)
 
         self._home.on_undo(origin, undo)
@@ -250,7 +262,8 @@ class Desk:
 
 def _require_say_over(timer: Timer, origin: Origin) -> None:
     own = timer.maker.actor.id == origin.actor.id
-    if not (own or timer.kind == "timer" or origin.actor.role.covers(Role.MEMBER)):
+    common = timer.kind == "timer" and (timer.seconds or not is_anothers(timer, origin))
+    if not (own or common or origin.actor.role.covers(Role.MEMBER)):
         raise DeniedError("only a member may change what someone else has scheduled")
     if timer.actions and not origin.may_act:
         raise DeniedError("this request may not change devices")

@@ -29,7 +29,8 @@ _CHANGE = "Pause, resume, lengthen or shorten a timer. `seconds` picks one by it
 
 
 class Timers:
-    def __init__(self, book: Book, temporary: Temporary, bell: Bell) -> None:
+    def __init__(self, book: Book, temporary: Temporary, bell: Bell, desk: Desk) -> None:
+        self.just_rang = desk.rings.just_heard
         self.visible_to = book.visible_to
         self.seconds_left = book.seconds_left
         self.set_for = temporary.set_for
@@ -49,7 +50,7 @@ class TimersPlugin(Plugin):
         self._desk = desk = Desk(sdk, book, wall, temporary, wording)
         sdk.spawn(Ticker(sdk, book, wall, bell).run())
         sdk.own(wall.note)
-        sdk.services.provide(TIMERS, Timers(book, temporary, bell))
+        sdk.services.provide(TIMERS, Timers(book, temporary, bell, desk))
         sdk.services.provide(WALL_CLOCK, wall)
 
         tool = partial(typed_tool, on_demand=True, no_memory=True)

@@ -1,19 +1,11 @@
 """Alarms and reminders that repeat. They are rules, but people ask for them as they do timers."""
 
 from homeagent_edge.sdk import Origin, Sdk
-from homeagent_edge.sdk._hub.rules import RULES, Rule
-from homeagent_edge.sdk._hub.timers import ALARM_LEAD
+from homeagent_edge.sdk._hub.rules import RULES
 
 from .choosing import Which, words_of
 
 _READ_OUT = 5
-
-
-def _kind(rule: Rule) -> str | None:
-    steps = rule.definition.then
-    if not (rule.definition.when.at and all(step.message and not step.channel for step in steps)):
-        return None
-    return "alarm" if steps[0].message.startswith(ALARM_LEAD) else "reminder"
 
 
 class Repeating:
@@ -31,8 +23,8 @@ class Repeating:
         found = [
             rules.describe(rule) + " It is paused." * rule.definition.paused
             for rule in rules.all()
-            if _kind(rule) in kinds
-            and (rule.maker.actor.id == origin.actor.id or not rule.maker.actor.signed_in)
+            if rule.rings_as in kinds
+            and (rule.heard_by.actor.id == origin.actor.id or not rule.heard_by.actor.signed_in)
         ]
         return [text for text in found if words_of(which.name) <= words_of(text)]
 

@@ -19,6 +19,7 @@ from msgspec import Meta, Struct
 
 from ..identity import Origin
 from .services import Service
+from .timers import ALARM_LEAD
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Seconds = Annotated[float, Meta(ge=0, le=366 * 86400)]
@@ -103,6 +104,20 @@ class Rule(Struct, frozen=True):
     """The guarded devices that an owner has let it ask to open."""
     since: float = 0
     """The time up to which its times of day have been dealt with."""
+    listener: Origin | None = None
+    """The conversation that hears its messages, if it has since been edited in another."""
+
+    @property
+    def heard_by(self) -> Origin:
+        return self.listener or self.maker
+
+    @property
+    def rings_as(self) -> Literal["alarm", "reminder"] | None:
+        """What people take it for, if all that it does is to speak at a time."""
+        when, steps = self.definition.when, self.definition.then
+        if not (when.at and all(step.message and not step.channel for step in steps)):
+            return None
+        return "alarm" if steps[0].message.startswith(ALARM_LEAD) else "reminder"
 
 
 class Phrase(Struct, frozen=True):

@@ -61,6 +61,9 @@ class Timers(Protocol):
     def visible_to(self, origin: Origin) -> list[Timer]:
         """Soonest first. A signed-in person's reminders are their own."""
 
+    def just_rang(self, origin: Origin) -> bool:
+        """Whether one has just rung for this speaker, who has set none since."""
+
     def seconds_left(self, timer: Timer) -> float: ...
 
     async def set_for(

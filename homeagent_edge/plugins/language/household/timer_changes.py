@@ -26,6 +26,8 @@ _CHANGES: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def read_timer_question(turn: Turn) -> Result:
+    if grammar().first("clock", request(turn)) is not None:
+        return None
     for slots in grammar().match("timer_list", request(turn)):
         if grammar().find("a", slots.get("timer", Said()).words):
             continue  # "give me a timer"

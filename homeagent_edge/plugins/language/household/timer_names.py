@@ -86,6 +86,9 @@ def which_timers(said: Said | None, turn: Turn, *, asking: bool = False) -> dict
     timers = running(turn)
     if said is None or grammar().is_a(said.words, "it"):
         mine = [timer.id for timer in timers if timer.maker.thread == turn.origin.thread]
+        service = turn.sdk.services.find(TIMERS)
+        if turn.topic.about == "timer" and service and service.just_rang(turn.origin):
+            return {}  # "it" is the one that has rung, and no other
         if turn.topic.about == "timer" and (turn.topic.which or mine):
             return {"id": turn.topic.which or max(mine)}
         return {} if said is None and (asking or timers) else None
@@ -99,7 +102,8 @@ def which_timers(said: Said | None, turn: Turn, *, asking: bool = False) -> dict
     which: dict[str, Any] = {"all": True} if described.every else {}
     if described.noun == "reminder" or (described.noun == "alarm" and not described.label.words):
         # One alarm may have been set by its length, and is then stored as any timer is.
-        loose = described.noun == "alarm" and not described.every
+        only_named = {bool(t.name) for t in timers if t.kind == "timer" and t.seconds} == {True}
+        loose = described.noun == "alarm" and not (described.every or only_named)
         which["kind"] = "timer" if loose else described.noun
     if described.timing.at:
         return _due_at(described.timing, timers, turn)

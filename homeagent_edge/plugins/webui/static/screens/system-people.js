@@ -17,7 +17,7 @@ function Person({ person, done, onClose }) {
     done(t("Saved."));
   };
   const remove = async () => {
-    const text = t("They are signed out at once, and their keys stop working.");
+    const text = t("They are signed out at once, and their keys stop working. Their timers end, and their chats and private memories are erased.");
     if (!(await confirm({ title: t("Remove {name}?", person), text, action: t("Remove"), danger: true }))) return;
     await api("DELETE", own);
     done(t("{name} is removed.", person));
