@@ -24,10 +24,10 @@ MOST_BYTES = 48 * 1024 * 1024
 CPU_SECONDS = 5
 DEEPEST = 28
 _HELD = ("register_tool", "register_stage", "register_output_channel", "register_input_channel")
-_EARLY = ("log", "http", "json", "use")
+_EARLY = ("log", "http", "json", "use", "storage")
 _RAISING = (*_HELD, "use")
-_UNCHECKED = ("inject_", "set_", "settings.register_def")
-"""They give nothing in the original, so plugins do not look, and a refusal would go unseen."""
+_UNCHECKED = ("inject_", "set_", "settings.register_def", "storage.set")
+"""They give nothing, so plugins do not look, and a refusal would go unseen."""
 _ONE_RESULT = {"get_setting": None, "json.decode": None, "json.encode": "null"}
 _READ_BACK = ("raw_message", "llm_text", "final_text", "no_memory", "response", "veto")
 _GOTO = re.compile(rb"\bgoto\s+[A-Za-z_]|::\s*\w+\s*::")
@@ -159,6 +159,8 @@ class LuaPlugin:
             raise Error(f"{row.name} is not supported in Lua")
         if row.name == "json.encode":
             return dumps(self._from_lua(values[0] if values else None, empty=list))
+        if row.name == "storage.set" and len(values) > 1:
+            self._check_keys(values[1])
         edits = row.name in ("register_stage", "hooks.on")
         given = dict.fromkeys(row.params)
         for name, value in zip(row.params, values, strict=False):
@@ -169,7 +171,19 @@ class LuaPlugin:
             return call()
         if row.name in _HELD:
             self._held[given.get("stage") or object()] = call
+        else:
+            print(f"sdk.{row.name} does nothing at the top level: call it from start")
         return None
+
+    def _check_keys(self, value: Any, depth: int = 0) -> None:
+        """A table that would come back with other keys is not stored."""
+        if self._lupa.lua_type(value) != "table" or depth > DEEPEST:
+            return
+        keys = set(value.keys())
+        if not (all(type(key) is bytes for key in keys) or keys == set(range(1, len(keys) + 1))):
+            raise Error("a stored table must be a list with no gaps, or have only texts as keys")
+        for item in value.values():
+            self._check_keys(item, depth + 1)
 
     def _argument(self, name: str, value: Any, edits: bool) -> Any:
         kind = self._lupa.lua_type(value)

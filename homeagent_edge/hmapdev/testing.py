@@ -19,7 +19,7 @@ import msgspec
 from ..app import Hub
 from ..host.discovery import Candidate, built_ins
 from ..host.packages.package import Package, this_architecture, this_python
-from ..host.profile import Entry, Profile, write_profile
+from ..host.profile import Profile, write_profile
 from ..sdk import DeviceInfo, Event, HubError, Launch, Manifest, Origin, Plugin, Request, Sdk
 from ..sdk._hub.installed import GRANTABLE, RUNNERS, InstalledManifest
 from ..sdk._hub.packages import PACKAGES, Order, Source
@@ -176,7 +176,7 @@ class Bench:
                 await sdk.devices.add_driver(driver)
 
         off = tuple({candidate.manifest.name for candidate in built_ins()} - _KEPT)
-        write_profile(folder, Profile(off, {self.name: Entry(self._settings)}))
+        write_profile(folder, Profile(off))
         manifest = Manifest("hmapdev.bench", "", requires=("agent", "home"), permissions=("*",))
         self._hub = Hub(
             Launch(folder),
@@ -185,6 +185,7 @@ class Bench:
             extra_plugins=[Candidate(manifest, factory=Surroundings)],
         )
         await self._hub.start()
+        await self._hub.kernel.settings.load({self.name: self._settings})
 
     async def _install(self, file: Path, manifest: InstalledManifest) -> None:
         kernel = self._hub.kernel

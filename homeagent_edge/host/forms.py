@@ -32,11 +32,10 @@ class Forms:
         for _, _, undo in self._defined.pop(plugin, {}).values():
             undo()
 
-    async def forget(self, plugin: str, origin: Origin) -> None:
+    async def forget(self, plugin: str) -> None:
         self.close(plugin)
         for key in await self._read(plugin):
-            await self.set(plugin, key, None, origin)
-            self.close(plugin)
+            await self._kernel.settings.erase(full_key(plugin, key))
 
     def define(self, plugin: str, key: str, field: ConfigField) -> None:
         setting, defined = as_setting(key, field), self._defined.setdefault(plugin, {})

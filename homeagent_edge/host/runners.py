@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING, Any
 from ..kernel.core import TIME_ZONE, Kernel
 from ..kernel.settings import CORE, full_key
 from ..sdk import (
-    Actor,
     BusyError,
     ConflictError,
     Event,
     HubError,
     NotFoundError,
     Origin,
-    Role,
     Sdk,
     Undo,
 )
@@ -51,7 +49,6 @@ BOOT_SECONDS = 10
 RELOAD_SECONDS = 10
 ZONE_SECONDS = 2
 """Before a new time zone restarts them: one of them may have set it, and be mid-call."""
-_HUB = Origin(Actor("hub", "the hub", Role.OWNER), "host", "plugin")
 
 
 class Runners:
@@ -108,7 +105,7 @@ class Runners:
             await self._grants.forget(name)
             self._logs.pop(name, None)
             if not self.is_built_in(name):
-                await self.forms.forget(name, _HUB)
+                await self.forms.forget(name)
                 await self.host.forget_disabled(name)
                 sql = "DELETE FROM plugin_values WHERE plugin = ?"
                 await self.kernel.store.execute(sql, (name,))

@@ -107,8 +107,7 @@ class Settings:
         if setting.secret and value == MASK:
             return  # a form sent back what it was shown
         if value is None:
-            await self._store.execute("DELETE FROM settings WHERE key = ?", (name,))
-            self._stored.pop(name, None)
+            await self.erase(name)
         else:
             value = _checked(name, setting, value)
             await self._store.execute(
@@ -121,6 +120,10 @@ class Settings:
         self._watchers[plugin].call()
         self._bus.announce("settings_changed", {"key": name})
         await self._audit.admin(origin, f"changed the setting {name}")
+
+    async def erase(self, name: str) -> None:
+        await self._store.execute("DELETE FROM settings WHERE key = ?", (name,))
+        self._stored.pop(name, None)
 
     def watch(self, plugin: str, callback: Callable[[], None]) -> Undo:
         return self._watchers[plugin].add(callback)

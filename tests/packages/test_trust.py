@@ -170,6 +170,8 @@ async def test_the_terminal_installs_grants_and_removes(hub, tmp_path, caplog):
     assert await terminal(hub, "requests") == (0, "No plugin is asking for anything.\n")
     assert (await terminal(hub, "deny", "sample", "network"))[1].endswith("holds: nothing.\n")
     assert await terminal(hub, "call", "sample_version") == (0, "1.0\n")
+    status, said = await terminal(hub, "call", "device_find", "qery=lamp")
+    assert status and "has no argument qery; it takes query" in said
     assert await terminal(hub, "install", file) == (
         1,
         "Error: sample 1.0 is installed: --overwrite replaces it\n",

@@ -110,7 +110,9 @@ async def test_a_plugin_in_the_originals_style_runs_unchanged(hub):
     assert [event.payload["content"] for event in heard] == ["ping", "turn on the heater"]
     await hub.api("POST", "/plugins/old/disable")
     await eventually(lambda: old.log())
-    assert await old.log() == "loading\nbye\t1"
+    idle = "sdk.{} does nothing at the top level: call it from start".format
+    lines = ["loading", idle("get_setting"), idle("inject_text"), "bye\t1"]
+    assert await old.log() == "\n".join(lines)
 
 
 async def test_what_stops_a_load_is_named(hub):
@@ -138,3 +140,27 @@ async def test_running_out_of_memory_restarts_it(hub):
     await lua.until(running=False)
     await lua.until(running=True)
     assert await lua.run("return #seen") == 0
+
+
+async def test_storage_works_at_the_top_level_and_what_does_not_says_so(hub):
+    main = """
+        local starts = sdk.storage.get("starts", 0) + 1
+        sdk.storage.set("starts", starts)
+        sdk.cron.add("@every 1m", print)
+        sdk.register_tool("top_starts", {}, function() return starts end)
+    """
+    top = await install(hub, "top", {"main.lua": main})
+    await eventually(top.log)
+    assert "sdk.cron.add does nothing at the top level" in await top.log()
+    await hub.restart()
+    await top.until(running=True)
+    assert await hub.tool("top_starts") == {"result": 2}
+
+
+async def test_a_table_is_stored_with_its_keys_or_refused(hub):
+    lua = await install(hub, "lua", "main.lua")
+    await lua.run("sdk.storage.set('t', {a = {1, 2}, b = {}})")
+    for table in ("{[2025] = 10}", "{'a', b = 1}", "{a = {1, nil, 3}}", "{[0] = 1}"):
+        problem = await lua.run(f"return select(2, sdk.storage.set('t', {table}))")
+        assert "a list with no gaps" in problem
+    assert await lua.run("return sdk.storage.get('t')") == {"a": [1, 2], "b": {}}

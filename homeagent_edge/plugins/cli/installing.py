@@ -212,11 +212,14 @@ def call(tool: str, arguments: tuple[str, ...], data_dir: Path) -> None:
     """Call any plugin's TOOL. The policy is the same as for a model's call."""
     hub = Client(data_dir)
     tools = {it.name: it for it in hub.call("GET", "/api/v1/tools", _Tools).tools}
-    schemas = tools.get(tool, _Tool(tool)).parameters.get("properties") or {}
+    parameters = tools.get(tool, _Tool(tool)).parameters
+    schemas = parameters.get("properties") or {}
     given: dict[str, object] = {}
     for name, equals, text in (argument.partition("=") for argument in arguments):
         if not equals:
             raise RefusedError(f"write {name} as NAME=VALUE")
+        if schemas and name not in schemas and not parameters.get("additionalProperties"):
+            raise RefusedError(f"{tool} has no argument {name}; it takes {', '.join(schemas)}")
         is_text = isinstance(schemas.get(name), dict) and schemas[name].get("type") == "string"
         given[name] = text if is_text else _value(text)
     path = f"/api/v1/tools/{quote(tool, safe='', errors='replace')}"
