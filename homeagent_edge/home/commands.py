@@ -169,7 +169,8 @@ class Commands:
         if obstacle := self._obstacle(command):
             return self._settle(command, "failed", obstacle)
         for approval, held in list(self._held.items()):
-            if held.device.id == device.id:  # "unlock", then "lock": the first is off
+            # "Unlock", then "lock", of the door or of a group with it: the first is off.
+            if {held.device.id, *held.device.members} & {device.id, *device.members}:
                 self._kernel.approvals.drop(approval, "replaced")
         command.entry.detail["undo"] = values.restoring(device, command.changes)
         self._tracker.expect(command)

@@ -87,6 +87,10 @@ class Auth:
         """Whether someone has been in already, by a link or the terminal."""
         return bool(self._keys) or len(self._users.all()) > 1
 
+    @property
+    def alone(self) -> bool:
+        return len(self._users.all()) == 1
+
     def owner(self) -> Actor:
         return self._users.owners()[0].actor()
 

@@ -216,3 +216,14 @@ async def test_only_those_who_cannot_approve_are_sent_to_a_phone(hub):
     ):
         assert "on a signed-in phone" in said
     assert hub.driver.sent == []
+
+
+@pytest.mark.parametrize("names", [("Front Door", "All Doors"), ("All Doors", "Front Door")])
+async def test_locking_through_a_group_ends_a_request_to_unlock(start_hub, names):
+    door = next(info for info in SMALL_HOME if info.name == "Front Door")
+    hub = await start_hub(devices=[door, group("All Doors", door, properties=(LOCKED,))])
+    guest = await hub.add_user("guest", "guest")
+    asked = await hub.api("POST", f"{await hub.path(names[0])}/set", {"locked": False}, key=guest)
+    assert asked["status"] == "awaiting_approval"
+    await hub.set(names[1], locked=True)
+    assert (await hub.api("GET", "/approvals"))["approvals"] == []

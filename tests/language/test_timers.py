@@ -2,6 +2,7 @@
 
 import pytest
 
+from homeagent_edge.sdk import HOUSEHOLD, Message
 from tests.support import eventually
 
 
@@ -215,7 +216,10 @@ async def titles(talk):
     return [timer["title"] for timer in (await talk.hub.api("GET", "/timers"))["timers"]]
 
 
-@pytest.mark.parametrize("sentence", ["stop the alarm", "stop the timer", "cancel it"])
+@pytest.mark.parametrize(
+    "sentence",
+    ["stop the alarm", "stop the timer", "cancel it", "pause the alarm", "add 5 minutes"],
+)
 @pytest.mark.parametrize("wish", ["set a timer for 1 minute", "wake me at 10:01am every day"])
 async def test_stopping_what_has_just_rung_takes_no_other(talk, wish, sentence):
     async def say(text):
@@ -227,7 +231,10 @@ async def test_stopping_what_has_just_rung_takes_no_other(talk, wish, sentence):
         await say(text)
     talk.hub.clock.advance(61)
     await eventually(lambda: rang)
+    before = (await talk.hub.api("GET", "/timers"))["timers"]
     await say(sentence)
+    after = (await talk.hub.api("GET", "/timers"))["timers"]
+    assert [timer["due"] for timer in after] == [timer["due"] for timer in before]
     assert await titles(talk) == ["The timer to turn on Heater", "The 06:00 alarm"]
     await say("cancel the 6am alarm")
     assert await titles(talk) == ["The timer to turn on Heater"]
@@ -240,7 +247,7 @@ async def test_my_alarm_is_not_someone_elses(talk):
     async def say(text, key=member):
         return (await talk.hub.chat(text, key=key))["response"]
 
-    assert "someone else set the 06:00 alarm" in await say("cancel my alarm")
+    assert "someone else set the pasta timer and the 06:00 alarm" in await say("cancel my alarm")
     assert "someone else set" in await say("cancel all alarms", guest)
     assert "Only a member" in await say("cancel the 6am alarm", guest)
     await say("wake me up at 8am")
@@ -295,3 +302,58 @@ async def test_a_removed_persons_delayed_action_is_on_record_as_not_done(talk):
 
     await eventually(reasons)
     assert (await reasons(), await titles(talk)) == (["whoever set it was removed"], [])
+
+
+async def aloud(talk, text, room="kitchen"):
+    return (await talk.hub.sdk.input.ask(Message(text, f"speaker/{room}", HOUSEHOLD))).response
+
+
+async def test_a_speaker_cannot_keep_a_door_unlocked_for_longer(talk):
+    hub = talk.hub
+    await talk.chat("unlock the front door for 5 minutes")
+    [approval] = (await hub.api("GET", "/approvals"))["approvals"]
+    await hub.api("POST", f"/approvals/{approval['id']}", {"approve": True})
+    for sentence in ("cancel the timer", "pause the timer", "add 20 minutes to the timer"):
+        assert "only a member who is signed in" in await aloud(talk, sentence)
+        assert "by naming the device" in await talk.chat(sentence)
+    assert "only a member" in await aloud(talk, "cancel the front door timer")
+    [relock] = (await hub.api("GET", "/timers"))["timers"]
+    assert (relock["paused"], relock["seconds_left"] <= 300) == (False, True)
+    await hub.api("PATCH", f"/timers/{relock['id']}", {"add_seconds": 60})
+    assert (await talk.chat("cancel the front door timer")).startswith("Cancelled")
+
+
+async def test_the_timer_is_a_countdown_before_it_is_the_speakers_own(talk):
+    await talk.hub.add_user("member", "member")
+    await talk.chat("set a timer for 10 minutes")
+    for sentence in ("wake me at 6am", "run the heater for 5 minutes"):
+        await aloud(talk, sentence)
+    assert await aloud(talk, "cancel the timer") == "Cancelled the timer for 10 minutes."
+
+
+async def test_someone_who_lives_alone_reaches_their_alarms_from_any_room(talk):
+    await talk.chat("wake me at 6am", "wake me at 7am every day")
+    assert "Every day at 07:00" in await aloud(talk, "what alarms do I have")
+    assert (await aloud(talk, "cancel my alarm")).startswith("Cancelled the 06:00 alarm.")
+    await talk.chat("delete the alarm rule")
+    reply = await talk.chat("set an egg alarm for 5 minutes", "cancel the alarm")
+    assert reply == "Cancelled the egg timer."
+
+
+@pytest.mark.parametrize(
+    ("rings", "then", "gone"),
+    [
+        ("remind me to stretch in 1 minute", ["cancel my alarm"], "06:00 alarm"),
+        ("timer for 1 minute", ["how long is left on the rice timer", "cancel it"], "rice timer"),
+        ("timer for 1 minute", ["run the heater for 20 minutes", "cancel it"], "timer to turn off"),
+    ],
+)
+async def test_a_ring_does_not_stand_in_the_way_of_what_is_clear(talk, rings, then, gone):
+    rang = talk.hub.record("timer_rang")
+    first = "wake me at 6am" if "alarm" in gone else "set a rice timer for 20 minutes"
+    for sentence in (first, "turn off the tv in an hour", rings):
+        await aloud(talk, sentence)
+    talk.hub.clock.advance(61)
+    await eventually(lambda: rang)
+    replies = [await aloud(talk, sentence) for sentence in then]
+    assert replies[-1].startswith(f"Cancelled the {gone}")

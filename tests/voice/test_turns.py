@@ -265,7 +265,9 @@ async def stays_quiet(hub, kitchen):
     assert not kitchen.played
 
 
-@pytest.mark.parametrize("how", ["stop", "wake word", "button", "another room", "time"])
+@pytest.mark.parametrize(
+    "how", ["stop", "wake word", "button", "another room", "by name, from another room", "time"]
+)
 async def test_a_timer_rings_until_it_is_stopped(hub, kitchen, broker, engines, how):
     await ringing(hub, kitchen)
     for _ in range(2):
@@ -279,6 +281,8 @@ async def test_a_timer_rings_until_it_is_stopped(hub, kitchen, broker, engines, 
         kitchen.send("dialogueManager/startSession")
         kitchen.stream(say("is the heater on") + quiet(1))
         await kitchen.ending()
+    elif how == "by name, from another room":
+        await (await HermesSatellite.on(broker, "hall")).ask("stop the timer")
     elif how == "another room":
         await (await HermesSatellite.on(broker, "hall")).ask("stop")
     else:

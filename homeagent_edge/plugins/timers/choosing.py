@@ -7,6 +7,7 @@ from msgspec import Struct
 from homeagent_edge.sdk import InvalidError, NotFoundError, Origin
 from homeagent_edge.sdk._hub import names
 from homeagent_edge.sdk._hub.home import Home
+from homeagent_edge.sdk._hub.kernel import Auth
 from homeagent_edge.sdk._hub.timers import Timer, TimerKind
 from homeagent_edge.sdk._hub.words import listed
 
@@ -38,25 +39,26 @@ def words_of(text: str) -> set[str]:
     return set(names.fold(plain).split()) - {"the", "my", "a", "to"}
 
 
-def _sort(timer: Timer) -> str:
+def sort_of(timer: Timer) -> str:
     return "alarm" if timer.kind == "timer" and not timer.seconds else timer.kind
-
-
-def is_anothers(timer: Timer, origin: Origin) -> bool:
-    maker = timer.maker.actor
-    return maker.signed_in and maker.id != origin.actor.id
 
 
 def _is_spared(timer: Timer, choice: Choice) -> bool:
     """Taking "all timers" must not leave a heater on for good, or someone asleep."""
     if choice.id or choice.device or choice.name:
         return False
-    return timer.ending or (_sort(timer) in ("alarm", "reminder") and _sort(timer) != choice.kind)
+    return timer.ending or (
+        sort_of(timer) in ("alarm", "reminder") and sort_of(timer) != choice.kind
+    )
 
 
 class Chooser:
-    def __init__(self, book: Book, home: Home, wording: Wording) -> None:
-        self._book, self._home, self._wording = book, home, wording
+    def __init__(self, book: Book, home: Home, wording: Wording, auth: Auth) -> None:
+        self._book, self._home, self._wording, self._auth = book, home, wording, auth
+
+    def is_anothers(self, timer: Timer, origin: Origin) -> bool:
+        maker = timer.maker.actor
+        return maker.signed_in and maker.id != origin.actor.id and not self._auth.alone
 
     def matching(self, which: Which, origin: Origin) -> list[Timer]:
         room = self._home.area(which.area) if which.area else None
@@ -66,7 +68,7 @@ class Chooser:
             timer
             for timer in self._book.visible_to(origin)
             if which.id in ("", timer.id)
-            and which.kind in (None, timer.kind, _sort(timer))
+            and which.kind in (None, timer.kind, sort_of(timer))
             and which.seconds in (0, timer.seconds)
             and (not which.area or (room and timer.maker.area == room.name))
             and (not device or any(command.device == device for command in timer.actions))
@@ -79,11 +81,14 @@ class Chooser:
         found = self.matching(choice, origin)
         if choice.names_one:
             return found
-        own = [timer for timer in found if not is_anothers(timer, origin)]
+        own = [timer for timer in found if not self.is_anothers(timer, origin)]
         if choice.kind in ("timer", "alarm") and not choice.all:
             return own
-        shared = [timer for timer in found if timer in own or _sort(timer) != "alarm"]
-        return shared if choice.all else own or shared
+        shared = [timer for timer in found if timer in own or sort_of(timer) != "alarm"]
+        if choice.all:
+            return shared
+        likely = [timer for timer in shared if not _is_spared(timer, choice)] or shared
+        return [timer for timer in likely if timer in own] or likely
 
     def meant(self, choice: Choice, origin: Origin, paused: bool | None = None) -> list[Timer]:
         """Raises rather than guess. `paused` is what is asked, so the others are the likelier."""

@@ -11,10 +11,11 @@ from homeagent_edge.sdk._hub.timers import TIMERS, WALL_CLOCK, Timer
 from homeagent_edge.sdk._hub.typed_tools import typed_tool
 from homeagent_edge.sdk._hub.words import sentence
 
+from .amending import Change
 from .bell import Bell
 from .book import Book
 from .choosing import Choice, Which
-from .desk import Change, Desk, Setting
+from .desk import Desk, Setting
 from .temporary import Temporary
 from .ticker import Ticker
 from .wall_clock import WallClock
@@ -57,8 +58,8 @@ class TimersPlugin(Plugin):
         for made in (
             tool("timer_set", _SET, desk.set, Setting, on_demand=False),
             tool("timer_list", "List timers and reminders.", desk.read, Which, read_only=True),
-            tool("timer_cancel", _CANCEL, desk.cancel, Choice),
-            tool("timer_change", _CHANGE, desk.change, Change),
+            tool("timer_cancel", _CANCEL, desk.amender.cancel, Choice),
+            tool("timer_change", _CHANGE, desk.amender.change, Change),
         ):
             sdk.tools.add(made)
 
@@ -82,10 +83,12 @@ class TimersPlugin(Plugin):
 
     async def _patch(self, request: Request) -> object:
         change = structs.replace(request.json(Change), id=request.params["id"])
-        return await self._answer(await self._desk.change(change, request.origin()), request)
+        return await self._answer(
+            await self._desk.amender.change(change, request.origin()), request
+        )
 
     async def _delete(self, request: Request) -> object:
-        said = await self._desk.cancel(Choice(request.params["id"]), request.origin())
+        said = await self._desk.amender.cancel(Choice(request.params["id"]), request.origin())
         return await self._answer(said, request)
 
     async def _answer(self, said: str, request: Request) -> object:

@@ -1,11 +1,18 @@
 """Alarms and reminders that repeat. They are rules, but people ask for them as they do timers."""
 
 from homeagent_edge.sdk import Origin, Sdk
-from homeagent_edge.sdk._hub.rules import RULES
+from homeagent_edge.sdk._hub.rules import RULES, Rule
 
 from .choosing import Which, words_of
 
 _READ_OUT = 5
+
+
+def _is_for(rule: Rule, origin: Origin) -> bool:
+    """A shared speaker cannot tell who asks, so it tells of everyone's alarms."""
+    hearer, asker = rule.heard_by.actor, origin.actor
+    aloud = rule.rings_as == "alarm" and not asker.signed_in
+    return aloud or hearer.id == asker.id or not hearer.signed_in
 
 
 class Repeating:
@@ -13,7 +20,6 @@ class Repeating:
         self._sdk = sdk
 
     def _matching(self, which: Which, origin: Origin) -> list[str]:
-        """The speaker's and the household's, in words."""
         rules = self._sdk.services.find(RULES)
         narrowed = which.id or which.seconds or which.device or which.area
         if not rules or narrowed or not (which.kind or which.name):
@@ -23,8 +29,7 @@ class Repeating:
         found = [
             rules.describe(rule) + " It is paused." * rule.definition.paused
             for rule in rules.all()
-            if rule.rings_as in kinds
-            and (rule.heard_by.actor.id == origin.actor.id or not rule.heard_by.actor.signed_in)
+            if rule.rings_as in kinds and _is_for(rule, origin)
         ]
         return [text for text in found if words_of(which.name) <= words_of(text)]
 

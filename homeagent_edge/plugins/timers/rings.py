@@ -13,14 +13,13 @@ JUST_SECONDS = 180
 class _Ring(Struct, frozen=True):
     at: float
     user: str | None
-    conversation: tuple[str, str]
-    area: str | None
+    """None if it rang aloud, for anyone to hear."""
+    reminder: bool
+    moved_on: set[tuple[str, str, str]]
+    """The conversations that have since turned to another timer."""
 
     def reaches(self, origin: Origin) -> bool:
-        if self.user:
-            return self.user == origin.actor.id
-        here = bool(self.area) and self.area == origin.area
-        return here or self.conversation == (origin.channel, origin.conversation)
+        return self.user in (None, origin.actor.id) and origin.thread not in self.moved_on
 
 
 class Rings:
@@ -29,18 +28,18 @@ class Rings:
         self._latest: deque[_Ring] = deque(maxlen=50)
         sdk.events.subscribe("timer_rang", self._note)
 
-    def just_heard(self, origin: Origin) -> bool:
-        since = self._clock.monotonic() - JUST_SECONDS
-        return any(ring.at > since and ring.reaches(origin) for ring in self._latest)
+    def just_heard(self, origin: Origin, *, reminder: bool | None = None) -> bool:
+        """`reminder` narrows it to reminders, or to the rest."""
+        return any(reminder in (None, r.reminder) and r.reaches(origin) for r in self._recent())
 
     def move_on(self, origin: Origin) -> None:
-        """Once they have set another, "the timer" is that one."""
-        for ring in [ring for ring in self._latest if ring.reaches(origin)]:
-            self._latest.remove(ring)
+        for ring in self._recent():
+            ring.moved_on.add(origin.thread)
+
+    def _recent(self) -> list[_Ring]:
+        since = self._clock.monotonic() - JUST_SECONDS
+        return [ring for ring in self._latest if ring.at > since]
 
     def _note(self, event: Event) -> None:
-        said = event.payload
-        conversation = said["channel"], said["conversation"]
-        self._latest.append(
-            _Ring(self._clock.monotonic(), event.audience, conversation, said["area"])
-        )
+        reminder = event.payload["kind"] == "reminder"
+        self._latest.append(_Ring(self._clock.monotonic(), event.audience, reminder, set()))

@@ -18,6 +18,10 @@ MOST_REMEMBERED = 256
 _YES = re.compile(r"(?:(?:yes|yeah|yep|sure|correct|right|i did|i do|do it|please) ?)+")
 _NO = re.compile(r"(?:no|nope)(?: thanks| thank you)?")
 _UNLOCKS = re.compile(r"\b(?:unlock|disarm)|\bopen\b.*\b(?:door|gate|garage)\b", re.I)
+_SILENCES = re.compile(
+    r"(?:please )?(?:stop|silence|dismiss|cancel|turn off) (?:the |that |my )?(?:timer|alarm)"
+    r"(?: please)?"
+)
 _ASKS_FOR_PIN = re.compile(r"give me the PIN|PIN is wrong")
 _AGAIN = "I did not catch the PIN. What are its digits?"
 _FROM_THE_START = "That may have held the PIN, so I dropped it. What shall I do, without the PIN?"
@@ -69,6 +73,8 @@ class Dialogue:
             return Understood(text, replace(message, text=offer))
         if now < until and _NO.fullmatch(" ".join(spoken.words(text))):
             return Understood(text, say="OK, I changed nothing.")
+        if self._floor.ringing and _SILENCES.fullmatch(" ".join(spoken.words(text))):
+            return Understood(text, stop=True)
         placed = await self._is_placed(message)
         if spoken.is_stop(text):  # it may also be meant for a blind that is moving
             return Understood(text, message if placed else None, stop=True)

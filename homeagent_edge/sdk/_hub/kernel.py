@@ -83,6 +83,10 @@ class Auth(Protocol):
     def claimed(self) -> bool:
         """Whether an owner has a password or a key to get in with."""
 
+    @property
+    def alone(self) -> bool:
+        """Whether the hub has only one user."""
+
     def authenticate(self, token: str) -> Actor | None:
         """The user behind a key or a session. Cheap: call it again to notice a revocation."""
 

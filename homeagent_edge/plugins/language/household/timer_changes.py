@@ -108,7 +108,10 @@ def _shift(timer: Timer, said: Said, turn: Turn) -> float | None:
 def _call(tool: str, arguments: dict[str, Any], turn: Turn, *, leans: bool) -> Understood:
     if not (timers := turn.sdk.services.find(TIMERS)):
         return is_off("timers")
-    plan = replace(call(tool, arguments, "timer", arguments.get("id", "")), needs_context=leans)
+    words = set(key_of(arguments.get("name", "")))
+    named = [t.id for t in running(turn) if words <= set(key_of(f"{t.name} {t.message}"))]
+    about = arguments.get("id", named[0] if words and len(named) == 1 else "")
+    plan = replace(call(tool, arguments, "timer", about), needs_context=leans)
     chosen_already = arguments.keys() & {"id", "all", "name", "seconds", "area", "device"}
     if tool == "timer_list" or chosen_already or len(timers.visible_to(turn.origin)) < 2:
         return plan

@@ -102,8 +102,7 @@ def which_timers(said: Said | None, turn: Turn, *, asking: bool = False) -> dict
     which: dict[str, Any] = {"all": True} if described.every else {}
     if described.noun == "reminder" or (described.noun == "alarm" and not described.label.words):
         # One alarm may have been set by its length, and is then stored as any timer is.
-        only_named = {bool(t.name) for t in timers if t.kind == "timer" and t.seconds} == {True}
-        loose = described.noun == "alarm" and not (described.every or only_named)
+        loose = described.noun == "alarm" and not described.every
         which["kind"] = "timer" if loose else described.noun
     if described.timing.at:
         return _due_at(described.timing, timers, turn)
