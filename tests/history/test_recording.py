@@ -245,6 +245,17 @@ async def test_a_change_that_a_flood_pushed_off_the_bus_is_found_at_a_later_flus
     assert [point[1:] for point in await eventually(found)] == [(True, False)]
 
 
+async def test_a_flood_is_noticed_though_it_is_heard_over_many_flushes(home, monkeypatch):
+    monkeypatch.setattr("homeagent_edge.kernel.bus.BURST", 4096)
+    home.link.report("door", {"open": True})
+    for number in range(5000):
+        home.link.report("sensor", {"temperature": number})
+    for _ in range(30):  # without waiting for the disk, during which the bus would catch up
+        await asyncio.sleep(0)
+        home.hub.sdk.services.get(STORE)._before_flush.call()
+    assert await home.points("door", "open") == [(0, True, False)]
+
+
 async def test_a_cut_writes_no_more_for_the_days_that_are_stored_already(home):
     store, names = home.hub.sdk.services.get(STORE), [f"reading {n}" for n in range(250)]
     pages = []

@@ -38,8 +38,6 @@ class Recorder:
         self._away: set[str] = set()
         self._latest = -math.inf
         self._heard = FLOOD_EVENTS  # all before now was missed
-        self._heard_before = 0
-        """Until the last flush, which may have come in the middle of a flood."""
         self._offset = self._clock.time() - self._clock.monotonic()
         self.crowded = asyncio.Event()
 
@@ -68,9 +66,9 @@ class Recorder:
 
     def catch_up(self) -> None:
         """Agree with the home as it is, if a flood may have made the bus drop events."""
-        if flooded := self._heard_before + self._heard >= FLOOD_EVENTS:
+        if self._heard >= FLOOD_EVENTS:  # counted over flushes, as one may come amid a flood
             self._take_stock(self.now(), thorough=True)
-        self._heard_before, self._heard = 0 if flooded else self._heard, 0
+            self._heard = 0
 
     def _take_stock(self, time: int, *, thorough: bool = False) -> None:
         present = {device.id: device for device in self._home.devices() if device.available}
