@@ -124,8 +124,8 @@ async def test_it_is_consistent_while_in_use_and_follows_no_link(start_hub, tmp_
 
     making, made = asyncio.create_task(hub.api("POST", "/backups")), 0
     while not making.done():
-        await hub.sdk.storage.set("count", made := made + 1)
-        db.execute("UPDATE t SET n = ?", (made,))
+        db.execute("UPDATE t SET n = ?", (made := made + 1,))  # first, as it is copied last
+        await hub.sdk.storage.set("count", made)
         await asyncio.sleep(0.005)
     db.close()
     assert (
