@@ -76,7 +76,7 @@ class Audit:
         """Record on the disk now. A full disk must not lock anyone out, so this never raises."""
         self.note(entry)
         with contextlib.suppress(StorageError):
-            await self._store.write(lambda db: None)
+            await self._store.commit()
 
     async def admin(self, origin: Origin, summary: str) -> None:
         await self.commit(self.entry("admin", summary, origin))

@@ -81,6 +81,9 @@ class Store:
     async def execute(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         return await self.write(lambda db: db.execute(sql, values).fetchall())
 
+    async def commit(self) -> None:
+        await self.write(lambda db: None)
+
     def defer(self, sql: str, values: Values = ()) -> None:
         self._deferred.append((sql, values))
         self._since_commit += 1
@@ -133,7 +136,7 @@ class Store:
         self._before_flush.call()
         self._crowded.clear()
         with contextlib.suppress(StorageError):  # shown as a notice, and tried again next time
-            await self.write(lambda db: None)
+            await self.commit()
 
     async def _run(self, job: Callable[[], T]) -> T:
         try:

@@ -118,7 +118,8 @@ class Forgetting:
         self, holders: Holders, user: User, turn: str = "", more: Iterable[Trace] = ()
     ) -> int:
         """Remove `holders`, and every turn and prompt with their traces. Counts own turns."""
-        exact, everyday = Traces(holders.traces), self._home_names()
+        exact = Traces(holders.traces)
+        everyday = self._home_names() if holders.facts else set()
         own = Traces([*holders.traces, *more, *_of_facts(holders.facts, everyday)])
         # Other people's turns are theirs, except where they repeat what was shared.
         others = Traces(_shared(holders, exact, everyday))
@@ -211,7 +212,7 @@ class Forgetting:
         for _ in range(5):
             if await self._store.read(_empty_journal):
                 break
-            await self._store.write(lambda db: None)
+            await self._store.commit()
 
 
 def _empty_journal(db: Connection) -> bool:

@@ -86,7 +86,7 @@ def backup(file: str | None, listing: bool, data_dir: Path) -> None:
         return
     if not (shelf.data / data_folder.DATABASE).exists():
         holds = "no hub's data"
-        if (shelf.data / "demo.db").exists():
+        if (shelf.data / data_folder.DEMO_DATABASE).exists():
             holds = "only a simulated home, which is not backed up"
         raise NotFoundError(f"{shelf.data} holds {holds}: name the folder with --data-dir")
     if file:

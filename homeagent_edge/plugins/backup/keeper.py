@@ -66,7 +66,7 @@ class Keeper:
 
     async def make(self, kind: str) -> Backup:
         sdk, now = self._sdk, self._sdk.clock.time()
-        await sdk.services.get(STORE).write(lambda db: None)  # commits what was deferred
+        await sdk.services.get(STORE).commit()
         with self.shelf.bench() as bench:
             left_out = await self.job(
                 "make",

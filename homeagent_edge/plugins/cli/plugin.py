@@ -98,7 +98,7 @@ class Cli(Plugin):
         if (call.method, call.path) == ("POST", LINK):
             return Response.json({"code": self._auth.new_link()})
         if (call.method, call.path) == ("POST", COMMIT):
-            await self._sdk.services.get(STORE).write(lambda db: None)
+            await self._sdk.services.get(STORE).commit()
             return Response.json({"status": "ok"})
 
         async def read_body(limit: int) -> bytes:

@@ -8,7 +8,6 @@ from msgspec import Struct
 from homeagent_edge.sdk._hub.data_folder import DATABASE
 from homeagent_edge.sdk._hub.kernel import Notice
 
-DEMO_DATABASE = "demo.db"
 Verdict = Literal["ok", "unknown", "warning", "problem"]
 
 

@@ -9,11 +9,11 @@ import click
 
 from homeagent_edge.sdk._hub import files
 from homeagent_edge.sdk._hub.client import Client, RefusedError, say
-from homeagent_edge.sdk._hub.data_folder import DATABASE
+from homeagent_edge.sdk._hub.data_folder import DATABASE, DEMO_DATABASE
 from homeagent_edge.sdk._hub.terminal import data_dir_option
 from homeagent_edge.sdk._hub.weights import models_folder
 
-from .case import DEMO_DATABASE, Case, Told
+from .case import Case, Told
 
 ANSWER_SECONDS = 15
 

@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 
 from homeagent_edge.sdk import BusyError, Plugin, Request, Sdk, Setting, StorageError
-from homeagent_edge.sdk._hub.data_folder import DATABASE
+from homeagent_edge.sdk._hub.data_folder import DATABASE, DEMO_DATABASE
 from homeagent_edge.sdk._hub.kernel import AUDIT, STATUS
 from homeagent_edge.sdk._hub.life import LIFE
 from homeagent_edge.sdk._hub.mqtt import MQTT
 from homeagent_edge.sdk._hub.weights import models_folder
 
-from .case import DEMO_DATABASE, Broker, Case, Told
+from .case import Broker, Case, Told
 
 MODEL_DIR = Setting("model_dir", "", "Models", env="HOMEAGENT_MODEL_DIR", env_only=True)
 

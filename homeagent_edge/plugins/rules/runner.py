@@ -23,7 +23,7 @@ from homeagent_edge.sdk._hub.agent import AGENT
 from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.kernel import SETTINGS
 from homeagent_edge.sdk._hub.rules import Rule, Step
-from homeagent_edge.sdk._hub.timers import TIMERS
+from homeagent_edge.sdk._hub.timers import TIMERS, announce_ring
 from homeagent_edge.sdk._hub.units import in_fahrenheit
 from homeagent_edge.sdk._hub.words import sentence
 
@@ -194,13 +194,7 @@ class Runner:
     async def _tell_maker(self, rule: Rule, text: str, cause: Origin) -> None:
         to = self.towards_maker(rule, cause)
         if kind := rule.rings_as:
-            self._sdk.events.publish(
-                "timer_rang",
-                {"id": rule.id, "kind": "timer" if kind == "alarm" else kind, "text": text}
-                | {"area": to.area, "channel": to.channel, "conversation": to.conversation}
-                | {"missed": False},
-                audience=to.actor.id if to.actor.signed_in else None,
-            )
+            announce_ring(self._sdk.events, rule.id, "timer" if kind == "alarm" else kind, text, to)
         reply = Reply(text, to.conversation, to.id, "local", (), follow_up=True)
         await self._sdk.services.get(AGENT).deliver(reply, to)
 

@@ -24,7 +24,7 @@ from .book import Book
 from .choosing import NAME_IT, Choice, Chooser, sort_of
 from .repeating import Repeating
 from .rings import Rings
-from .temporary import shuts
+from .temporary import reaches_guarded, shuts
 from .wording import Wording
 
 LONGEST_SECONDS = 366 * 86400
@@ -119,9 +119,7 @@ class Amender:
                 )
 
     def _shuts_guarded(self, command: Command) -> bool:
-        device = self._home.get(command.device)
-        reached = [device, *map(self._home.get, device.members)] if device else []
-        return shuts(command.set) and any(one and one.guarded for one in reached)
+        return shuts(command.set) and reaches_guarded(self._home, command)
 
     async def _on_user_removed(self, event: Event) -> None:
         """What puts a device back, or only shuts it, stays: the house may be counting on it."""

@@ -9,12 +9,12 @@ from homeagent_edge.sdk import Action, HubError, Origin, Reply, Sdk, new_id
 from homeagent_edge.sdk._hub.agent import AGENT
 from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.kernel import HOST
-from homeagent_edge.sdk._hub.timers import Command, Timer
+from homeagent_edge.sdk._hub.timers import Command, Timer, announce_ring
 from homeagent_edge.sdk._hub.times import moment_in_words
 from homeagent_edge.sdk._hub.words import sentence
 
 from .book import Book
-from .temporary import Temporary
+from .temporary import Temporary, reaches_guarded
 from .wording import Wording
 
 SETTLE_SECONDS = 3
@@ -106,9 +106,7 @@ class Bell:
             return sentence(f"I could not {self._wording.wishes([command])}: {error}")
 
     def _is_off(self, command: Command) -> bool:
-        device = self._home.get(command.device)
-        reached = [device, *map(self._home.get, device.members)] if device else []
-        return command.set == {"on": False} and not any(one and one.guarded for one in reached)
+        return command.set == {"on": False} and not reaches_guarded(self._home, command)
 
     def _in_reach(self, command: Command) -> bool:
         device = self._home.get(command.device)
@@ -136,13 +134,7 @@ class Bell:
     async def _sound(
         self, timer: Timer, text: str, origin: Origin, *, missed: bool = False
     ) -> None:
-        place = {"channel": origin.channel, "conversation": origin.conversation}
-        self._sdk.events.publish(
-            "timer_rang",
-            {"id": timer.id, "kind": timer.kind, "text": text, "area": origin.area, **place}
-            | {"missed": missed},
-            audience=origin.actor.id if origin.actor.signed_in else None,
-        )
+        announce_ring(self._sdk.events, timer.id, timer.kind, text, origin, missed=missed)
         await self._report(text, [], origin)
 
     async def _report(self, text: str, results: Sequence[Action | str], origin: Origin) -> None:

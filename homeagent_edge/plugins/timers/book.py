@@ -96,7 +96,7 @@ class Book:
         """A full disk must not silence a timer; the store reports it and tries again."""
         self._wall.note()
         try:
-            await self._store.write(lambda db: None)
+            await self._store.commit()
             self.flushed = True
         except StorageError:
             self.flushed = False

@@ -44,18 +44,23 @@ class Setting(Struct, forbid_unknown_fields=True):
 
 class Desk:
     def __init__(
-        self, sdk: Sdk, book: Book, wall: WallClock, temporary: Temporary, wording: Wording
+        self,
+        sdk: Sdk,
+        book: Book,
+        wall: WallClock,
+        temporary: Temporary,
+        wording: Wording,
+        amender: Amender,
     ) -> None:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
         self._book, self._wall, self._temporary, self._wording = book, wall, temporary, wording
-        self.amender = amender = Amender(sdk, book, wording)
-        self._chooser, self._repeating = amender.chooser, amender.repeating
-        self.rings = amender.rings
+        self._amender, self._chooser = amender, amender.chooser
+        self._rings, self._repeating = amender.rings, amender.repeating
 
     async def set(self, asked: Setting, origin: Origin) -> str | list[Action]:
         """Actions speak for themselves."""
         commands = self._checked(asked, origin)
-        self.rings.move_on(origin)
+        self._rings.move_on(origin)
         if not (asked.seconds or asked.at):
             return await self._begin_now(commands, asked.for_seconds, origin)
         message = " ".join(asked.message.split()).rstrip(".")
@@ -64,7 +69,7 @@ class Desk:
         name, lasting = names.tidy(asked.name), asked.for_seconds
         timer = Timer(new_id(), kind, origin, due, asked.seconds, name, message, commands, lasting)
         timer = await self._book.save(timer, asked.seconds or None)
-        self.amender.cancel_on_undo(timer, origin)
+        self._amender.cancel_on_undo(timer, origin)
         when = self._wording.when(timer) + f", for {length_in_words(lasting)}" * bool(lasting)
         actions = [self._home.schedule(one.device, one.set, origin, when) for one in commands]
         return actions or sentence(self._wording.confirmation(timer))
@@ -74,7 +79,7 @@ class Desk:
         if not (found := self._chooser.matching(which, origin)):
             return repeating or sentence(self._chooser.nothing(which, origin))
         if which.names_one:
-            self.rings.move_on(origin)
+            self._rings.move_on(origin)
         said = [self._standing(timer) for timer in found[:_READ_OUT]]
         rest = len(found) - len(said)
         return " ".join([*said, *[f"There are {rest} more."] * bool(rest), repeating]).strip()

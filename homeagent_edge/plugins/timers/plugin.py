@@ -11,11 +11,12 @@ from homeagent_edge.sdk._hub.timers import TIMERS, WALL_CLOCK, Timer
 from homeagent_edge.sdk._hub.typed_tools import typed_tool
 from homeagent_edge.sdk._hub.words import sentence
 
-from .amending import Change
+from .amending import Amender, Change
 from .bell import Bell
 from .book import Book
 from .choosing import Choice, Which
 from .desk import Desk, Setting
+from .rings import Rings
 from .temporary import Temporary
 from .ticker import Ticker
 from .wall_clock import WallClock
@@ -30,8 +31,8 @@ _CHANGE = "Pause, resume, lengthen or shorten a timer. `seconds` picks one by it
 
 
 class Timers:
-    def __init__(self, book: Book, temporary: Temporary, bell: Bell, desk: Desk) -> None:
-        self.just_rang = desk.rings.just_heard
+    def __init__(self, book: Book, temporary: Temporary, bell: Bell, rings: Rings) -> None:
+        self.just_rang = rings.just_heard
         self.visible_to = book.visible_to
         self.seconds_left = book.seconds_left
         self.set_for = temporary.set_for
@@ -48,18 +49,19 @@ class TimersPlugin(Plugin):
         self._wording = wording = Wording(sdk.clock, sdk.services.get(HOME))
         temporary = Temporary(sdk, book)
         bell = Bell(sdk, book, temporary, wording)
-        self._desk = desk = Desk(sdk, book, wall, temporary, wording)
+        self._amender = amender = Amender(sdk, book, wording)
+        self._desk = desk = Desk(sdk, book, wall, temporary, wording, amender)
         sdk.spawn(Ticker(sdk, book, wall, bell).run())
         sdk.own(wall.note)
-        sdk.services.provide(TIMERS, Timers(book, temporary, bell, desk))
+        sdk.services.provide(TIMERS, Timers(book, temporary, bell, amender.rings))
         sdk.services.provide(WALL_CLOCK, wall)
 
         tool = partial(typed_tool, on_demand=True, no_memory=True)
         for made in (
             tool("timer_set", _SET, desk.set, Setting, on_demand=False),
             tool("timer_list", "List timers and reminders.", desk.read, Which, read_only=True),
-            tool("timer_cancel", _CANCEL, desk.amender.cancel, Choice),
-            tool("timer_change", _CHANGE, desk.amender.change, Change),
+            tool("timer_cancel", _CANCEL, amender.cancel, Choice),
+            tool("timer_change", _CHANGE, amender.change, Change),
         ):
             sdk.tools.add(made)
 
@@ -83,12 +85,10 @@ class TimersPlugin(Plugin):
 
     async def _patch(self, request: Request) -> object:
         change = structs.replace(request.json(Change), id=request.params["id"])
-        return await self._answer(
-            await self._desk.amender.change(change, request.origin()), request
-        )
+        return await self._answer(await self._amender.change(change, request.origin()), request)
 
     async def _delete(self, request: Request) -> object:
-        said = await self._desk.amender.cancel(Choice(request.params["id"]), request.origin())
+        said = await self._amender.cancel(Choice(request.params["id"]), request.origin())
         return await self._answer(said, request)
 
     async def _answer(self, said: str, request: Request) -> object:

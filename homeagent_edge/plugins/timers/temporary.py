@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from homeagent_edge.sdk import Action, ConflictError, Event, HubError, Origin, Sdk, State, new_id
-from homeagent_edge.sdk._hub.home import HOME
+from homeagent_edge.sdk._hub.home import HOME, Home
 from homeagent_edge.sdk._hub.timers import Command, Timer
 
 from .book import Book
@@ -18,6 +18,12 @@ _SWITCH_ON = {"brightness", "speed", "color", "color_temp"}
 
 def shuts(changes: State) -> bool:
     return changes.items() <= _AT_REST.items()
+
+
+def reaches_guarded(home: Home, command: Command) -> bool:
+    device = home.get(command.device)
+    reached = [device, *map(home.get, device.members)] if device else []
+    return any(one and one.guarded for one in reached)
 
 
 class _Begun(Struct, frozen=True):

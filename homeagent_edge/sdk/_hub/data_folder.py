@@ -19,6 +19,7 @@ from msgspec import Struct
 from . import files
 
 DATABASE = "hub.db"
+DEMO_DATABASE = "demo.db"
 SUFFIX = ".tar.gz"
 
 _STAYING = re.compile(

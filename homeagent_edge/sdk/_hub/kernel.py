@@ -37,6 +37,9 @@ class Store(Protocol):
     def defer(self, sql: str, values: Values = ()) -> None:
         """Write within five minutes, without waiting. Reads see it at once."""
 
+    async def commit(self) -> None:
+        """Write now what has been deferred."""
+
     async def read(self, job: Callable[["Connection"], T]) -> T: ...
 
     async def query(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:

@@ -105,7 +105,7 @@ class Rule(Struct, frozen=True):
     since: float = 0
     """The time up to which its times of day have been dealt with."""
     listener: Origin | None = None
-    """The conversation that hears its messages, if it has since been edited in another."""
+    """The conversation that hears its messages, kept through edits. None is the maker's."""
 
     @property
     def heard_by(self) -> Origin:

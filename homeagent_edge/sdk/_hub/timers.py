@@ -22,6 +22,7 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
+from ..api_kernel import Events
 from ..devices import Action, State
 from ..events import Undo
 from ..identity import Origin
@@ -55,6 +56,17 @@ class Timer(Struct, frozen=True, omit_defaults=True):
     """It is what changes a temporary action back."""
     paused_left: float | None = None
     """While it is paused, the seconds that remain."""
+
+
+def announce_ring(
+    events: Events, key: str, kind: TimerKind, text: str, to: Origin, *, missed: bool = False
+) -> None:
+    place = {"area": to.area, "channel": to.channel, "conversation": to.conversation}
+    events.publish(
+        "timer_rang",
+        {"id": key, "kind": kind, "text": text, **place, "missed": missed},
+        audience=to.actor.id if to.actor.signed_in else None,
+    )
 
 
 class Timers(Protocol):
