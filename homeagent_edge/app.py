@@ -13,7 +13,7 @@ from .host.lifecycle import Host
 from .host.packages.installer import Installer
 from .host.profile import read_profile
 from .host.routes import HostRoutes
-from .kernel import folder
+from .kernel import folder, restore
 from .kernel.core import Kernel
 from .kernel.database import migrations_in
 from .kernel.routes.accounts import AccountRoutes
@@ -61,6 +61,8 @@ class Hub:
                 {c.manifest.name: migrations_in(c.folder) for c in candidates if c.folder},
                 {name: entry.config for name, entry in profile.entries.items()},
             )
+            if not kernel.launch.demo:
+                self.life.restored = await restore.adopt_restored(data_dir, kernel.store)
             host = Host(kernel, candidates, profile)
             kernel.services.provide(HOST, host)
             if self.life.safe_mode:
@@ -73,6 +75,9 @@ class Hub:
             stack.push_async_callback(host.stop)
             stack.push_async_callback(installer.close)
             await host.start()
+            if self.life.restored:
+                self.life.restored = False
+                await asyncio.to_thread(restore.finish_adopting, data_dir)
             self._running = stack.pop_all()
 
     async def stop(self) -> None:

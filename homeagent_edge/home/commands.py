@@ -155,6 +155,9 @@ class Commands:
                 self._settle(never_sent, "failed", _NOT_APPROVED[why])
             if why != "replaced":
                 self._follow_up(command)
+            if why == "expired" and command.origin.via in ("rule", "timer"):
+                key, text = f"unapproved {command.device.id}", self.describe([command.action])
+                self._kernel.status.report(self._sdk.name, key, text)
 
         approval = self._kernel.approvals.request(
             command.origin, command.entry.summary, approved, dropped=dropped

@@ -15,6 +15,8 @@ from ..sdk._hub.home import guarded_by_default
 from ..sdk._hub.kernel import Store
 from .areas import Areas
 
+MAX_GONE = 2000
+
 
 class Choices(Struct, frozen=True, forbid_unknown_fields=True):
     """What a person has decided about a device. What is unset follows the driver."""
@@ -55,6 +57,8 @@ class Registry:
         self._on_change = on_change
         self._choices: dict[str, Choices] = {}
         self._remembered: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self._gone: dict[str, Device] = {}
+        """As they last were. Those that their driver dropped are also stored."""
         self._rooms: dict[str, Area] | None = None
         self._choosing = asyncio.Lock()
 
@@ -66,6 +70,22 @@ class Registry:
             "SELECT driver, key, info FROM home_devices ORDER BY rowid"
         ):
             self._remembered[driver][key] = info
+        for (device,) in await self._store.query("SELECT device FROM home_gone"):
+            gone = msgspec.json.decode(device, type=Device)
+            self._gone[gone.id] = gone
+
+    def gone(self, device: str) -> Device | None:
+        return None if device in self.records else self._gone.get(device)
+
+    def name_of(self, device: str) -> str:
+        known = self.records[device].device if device in self.records else self._gone.get(device)
+        return known.name if known else "a device that is gone"
+
+    async def inherit(self, old: str, new: str) -> None:
+        """A replacement gets what people chose for the old device. It never loses a guard."""
+        choices = self._choices.get(old, Choices())
+        guarded = (gone := self.gone(old)) and gone.guarded
+        await self.choose(new, structs.replace(choices, guarded=guarded or UNSET))
 
     def devices(self) -> list[Device]:
         return [record.device for record in self.records.values()]
@@ -131,7 +151,17 @@ class Registry:
     def remove(self, record: Record, *, forget: bool) -> None:
         driver, key = record.device.driver, record.info.key
         del self.records[record.device.id]
+        known_as = (record.info.name,)  # a replacement gets its driver's name, not the chosen one
+        gone = structs.replace(record.device, aliases=known_as, state={}, properties={})
+        self._gone[gone.id] = gone
+        if len(self._gone) > MAX_GONE:
+            del self._gone[next(iter(self._gone))]
         if forget:
+            self._store.defer(
+                "INSERT OR REPLACE INTO home_gone VALUES (?, ?);"
+                " DELETE FROM home_gone WHERE rowid <= last_insert_rowid() - ?",
+                (gone.id, msgspec.json.encode(gone).decode(), MAX_GONE),
+            )
             self._store.defer(
                 "DELETE FROM home_devices WHERE driver = ? AND key = ?", (driver, key)
             )

@@ -18,6 +18,10 @@ class AreaChange(Struct, forbid_unknown_fields=True):
     aliases: tuple[str, ...] | UnsetType = UNSET
 
 
+class Replacement(Struct, forbid_unknown_fields=True):
+    device: str
+
+
 def _aliases(aliases: tuple[str, ...]) -> tuple[str, ...]:
     if len(aliases) > MOST_ALIASES:
         raise InvalidError(f"at most {MOST_ALIASES} aliases are allowed")
@@ -38,6 +42,8 @@ class HomeRoutes:
         add("PATCH", "/api/v1/devices/{id}", self.change_device, role=Role.MEMBER)
         add("POST", "/api/v1/devices/{id}/set", self.set, role=Role.GUEST)
         add("GET", "/api/v1/devices/{id}/why", self.why, role=Role.MEMBER)
+        add("GET", "/api/v1/devices/{id}/dependents", self.dependents, role=Role.MEMBER)
+        add("POST", "/api/v1/devices/{id}/replace", self.replace, role=Role.MEMBER)
         add("POST", "/api/v1/actions/{id}/undo", self.undo, role=Role.GUEST)
         add("GET", "/api/v1/areas", self.areas, role=Role.GUEST)
         add("PUT", "/api/v1/areas/{name}", self.put_area, role=Role.MEMBER)
@@ -73,6 +79,14 @@ class HomeRoutes:
     async def why(self, request: Request) -> object:
         device = self._registry.record(request.params["id"]).device
         return await self._home.why(device, request.actor, request.query.get("property", ""))
+
+    async def dependents(self, request: Request) -> object:
+        return {"dependents": self._home.dependencies.of(request.params["id"])}
+
+    async def replace(self, request: Request) -> object:
+        old, new = request.params["id"], request.json(Replacement).device
+        await self._home.dependencies.replace(old, new, request.origin())
+        return self._registry.record(new).device
 
     async def undo(self, request: Request) -> object:
         return await self._home.undoer.undo_action(request.params["id"], request.origin())

@@ -5,6 +5,7 @@ import asyncio
 from ..kernel.core import Kernel
 from ..sdk import Action, Area, ConflictError, Device, Driver, Origin, Sdk, State, Undo
 from .commands import Commands
+from .dependencies import Dependencies
 from .link import Link
 from .lookup import Lookup
 from .registry import Registry
@@ -25,6 +26,11 @@ class Home:
         self.undoer = Undoer(sdk.clock, kernel.audit, commands)
         self.why = Explainer(sdk.clock, kernel.audit, self.registry, commands).explain
 
+        self.dependencies = Dependencies(sdk, kernel, self.registry)
+
+        self.name_of = self.registry.name_of
+        self.lacks = self.dependencies.lacks
+        self.add_dependents = self.dependencies.add
         self.devices = self.registry.devices
         self.area = self.registry.area
         self.find = self.lookup.find

@@ -63,7 +63,7 @@ class HostRoutes:
             "commit": "",
             "build_time": "",
             "demo": self._kernel.launch.demo,
-            "notices": board.notices(),
+            "notices": board.visible_to(request.actor),
         }
 
     async def settings(self, request: Request) -> object:

@@ -6,7 +6,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from ..sdk import Clock, Origin, StorageError, new_id
+from ..sdk import Actor, Clock, Origin, StorageError, new_id
+from ..sdk._hub.visibility import may_see
 from .store import Store
 
 KEPT_ENTRIES = 50_000
@@ -43,6 +44,11 @@ class Entry(Struct, frozen=True):
     status: str | None = None
     detail: dict[str, Any] = {}
 
+    def shown_to(self, viewer: Actor) -> "Entry":
+        if may_see(viewer, self.detail.get("audience")):
+            return self
+        return Entry(self.id, self.time, self.kind, "did something private", self.cause)
+
 
 _SAVE = (
     "INSERT INTO audit (id, device, turn, entry) VALUES (?, ?, ?, ?)"
@@ -78,8 +84,9 @@ class Audit:
         with contextlib.suppress(StorageError):
             await self._store.commit()
 
-    async def admin(self, origin: Origin, summary: str) -> None:
-        await self.commit(self.entry("admin", summary, origin))
+    async def admin(self, origin: Origin, summary: str, audience: str | None = None) -> None:
+        private = {"audience": audience} if audience else {}
+        await self.commit(self.entry("admin", summary, origin, None, None, **private))
 
     async def get(self, entry_id: str) -> Entry | None:
         rows = await self._store.query("SELECT entry FROM audit WHERE id = ?", (entry_id,))

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..sdk import Clock, InvalidError, Launch, Setting
 from ..sdk._hub import kernel as keys
 from ..sdk._hub.claim import CLAIM, RESET
+from ..sdk._hub.scheduler import SCHEDULER, WALL_CLOCK
 from ..sdk._hub.services import Registry, Service
 from ..sdk._hub.units import UNITS
 from . import database
@@ -20,11 +21,13 @@ from .passwords import Hasher
 from .pin import Pin
 from .reset import Reset
 from .router import Router
+from .scheduler import Scheduler
 from .secrets import Secrets
 from .settings import CORE, Settings
 from .status import StatusBoard
 from .store import Store
 from .users import Users
+from .wall_clock import WallClock
 
 
 def _zone(name: str) -> zoneinfo.ZoneInfo | None:
@@ -47,6 +50,8 @@ class Kernel:
         # A file of its own, so that a simulated home never mixes with a real one.
         path = launch.data_dir / ("demo.db" if launch.demo else "hub.db")
         self.store = Store(path, clock, self.status)
+        self.wall_clock = WallClock(clock, self.store, self.status)
+        self.scheduler = Scheduler(clock, self.store, self.wall_clock)
         self.audit = Audit(self.store, clock)
         self.settings = Settings(env, self.store, self.bus, self.secrets, self.status, self.audit)
         hasher = Hasher()
@@ -78,6 +83,7 @@ class Kernel:
         stack.push_async_callback(self.store.close)
         stack.push_async_callback(self.bus.close)
         stack.push_async_callback(self.approvals.close)
+        await self.status.load(self.store, self.scheduler.flush_soon)
         await self.users.load()
         await self.auth.load()
         await self.pin.load()
@@ -86,9 +92,13 @@ class Kernel:
         self.settings.define(CORE, UNITS)
         self.settings.watch(CORE, self._apply_settings)
         self._apply_settings()
+        await self.wall_clock.load()
+        self.scheduler.start()
+        stack.push_async_callback(self.scheduler.close)
 
     def _apply_settings(self) -> None:
         self.clock.zone = _zone(self.settings.get(CORE, TIME_ZONE))
+        self.scheduler.follow_clock()
 
     def _services(self) -> Registry:
         services = Registry()
@@ -101,6 +111,8 @@ class Kernel:
         services.provide(keys.SETTINGS, self.settings)
         services.provide(keys.AUDIT, self.audit)
         services.provide(keys.AUTH, self.auth)
+        services.provide(SCHEDULER, self.scheduler)
+        services.provide(WALL_CLOCK, self.wall_clock)
         services.provide(CLAIM, self.claim)
         services.provide(RESET, self.reset)
         services.provide(keys.APPROVALS, self.approvals)

@@ -1,12 +1,25 @@
-"""Standing problems, and each plugin's section of the status."""
+"""Notices, and each plugin's section of the status.
+
+A notice from `warn` is a standing problem, and goes when that ends. One from `report` tells of
+something that was not done: it is stored, and stays until someone has seen it.
+"""
 
 import logging
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from ..sdk import Undo
-from ..sdk._hub.kernel import Notice
+import msgspec
+
+from ..sdk import Actor, NotFoundError, Role, Undo, new_id
+from ..sdk._hub.kernel import Notice, Offer
+from ..sdk._hub.visibility import may_see
 from .bus import Bus
 from .secrets import Secrets
+
+if TYPE_CHECKING:
+    from .store import Store
+
+MAX_REPORTS = 200
 
 
 def _log(plugin: str) -> logging.Logger:
@@ -19,6 +32,12 @@ class StatusBoard:
         self._secrets = secrets
         self._sections: dict[str, Callable[[], object]] = {}
         self._notices: dict[tuple[str, str], Notice] = {}
+
+    async def load(self, store: "Store", flush_soon: Callable[[], None]) -> None:
+        self._store, self._flush_soon = store, flush_soon
+        for (stored,) in await store.query("SELECT notice FROM notices ORDER BY id"):
+            notice = msgspec.json.decode(stored, type=Notice)
+            self._notices[notice.plugin, notice.key] = notice
 
     def add_section(self, name: str, provider: Callable[[], object]) -> Undo:
         self._sections[name] = provider
@@ -37,25 +56,61 @@ class StatusBoard:
                 _log(name).exception("could not give its status")
         return sections
 
-    def warn(self, plugin: str, key: str, text: str) -> None:
-        notice = Notice(plugin, key, self._secrets.redact(text))
-        before = self._notices.get((plugin, key))
-        if before is None:
-            _log(plugin).warning("%s", notice.text)
-        if before != notice:
-            self._notices[plugin, key] = notice
-            self._bus.announce("notices_changed")
+    def warn(
+        self, plugin: str, key: str, text: str, role: Role = Role.GUEST, offer: Offer | None = None
+    ) -> None:
+        self._show(Notice(plugin, key, self._secrets.redact(text), role=role, offer=offer))
+
+    def report(
+        self,
+        plugin: str,
+        key: str,
+        text: str,
+        role: Role = Role.MEMBER,
+        audience: str | None = None,
+    ) -> None:
+        self.clear(plugin, key)
+        notice = Notice(plugin, key, self._secrets.redact(text), new_id(), role, audience)
+        self._show(notice)
+        row = notice.id, msgspec.json.encode(notice).decode()
+        self._store.defer("INSERT INTO notices VALUES (?, ?)", row)
+        self._flush_soon()
+        for oldest in [one for one in self._notices.values() if one.id][:-MAX_REPORTS]:
+            self.clear(oldest.plugin, oldest.key)
 
     def clear(self, plugin: str, key: str, text: str = "") -> None:
-        if self._notices.pop((plugin, key), None):
+        if notice := self._notices.pop((plugin, key), None):
+            if notice.id:
+                self._store.defer("DELETE FROM notices WHERE id = ?", (notice.id,))
+                self._flush_soon()
             if text:
                 _log(plugin).info("%s", text)
             self._bus.announce("notices_changed")
 
     def clear_all(self, plugin: str) -> None:
-        for notice in self.notices():
-            if notice.plugin == plugin:
-                self.clear(plugin, notice.key)
+        """The plugin has stopped, which ends its standing problems."""
+        self.clear_those(lambda notice: notice.plugin == plugin and not notice.id)
+
+    def clear_those(self, unwanted: Callable[[Notice], bool]) -> None:
+        for notice in list(filter(unwanted, self._notices.values())):
+            self.clear(notice.plugin, notice.key)
+
+    def dismiss(self, notice_id: str, viewer: Actor) -> None:
+        found = [notice for notice in self.visible_to(viewer) if notice.id == notice_id]
+        if not found:
+            raise NotFoundError("that notice is gone: someone else may have seen it")
+        self.clear(found[0].plugin, found[0].key)
 
     def notices(self) -> list[Notice]:
-        return list(self._notices.values())
+        return [notice for notice in self._notices.values() if not notice.audience]
+
+    def visible_to(self, viewer: Actor) -> list[Notice]:
+        return [one for one in self._notices.values() if may_see(viewer, one.audience, one.role)]
+
+    def _show(self, notice: Notice) -> None:
+        before = self._notices.get((notice.plugin, notice.key))
+        if before is None and not notice.audience:
+            _log(notice.plugin).warning("%s", notice.text)
+        if before != notice:
+            self._notices[notice.plugin, notice.key] = notice
+            self._bus.announce("notices_changed")

@@ -1,7 +1,6 @@
 """Events and cron: what calls a plugin unasked."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Annotated, Any
@@ -10,7 +9,8 @@ import msgspec
 from msgspec import Meta
 
 from ...sdk import Event, InvalidError, TooLargeError, Undo
-from ..cron import Schedule
+from ...sdk._hub.scheduler import SCHEDULER, WALL_CLOCK
+from ..cron import CronJob, Schedule
 from .session import Json, Session, serves
 
 MOST_EVENT_BYTES = 16 * 1024
@@ -76,11 +76,10 @@ def publish(session: Session, topic: Pattern, payload: Json | None = None) -> No
 
 @serves("cron.add")
 def add_job(session: Session, schedule: Pattern, callback: int) -> None:
-    parsed = Schedule(schedule)
+    parsed, services = Schedule(schedule), session.scope.services
 
     def register() -> Undo:
-        undo, job = ExitStack(), partial(session.tell, callback)
-        undo.callback(session.sdk.spawn(parsed.run(session.sdk.clock, job)).cancel)
-        return undo.close
+        job = CronJob(session.sdk, services.get(SCHEDULER), parsed, partial(session.tell, callback))
+        return job.start(services.get(WALL_CLOCK))
 
     session.keep(callback, register)

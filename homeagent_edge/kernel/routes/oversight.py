@@ -1,4 +1,4 @@
-"""Approvals and the audit trail."""
+"""Approvals, the audit trail, notices and the clock."""
 
 from typing import Annotated
 
@@ -22,10 +22,12 @@ class AuditQuery(Struct):
 
 class OversightRoutes:
     def __init__(self, kernel: Kernel) -> None:
-        self._approvals, self._audit = kernel.approvals, kernel.audit
+        self._kernel, self._approvals, self._audit = kernel, kernel.approvals, kernel.audit
         kernel.router.add("GET", "/api/v1/approvals", self.pending, Role.GUEST)
         kernel.router.add("POST", "/api/v1/approvals/{id}", self.decide, Role.GUEST)
         kernel.router.add("GET", "/api/v1/audit", self.trail, Role.MEMBER)
+        kernel.router.add("DELETE", "/api/v1/notices/{id}", self.dismiss, Role.GUEST)
+        kernel.router.add("POST", "/api/v1/clock/trust", self.trust_clock)
 
     async def pending(self, request: Request) -> object:
         return {"approvals": self._approvals.visible_to(request.actor)}
@@ -42,4 +44,14 @@ class OversightRoutes:
         entries = await self._audit.recent(
             query.limit, device=query.device, turn=query.turn, before=query.before
         )
-        return {"entries": entries}
+        return {"entries": [entry.shown_to(request.actor) for entry in entries]}
+
+    async def dismiss(self, request: Request) -> object:
+        self._kernel.status.dismiss(request.params["id"], request.actor)
+        await self._kernel.scheduler.flush()
+        return {"status": "dismissed"}
+
+    async def trust_clock(self, request: Request) -> object:
+        self._kernel.wall_clock.accept()
+        await self._audit.admin(request.origin(), "confirmed the hub's clock")
+        return {"time": self._kernel.clock.local().isoformat(timespec="seconds")}

@@ -125,7 +125,8 @@ def restore(source: str, yes: bool, data_dir: Path) -> None:
         replaced, sealed = _replaced_by_restore(shelf.data), _is_sealed(path)
     passphrase = _passphrase(new=False) if sealed else ""
     with shelf.bench() as bench:
-        label = work.stage(path, bench, passphrase, os.environ.get(root.SOCKET_VARIABLE, ""))
+        socket = os.environ.get(root.SOCKET_VARIABLE, "")
+        label = work.stage(shelf.data, path, bench, passphrase, socket)
         if replaced and not yes:
             question = f"Replace this hub's data with the backup of {_local(label.created)}?"
             click.confirm(question, abort=True, err=True)

@@ -136,6 +136,7 @@ class Backups(Plugin):
             label = await self._keeper.job(
                 "stage",
                 dict[str, object],
+                data=self._shelf.data,
                 source=source,
                 bench=bench,
                 passphrase=unquote(request.headers.get("x-passphrase", "")),

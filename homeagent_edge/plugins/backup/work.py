@@ -6,10 +6,15 @@ Each function writes only in `bench`, a scratch folder. Its caller puts the resu
 import contextlib
 import tarfile
 from pathlib import Path
+from typing import Any
+
+import apsw
+import msgspec
 
 from homeagent_edge import __version__
 from homeagent_edge.sdk import BusyError, HubError
 from homeagent_edge.sdk._hub import files, root
+from homeagent_edge.sdk._hub.data_folder import DATABASE, RESTORED
 
 from . import age, archive
 from .archive import Label
@@ -60,7 +65,7 @@ def seal(source: Path, bench: Path, target: Path, passphrase: str) -> None:
                 draft.unlink()
 
 
-def stage(source: Path, bench: Path, passphrase: str, root_socket: str) -> Label:
+def stage(data: Path, source: Path, bench: Path, passphrase: str, root_socket: str) -> Label:
     """Fill `bench/staged`, ready for `decide_swap`."""
     with files.explained("unpack the backup"):
         source = _as_file(source, bench)
@@ -72,10 +77,23 @@ def stage(source: Path, bench: Path, passphrase: str, root_socket: str) -> Label
                     age.unseal(file, opened, passphrase)
         (old := bench / "staged/old").mkdir(mode=0o700, parents=True)
         label = archive.unpack(source, bench / "staged/new")
+        (bench / "staged/new" / RESTORED).write_bytes(msgspec.json.encode(_lasting_jobs(data)))
         if root_socket:  # what lies outside the data folder is about to be replaced too
             (old / root.STATE_FILE).write_bytes(root.export_state(root_socket))
         files.sync_tree(bench / "staged")
     return label
+
+
+def _lasting_jobs(data: Path) -> list[Any]:
+    """A door that is unlocked for a while must still be locked, whatever is restored."""
+    try:
+        db = apsw.Connection(str(data / DATABASE), flags=apsw.SQLITE_OPEN_READONLY)
+        with contextlib.closing(db):
+            return db.execute(
+                "SELECT owner, id, job FROM jobs WHERE job ->> 'outlives_restore'"
+            ).fetchall()
+    except apsw.Error:  # a lost or damaged database is the usual reason to restore
+        return []
 
 
 def packed(source: Path, bench: Path) -> str:

@@ -13,13 +13,12 @@ from homeagent_edge.sdk._hub import names
 from homeagent_edge.sdk._hub.agent import AGENT
 from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.kernel import APPROVALS, AUDIT, Approval
-from homeagent_edge.sdk._hub.rules import Definition, Rule
-from homeagent_edge.sdk._hub.timers import WALL_CLOCK
+from homeagent_edge.sdk._hub.rules import HIDDEN, Definition, Rule
 from homeagent_edge.sdk._hub.typed_tools import parsed
+from homeagent_edge.sdk._hub.visibility import may_see
 
 from .checking import Checker
 from .engine import Engine
-from .schedule import NOT_YET
 from .views import Views
 
 
@@ -34,7 +33,7 @@ class Editor:
         """A new rule, or one in place of `before`. The same rule is never saved twice."""
         _require_control(origin)
         checker = Checker(self._sdk, origin)
-        definition = checker.definition(given)
+        definition = checker.definition(_with_hidden_words(given, before, origin))
         if not before and (same := self._same_as(definition, origin)):
             self._sdk.services.get(HOME).on_undo(origin, None)
             return same
@@ -44,6 +43,9 @@ class Editor:
         # A prompt is answered from what its maker may know, so only they may hear the answer.
         if before and _speaks(before.definition) and not any(s.prompt for s in definition.then):
             rule = structs.replace(rule, listener=before.heard_by)
+        borrowed = before and not may_see(origin.actor, before.audience) and _has_hidden(given)
+        if borrowed and before and rule.audience != before.audience:
+            raise DeniedError("that change would show someone else's reminder; remove that step")
         owner = origin.actor.signed_in and origin.actor.role is Role.OWNER
         if not opened or (owner and origin.via == "direct"):
             return await self._keep(before, rule, origin)
@@ -51,15 +53,17 @@ class Editor:
         async def approved(by: Origin) -> object:
             late = structs.replace(origin, conversation="")  # `withdraw` already undoes it
             saved = await self._keep(before, rule, late)
-            await self._tell(origin, f"{by.actor.name} has approved it. {self._views.saved(saved)}")
-            return self._views.of(saved)
+            await self._tell(
+                origin, f"{by.actor.name} has approved it. {self._views.saved(saved, origin.actor)}"
+            )
+            return self._views.of(saved, by.actor) if saved.shown_to(by.actor) else {}
 
         def dropped(why: str) -> None:
             if why != "replaced":
                 reason = "it was declined" if why == "declined" else "no owner approved it in time"
                 self._sdk.spawn(self._tell(origin, f"I have not saved that rule: {reason}."))
 
-        summary = f"save the rule: {self._engine.wording.rule(definition)}"
+        summary = f"save the rule: {self._engine.wording.rule(rule.without_reminders().definition)}"
         approvals = self._sdk.services.get(APPROVALS)
         approval = approvals.request(origin, summary, approved, role=Role.OWNER, dropped=dropped)
 
@@ -75,15 +79,16 @@ class Editor:
     async def change(
         self, rule: Rule, fields: Mapping[str, Any], origin: Origin
     ) -> Rule | Approval:
-        merged = msgspec.to_builtins(rule.definition) | msgspec.to_builtins(dict(fields))
+        now = (rule.shown_to(origin.actor) or rule).definition
+        merged = msgspec.to_builtins(now) | msgspec.to_builtins(dict(fields))
         definition = parsed(merged, Definition, "the rule")
-        now = rule.definition
         same_work = structs.replace(definition, name=now.name, paused=now.paused) == now
         if not same_work or (rule.may_open and now.paused and not definition.paused):
             return await self.save(definition, origin, rule)
         # Pausing must work even when the rule's devices are gone, and needs nobody's leave.
         _require_control(origin)
-        definition = structs.replace(definition, name=names.tidy(definition.name))
+        name, paused = names.tidy(definition.name), definition.paused
+        definition = structs.replace(rule.definition, name=name, paused=paused)
         return await self._swap(rule, structs.replace(rule, definition=definition), origin)
 
     async def delete(self, rule: Rule, origin: Origin) -> None:
@@ -104,8 +109,7 @@ class Editor:
             return same or await self._swap(before, rule, origin)
 
     async def _swap(self, before: Rule | None, rule: Rule, origin: Origin) -> Rule:
-        trusted = self._sdk.services.get(WALL_CLOCK).trusted
-        rule = structs.replace(rule, since=self._sdk.clock.time() if trusted else NOT_YET)
+        rule = self._engine.dated(rule)
         await self._engine.swap(rule.id, before, rule)
         verb = "changed" if before else "made"
         await self._note(origin, f"{verb} {self._engine.runner.label(rule)}")
@@ -121,13 +125,14 @@ class Editor:
             return "That rule has been changed or deleted since, so I left it."
         if now and not before:
             await self.delete(now, by)
-            return f"Removed the rule: {self._engine.wording.rule(now.definition)}."
+            return f"Removed the rule: {self._views.wording(now, by.actor)}."
         assert before
         if before.may_open:
-            return self._views.outcome(await self.save(before.definition, by, now, before.id))
+            shown = (before.shown_to(by.actor) or before).definition
+            return self._views.outcome(await self.save(shown, by, now, before.id), by.actor)
         _require_control(by)
         await self._swap(now, before, by)
-        return f"The rule is back as it was: {self._views.line(before)}."
+        return f"The rule is back as it was: {self._views.line(before, by.actor)}."
 
     async def _note(self, origin: Origin, summary: str) -> None:
         await self._sdk.services.get(AUDIT).admin(origin, summary)
@@ -136,6 +141,19 @@ class Editor:
         if origin.conversation:
             reply = Reply(text, origin.conversation, origin.id, "local", (), follow_up=True)
             await self._sdk.services.get(AGENT).deliver(reply, origin)
+
+
+def _has_hidden(definition: Definition) -> bool:
+    return any(step.message == HIDDEN for step in definition.then)
+
+
+def _with_hidden_words(given: Definition, before: Rule | None, origin: Origin) -> Definition:
+    """Someone who edits another's rule sends back its reminders as they were shown."""
+    if not before or may_see(origin.actor, before.audience):
+        return given
+    real = (step for step in before.definition.then if step.is_reminder)
+    then = tuple(next(real, step) if step.message == HIDDEN else step for step in given.then)
+    return structs.replace(given, then=then)
 
 
 def _speaks(definition: Definition) -> bool:

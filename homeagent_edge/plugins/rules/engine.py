@@ -3,29 +3,30 @@
 import asyncio
 import contextlib
 from collections import deque
+from functools import partial
 
 from msgspec import structs
 
-from homeagent_edge.sdk import ConflictError, Event, HubError, Origin, Sdk, StorageError
+from homeagent_edge.sdk import Actor, ConflictError, Event, HubError, Origin, Sdk, StorageError
 from homeagent_edge.sdk._hub import names
 from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.kernel import SETTINGS
 from homeagent_edge.sdk._hub.rules import Phrase, Rule
-from homeagent_edge.sdk._hub.timers import TIMERS, WALL_CLOCK, Command
-from homeagent_edge.sdk._hub.times import moment_in_words
+from homeagent_edge.sdk._hub.scheduler import SCHEDULER, WALL_CLOCK
 from homeagent_edge.sdk._hub.words import sentence
 
 from .checking import triggers
+from .missed import Miss, MissedRuns
 from .readings import Conditions
-from .runner import KEPT_RUNS, Run, Runner
-from .schedule import Schedule
+from .resending import Resender
+from .runner import KEPT_RUNS, Firing, Run, Runner
+from .schedule import NOT_YET, Schedule
 from .sky import Sky
-from .watches import Handover, Watches
+from .watches import Watches
 from .wording import Wording
 
 MOST_RULES = 5000
 MOST_RUNNING = 5000
-_HANDOVER = "handover"
 
 
 def _spoken(phrase: str) -> str:
@@ -39,32 +40,49 @@ class Engine:
         self.rules: dict[str, Rule] = {}
         self.sky, self.wording = Sky(sdk), Wording(home, sdk.services.get(SETTINGS))
         self._conditions = Conditions(sdk.clock, home, self.sky, sdk.services.get(WALL_CLOCK))
-        self.runner = Runner(sdk, self._conditions, self.wording)
-        self.schedule = Schedule(sdk, self.sky, self._on_time, self._on_missed)
-        self._watches = Watches(sdk, self._fire)
+        self._resender = Resender(sdk, self.still_wants)
+        self.runner = Runner(sdk, self._conditions, self.wording, self._resender)
+        self._missed = MissedRuns(sdk, self.runner, self._conditions, self.wording)
+        self.schedule = Schedule(
+            sdk, self.sky, partial(self._fire, firing=Firing()), self._on_missed
+        )
+        self._watches = Watches(sdk, self._fire, self._on_missed)
         self._phrases: dict[str, dict[str, Phrase]] = {}
         self._writing = asyncio.Lock()
         self._running = 0
         self._whereabouts = self._where()
         sdk.events.subscribe("settings_changed", self._on_settings)
+        sdk.events.subscribe("user_removed", self._on_user_removed)
 
     async def load(self) -> None:
         stored = await self._sdk.storage.items(Rule, "rule/")
-        handover = await self._sdk.storage.get(_HANDOVER, Handover)
-        for rule in stored.values():
-            self._enter(rule, fresh=False)
-        if handover:
-            self._watches.take_over(handover)
-            self._sdk.spawn(self._erase(_HANDOVER))  # after a power cut it would be stale
-
-    async def close(self) -> None:
-        handover = self._watches.hand_over()
-        if handover.values or handover.holds:
-            with contextlib.suppress(StorageError):
-                await self._sdk.storage.set(_HANDOVER, handover)
+        with self._sdk.services.get(SCHEDULER).holding():
+            await self._watches.open()
+            await self.schedule.open()
+            await self._resender.open()
+            for rule in stored.values():
+                self._enter(rule, fresh=False)
 
     def all(self) -> list[Rule]:
         return list(self.rules.values())
+
+    def visible_to(self, viewer: Actor) -> list[Rule]:
+        return [shown for rule in self.rules.values() if (shown := rule.shown_to(viewer))]
+
+    def still_wants(self, firing: str) -> bool:
+        rule_id, since, held = firing.split(" ")
+        rule = self.rules.get(rule_id)
+        if not rule or str(rule.since) != since:  # it has been edited, paused or deleted
+            return False
+        return not held or (
+            self._watches.still_met(rule, int(held))
+            and not any(map(self._conditions.fails, rule.definition.only_if))
+        )
+
+    def dated(self, rule: Rule) -> Rule:
+        """As saved now."""
+        trusted = self._sdk.services.get(WALL_CLOCK).trusted
+        return structs.replace(rule, since=self._sdk.clock.time() if trusted else NOT_YET)
 
     def describe(self, rule: Rule) -> str:
         return sentence(self.wording.rule(rule.definition))
@@ -90,7 +108,7 @@ class Engine:
             else:
                 raise ConflictError(f"there are {MOST_RULES} rules already; delete one first")
             if before:
-                self._leave(before, for_good=after is None)
+                self._leave(before, after)
             if after:
                 self._enter(after, fresh=True)
         self._sdk.events.publish("rules_changed", {"rule": key})
@@ -101,7 +119,7 @@ class Engine:
         if not trial:
             self._use_up(rule)
         cause = self.runner.cause(rule, asker.chain, asker)
-        return await self.runner.run(rule, cause, asked=True, trial=trial)
+        return await self.runner.run(rule, cause, None, trial=trial)
 
     def _enter(self, rule: Rule, *, fresh: bool) -> None:
         self.rules[rule.id] = rule
@@ -109,84 +127,65 @@ class Engine:
         if rule.definition.paused:
             return
         self._watches.add(rule, fresh=fresh)
-        self.schedule.add(rule)
+        self.schedule.add(rule, fresh=fresh)
         for phrase in filter(None, (trigger.phrase for trigger in triggers(rule.definition))):
             self._phrases.setdefault(_spoken(phrase), {})[rule.id] = Phrase(phrase, rule.id)
 
-    def _leave(self, rule: Rule, *, for_good: bool) -> None:
-        self._watches.remove(rule)
-        self.schedule.remove(rule)
+    def _leave(self, rule: Rule, successor: Rule | None) -> None:
+        goes_on = bool(successor and not successor.definition.paused)
+        self._watches.remove(rule, keep_readings=goes_on)
+        self.schedule.remove(rule, keep_progress=goes_on)
         for key in {_spoken(trigger.phrase) for trigger in triggers(rule.definition)}:
             if self._phrases.get(key, {}).pop(rule.id, None) and not self._phrases[key]:
                 del self._phrases[key]
         self._sdk.status.clear(f"loop {rule.id}")
-        if for_good:
+        if not successor:
             self.rules.pop(rule.id, None)
             self.runner.forget(rule)
 
-    def _fire(self, rule: Rule, chain: tuple[str, ...]) -> None:
-        if self.rules.get(rule.id) is not rule or self.runner.hindrance(rule, chain):
-            return
+    def _fire(self, rule: Rule, firing: Firing) -> asyncio.Task[None] | None:
+        if self.rules.get(rule.id) is not rule or self.runner.hindrance(rule, firing.chain):
+            return None
         if self._running >= MOST_RUNNING:
             self.runner.record(rule, "problem", note="Too many rules were still running.")
-            return
+            return None
         self._running += 1
-        self._sdk.spawn(self._run(rule, chain))
-        self._use_up(rule)
+        running = self._sdk.spawn(self._run(rule, firing))
+        self._use_up(rule, after=running)
+        return running
 
-    async def _run(self, rule: Rule, chain: tuple[str, ...]) -> None:
+    async def _run(self, rule: Rule, firing: Firing) -> None:
         try:
-            await self.runner.run(rule, self.runner.cause(rule, chain), asked=False)
+            await self.runner.run(rule, self.runner.cause(rule, firing.chain), firing)
         finally:
             self._running -= 1
 
-    def _use_up(self, rule: Rule) -> None:
+    def _use_up(self, rule: Rule, after: asyncio.Task[None] | None = None) -> None:
+        async def erase() -> None:
+            if after:
+                await after
+            async with self._writing:
+                with contextlib.suppress(StorageError):  # the store has reported it
+                    await self._sdk.storage.delete(f"rule/{rule.id}")
+
         if rule.definition.once:
-            self._leave(rule, for_good=True)
-            self._sdk.spawn(self._erase(f"rule/{rule.id}"))
+            self._leave(rule, None)
+            self._sdk.spawn(erase())
             self._sdk.events.publish("rules_changed", {"rule": rule.id})
 
-    async def _erase(self, key: str) -> None:
-        async with self._writing:
-            with contextlib.suppress(StorageError):  # the store has reported it
-                await self._sdk.storage.delete(key)
+    async def _on_missed(self, rule: Rule, miss: Miss) -> None:
+        """One that was for once is paused: it must not run a day late, nor be lost."""
+        await self._missed.handle(rule, miss)
+        if rule.definition.once and (miss.restored or self._missed.is_recent(miss)):
+            paused = structs.replace(rule, definition=structs.replace(rule.definition, paused=True))
+            with contextlib.suppress(HubError):
+                await self.swap(rule.id, rule, paused)
 
-    def _on_time(self, rule: Rule, moment: float) -> None:
-        async def run() -> None:
-            await self._mark_done(rule, moment)
-            self._fire(rule, ())
-
-        self._sdk.spawn(run())
-
-    def _on_missed(self, rule: Rule, moment: float) -> None:
-        async def catch_up() -> None:
-            await self._mark_done(rule, moment)
-            when = moment_in_words(self._sdk.clock, moment)
-            self.runner.record(rule, "missed", note=f"The hub missed its time {when}.")
-            if rule.definition.only_if:  # whether they held at the time is not known
-                return
-            commands = []
-            for step in rule.definition.then:
-                with contextlib.suppress(HubError):  # a scene that is gone
-                    steps = self.runner.expanded(step)
-                    commands += [
-                        Command(s.device, s.set) for s in steps if s.set and not s.for_seconds
-                    ]
-            if any(command.set == {"on": False} for command in commands):
-                to = self.runner.towards_maker(rule, self.runner.cause(rule, ()))
-                self._sdk.services.get(TIMERS).catch_up(commands, moment, to)
-                self._use_up(rule)
-
-        self._sdk.spawn(catch_up())
-
-    async def _mark_done(self, rule: Rule, moment: float) -> None:
-        """On the disk before it runs, so that neither a restart nor a clock set back repeats it."""
-        async with self._writing:
-            if self.rules.get(rule.id) is rule:
-                with contextlib.suppress(StorageError):
-                    await self._sdk.storage.set(
-                        f"rule/{rule.id}", structs.replace(rule, since=moment)
-                    )
+    async def _on_user_removed(self, event: Event) -> None:
+        """Nobody else could see their reminders, or delete them."""
+        for rule in self.all():
+            if rule.only_reminds and rule.audience == event.payload["id"]:
+                await self.swap(rule.id, rule, None)
 
     def _where(self) -> object:
         return self._sdk.clock.zone, self.sky.exact and self.sky.place

@@ -1,8 +1,10 @@
 """Puts the rules' parts together."""
 
 from homeagent_edge.sdk import Plugin, Sdk
+from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.rules import RULES
 
+from .dependents import RuleDependents
 from .drafts import Drafts
 from .editor import Editor
 from .engine import Engine
@@ -12,12 +14,10 @@ from .views import Views
 
 
 class RulesPlugin(Plugin):
-    _engine: Engine | None = None
-
     async def start(self, sdk: Sdk) -> None:
         engine = Engine(sdk)
         await engine.load()
-        self._engine = engine
+        sdk.own(sdk.services.get(HOME).add_dependents(RuleDependents(engine)))
         views = Views(sdk, engine)
         editor = Editor(sdk, engine, views)
         sdk.services.provide(RULES, engine)
@@ -25,7 +25,3 @@ class RulesPlugin(Plugin):
         Drafts(sdk, engine)
         for tool in RuleTools(sdk, engine, editor, views).all():
             sdk.tools.add(tool)
-
-    async def stop(self) -> None:
-        if self._engine:
-            await self._engine.close()

@@ -1,12 +1,12 @@
 """Tests of a device's readings, and the conditions of a rule."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, timedelta
 from typing import get_args
 
 from homeagent_edge.sdk import Clock, Property, Value
 from homeagent_edge.sdk._hub.home import Home
 from homeagent_edge.sdk._hub.rules import Condition, Day, Reading, Trigger
-from homeagent_edge.sdk._hub.timers import WallClock
+from homeagent_edge.sdk._hub.scheduler import WallClock
 from homeagent_edge.sdk._hub.times import time_of_day
 
 from .sky import SUN, Sky
@@ -14,6 +14,8 @@ from .sky import SUN, Sky
 DAYS: tuple[Day, ...] = get_args(Day)
 REACH = "available"
 """No device reports this property: the hub knows it."""
+ALARMS = ("smoke", "gas", "carbon_monoxide", "water_leak")
+"""These are levels: one that is on runs its rules once, however the hub came to know."""
 LEAST_ABSENCE = 60
 """Seconds. A broker or a bridge that restarts takes every device out of reach for a moment."""
 _NUMBER = (int, float)
@@ -62,16 +64,25 @@ class Conditions:
         if not (condition.after or condition.before or condition.days):
             return True
         self._wall.check()
-        return self._wall.trusted and self._in_window(condition, self._clock.local())
+        return self._wall.trusted and self.in_window(condition, self._clock.time())
 
-    def _in_window(self, condition: Condition, now: datetime) -> bool:
+    def fails(self, condition: Condition) -> bool:
+        """Unlike `holds`, this gives a reading that is not known the benefit of the doubt."""
+        device = self._home.get(condition.device)
+        value = device.state.get(condition.property) if device else None
+        unknown = condition.device and (value is None or not (device and device.available))
+        return not (unknown or self.holds(condition))
+
+    def in_window(self, condition: Condition, moment: float) -> bool:
         """A window that spans midnight belongs to the day on which it begins."""
         after, before = window(condition)
-        day, moment = now.date(), now.timestamp()
-        begin = self._sky.edge(after, day) if after else moment
-        end = self._sky.edge(before, day) if before else moment + 1
-        if begin is None or end is None:
+        day, moment = self._clock.local(moment).date(), self._on_the_face(moment)
+        begin = self._sky.edge(after, day) if after else None
+        end = self._sky.edge(before, day) if before else None
+        if (after and begin is None) or (before and end is None):
             return False
+        begin = moment if begin is None else self._on_the_face(begin)
+        end = moment + 1 if end is None else self._on_the_face(end)
         if after and before and _spans_midnight(after, before):
             if after in SUN and before in SUN and begin < end:  # it sets after midnight
                 inside = begin <= moment < end
@@ -81,6 +92,10 @@ class Conditions:
         else:
             inside = begin <= moment < end
         return inside and (not condition.days or DAYS[day.weekday()] in condition.days)
+
+    def _on_the_face(self, moment: float) -> float:
+        """As the clock shows it, so that both passes of a repeated hour are alike."""
+        return self._clock.local(moment).replace(tzinfo=UTC).timestamp()
 
 
 def window(condition: Condition) -> tuple[str, str]:

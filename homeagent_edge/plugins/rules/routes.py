@@ -32,27 +32,33 @@ class RuleRoutes:
         add("POST", "/api/v1/rules/{id}/run", self._try)
 
     async def _list(self, request: Request) -> object:
-        return {"rules": [self._views.of(rule) for rule in self._engine.all()]}
+        return {
+            "rules": [
+                self._views.of(r, request.actor) for r in self._engine.visible_to(request.actor)
+            ]
+        }
 
     async def _get(self, request: Request) -> object:
         rule = self._rule(request)
         runs = [self._views.of_run(run) for run in self._views.runs(rule)]
-        return self._views.of(rule) | {"runs": runs}
+        return self._views.of(rule, request.actor) | {"runs": runs}
 
     async def _post(self, request: Request) -> object:
         definition = parsed(_fields(request), Definition, "the rule")
-        return self._answer(await self._editor.save(definition, request.origin()))
+        return self._answer(request, await self._editor.save(definition, request.origin()))
 
     async def _put(self, request: Request) -> object:
         rule, fields = self._rule(request), _fields(request)
         if {"when", "then"} <= fields.keys():
             definition = parsed(fields, Definition, "the rule")
-            return self._answer(await self._editor.save(definition, request.origin(), rule))
-        return self._answer(await self._editor.change(rule, fields, request.origin()))
+            return self._answer(
+                request, await self._editor.save(definition, request.origin(), rule)
+            )
+        return self._answer(request, await self._editor.change(rule, fields, request.origin()))
 
     async def _delete(self, request: Request) -> object:
         rule = self._rule(request)
-        shown = self._views.of(rule)
+        shown = self._views.of(rule, request.actor)
         await self._editor.delete(rule, request.origin())
         return shown
 
@@ -61,11 +67,12 @@ class RuleRoutes:
         return self._views.of_run(run)
 
     def _rule(self, request: Request) -> Rule:
-        if not (rule := self._engine.rules.get(request.params["id"])):
+        rule = self._engine.rules.get(request.params["id"])
+        if not (rule and rule.shown_to(request.actor)):
             raise NotFoundError(f"there is no rule with the id {request.params['id'][:100]}")
         return rule
 
-    def _answer(self, result: Rule | Approval) -> object:
+    def _answer(self, request: Request, result: Rule | Approval) -> object:
         if isinstance(result, Rule):
-            return self._views.of(result)
+            return self._views.of(result, request.actor)
         return Response.json({"status": "awaiting_approval", "approval": result.id}, 202)

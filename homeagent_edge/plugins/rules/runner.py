@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct, structs
@@ -21,18 +21,19 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.sdk._hub.agent import AGENT
 from homeagent_edge.sdk._hub.home import HOME
-from homeagent_edge.sdk._hub.kernel import SETTINGS
-from homeagent_edge.sdk._hub.rules import Rule, Step
-from homeagent_edge.sdk._hub.timers import TIMERS, announce_ring
+from homeagent_edge.sdk._hub.kernel import SETTINGS, STATUS
+from homeagent_edge.sdk._hub.rules import HIDDEN, RULES_CHANNEL, Rule, Step
+from homeagent_edge.sdk._hub.timers import TIMERS, Command, TimerKind, announce_ring
 from homeagent_edge.sdk._hub.units import in_fahrenheit
+from homeagent_edge.sdk._hub.visibility import may_see
 from homeagent_edge.sdk._hub.words import sentence
 
 from .checking import outcomes, scene_called, toggled
 from .readings import Conditions
+from .resending import Resender, Unsent
 from .wording import Wording
 
 KEPT_RUNS = 10
-CHANNEL = "rules"
 MOST_WAYS = 8
 """Rules that all set each other off multiply long before any finds itself in its own chain. So
 one cause may reach a rule by only so many different chains."""
@@ -50,12 +51,32 @@ class Run(Struct, frozen=True, omit_defaults=True):
     trial: bool = False
 
 
+class Firing(Struct, frozen=True):
+    """Why a rule runs by itself."""
+
+    chain: tuple[str, ...] = ()
+    held: int | None = None
+    """The number of its trigger, if that is a state which can go on holding."""
+    late: bool = False
+
+    def key(self, rule: Rule) -> str:
+        """For `Rules.still_wants`. A rule that is used up has no more say."""
+        held = "" if self.held is None else self.held
+        return "" if rule.definition.once else f"{rule.id} {rule.since} {held}"
+
+    def holds(self, rule: Rule) -> bool:
+        return self.held is not None and not rule.definition.once
+
+
 class Said(str):
     """What a step has to say, as opposed to what went wrong with it."""
 
 
 class Runner:
-    def __init__(self, sdk: Sdk, conditions: Conditions, wording: Wording) -> None:
+    def __init__(
+        self, sdk: Sdk, conditions: Conditions, wording: Wording, resender: Resender
+    ) -> None:
+        self._resender = resender
         self._sdk, self._conditions, self._wording = sdk, conditions, wording
         self._home, self._timers = sdk.services.get(HOME), sdk.services.get(TIMERS)
         self.runs: dict[str, deque[Run]] = {}
@@ -70,13 +91,27 @@ class Runner:
         self._labels.pop(rule.id, None)
 
     def label(self, rule: Rule) -> str:
-        if rule.definition.when.phrase and not rule.definition.name:
-            return f"the phrase “{rule.definition.when.phrase}”"
-        return f"the rule “{rule.definition.name or self._wording.rule(rule.definition)[:100]}”"
+        """As anyone may see it."""
+        if rule.audience and rule.only_reminds:
+            return f"a reminder of {rule.heard_by.actor.name}'s"
+        definition = rule.without_reminders().definition
+        if definition.when.phrase and not definition.name:
+            return f"the phrase “{definition.when.phrase}”"
+        return f"the rule “{definition.name or self._wording.rule(definition)[:100]}”"
+
+    def report(
+        self, rule: Rule, key: str, told: Callable[[list[Step]], str], steps: list[Step]
+    ) -> None:
+        """Raise a notice that stays until it is seen, about steps that were not done."""
+        audience = rule.audience if all(step.is_reminder for step in steps) else None
+        if rule.audience and not audience:
+            steps = [Step(message=HIDDEN) if step.is_reminder else step for step in steps]
+        status = self._sdk.services.get(STATUS)
+        status.report(self._sdk.name, key, told(steps), Role.MEMBER, audience)
 
     def cause(self, rule: Rule, chain: tuple[str, ...], asker: Origin | None = None) -> Origin:
         """A chain is the id of what began it, then the rules that followed from that."""
-        origin = asker or Origin(rule.maker.actor, CHANNEL, "rule", area=rule.maker.area)
+        origin = asker or Origin(rule.maker.actor, RULES_CHANNEL, "rule", area=rule.maker.area)
         return structs.replace(
             origin,
             via="rule" if origin.via == "direct" else origin.via,
@@ -95,22 +130,26 @@ class Runner:
             return self._cut_loop(rule, chain)
         return None
 
-    async def run(self, rule: Rule, cause: Origin, *, asked: bool, trial: bool = False) -> Run:
-        """If someone has `asked`, what it has to say is left to the reply."""
+    async def run(
+        self, rule: Rule, cause: Origin, firing: Firing | None, *, trial: bool = False
+    ) -> Run:
+        """With no `firing` someone has asked for it, and hears what it has to say in the reply."""
         work: list[Awaitable[Action | str]] = []
         problems = []
         for step in rule.definition.then:
             try:
-                work += [self._attempt(rule, one, cause, asked) for one in self.expanded(step)]
+                work += [self._attempt(rule, one, cause, firing) for one in self.expanded(step)]
             except HubError as error:
-                problems.append(sentence(str(error)))
+                problems.append(self._failed(rule, error, firing))
         results = [await work[0]] if len(work) == 1 else await asyncio.gather(*work)
         actions = tuple(result for result in results if isinstance(result, Action))
         problems += [result for result in results if type(result) is str]
         said = [str(result) for result in results if isinstance(result, Said)]
         fine = not problems and all(action.status != "failed" for action in actions)
         note = " ".join(filter(None, (*said, *problems)))
-        return self.record(rule, "ran" if fine else "problem", actions, note, trial)
+        kept = " ".join(problems) if rule.audience else note  # runs are for all members to read
+        run = self.record(rule, "ran" if fine else "problem", actions, kept, trial)
+        return structs.replace(run, note=note)
 
     def expanded(self, step: Step) -> list[Step]:
         if not step.scene:
@@ -131,21 +170,31 @@ class Runner:
         self._sdk.events.publish("rule_ran", {"rule": rule.id, "outcome": outcome})
         return run
 
-    async def _attempt(self, rule: Rule, step: Step, cause: Origin, asked: bool) -> Action | str:
+    async def _attempt(
+        self, rule: Rule, step: Step, cause: Origin, firing: Firing | None
+    ) -> Action | str:
         try:
             if step.device:
-                return await self._command(rule, step, cause)
+                return await self._command(rule, step, cause, firing)
             if step.channel:
-                return await self._send(step, cause)
+                return await self._send(rule, step, cause, firing)
             text = await self._ask(rule, step, cause) if step.prompt else step.message
-            if asked:
-                return Said(sentence(text))
-            await self._tell_maker(rule, text, cause)
+            if not firing:
+                return Said(sentence(text) if may_see(cause.actor, rule.audience) else "")
+            await self.tell_maker(rule, text, cause)
             return Said()  # the runs are for the whole household to read; this was not
         except HubError as error:
-            return sentence(str(error))
+            return self._failed(rule, error, None if isinstance(error, BusyError) else firing)
 
-    async def _command(self, rule: Rule, step: Step, cause: Origin) -> Action:
+    def _failed(self, rule: Rule, error: HubError, firing: Firing | None) -> str:
+        if firing:
+            text = sentence(f"{self.label(rule)} could not do all that it should: {error}")
+            self._sdk.services.get(STATUS).report(self._sdk.name, f"failed {rule.id}", text)
+        return sentence(str(error))
+
+    async def _command(
+        self, rule: Rule, step: Step, cause: Origin, firing: Firing | None
+    ) -> Action:
         if not (device := self._home.get(step.device)):
             raise HubError("one of its devices is gone")
         changes: dict[str, Any] = step.set
@@ -157,15 +206,25 @@ class Runner:
                 if self._home.waits(device.id, self._home.checked(device.id, possible)):
                     wish = self._home.wish(device.name, possible)
                     raise DeniedError(f"an owner must save this rule again before it may {wish}")
+        if firing and firing.late and self._timers.opens(Command(device.id, changes)):
+            raise DeniedError(f"it is too late to {self._home.wish(device.name, changes)}")
         if step.for_seconds:
-            return await self._timers.set_for(device.id, changes, step.for_seconds, cause)
-        return await self._home.set(device.id, changes, cause)
+            action = await self._timers.set_for(device.id, changes, step.for_seconds, cause)
+        else:
+            action = await self._home.set(device.id, changes, cause)
+        if firing and action.status != "confirmed":
+            key, held = firing.key(rule), firing.holds(rule)
+            await self._timers.follow_up(action, cause, key, held, step.for_seconds)
+        return action
 
-    async def _send(self, step: Step, cause: Origin) -> str:
-        tool = f"output_send__{step.channel}"
-        result = await self._sdk.tools.call(tool, {"payload": step.message}, cause)
-        if not result.success:
-            raise HubError(f"I could not send to {step.channel}: {result.result}")
+    async def _send(self, rule: Rule, step: Step, cause: Origin, firing: Firing | None) -> str:
+        try:
+            await self._resender.send(step, cause)
+        except HubError as error:
+            if firing:
+                unsent = Unsent(step, cause, firing.key(rule), sentence(str(error)))
+                self._resender.failed(rule.id, unsent, held=firing.holds(rule))
+            return sentence(str(error))
         return Said()
 
     async def _ask(self, rule: Rule, step: Step, cause: Origin) -> str:
@@ -177,9 +236,9 @@ class Runner:
         if actor.role is Role.OWNER:  # nobody is there to watch, so it cannot administer
             actor = structs.replace(actor, role=Role.MEMBER)
         origin = structs.replace(
-            cause, actor=actor, channel=CHANNEL, via="rule", id=new_id(), conversation=rule.id
+            cause, actor=actor, channel=RULES_CHANNEL, via="rule", id=new_id(), conversation=rule.id
         )
-        message = Message(step.prompt, CHANNEL, actor, rule.id, cause.area, no_memory=True)
+        message = Message(step.prompt, RULES_CHANNEL, actor, rule.id, cause.area, no_memory=True)
         self._asking.add(key)
         try:
             return (await self._sdk.services.get(AGENT).ask(message, origin)).response
@@ -191,12 +250,16 @@ class Runner:
         heard = structs.replace(cause, id=new_id(), actor=to.actor, area=to.area)
         return structs.replace(heard, channel=to.channel, conversation=to.conversation or "default")
 
-    async def _tell_maker(self, rule: Rule, text: str, cause: Origin) -> None:
-        to = self.towards_maker(rule, cause)
-        if kind := rule.rings_as:
-            announce_ring(self._sdk.events, rule.id, "timer" if kind == "alarm" else kind, text, to)
-        reply = Reply(text, to.conversation, to.id, "local", (), follow_up=True)
-        await self._sdk.services.get(AGENT).deliver(reply, to)
+    async def tell_maker(
+        self, rule: Rule, text: str, cause: Origin, *, missed: bool = False
+    ) -> None:
+        to, agent = self.towards_maker(rule, cause), self._sdk.services.get(AGENT)
+        if rings_as := rule.rings_as:
+            kind: TimerKind = "timer" if rings_as == "alarm" else rings_as
+            announce_ring(self._sdk.events, rule.id, kind, text, to, missed=missed)
+        if rule.audience:
+            agent.keep_private(to)
+        await agent.deliver(Reply(text, to.conversation, to.id, "local", (), follow_up=True), to)
 
     def _known_label(self, rule: Rule) -> str:
         """Putting a rule into words would otherwise come before each of its commands."""

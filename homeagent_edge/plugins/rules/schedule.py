@@ -1,111 +1,152 @@
-"""Rules that go by the time of day: each runs once on its day, and never to catch up."""
+"""Rules that go by the time of day: each has one job, for its next time."""
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from datetime import timedelta
 
+from msgspec import Struct, structs
+
 from homeagent_edge.sdk import Sdk
+from homeagent_edge.sdk._hub.life import LIFE
 from homeagent_edge.sdk._hub.rules import Rule
-from homeagent_edge.sdk._hub.timers import WALL_CLOCK
+from homeagent_edge.sdk._hub.scheduler import SCHEDULER, WALL_CLOCK, Job
+from homeagent_edge.sdk._hub.times import moments_on, time_of_day
 
 from .checking import triggers
+from .missed import Miss
 from .readings import DAYS
-from .sky import Sky
+from .sky import SUN, Sky
 
-LOOK_SECONDS = 600
-"""Jumps of the clock wake it, so this only bounds a wait."""
-CATCH_UP_SECONDS = 12 * 3600
-"""A time that was missed longer ago than this is passed over in silence."""
 _REPLAY_SECONDS = 2 * 86400
 """A clock set back by more than this was wrong before, so its days have yet to happen."""
 NOT_YET = 1e12
 """The `since` of a rule made while the clock is wrong: it cannot have missed anything."""
 
-Handler = Callable[[Rule, float], None]
+
+class Progress(Struct, frozen=True, omit_defaults=True):
+    done: float
+    """The time up to which the rule has been dealt with."""
+    ran: float = 0
+    """The latest time that it ran for."""
+    running: bool = False
+    """That run had not ended when this was stored."""
 
 
 class Schedule:
-    def __init__(self, sdk: Sdk, sky: Sky, due: Handler, missed: Handler) -> None:
-        self._clock, self._sky, self._due, self._missed = sdk.clock, sky, due, missed
-        self._wall = sdk.services.get(WALL_CLOCK)
+    def __init__(
+        self,
+        sdk: Sdk,
+        sky: Sky,
+        run: Callable[[Rule], asyncio.Task[None] | None],
+        missed: Callable[[Rule, Miss], Awaitable[None]],
+    ) -> None:
+        self._sdk, self._clock, self._sky = sdk, sdk.clock, sky
+        self._run, self._missed = run, missed
+        self._wall, self._scheduler = sdk.services.get(WALL_CLOCK), sdk.services.get(SCHEDULER)
         self._rules: dict[str, Rule] = {}
-        self._done: dict[str, float] = {}
-        """For each rule, the time up to which it has been dealt with."""
-        self._next: dict[str, float] = {}
-        """When to look at it again."""
-        self._started = self._clock.monotonic()
-        self._changed = asyncio.Event()
-        sdk.own(self._wall.watch(self._look_again))
-        sdk.spawn(self._run())
 
-    def add(self, rule: Rule) -> None:
-        if any(trigger.at for trigger in triggers(rule.definition)):
-            self._rules[rule.id], self._done[rule.id], self._next[rule.id] = rule, rule.since, 0
-            self._changed.set()
+    async def open(self) -> None:
+        self._jobs = await self._scheduler.open("rules/times", Progress, self._on_due)
+        self._sdk.own(self._jobs.close)
+        self._sdk.own(self._wall.watch(self._on_jump))
 
-    def remove(self, rule: Rule) -> None:
-        for index in (self._rules, self._done, self._next):
-            index.pop(rule.id, None)
+    def add(self, rule: Rule, *, fresh: bool) -> None:
+        job = self._jobs.get(rule.id)
+        if not any(trigger.at for trigger in triggers(rule.definition)):
+            self._jobs.remove(rule.id)
+            return
+        self._rules[rule.id] = rule
+        if fresh or not job:
+            ran = job.data.ran if job else 0 if fresh else rule.since
+            self._plan(rule, Progress(rule.since, ran), restored=self._is_restore())
+        elif job.data.running:
+            self._jobs.update(rule.id, structs.replace(job.data, running=False))
+            miss = Miss(job.data.ran, job.data.ran, job.restored)
+            self._sdk.spawn(self._report(rule, miss))
+
+    def remove(self, rule: Rule, *, keep_progress: bool) -> None:
+        self._rules.pop(rule.id, None)
+        if not keep_progress:
+            self._jobs.remove(rule.id)
 
     def next_run(self, rule: Rule) -> float | None:
-        if rule.id not in self._rules or not self._wall.trusted:
+        job = self._jobs.get(rule.id)
+        if not (job and rule.id in self._rules and self._wall.trusted):
             return None
-        now = self._clock.time()
-        after = max(now, self._done_until(rule.id, now))
-        return min(
-            (moment for moment in self._moments(rule, now, 9) if moment > after), default=None
-        )
+        return self._next(rule, job.data, self._clock.time())
 
     def rethink(self) -> None:
         """The zone or the place has changed. Times that this moves into the past do not run."""
         self._wall.check()
+        for rule in self._rules.values() if self._wall.trusted else ():
+            if job := self._jobs.get(rule.id):
+                self._plan(rule, structs.replace(job.data, done=self._clock.time()))
+
+    def _is_restore(self) -> bool:
+        return self._sdk.services.get(LIFE).restored
+
+    def _on_jump(self) -> None:
+        for rule in self._rules.values():
+            if job := self._jobs.get(rule.id):
+                if job.data.done > self._clock.time():  # what it missed has yet to come
+                    self._sdk.status.clear(f"missed {rule.id}")
+                self._plan(rule, job.data, restored=job.restored)
+
+    def _plan(self, rule: Rule, progress: Progress, *, restored: bool = False) -> None:
+        due = None
         if self._wall.trusted:
             now = self._clock.time()
-            self._done = {key: max(now, self._done_until(key, now)) for key in self._rules}
-        self._look_again()
+            progress = structs.replace(progress, done=min(progress.done, now))
+            due = self._next(rule, progress, progress.done) or now + 86400  # a polar summer
+        self._jobs.put(Job(rule.id, progress, due, local=True, restored=restored))
 
-    async def _run(self) -> None:
-        while True:
-            self._wall.check()
-            self._changed.clear()
-            wait: float = LOOK_SECONDS
-            if self._wall.trusted and self._rules:
-                self._tend_all()
-                wait = min([wait, *(moment - self._clock.time() for moment in self._next.values())])
-            with contextlib.suppress(TimeoutError):
-                async with self._clock.timeout(wait):
-                    await self._changed.wait()
+    def _on_due(self, job: Job[Progress], late: bool) -> None:
+        if not (rule := self._rules.get(job.id)):
+            self._jobs.remove(job.id)
+            return
+        if not self._wall.trusted:
+            return  # it is planned again once the clock is set
+        now, progress = self._clock.time(), job.data
+        first = self._next(rule, progress, progress.done)
+        if first is None or first > now:
+            self._plan(rule, Progress(now, progress.ran))
+            return
+        recent = self._moments(rule, progress, now, 2)
+        latest = max((moment for moment in recent if first <= moment <= now), default=first)
+        if late:
+            self._plan(rule, Progress(now, progress.ran))
+            self._sdk.spawn(self._report(rule, Miss(first, latest, job.restored)))
+        else:
+            self._plan(rule, Progress(now, latest, running=True))
+            self._sdk.spawn(self._run_once(rule))
 
-    def _tend_all(self) -> None:
-        now = self._clock.time()
-        for key in [key for key, moment in self._next.items() if moment <= now]:
-            rule, done = self._rules[key], self._done_until(key, now)
-            past = [moment for moment in self._moments(rule, now, 2) if done < moment <= now]
-            self._done[key] = max(done, now)
-            self._next[key] = self.next_run(rule) or now + 86400
-            if past and max(past) >= self._awake_since():
-                self._due(rule, max(past))
-            elif past and now - max(past) <= CATCH_UP_SECONDS:
-                self._missed(rule, max(past))
+    async def _report(self, rule: Rule, miss: Miss) -> None:
+        await self._missed(rule, miss)
+        await self._scheduler.flush()
 
-    def _awake_since(self) -> float:
-        """This plugin may have been switched on later than the one that keeps the clock."""
-        started = self._clock.time() - (self._clock.monotonic() - self._started)
-        return max(self._wall.awake_since, started)
+    async def _run_once(self, rule: Rule) -> None:
+        """On the disk before it runs, so that neither a restart nor a clock set back repeats it."""
+        await self._scheduler.flush()
+        if running := self._run(rule):
+            await running
+        if job := self._jobs.get(rule.id):
+            self._jobs.update(rule.id, structs.replace(job.data, running=False))
+        await self._scheduler.flush()
 
-    def _done_until(self, key: str, now: float) -> float:
-        return now if self._done[key] - now > _REPLAY_SECONDS else self._done[key]
+    def _next(self, rule: Rule, progress: Progress, after: float) -> float | None:
+        if progress.ran - self._clock.time() <= _REPLAY_SECONDS:
+            after = max(after, progress.ran)
+        return min((m for m in self._moments(rule, progress, after, 9) if m > after), default=None)
 
-    def _moments(self, rule: Rule, now: float, days: int) -> Iterator[float]:
-        today = self._clock.local(now).date()
+    def _moments(self, rule: Rule, progress: Progress, around: float, days: int) -> Iterator[float]:
+        today = self._clock.local(around).date()
         for day in (today + timedelta(ahead) for ahead in range(-1, days)):
             for trigger in triggers(rule.definition):
-                if trigger.at and (not trigger.days or DAYS[day.weekday()] in trigger.days):
-                    moment = self._sky.moment(trigger.at, day)
-                    if moment is not None:
-                        yield moment + trigger.offset_minutes * 60
-
-    def _look_again(self) -> None:
-        self._next = dict.fromkeys(self._rules, 0)
-        self._changed.set()
+                if not trigger.at or (trigger.days and DAYS[day.weekday()] not in trigger.days):
+                    continue
+                if trigger.at not in SUN:
+                    # In the hour that autumn repeats, a new rule has not missed its time.
+                    both = moments_on(self._clock, day, time_of_day(trigger.at))
+                    yield both[-1] if progress.ran < both[0] < rule.since else both[0]
+                elif (moment := self._sky.moment(trigger.at, day)) is not None:
+                    yield moment + trigger.offset_minutes * 60

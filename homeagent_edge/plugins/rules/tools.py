@@ -70,35 +70,35 @@ class RuleTools:
         known = set(self._engine.rules)
         result = await self._editor.save(definition, origin)
         if isinstance(result, Rule) and result.id in known:
-            return f"I already have that rule: {self._views.line(result)}."
-        return self._views.outcome(result)
+            return f"I already have that rule: {self._views.line(result, origin.actor)}."
+        return self._views.outcome(result, origin.actor)
 
     async def _change(self, change: Change, origin: Origin) -> str:
         fields = {n: v for n, v in structs.asdict(change).items() if v is not None and n != "rule"}
         if not fields:
             raise InvalidError("say what to change about the rule")
-        result = await self._editor.change(self._find(change.rule), fields, origin)
+        result = await self._editor.change(self._find(change.rule, origin), fields, origin)
         if isinstance(result, Rule) and fields.keys() == {"paused"}:
-            line = self._views.line(result).removesuffix(" (paused)")
+            line = self._views.line(result, origin.actor).removesuffix(" (paused)")
             return f"{'Paused' if change.paused else 'Resumed'} the rule: {line}."
-        return self._views.outcome(result)
+        return self._views.outcome(result, origin.actor)
 
     async def _delete(self, named: Named, origin: Origin) -> str:
-        rule = self._find(named.rule)
+        rule = self._find(named.rule, origin)
         await self._editor.delete(rule, origin)
-        return f"Deleted the rule: {self._views.line(rule)}."
+        return f"Deleted the rule: {self._views.line(rule, origin.actor)}."
 
     async def _list(self, query: Query, origin: Origin) -> str:
         if query.rule:
-            return self._views.in_full(self._find(query.rule))
-        rules, about = self._engine.all(), ""
+            return self._views.in_full(self._find(query.rule, origin), origin.actor)
+        rules, about = self._engine.visible_to(origin.actor), ""
         if query.device:
             device = self._home.find(query.device, origin.area)
             rules = [rule for rule in rules if device.id in self._views.devices(rule)]
             about = f" about {device.name}"
         if not rules:
             return f"There are no rules{about}."
-        lines = [sentence(self._views.line(rule)) for rule in rules[:_READ_OUT]]
+        lines = [sentence(self._views.line(rule, origin.actor)) for rule in rules[:_READ_OUT]]
         count = "is 1 rule" if len(rules) == 1 else f"are {len(rules)} rules"
         first = f"; here are the first {_READ_OUT}" if len(rules) > _READ_OUT else ""
         return " ".join([f"There {count}{about}{first}.", *lines])
@@ -108,7 +108,11 @@ class RuleTools:
             raise InvalidError("give either a rule or a phrase")
         if asked.rule and not origin.actor.role.covers(Role.MEMBER):
             raise DeniedError("only a member may try a rule")
-        rules = [self._find(asked.rule)] if asked.rule else self._engine.with_phrase(asked.phrase)
+        rules = (
+            [self._find(asked.rule, origin)]
+            if asked.rule
+            else self._engine.with_phrase(asked.phrase)
+        )
         if not rules:
             raise NotFoundError(f"I have not learned the phrase “{asked.phrase[:100]}”")
         trial = bool(asked.rule)
@@ -116,22 +120,23 @@ class RuleTools:
         actions = [action for run in runs for action in run.actions]  # they speak for themselves
         return " ".join(run.note for run in runs if run.note) or actions or "I have run it."
 
-    def _find(self, text: str) -> Rule:
+    def _find(self, text: str, origin: Origin) -> Rule:
         """By id, name or phrase, or else by words of its sentence. Asks rather than guess."""
-        if rule := self._engine.rules.get(text):
+        rules = [rule for rule in self._engine.all() if rule.shown_to(origin.actor)]
+        if rule := next((rule for rule in rules if rule.id == text), None):
             return rule
-        wanted, rules = names.fold(text), self._engine.all()
+        wanted = names.fold(text)
         found = [
             r
             for r in rules
             if wanted in map(names.fold, (r.definition.name, r.definition.when.phrase))
         ]
         if not found and (words := set(wanted.split()) - {"the", "my", "rule"}):
-            found = [r for r in rules if words <= _words(self._views.line(r))]
+            found = [r for r in rules if words <= _words(self._views.line(r, origin.actor))]
         if len(found) == 1:
             return found[0]
         if found:
-            choices = [self._views.line(rule) for rule in found]
+            choices = [self._views.line(rule, origin.actor) for rule in found]
             raise InvalidError(f"{len(found)} rules fit: {'; '.join(choices[:4])}. Which one?")
         raise NotFoundError(f"there is no rule like “{text[:100]}”")
 

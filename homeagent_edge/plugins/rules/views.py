@@ -2,20 +2,25 @@
 
 from msgspec import structs
 
-from homeagent_edge.sdk import Sdk
+from homeagent_edge.sdk import Actor, Sdk
 from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.kernel import Approval
 from homeagent_edge.sdk._hub.rules import Rule
 from homeagent_edge.sdk._hub.scenes import SCENES
-from homeagent_edge.sdk._hub.timers import WALL_CLOCK
+from homeagent_edge.sdk._hub.scheduler import WALL_CLOCK
 from homeagent_edge.sdk._hub.times import moment_in_words
 from homeagent_edge.sdk._hub.words import sentence
 
 from .checking import triggers
+from .dependents import needs
 from .engine import Engine
 from .readings import has_test, passes
 from .runner import Run
 from .sky import SUN
+
+
+def _shown(rule: Rule, viewer: Actor) -> Rule:
+    return rule.shown_to(viewer) or rule.without_reminders()
 
 
 class Views:
@@ -23,8 +28,8 @@ class Views:
         self._sdk, self._engine = sdk, engine
         self._home = sdk.services.get(HOME)
 
-    def of(self, rule: Rule) -> dict[str, object]:
-        runs = self.runs(rule)
+    def of(self, rule: Rule, viewer: Actor) -> dict[str, object]:
+        runs, rule = self.runs(rule), _shown(rule, viewer)
         return {
             "id": rule.id,
             **structs.asdict(rule.definition),
@@ -41,28 +46,31 @@ class Views:
     def of_run(self, run: Run) -> dict[str, object]:
         return structs.asdict(run) | {"text": self._told(run)}
 
-    def line(self, rule: Rule) -> str:
+    def wording(self, rule: Rule, viewer: Actor) -> str:
+        return self._engine.wording.rule(_shown(rule, viewer).definition)
+
+    def line(self, rule: Rule, viewer: Actor) -> str:
         definition = rule.definition
         name = f"“{definition.name}”: " if definition.name else ""
-        return f"{name}{self._engine.wording.rule(definition)}{' (paused)' * definition.paused}"
+        return f"{name}{self.wording(rule, viewer)}{' (paused)' * definition.paused}"
 
-    def in_full(self, rule: Rule) -> str:
+    def in_full(self, rule: Rule, viewer: Actor) -> str:
         told = [
             sentence(f"{moment_in_words(self._sdk.clock, run.time)}: {self._told(run)}")
             for run in self.runs(rule)[:3]
         ]
         past = " ".join(told) or "It has not run since the hub started."
-        return " ".join(filter(None, (sentence(self.line(rule)), self.problem(rule), past)))
+        return " ".join(filter(None, (sentence(self.line(rule, viewer)), self.problem(rule), past)))
 
-    def outcome(self, result: Rule | Approval) -> str:
+    def outcome(self, result: Rule | Approval, viewer: Actor) -> str:
         if isinstance(result, Rule):
-            return self.saved(result)
+            return self.saved(result, viewer)
         return (
             f"It would open something guarded, so I need an owner's approval to {result.summary}."
         )
 
-    def saved(self, rule: Rule) -> str:
-        remarks = [f"Saved the rule: {self.line(rule)}.", self.problem(rule)]
+    def saved(self, rule: Rule, viewer: Actor) -> str:
+        remarks = [f"Saved the rule: {self.line(rule, viewer)}.", self.problem(rule)]
         when, sky = rule.definition.when, self._engine.sky
         if when.at in SUN and (due := self._engine.schedule.next_run(rule)):
             guess = "" if sky.exact else ", going by your time zone's city"
@@ -71,8 +79,6 @@ class Views:
         threshold = has_test(when) and when.equals is None and not when.for_seconds
         if threshold and device and passes(when, device.state.get(when.property)):
             remarks.append("That is so already, so it first runs when it happens again.")
-        if when.at and rule.maker.actor.signed_in and any(s.message for s in rule.definition.then):
-            remarks.append("Other members can read it among the rules.")
         if rule.may_open:
             remarks.append("Each time, it will wait for a person's approval.")
         return " ".join(filter(None, remarks))
@@ -80,8 +86,9 @@ class Views:
     def problem(self, rule: Rule) -> str:
         """What keeps it from working now."""
         definition, scenes = rule.definition, self._sdk.services.find(SCENES)
-        if not all(map(self._home.get, self.devices(rule))):
-            return "One of its devices is gone."
+        for device, properties in needs(definition):
+            if lack := self._home.lacks(device, properties):
+                return sentence(lack)
         for step in definition.then:
             if step.scene and not (scenes and scenes.named(step.scene)):
                 return f"The scene “{step.scene}” is gone."
@@ -94,9 +101,7 @@ class Views:
         return ""
 
     def devices(self, rule: Rule) -> set[str]:
-        definition = rule.definition
-        readings = (*triggers(definition), *definition.only_if)
-        return ({one.device for one in readings} | {s.device for s in definition.then}) - {""}
+        return {device for device, _ in needs(rule.definition)}
 
     def _told(self, run: Run) -> str:
         return " ".join(filter(None, (self._home.describe(run.actions), run.note))) or "It ran."

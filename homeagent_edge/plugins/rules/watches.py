@@ -1,8 +1,9 @@
 """From a report or a press to the rules that it sets off, without looking at any others."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec import Struct
 
@@ -10,110 +11,121 @@ from homeagent_edge.sdk import Event, Origin, Sdk, Value, new_id
 from homeagent_edge.sdk._hub import names
 from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.rules import Rule, Trigger
+from homeagent_edge.sdk._hub.scheduler import SCHEDULER, Job
 
 from .checking import triggers
-from .readings import REACH, has_test, hysteresis, passes
+from .last_readings import LastReadings
+from .missed import Miss
+from .readings import ALARMS, LEAST_ABSENCE, REACH, has_test, hysteresis, passes
+from .runner import Firing
 
-HANDOVER_SECONDS = 600
-"""What was known at a clean stop is believed for this long."""
-_ALARMS = ("smoke", "gas", "carbon_monoxide", "water_leak")
+BACK_SECONDS = 3
+"""For a sensor that has come back to say how things are now."""
 _SAME_PRESS = {"press": "single", "click": "single", "toggle": "single", "long": "hold"}
 
-Key = tuple[str, str]
-Fire = Callable[[Rule, tuple[str, ...]], None]
-"""Gets the rule, and the chain of causes that led to it."""
+Fire = Callable[[Rule, Firing], asyncio.Task[None] | None]
 
 
-class Hold(Struct, frozen=True):
-    rule: str
-    trigger: int
-    left: float
+class Wait(Struct, frozen=True, omit_defaults=True):
+    """A trigger's `for_seconds` or `delay_seconds`, while it counts."""
+
     chain: tuple[str, ...]
-
-
-class Handover(Struct, frozen=True):
-    """From one run of the hub to the next, so that it can tell news from a heartbeat."""
-
-    time: float
-    values: list[tuple[str, str, Value]]
-    holds: list[Hold]
+    late: bool = False
+    """Its time ran out during an outage."""
 
 
 @dataclass(slots=True, eq=False)
 class _Watch:
     rule: Rule
+    number: int
     trigger: Trigger
-    fresh: bool
-    """Made since the hub started, so the device's first word is an answer to someone's wish."""
     tests: bool
     """Whether the trigger has a test, as opposed to waiting for any change."""
+    last: Value = None
     met: bool | None = None
     """None until the value is known."""
-    hold: asyncio.Task[None] | None = None
-    hold_ends: float = 0
-    chain: tuple[str, ...] = ()
+    expectant: bool = False
+    """The rule was made before the device had reported, so its first word answers that wish."""
+    owed: bool = False
+    """It was met by replayed state, which runs nothing. The next live value that agrees does."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.rule.id} {self.number}"
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.trigger.property in ALARMS and self.trigger.equals is True
+
+    @property
+    def is_held(self) -> bool:
+        return self.tests and not self.trigger.delay_seconds
 
 
 class Watches:
-    def __init__(self, sdk: Sdk, fire: Fire) -> None:
-        self._sdk, self._fire = sdk, fire
-        self._home = sdk.services.get(HOME)
+    def __init__(
+        self, sdk: Sdk, fire: Fire, missed: Callable[[Rule, Miss], Coroutine[None, None, None]]
+    ) -> None:
+        self._sdk, self._fire, self._missed = sdk, fire, missed
+        self._home, self._scheduler = sdk.services.get(HOME), sdk.services.get(SCHEDULER)
+        self.last = LastReadings(sdk)
         self._readings: dict[str, dict[str, list[_Watch]]] = {}
         self._presses: dict[str, list[_Watch]] = {}
         self._of_rule: dict[str, dict[int, _Watch]] = {}
-        self._last: dict[Key, Value] = {}
+        self._stalled: set[_Watch] = set()
+        """Those whose wait has run out, and that need their sensor's word."""
         sdk.events.subscribe("device_state", self._on_state)
         sdk.events.subscribe("device_action", self._on_press)
         sdk.events.subscribe("device_available", self._on_reach)
 
+    async def open(self) -> None:
+        await self.last.load()
+        self._waits = await self._scheduler.open("rules/waits", Wait, self._on_waited)
+        self._sdk.own(self._waits.close)
+
     def add(self, rule: Rule, *, fresh: bool) -> None:
-        for number, trigger in enumerate(triggers(rule.definition)):
-            if not trigger.device:
-                continue
-            watch = _Watch(rule, trigger, fresh, has_test(trigger))
-            self._of_rule.setdefault(rule.id, {})[number] = watch
-            self._list_of(trigger).append(watch)
-            device, key = self._home.get(trigger.device), (trigger.device, trigger.property)
-            if device and (value := device.state.get(trigger.property)) is not None:
-                self._last[key] = value
-            if key in self._last:
-                watch.met = passes(trigger, self._last[key])
-            if watch.met and trigger.for_seconds and fresh:
-                self._start_hold(watch, trigger.for_seconds, ())
-
-    def remove(self, rule: Rule) -> None:
-        for watch in self._of_rule.pop(rule.id, {}).values():
-            self._end_hold(watch)
-            watches = self._list_of(watch.trigger)
-            watches.remove(watch)
-            if not watches:
-                self._last.pop((watch.trigger.device, watch.trigger.property), None)
-
-    def hand_over(self) -> Handover:
-        now = self._sdk.clock.monotonic()
-        holds = [
-            Hold(rule, number, watch.hold_ends - now, watch.chain)
-            for rule, watches in self._of_rule.items()
-            for number, watch in watches.items()
-            if watch.hold
+        watches = [
+            _Watch(rule, number, trigger, has_test(trigger))
+            for number, trigger in enumerate(triggers(rule.definition))
+            if trigger.device
         ]
-        values = [(device, name, value) for (device, name), value in self._last.items()]
-        return Handover(self._sdk.clock.time(), values, holds)
+        self.last.keep_only(rule.id, {(w.trigger.device, w.trigger.property) for w in watches})
+        known = dict(self.last.of(rule.id))
+        for watch in watches:
+            self._of_rule.setdefault(rule.id, {})[watch.number] = watch
+            self._list_of(watch.trigger).append(watch)
+            if not watch.trigger.press and watch.trigger.property != REACH:
+                self._take_bearings(watch, known, fresh=fresh)
 
-    def take_over(self, handover: Handover) -> None:
-        away = self._sdk.clock.time() - handover.time
-        if not 0 <= away <= HANDOVER_SECONDS:
-            return
-        for device, name, value in handover.values:
-            watches = self._readings.get(device, {}).get(name)
-            if watches and (device, name) not in self._last:
-                self._last[device, name] = value
-                for watch in watches:
-                    watch.met = passes(watch.trigger, value)
-        for hold in handover.holds:
-            held = self._of_rule.get(hold.rule, {}).get(hold.trigger)
-            if held and (held.met or held.trigger.delay_seconds) and hold.left > away:
-                self._start_hold(held, hold.left - away, hold.chain)
+    def remove(self, rule: Rule, *, keep_readings: bool) -> None:
+        for watch in self._of_rule.pop(rule.id, {}).values():
+            self._end_wait(watch)
+            self._list_of(watch.trigger).remove(watch)
+        if not keep_readings:
+            self.last.keep_only(rule.id, set())
+
+    def still_met(self, rule: Rule, number: int) -> bool:
+        watch = self._of_rule.get(rule.id, {}).get(number)
+        if watch and watch.trigger.property == REACH:
+            return not ((device := self._home.get(watch.trigger.device)) and device.available)
+        return bool(watch and watch.met is not False)
+
+    def _take_bearings(
+        self, watch: _Watch, known: dict[tuple[str, str], Value], *, fresh: bool
+    ) -> None:
+        trigger, device = watch.trigger, self._home.get(watch.trigger.device)
+        key = trigger.device, trigger.property
+        now = device.state.get(trigger.property) if device else None
+        watch.last = now if fresh and now is not None and not watch.is_alarm else known.get(key)
+        watch.expectant = watch.last is None and (fresh or key in known)
+        if watch.last is not None:
+            watch.met = watch.tests and passes(trigger, watch.last)
+        if fresh:
+            self._remember(watch)
+            if watch.met and trigger.for_seconds:
+                self._start_wait(watch, Wait(()), trigger.for_seconds)
+        if now is not None and self._is_news(watch, now, live=False, asked=False):
+            self._set_off([watch], (new_id(),))
 
     def _list_of(self, trigger: Trigger) -> list[_Watch]:
         if trigger.press:
@@ -125,60 +137,74 @@ class Watches:
         if not (watched := self._readings.get(report["device"])):
             return
         cause: Origin | None = report["cause"]
-        due: list[_Watch] = []
-        for name, value in report["changes"].items():
-            if value is None or not (watches := watched.get(name)):
-                continue
-            before = self._last.get((report["device"], name))
-            self._last[report["device"], name] = value
-            for watch in watches if before != value else ():
-                if self._crossed(watch, value, asked=cause is not None) and report["live"]:
-                    due.append(watch)
+        due = [
+            watch
+            for name, value in report["changes"].items()
+            for watch in (watched.get(name, ()) if value is not None else ())
+            if self._is_news(watch, value, live=report["live"], asked=cause is not None)
+        ]
         if due:
             self._set_off(due, (cause.chain or (cause.id,)) if cause else (new_id(),))
+        if self._stalled:
+            self._judge_again(report["device"])
 
-    def _set_off(self, watches: list[_Watch], chain: tuple[str, ...]) -> None:
-        now: dict[str, Rule] = {}
-        for watch in watches:
-            if seconds := watch.trigger.for_seconds or watch.trigger.delay_seconds:
-                self._start_hold(watch, seconds, chain)
-            else:
-                now[watch.rule.id] = watch.rule
-        for rule in now.values():
-            self._fire(rule, chain)
-
-    def _on_reach(self, event: Event) -> None:
-        for watch in self._readings.get(event.payload["device"], {}).get(REACH, ()):
-            if event.payload["available"]:
-                self._end_hold(watch)
-            else:
-                self._set_off([watch], (new_id(),))
-
-    def _crossed(self, watch: _Watch, value: Value, *, asked: bool) -> bool:
+    def _is_news(self, watch: _Watch, value: Value, *, live: bool, asked: bool) -> bool:
         """`asked` is whether the report answers a command, which no heartbeat does."""
-        trigger, was = watch.trigger, watch.met
-        if not watch.tests:
-            watch.met = False
-            return was is not None or asked
-        slack = 0.0
-        if was and trigger.equals is None:
-            device = self._home.get(trigger.device)
-            slack = hysteresis(trigger, device.properties.get(trigger.property) if device else None)
-        watch.met = passes(trigger, value, slack)
-        if watch.hold and not watch.met and trigger.for_seconds:
-            self._end_hold(watch)
-        if was is None:
-            return watch.met and (asked or self._is_first_word_news(watch))
-        return watch.met and not was
+        before, was, watch.last = watch.last, watch.met, value
+        if value == before and not (watch.owed and live):
+            return False
+        watch.met = watch.tests and passes(watch.trigger, value, self._slack(watch))
+        if watch.trigger.for_seconds and not watch.met:
+            self._end_wait(watch)
+        first_is_news = was is None and (asked or self._is_first_word_news(watch))
+        crossed = first_is_news or was is False or watch.owed
+        crossed = crossed and (watch.met or not watch.tests)
+        news = crossed and (live or watch.is_alarm)
+        watch.owed = crossed and not news and watch.tests and was is not None
+        if not (news or watch.owed) and (watch.met != was or not watch.tests):
+            self._remember(watch)
+        return news
+
+    def _slack(self, watch: _Watch) -> float:
+        trigger = watch.trigger
+        if not watch.met or trigger.equals is not None:
+            return 0
+        device = self._home.get(trigger.device)
+        return hysteresis(trigger, device.properties.get(trigger.property) if device else None)
 
     def _is_first_word_news(self, watch: _Watch) -> bool:
         """A sleeping sensor's first report may only repeat how things have long been."""
-        trigger = watch.trigger
-        if trigger.property in _ALARMS:
-            return trigger.equals is True
-        device = self._home.get(trigger.device)
+        trigger, device = watch.trigger, self._home.get(watch.trigger.device)
         sensed = bool(device and not device.can_set(trigger.property))
-        return watch.fresh and sensed and (trigger.equals is True or trigger.equals is None)
+        wished = watch.expectant and watch.tests and sensed
+        return watch.is_alarm or (wished and (trigger.equals is True or trigger.equals is None))
+
+    def _remember(self, watch: _Watch) -> None:
+        trigger = watch.trigger
+        if trigger.property not in ("", REACH) and watch.rule.id in self._of_rule:
+            soon = watch.tests or isinstance(watch.last, bool)  # a number may change all day long
+            self.last.save(watch.rule.id, trigger.device, trigger.property, watch.last, soon=soon)
+
+    def _set_off(self, watches: list[_Watch], chain: tuple[str, ...]) -> None:
+        runs: dict[str, asyncio.Task[None] | None] = {}
+        for watch in watches:
+            if seconds := watch.trigger.for_seconds or watch.trigger.delay_seconds:
+                self._start_wait(watch, Wait(chain), seconds)
+            elif watch.rule.id not in runs:
+                firing = Firing(chain, watch.number if watch.is_held else None)
+                runs[watch.rule.id] = self._fire(watch.rule, firing)
+            # Only afterwards, so that a run which a power cut interrupts is still owed.
+            _after(runs.get(watch.rule.id), partial(self._remember, watch))
+
+    def _on_reach(self, event: Event) -> None:
+        device, available = event.payload["device"], event.payload["available"]
+        for watch in self._readings.get(device, {}).get(REACH, ()):
+            if available:
+                self._end_wait(watch)
+            else:
+                self._set_off([watch], (new_id(),))
+        if available:
+            self._judge_again(device)
 
     def _on_press(self, event: Event) -> None:
         press = _press(event.payload["action"])
@@ -191,25 +217,60 @@ class Watches:
         ]
         self._set_off(due, (new_id(),))
 
-    def _start_hold(self, watch: _Watch, seconds: float, chain: tuple[str, ...]) -> None:
-        clock = self._sdk.clock
+    def _start_wait(self, watch: _Watch, wait: Wait, seconds: float) -> None:
+        self._stalled.discard(watch)
+        self._waits.put(Job(watch.id, wait), seconds)
+        self._scheduler.flush_soon()
 
-        async def hold() -> None:
-            await clock.sleep(watch.hold_ends - clock.monotonic())
-            watch.hold = None
-            trigger, device = watch.trigger, self._home.get(watch.trigger.device)
-            # What a device out of reach last said may no longer hold.
-            if device and (device.available or trigger.delay_seconds or trigger.property == REACH):
-                self._fire(watch.rule, chain)
+    def _end_wait(self, watch: _Watch) -> None:
+        self._stalled.discard(watch)
+        if self._waits.get(watch.id):
+            self._waits.remove(watch.id)
+            self._scheduler.flush_soon()
 
-        self._end_hold(watch)
-        watch.hold_ends, watch.chain = clock.monotonic() + seconds, chain
-        watch.hold = self._sdk.spawn(hold())
+    def _judge_again(self, device_id: str) -> None:
+        for watch in [watch for watch in self._stalled if watch.trigger.device == device_id]:
+            if job := self._waits.get(watch.id):
+                self._start_wait(watch, Wait(job.data.chain, late=True), BACK_SECONDS)
 
-    def _end_hold(self, watch: _Watch) -> None:
-        if watch.hold:
-            watch.hold.cancel()
-            watch.hold = None
+    def _on_waited(self, job: Job[Wait], late: bool) -> None:
+        rule_id, _, number = job.id.partition(" ")
+        watch = self._of_rule.get(rule_id, {}).get(int(number))
+        if not watch or (job.restored and (late or job.data.late)):
+            self._waits.remove(job.id)
+        elif late and watch.trigger.delay_seconds:
+            self._end_wait(watch)
+            self._sdk.spawn(self._missed(watch.rule, Miss(job.due or 0, job.due or 0)))
+        elif late:  # its sensor has yet to be heard from
+            seconds = LEAST_ABSENCE if watch.trigger.property == REACH else BACK_SECONDS
+            self._start_wait(watch, Wait(job.data.chain, late=True), seconds)
+        elif watch.is_held and not self.still_met(watch.rule, watch.number):
+            self._end_wait(watch)
+        elif self._is_in_doubt(watch, job.data):
+            self._stalled.add(watch)
+        else:
+            firing = Firing(job.data.chain, watch.number if watch.is_held else None, job.data.late)
+            _after(self._fire(watch.rule, firing), partial(self._on_ran, watch, job))
+
+    def _is_in_doubt(self, watch: _Watch, wait: Wait) -> bool:
+        """What a device out of reach last said may no longer hold."""
+        if not watch.is_held or watch.trigger.property == REACH:
+            return False
+        device = self._home.get(watch.trigger.device)
+        if not (device and device.available):
+            return True
+        return wait.late and device.state.get(watch.trigger.property) is None
+
+    def _on_ran(self, watch: _Watch, job: Job[Wait]) -> None:
+        if self._waits.get(job.id) is job:
+            self._end_wait(watch)
+
+
+def _after(run: asyncio.Task[None] | None, then: Callable[[], None]) -> None:
+    if run:
+        run.add_done_callback(lambda task: None if task.cancelled() else then())
+    else:
+        then()
 
 
 def _press(word: str) -> str:

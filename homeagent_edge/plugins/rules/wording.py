@@ -4,7 +4,7 @@ from msgspec import structs
 
 from homeagent_edge.sdk._hub.home import Home
 from homeagent_edge.sdk._hub.kernel import Settings
-from homeagent_edge.sdk._hub.rules import Condition, Day, Definition, Reading, Step, Trigger
+from homeagent_edge.sdk._hub.rules import HIDDEN, Condition, Day, Definition, Reading, Step, Trigger
 from homeagent_edge.sdk._hub.times import length_in_words
 from homeagent_edge.sdk._hub.units import in_fahrenheit
 from homeagent_edge.sdk._hub.words import listed
@@ -51,7 +51,7 @@ class Wording:
         """With neither a capital nor a full stop."""
         when = " or ".join(self.trigger(one, definition.once) for one in triggers(definition))
         only_if = " and ".join(map(self.condition, definition.only_if))
-        return ", ".join(filter(None, (when, only_if, self._steps(definition.then))))
+        return ", ".join(filter(None, (when, only_if, self.steps(definition.then))))
 
     def trigger(self, trigger: Trigger, once: bool = False) -> str:
         if trigger.at:
@@ -110,7 +110,7 @@ class Wording:
             test = f"is between {_shown(reading.above)} and {_shown(reading.below)}{unit}"
         return f"the {what} of {name} {test}"
 
-    def _steps(self, steps: tuple[Step, ...]) -> str:
+    def steps(self, steps: tuple[Step, ...]) -> str:
         """Neighbours that do the same to several devices are said together."""
         groups: list[list[Step]] = []
         for step in steps:
@@ -129,6 +129,8 @@ class Wording:
             return f"ask the assistant {_quoted(step.prompt)}"
         if step.channel:
             return f"send {_quoted(step.message)} to {step.channel}"
+        if step.message == HIDDEN:
+            return "say something private"
         if step.message:
             return f"say {_quoted(step.message)}"
         devices = listed([self._name(one.device) for one in alike], most=_ALL)
@@ -138,8 +140,7 @@ class Wording:
         return self._home.wish(devices, step.set) + lasting
 
     def _name(self, device_id: str) -> str:
-        device = self._home.get(device_id)
-        return device.name if device else "a device that is gone"
+        return self._home.name_of(device_id)
 
 
 def _in_fahrenheit(reading: Reading) -> Reading:

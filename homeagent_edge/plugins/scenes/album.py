@@ -1,6 +1,8 @@
 """The scenes themselves: saving, activating and deleting them."""
 
 import asyncio
+from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct, structs
@@ -17,7 +19,7 @@ from homeagent_edge.sdk import (
     Sdk,
 )
 from homeagent_edge.sdk._hub import names
-from homeagent_edge.sdk._hub.home import HOME
+from homeagent_edge.sdk._hub.home import HOME, Use
 from homeagent_edge.sdk._hub.scenes import Scene
 from homeagent_edge.sdk._hub.timers import Command
 from homeagent_edge.sdk._hub.words import listed, sentence
@@ -74,7 +76,8 @@ class Album:
         name = names.checked(asked.name, "a scene's name")
         area, devices = self._scope(asked, origin)
         found = {device.id: captured(self._home, device) for device in devices}
-        for command in asked.commands:
+        gone = [c.device for c in asked.commands if self._is_gone_from(name, c)]
+        for command in (c for c in asked.commands if c.device not in gone):
             device = self._home.find(command.device, origin.area)
             found[device.id] = Command(device.id, self._home.checked(device.id, command.set))
         if not (commands := tuple(filter(None, found.values()))):
@@ -85,7 +88,31 @@ class Album:
         said = f"{verb} the scene “{name}”. It will {self.describe(scene)}."
         if unknown := [device.name for device in devices if not found[device.id]]:
             said += f" I left out {listed(unknown)}, whose state I do not know."
+        if gone:
+            said += f" I left out {listed([self._home.name_of(one) for one in gone])}: gone."
         return said
+
+    def _is_gone_from(self, name: str, command: Command) -> bool:
+        """A scene that is saved again as it was fetched may name a device that has left."""
+        before = self.named(name)
+        kept = before and any(one.device == command.device for one in before.commands)
+        return bool(kept and self._home.lacks(command.device, command.set))
+
+    def problem(self, scene: Scene) -> str:
+        lacks = (self._home.lacks(command.device, command.set) for command in scene.commands)
+        return " ".join(map(sentence, filter(None, lacks)))
+
+    def uses(self) -> Iterator[Use]:
+        for scene in self._scenes.values():
+            label = partial("the scene “{}”".format, scene.name)
+            yield from (Use(one.device, tuple(one.set), label) for one in scene.commands)
+
+    async def replace_device(self, old: str, new: str, origin: Origin) -> None:
+        for scene in self.all():
+            if any(command.device == old for command in scene.commands):
+                others = (command for command in scene.commands if command.device != new)
+                moved = tuple(Command(new, c.set) if c.device == old else c for c in others)
+                await self._put(scene.name, structs.replace(scene, commands=moved), origin)
 
     async def delete(self, name: str, origin: Origin) -> str:
         scene = self.get(name)
@@ -104,7 +131,8 @@ class Album:
             try:
                 return await self._home.set(command.device, command.set, cause)
             except NotFoundError:
-                return f"A device of “{scene.name}” is gone; save the scene again."
+                name = self._home.name_of(command.device)
+                return sentence(f"{name} is gone; save the scene “{scene.name}” again")
             except DeniedError:
                 raise
             except HubError as error:

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from homeagent_edge.sdk import Origin, Plugin, Request, Role, Sdk
 from homeagent_edge.sdk._hub import names
+from homeagent_edge.sdk._hub.home import HOME
 from homeagent_edge.sdk._hub.scenes import SCENES, Scene
 from homeagent_edge.sdk._hub.typed_tools import typed_tool
 from homeagent_edge.sdk._hub.words import listed, sentence
@@ -32,6 +33,7 @@ class ScenesPlugin(Plugin):
         self._album = album = Album(sdk)
         await album.load()
         sdk.services.provide(SCENES, album)
+        sdk.own(sdk.services.get(HOME).add_dependents(album))
 
         tool = partial(typed_tool, on_demand=True, no_memory=True)
         member = Role.MEMBER
@@ -81,4 +83,7 @@ class ScenesPlugin(Plugin):
         return {"actions": actions, "problem": problem or None}
 
     def _view(self, scene: Scene) -> object:
-        return structs.asdict(scene) | {"sentence": sentence(self._album.describe(scene))}
+        return structs.asdict(scene) | {
+            "sentence": sentence(self._album.describe(scene)),
+            "problem": self._album.problem(scene) or None,
+        }

@@ -22,9 +22,9 @@ from homeagent_edge.sdk._hub.words import sentence
 
 from .book import Book
 from .choosing import NAME_IT, Choice, Chooser, sort_of
+from .lateness import reaches_guarded, shuts
 from .repeating import Repeating
 from .rings import Rings
-from .temporary import reaches_guarded, shuts
 from .wording import Wording
 
 LONGEST_SECONDS = 366 * 86400
@@ -110,7 +110,7 @@ class Amender:
         if timer.actions and not origin.may_act:
             raise DeniedError("this request may not change devices")
         # To put off a door's closing is to keep it open, which takes the leave that opening does.
-        if delays and timer.ending and self._shuts_guarded(timer.actions[0]):
+        if delays and (timer.ending or timer.overdue) and self._shuts_guarded(timer.actions[0]):
             person = member and actor.signed_in and origin.via in ("direct", "local")
             if not (person and (choice.id or choice.device)):
                 raise DeniedError(
@@ -128,7 +128,7 @@ class Amender:
             if timer.maker.actor.id == event.payload["id"] and not stays:
                 self._book.take(timer)
                 self._note_unsent(timer, timer.maker, "whoever set it was removed")
-                await self._book.erase(timer)
+        await self._book.flush()
 
     async def _call_off(self, timer: Timer, origin: Origin) -> None:
         await self._book.remove(timer)
@@ -139,11 +139,13 @@ class Amender:
             self._home.note_unsent(one.device, one.set, origin, "failed", why)
 
     async def _change(self, timer: Timer, change: Change, origin: Origin) -> str:
+        if timer.id not in self._book.timers:
+            raise ConflictError("that timer has just ended")
         before = self._book.seconds_left(timer)
         left = before + change.add_seconds
         if change.paused or (change.paused is None and timer.paused_left is not None):
             changed = await self._book.save(structs.replace(timer, paused_left=left))
-        elif timer.seconds or timer.paused_left is not None:
+        elif timer.seconds or timer.overdue or timer.paused_left is not None:
             changed = await self._book.save(timer, left)
         else:
             changed = await self._book.save(structs.replace(timer, due=timer.due + left - before))
@@ -162,7 +164,7 @@ class Amender:
 
         def overtaken() -> bool:
             if changed is None:
-                return timer.ending and timer.actions[0].device in self._book.endings
+                return timer.ending and bool(self._book.endings(timer.actions[0].device))
             now = self._book.timers[timer.id]
             moved = abs(self._book.seconds_left(now) - remaining(changed, left_after)) > _SLACK
             return moved or (now.paused_left is None) != (changed.paused_left is None)

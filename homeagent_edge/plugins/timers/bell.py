@@ -5,143 +5,177 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from homeagent_edge.sdk import Action, HubError, Origin, Reply, Sdk, new_id
-from homeagent_edge.sdk._hub.agent import AGENT
+from homeagent_edge.sdk import Action, HubError, Origin, Sdk, new_id
 from homeagent_edge.sdk._hub.home import HOME
-from homeagent_edge.sdk._hub.kernel import HOST
-from homeagent_edge.sdk._hub.timers import Command, Timer, announce_ring
+from homeagent_edge.sdk._hub.timers import (
+    MISSED_BECAUSE,
+    RESTORED_BECAUSE,
+    Command,
+    Overdue,
+    Timer,
+    retry_wait,
+)
 from homeagent_edge.sdk._hub.times import moment_in_words
 from homeagent_edge.sdk._hub.words import sentence
 
 from .book import Book
-from .temporary import Temporary, reaches_guarded
+from .lateness import opens, shuts
+from .outcomes import Outcomes
+from .retries import Retries, needs_retry
+from .temporary import Temporary
 from .wording import Wording
 
-SETTLE_SECONDS = 3
-"""After a start, for brokers and speakers to connect."""
-REACH_SECONDS = 600
-"""How long a late "off" waits for its device."""
-_WHY = "the hub was off, or its clock was wrong"
+MAX_LATE_SECONDS = 7 * 86400
+"""Later than this, the clock may be wrong, so only the end of a temporary change is done."""
 
 
 class Bell:
-    def __init__(self, sdk: Sdk, book: Book, temporary: Temporary, wording: Wording) -> None:
-        self._sdk, self._book, self._temporary, self._wording = sdk, book, temporary, wording
-        self._home = sdk.services.get(HOME)
-        self._settled_at = sdk.clock.monotonic() + SETTLE_SECONDS
-
-    async def ring(self, timer: Timer) -> None:
-        origin = self._cause(timer)
-        # A power cut must neither repeat an action nor lose an "off", which is safe to repeat.
-        only_off = bool(timer.actions) and all(map(self._is_off, timer.actions))
-        if not only_off:
-            await self._book.erase(timer)
-        if timer.kind != "action":
-            await self._sound(timer, sentence(self._wording.ringing(timer)), origin)
-            return
-        await self._act(timer, origin)
-        if only_off:
-            await self._book.erase(timer)
-
-    async def missed(self, timer: Timer) -> None:
-        origin = self._cause(timer)
-        if timer.kind == "action":
-            commands = timer.actions
-            await self._make_up(commands, timer.due, origin, late=not timer.for_seconds)
-        else:
-            await self._settle()
-            when = moment_in_words(self._sdk.clock, timer.due)
-            text = f"I missed {self._wording.title(timer)}, which was due {when}: {_WHY}."
-            await self._sound(timer, text, origin, missed=True)
-        await self._book.erase(timer)
-
-    def catch_up(self, commands: Sequence[Command], due: float, origin: Origin) -> None:
-        self._sdk.spawn(self._make_up(commands, due, origin, late=True))
-
-    async def _act(self, timer: Timer, origin: Origin) -> None:
-        async def send(command: Command) -> None:
-            if self._is_off(command) and not timer.for_seconds and not self._in_reach(command):
-                await self._send_late(command, timer.due, origin)
-                return
-            result = await self._send(command, origin, timer.for_seconds)
-            if isinstance(result, str) or not (result.status == "confirmed" or result.started):
-                troubles.append(result)
-
-        troubles: list[Action | str] = []
-        await asyncio.gather(*map(send, timer.actions))
-        if troubles:
-            await self._report("", troubles, origin)
-
-    async def _make_up(
-        self, commands: Sequence[Command], due: float, origin: Origin, *, late: bool
+    def __init__(
+        self,
+        sdk: Sdk,
+        book: Book,
+        temporary: Temporary,
+        wording: Wording,
+        outcomes: Outcomes,
+        retries: Retries,
     ) -> None:
-        await self._settle()
-        offs = [command for command in commands if late and self._is_off(command)]
-        if dropped := [command for command in commands if command not in offs]:
-            for one in dropped:
-                self._home.note_unsent(one.device, one.set, origin, "failed", _WHY)
-            when, wishes = moment_in_words(self._sdk.clock, due), self._wording.wishes(dropped)
-            text = f"I was to {wishes} {when}, but {_WHY}. I have not done it late."
-            await self._report(text, [], origin)
-        await asyncio.gather(*(self._send_late(command, due, origin) for command in offs))
+        self._sdk, self._book, self._temporary, self._wording = sdk, book, temporary, wording
+        self._outcomes, self._retries = outcomes, retries
+        self._home = sdk.services.get(HOME)
 
-    async def _send_late(self, command: Command, due: float, origin: Origin) -> None:
-        clock = self._sdk.clock
-        limit = clock.monotonic() + REACH_SECONDS
-        while not self._in_reach(command) and clock.monotonic() < limit:
-            await clock.sleep(1)
-        when, wish = moment_in_words(clock, due), self._wording.wishes([command])
-        text = f"I was to {wish} {when}, but could not at the time."
-        if self._is_off(command):  # its driver may only now have said that it is guarded
-            await self._report(text, [await self._send(command, origin)], origin)
+    def on_due(self, timer: Timer, late: bool) -> None:
+        self._sdk.spawn(self._run(timer, late))
+
+    async def _run(self, timer: Timer, late: bool) -> None:
+        if not self._book.holds(timer):
+            return
+        if timer.overdue:
+            await self._retries.attempt(timer)
+        elif late or timer.started:
+            await self._missed(timer)
         else:
-            await self._report(f"{text} I have not done it late.", [], origin)
+            await (self._act(timer) if timer.actions else self._ring(timer))
 
-    async def _send(self, command: Command, origin: Origin, seconds: float = 0) -> Action | str:
+    def catch_up(self, commands: Sequence[Command], due: float, cause: Origin) -> list[Command]:
+        for command in commands:
+            if shuts(command.set):
+                overdue, wait = Overdue(due, late=True), self._outcomes.until_settled()
+                self._retries.add(command, cause, overdue, None, wait)
+        return [command for command in commands if not shuts(command.set)]
+
+    async def follow_up(
+        self, action: Action, cause: Origin, firing: str, held: bool, for_seconds: float
+    ) -> None:
+        if not needs_retry(action, for_seconds):
+            return
+        command = Command(action.device, action.set)
+        wanted = held or (shuts(command.set) and not for_seconds)
+        if wanted and not opens(self._home, command):
+            overdue = Overdue(self._sdk.clock.time(), firing=firing, tries=1, sends=1)
+            like = Timer(new_id(), "action", cause, 0, for_seconds=for_seconds)
+            seconds = self._retries.travel_seconds(action) if action.started else retry_wait(0)
+            timer = self._retries.add(command, cause, overdue, like, seconds)
+            if not action.started:
+                self._retries.warn(timer, action)
+            self._book.flush_soon()
+        elif not action.started:
+            text = f"{sentence(cause.label)[:-1]}: {self._home.describe([action])}"
+            await self._outcomes.give_up(f"{action.device} {sorted(action.set)}", text, cause)
+
+    def opens(self, command: Command) -> bool:
+        return opens(self._home, command)
+
+    async def _ring(self, timer: Timer) -> None:
+        """It leaves the disk only afterwards: to ring twice is better than never."""
+        self._book.hide(timer)
+        await self._outcomes.ring(timer, sentence(self._wording.ringing(timer)), _cause(timer))
+        self._book.take(timer)
+        await self._book.flush()
+
+    async def _act(self, timer: Timer) -> None:
+        cause, once = _cause(timer), self._queue_safe(timer, late=False)
+        if not once:
+            return
+        # A power cut must neither repeat these nor lose them in silence.
+        timer = self._book.update(structs.replace(timer, actions=tuple(once), started=True))
+        self._book.hide(timer)
+        await self._book.flush()
+        results = await asyncio.gather(*(self._send(one, timer, cause) for one in once))
+        self._book.take(timer)
+        actions = [result for result in results if isinstance(result, Action)]
+        failed = [action for action in actions if needs_retry(action) and not action.started]
+        problems = [result for result in results if isinstance(result, str)]
+        if failed or problems:
+            text = " ".join([self._home.describe(failed, cause.actor), *problems]).strip()
+            await self._outcomes.give_up(timer.id, text, cause)
+        open_ = [
+            a for a in actions if a not in failed and a.status != "confirmed" and not a.started
+        ]
+        if open_:
+            await self._outcomes.tell("", open_, cause)
+        await self._book.flush()
+
+    async def _missed(self, timer: Timer) -> None:
+        await self._outcomes.settle()
+        if not self._book.holds(timer):
+            return
+        cause, restored = _cause(timer), self._book.is_restored(timer)
+        why = RESTORED_BECAUSE if restored else MISSED_BECAUSE
+        if not timer.actions:
+            when = moment_in_words(self._sdk.clock, timer.due)
+            text = f"I missed {self._wording.title(timer)}, which was due {when}: {why}."
+            self._book.take(timer, missed=True)
+            await self._outcomes.ring(timer, text, cause, missed=True)
+        else:
+            too_late = self._sdk.clock.time() - timer.due > MAX_LATE_SECONDS and not timer.ending
+            spent = restored or too_late or timer.started
+            dropped = list(timer.actions) if spent else self._queue_safe(timer, late=True)
+            if dropped or not timer.ending:
+                self._book.take(timer, missed=not (timer.ending or timer.started))
+            await self._not_done(timer.id, dropped, timer.due, why, cause)
+        await self._book.flush()
+
+    def _queue_safe(self, timer: Timer, *, late: bool) -> list[Command]:
+        """Hand what may be done late to the retries, and return the rest."""
+        rest, overdue = [], Overdue(timer.due, late=late)
+        for command in timer.actions:
+            safe = timer.ending or (shuts(command.set) and not timer.for_seconds)
+            if safe and not opens(self._home, command):
+                self._retries.add(command, _cause(timer), overdue, timer if timer.ending else None)
+            else:
+                rest.append(command)
+        if not (rest or timer.ending or late):
+            self._book.take(timer)
+        return rest
+
+    async def _not_done(
+        self, key: str, commands: Sequence[Command], due: float, why: str, cause: Origin
+    ) -> None:
+        for one in commands:
+            self._home.note_unsent(one.device, one.set, cause, "failed", why)
+        if commands:
+            when, wishes = moment_in_words(self._sdk.clock, due), self._wording.wishes(commands)
+            text = f"I was to {wishes} {when}, but {why}. I have not done it late."
+            await self._outcomes.give_up(key, text, cause)
+
+    async def _send(self, command: Command, timer: Timer, cause: Origin) -> Action | str:
         try:
-            if seconds:
-                return await self._temporary.set_for(command.device, command.set, seconds, origin)
-            return await self._home.set(command.device, command.set, origin)
+            if seconds := timer.for_seconds:
+                return await self._temporary.set_for(command.device, command.set, seconds, cause)
+            return await self._home.set(command.device, command.set, cause)
         except HubError as error:
             return sentence(f"I could not {self._wording.wishes([command])}: {error}")
 
-    def _is_off(self, command: Command) -> bool:
-        return command.set == {"on": False} and not reaches_guarded(self._home, command)
 
-    def _in_reach(self, command: Command) -> bool:
-        device = self._home.get(command.device)
-        return bool(device and device.available)
-
-    async def _settle(self) -> None:
-        await self._sdk.clock.sleep(self._settled_at - self._sdk.clock.monotonic())
-        while not self._sdk.services.get(HOST).ready:
-            await self._sdk.clock.sleep(1)
-
-    def _cause(self, timer: Timer) -> Origin:
-        maker = timer.maker
-        label = maker.label or f"a timer set by {maker.actor.name}"
-        return Origin(
-            maker.actor,
-            maker.channel,
-            "timer",
-            conversation=maker.conversation,
-            area=maker.area,
-            label=label,
-            chain=maker.chain,
-            may_act=maker.may_act,
-        )
-
-    async def _sound(
-        self, timer: Timer, text: str, origin: Origin, *, missed: bool = False
-    ) -> None:
-        announce_ring(self._sdk.events, timer.id, timer.kind, text, origin, missed=missed)
-        await self._report(text, [], origin)
-
-    async def _report(self, text: str, results: Sequence[Action | str], origin: Origin) -> None:
-        actions = tuple(result for result in results if isinstance(result, Action))
-        problems = [result for result in results if isinstance(result, str)]
-        done = self._home.describe(actions, origin.actor)
-        said = " ".join(filter(None, (text, done, *problems)))
-        to = structs.replace(origin, id=new_id(), conversation=origin.conversation or "default")
-        reply = Reply(said, to.conversation, to.id, "local", actions, follow_up=True)
-        await self._sdk.services.get(AGENT).deliver(reply, to)
+def _cause(timer: Timer) -> Origin:
+    maker = timer.maker
+    return Origin(
+        maker.actor,
+        maker.channel,
+        "timer",
+        conversation=maker.conversation,
+        area=maker.area,
+        label=maker.label or f"a timer set by {maker.actor.name}",
+        chain=maker.chain,
+        may_act=maker.may_act,
+    )

@@ -1,133 +1,146 @@
-"""The timers that are set, on the disk and in memory, and how long each has left."""
+"""The timers that are set, kept as jobs of the scheduler, and how long each has left."""
 
-import asyncio
+from collections.abc import Callable
 
-import msgspec
 from msgspec import structs
 
-from homeagent_edge.sdk import ConflictError, Origin, Sdk, StorageError
+from homeagent_edge.sdk import Actor, ConflictError, Origin, Sdk, StorageError
 from homeagent_edge.sdk._hub.kernel import STORE
+from homeagent_edge.sdk._hub.scheduler import SCHEDULER, WALL_CLOCK, Job
 from homeagent_edge.sdk._hub.timers import Timer
-
-from .wall_clock import WallClock
+from homeagent_edge.sdk._hub.visibility import may_see
 
 MOST_TIMERS = 1000
-_SAVE = "INSERT OR REPLACE INTO timers VALUES (?, ?)"
-_DELETE = "DELETE FROM timers WHERE id = ?"
 
 
 class Book:
-    def __init__(self, sdk: Sdk, wall: WallClock) -> None:
-        self._sdk, self._clock, self._wall = sdk, sdk.clock, wall
-        self._store = sdk.services.get(STORE)
+    def __init__(self, sdk: Sdk) -> None:
+        self._sdk, self._scheduler = sdk, sdk.services.get(SCHEDULER)
         self.timers: dict[str, Timer] = {}
-        self.endings: dict[str, dict[str, Timer]] = {}
-        """Those that change a temporary action back, by device and then by id."""
-        self.changed = asyncio.Event()
+        self._by_device: dict[str, dict[str, Timer]] = {}
+        """Endings and overdue commands, which later events can make needless."""
+        self.flush_soon = self._scheduler.flush_soon
         self.flushed = True
         """False if the latest `flush` did not reach the disk."""
-        self._deadlines: dict[str, float] = {}
-        """Lengths of time that began in this run. They count seconds, whatever the date does."""
 
-    async def load(self) -> None:
-        for (stored,) in await self._store.query("SELECT timer FROM timers"):
-            self._index(msgspec.json.decode(stored, type=Timer))
+    async def open(self, on_due: Callable[[Timer, bool], None]) -> None:
+        def due(job: Job[Timer], late: bool) -> None:
+            on_due(self.timers[job.id], late)
 
-    def visible_to(self, origin: Origin) -> list[Timer]:
-        def private(timer: Timer) -> bool:
-            maker = timer.maker.actor
-            return timer.kind == "reminder" and maker.signed_in and maker.id != origin.actor.id
+        self._jobs = await self._scheduler.open("timers", Timer, due)
+        self._sdk.own(self._jobs.close)
+        self._jobs.on_moved = self._on_moved
+        self.counts_seconds = self._jobs.counts_seconds
+        for job in self._jobs.all():
+            # The monotonic clock of another run cannot be compared with this one's.
+            self._index(job, structs.replace(job.data, maker=_asked_long_ago(job.data)))
 
-        return sorted((t for t in self.timers.values() if not private(t)), key=self.seconds_left)
+    def visible_to(self, viewer: Actor) -> list[Timer]:
+        visible = (timer for timer in self.timers.values() if may_see(viewer, timer.audience))
+        return sorted(visible, key=self.seconds_left)
+
+    def endings(self, device_id: str) -> list[Timer]:
+        return [timer for timer in self._by_device.get(device_id, {}).values() if timer.ending]
+
+    def overdue(self, device_id: str) -> list[Timer]:
+        return [timer for timer in self._by_device.get(device_id, {}).values() if timer.overdue]
+
+    def holds(self, timer: Timer) -> bool:
+        """False once it has been changed or removed."""
+        now = self.timers.get(timer.id)
+        return now is not None and now.maker is timer.maker and now.overdue == timer.overdue
+
+    def is_restored(self, timer: Timer) -> bool:
+        return bool((job := self._jobs.get(timer.id)) and job.restored)
 
     def seconds_left(self, timer: Timer) -> float:
         if timer.paused_left is not None:
             return timer.paused_left
-        if timer.id in self._deadlines:
-            return max(self._deadlines[timer.id] - self._clock.monotonic(), 0)
-        return max(
-            timer.due - (self._clock.time() if self._wall.trusted else self._wall.last_seen), 0
-        )
-
-    def counts_seconds(self, timer: Timer) -> bool:
-        return timer.id in self._deadlines
+        return self._jobs.seconds_left(timer.id) if timer.id in self.timers else 0
 
     async def save(self, timer: Timer, seconds: float | None = None) -> Timer:
-        """With `seconds`, it is due that long from now."""
+        """On the disk when it returns. With `seconds`, it is due that long from now."""
         if timer.id not in self.timers and len(self.timers) >= MOST_TIMERS:
             raise ConflictError(f"{MOST_TIMERS} timers are set already; cancel some first")
-        began, known = self._clock.monotonic(), timer.id in self.timers
-        timer = self._due_in(timer, seconds)
-        self._wall.note()
-        await self._store.execute(_SAVE, _row(timer))
-        if known and timer.id not in self.timers:
-            await self._store.execute(_DELETE, (timer.id,))
-            raise ConflictError("that timer has just ended")
-        self._enter(timer, None if seconds is None else began + seconds)
-        return timer
-
-    def put(self, timer: Timer, seconds: float) -> Timer:
-        """At once, and on the disk with the next write. For what must not wait for the card."""
-        timer = self._due_in(timer, seconds)
-        self._store.defer(_SAVE, _row(timer))
-        self._enter(timer, self._clock.monotonic() + seconds)
-        return timer
+        before = self._snapshot(timer)
+        saved = self.put(timer, seconds)
+        await self._commit_or_restore(timer, before)
+        return saved
 
     async def remove(self, timer: Timer) -> None:
-        await self._store.execute(_DELETE, (timer.id,))
+        before = self._snapshot(timer)
         self.take(timer)
+        await self._commit_or_restore(timer, before)
 
-    def take(self, timer: Timer) -> None:
-        """Out of memory only: `erase` follows."""
-        self.timers.pop(timer.id, None)
-        self._deadlines.pop(timer.id, None)
-        if timer.ending:
-            device = timer.actions[0].device
-            self.endings.get(device, {}).pop(timer.id, None)
-            if not self.endings.get(device):
-                self.endings.pop(device, None)
+    def put(self, timer: Timer, seconds: float | None = None) -> Timer:
+        """At once, and on the disk with the next write. For what must not wait for the card."""
+        if seconds is not None:
+            timer = structs.replace(timer, paused_left=None)
+        due = timer.due if timer.paused_left is None else None
+        local = not (timer.seconds or timer.fixed)
+        job = Job(timer.id, timer, due, local, outlives_restore=timer.ending)
+        timer = self._index(self._jobs.put(job, seconds), timer)
         self._announce()
+        return timer
 
-    async def erase(self, timer: Timer) -> None:
-        self._store.defer(_DELETE, (timer.id,))
-        await self.flush()
+    def update(self, timer: Timer) -> Timer:
+        """As `put`, but its time stays as it is."""
+        self._jobs.update(timer.id, timer)
+        self.timers[timer.id] = timer
+        return timer
+
+    def take(self, timer: Timer, *, missed: bool = False) -> None:
+        """At once, and off the disk with the next write."""
+        self._jobs.remove(timer.id, missed=missed)
+        self.hide(timer)
+
+    def hide(self, timer: Timer) -> None:
+        """It is no longer listed or changed, but stays on the disk until it is taken."""
+        if timer.id not in self.timers:
+            return
+        if (known := self.timers.pop(timer.id)).actions:
+            device = known.actions[0].device
+            self._by_device.get(device, {}).pop(timer.id, None)
+            if not self._by_device.get(device):
+                self._by_device.pop(device, None)
+        self._announce()
 
     async def flush(self) -> None:
         """A full disk must not silence a timer; the store reports it and tries again."""
-        self._wall.note()
+        self.flushed = await self._scheduler.flush()
+
+    def _snapshot(self, timer: Timer) -> tuple[Timer, float | None] | None:
+        known = self.timers.get(timer.id)
+        counting = known and self.counts_seconds(known.id)
+        return (known, self.seconds_left(known) if counting else None) if known else None
+
+    async def _commit_or_restore(
+        self, timer: Timer, before: tuple[Timer, float | None] | None
+    ) -> None:
+        self._sdk.services.get(WALL_CLOCK).note()
         try:
-            await self._store.commit()
-            self.flushed = True
+            await self._sdk.services.get(STORE).commit()
         except StorageError:
-            self.flushed = False
+            self.take(timer)
+            if before:
+                self.put(*before)
+            raise
 
-    def follow_clock(self) -> None:
-        """After a jump, give those that count seconds their new time of day."""
-        for timer in [self.timers[key] for key in self._deadlines]:
-            self.put(timer, self.seconds_left(timer))
-
-    def _due_in(self, timer: Timer, seconds: float | None) -> Timer:
-        if seconds is None:
-            return timer
-        return structs.replace(timer, due=self._clock.time() + seconds, paused_left=None)
-
-    def _enter(self, timer: Timer, deadline: float | None) -> None:
-        self._index(timer)
-        if deadline is None:
-            self._deadlines.pop(timer.id, None)
-        else:
-            self._deadlines[timer.id] = deadline
+    def _on_moved(self, job: Job[Timer]) -> None:
+        if job.id not in self.timers:  # it was reported as missed, by a clock that was wrong
+            self._sdk.status.clear(f"missed {job.id}")
+        self._index(job, self.timers.get(job.id, job.data))
         self._announce()
 
-    def _index(self, timer: Timer) -> None:
-        self.timers[timer.id] = timer
-        if timer.ending:
-            self.endings.setdefault(timer.actions[0].device, {})[timer.id] = timer
+    def _index(self, job: Job[Timer], timer: Timer) -> Timer:
+        timer = self.timers[timer.id] = structs.replace(timer, due=job.due or timer.due)
+        if timer.ending or timer.overdue:
+            self._by_device.setdefault(timer.actions[0].device, {})[timer.id] = timer
+        return timer
 
     def _announce(self) -> None:
-        self.changed.set()
         self._sdk.events.publish("timers_changed", {})
 
 
-def _row(timer: Timer) -> tuple[str, str]:
-    return timer.id, msgspec.json.encode(timer).decode()
+def _asked_long_ago(timer: Timer) -> Origin:
+    return structs.replace(timer.maker, asked_at=0)

@@ -47,8 +47,10 @@ def _is_spared(timer: Timer, choice: Choice) -> bool:
     """Taking "all timers" must not leave a heater on for good, or someone asleep."""
     if choice.id or choice.device or choice.name:
         return False
-    return timer.ending or (
-        sort_of(timer) in ("alarm", "reminder") and sort_of(timer) != choice.kind
+    return (
+        timer.ending
+        or bool(timer.overdue)
+        or (sort_of(timer) in ("alarm", "reminder") and sort_of(timer) != choice.kind)
     )
 
 
@@ -66,7 +68,7 @@ class Chooser:
         words = words_of(which.name) or {which.name}
         found = [
             timer
-            for timer in self._book.visible_to(origin)
+            for timer in self._book.visible_to(origin.actor)
             if which.id in ("", timer.id)
             and which.kind in (None, timer.kind, sort_of(timer))
             and which.seconds in (0, timer.seconds)

@@ -17,15 +17,15 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.sdk._hub import names
 from homeagent_edge.sdk._hub.home import HOME
+from homeagent_edge.sdk._hub.scheduler import WALL_CLOCK
 from homeagent_edge.sdk._hub.timers import Command, Timer, TimerKind
-from homeagent_edge.sdk._hub.times import length_in_words, moment_on, time_of_day
+from homeagent_edge.sdk._hub.times import length_in_words, moments_on, time_of_day
 from homeagent_edge.sdk._hub.words import sentence
 
 from .amending import LONGEST_SECONDS, Amender
 from .book import Book
 from .choosing import Which
 from .temporary import Temporary
-from .wall_clock import WallClock
 from .wording import Wording
 
 _READ_OUT = 10
@@ -47,13 +47,13 @@ class Desk:
         self,
         sdk: Sdk,
         book: Book,
-        wall: WallClock,
         temporary: Temporary,
         wording: Wording,
         amender: Amender,
     ) -> None:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
-        self._book, self._wall, self._temporary, self._wording = book, wall, temporary, wording
+        self._book, self._temporary, self._wording = book, temporary, wording
+        self._wall = sdk.services.get(WALL_CLOCK)
         self._amender, self._chooser = amender, amender.chooser
         self._rings, self._repeating = amender.rings, amender.repeating
 
@@ -65,9 +65,20 @@ class Desk:
             return await self._begin_now(commands, asked.for_seconds, origin)
         message = " ".join(asked.message.split()).rstrip(".")
         kind: TimerKind = "action" if commands else "reminder" if message else "timer"
-        due = self._moment(asked.at) if asked.at else 0
+        due, fixed = self._moment(asked.at) if asked.at else (0, False)
         name, lasting = names.tidy(asked.name), asked.for_seconds
-        timer = Timer(new_id(), kind, origin, due, asked.seconds, name, message, commands, lasting)
+        timer = Timer(
+            new_id(),
+            kind,
+            origin,
+            due,
+            asked.seconds,
+            name,
+            message,
+            commands,
+            lasting,
+            fixed=fixed,
+        )
         timer = await self._book.save(timer, asked.seconds or None)
         self._amender.cancel_on_undo(timer, origin)
         when = self._wording.when(timer) + f", for {length_in_words(lasting)}" * bool(lasting)
@@ -126,20 +137,24 @@ class Desk:
                 )
         return actions
 
-    def _moment(self, text: str) -> float:
+    def _moment(self, text: str) -> tuple[float, bool]:
+        """When it is due, and whether it was given with a zone."""
         self._wall.check()
         if not self._wall.trusted:
             raise UnavailableError("my clock is wrong, so I can only count minutes until it is set")
         now = self._clock.time()
         if "-" not in text:
             today, at = self._clock.local().date(), time_of_day(text)
-            due = moment_on(self._clock, today, at)
-            return due if due > now else moment_on(self._clock, today + timedelta(1), at)
+            days = (today, today + timedelta(1))
+            return min(
+                m for day in days for m in moments_on(self._clock, day, at) if m > now
+            ), False
         try:
             given = datetime.fromisoformat(text)
-            due = given.replace(tzinfo=given.tzinfo or self._clock.zone).timestamp()
+            local = None if given.tzinfo else moments_on(self._clock, given.date(), given.time())
+            due = next((m for m in local if m > now), local[0]) if local else given.timestamp()
         except (ValueError, OverflowError):
             raise InvalidError(f"“{text[:40]}” is not a time; write 2027-01-31T19:00") from None
         if not now < due <= now + LONGEST_SECONDS:
             raise InvalidError(f"{text} is {'past' if due <= now else 'more than a year away'}")
-        return due
+        return due, not local

@@ -6,8 +6,7 @@ from msgspec import structs
 
 from homeagent_edge.sdk import Plugin, Request, Role, Sdk
 from homeagent_edge.sdk._hub.home import HOME
-from homeagent_edge.sdk._hub.kernel import AUDIT
-from homeagent_edge.sdk._hub.timers import TIMERS, WALL_CLOCK, Timer
+from homeagent_edge.sdk._hub.timers import TIMERS, Timer
 from homeagent_edge.sdk._hub.typed_tools import typed_tool
 from homeagent_edge.sdk._hub.words import sentence
 
@@ -15,11 +14,12 @@ from .amending import Amender, Change
 from .bell import Bell
 from .book import Book
 from .choosing import Choice, Which
+from .dependents import TimerDependents
 from .desk import Desk, Setting
+from .outcomes import Outcomes
+from .retries import Retries
 from .rings import Rings
 from .temporary import Temporary
-from .ticker import Ticker
-from .wall_clock import WallClock
 from .wording import Wording
 
 _SET = (
@@ -37,24 +37,24 @@ class Timers:
         self.seconds_left = book.seconds_left
         self.set_for = temporary.set_for
         self.catch_up = bell.catch_up
+        self.follow_up = bell.follow_up
+        self.opens = bell.opens
 
 
 class TimersPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         self._sdk = sdk
-        self._wall = wall = WallClock(sdk)
-        self._book = book = Book(sdk, wall)
-        await wall.load()
-        await book.load()
-        self._wording = wording = Wording(sdk.clock, sdk.services.get(HOME))
-        temporary = Temporary(sdk, book)
-        bell = Bell(sdk, book, temporary, wording)
+        self._book = book = Book(sdk)
+        self._wording = wording = Wording(sdk.clock, home := sdk.services.get(HOME))
+        temporary, outcomes = Temporary(sdk, book), Outcomes(sdk, book)
+        retries = Retries(sdk, book, temporary, wording, outcomes)
+        bell = Bell(sdk, book, temporary, wording, outcomes, retries)
+        await book.open(bell.on_due)
+        retries.resume()
         self._amender = amender = Amender(sdk, book, wording)
-        self._desk = desk = Desk(sdk, book, wall, temporary, wording, amender)
-        sdk.spawn(Ticker(sdk, book, wall, bell).run())
-        sdk.own(wall.note)
+        self._desk = desk = Desk(sdk, book, temporary, wording, amender)
         sdk.services.provide(TIMERS, Timers(book, temporary, bell, amender.rings))
-        sdk.services.provide(WALL_CLOCK, wall)
+        sdk.own(home.add_dependents(TimerDependents(book, wording)))
 
         tool = partial(typed_tool, on_demand=True, no_memory=True)
         for made in (
@@ -70,10 +70,9 @@ class TimersPlugin(Plugin):
         add("POST", "/api/v1/timers", self._post)
         add("PATCH", "/api/v1/timers/{id}", self._patch)
         add("DELETE", "/api/v1/timers/{id}", self._delete)
-        add("POST", "/api/v1/clock/trust", self._trust, role=Role.OWNER)
 
     async def _get(self, request: Request) -> dict[str, object]:
-        return {"timers": [self._view(t) for t in self._book.visible_to(request.origin())]}
+        return {"timers": [self._view(t) for t in self._book.visible_to(request.actor)]}
 
     async def _post(self, request: Request) -> object:
         # Not the device's own button, so a guarded one still asks.
@@ -94,11 +93,6 @@ class TimersPlugin(Plugin):
     async def _answer(self, said: str, request: Request) -> object:
         return {"response": said} | await self._get(request)
 
-    async def _trust(self, request: Request) -> object:
-        self._wall.accept()
-        await self._sdk.services.get(AUDIT).admin(request.origin(), "confirmed the hub's clock")
-        return {"time": self._sdk.clock.local().isoformat(timespec="seconds")}
-
     def _view(self, timer: Timer) -> object:
         return {
             "id": timer.id,
@@ -113,4 +107,5 @@ class TimersPlugin(Plugin):
             "seconds_left": round(self._book.seconds_left(timer), 1),
             "due": None if timer.paused_left is not None else timer.due,
             "paused": timer.paused_left is not None,
+            "overdue": timer.overdue is not None,
         }

@@ -28,7 +28,7 @@ class Repeating:
         kinds = {None: ("alarm", "reminder"), "timer": ("alarm",)}.get(which.kind, (which.kind,))
         found = [
             rules.describe(rule) + " It is paused." * rule.definition.paused
-            for rule in rules.all()
+            for rule in rules.visible_to(origin.actor)
             if rule.rings_as in kinds and _is_for(rule, origin)
         ]
         return [text for text in found if words_of(which.name) <= words_of(text)]

@@ -1,5 +1,6 @@
 """Changing a device for a while, and the timer that changes it back."""
 
+import time
 from collections.abc import Awaitable
 from functools import partial
 from typing import Any
@@ -7,23 +8,12 @@ from typing import Any
 from msgspec import Struct, structs
 
 from homeagent_edge.sdk import Action, ConflictError, Event, HubError, Origin, Sdk, State, new_id
-from homeagent_edge.sdk._hub.home import HOME, Home
+from homeagent_edge.sdk._hub.home import HOME
+from homeagent_edge.sdk._hub.life import LIFE
 from homeagent_edge.sdk._hub.timers import Command, Timer
 
 from .book import Book
-
-_AT_REST = {"on": False, "open": False, "locked": True}
-_SWITCH_ON = {"brightness", "speed", "color", "color_temp"}
-
-
-def shuts(changes: State) -> bool:
-    return changes.items() <= _AT_REST.items()
-
-
-def reaches_guarded(home: Home, command: Command) -> bool:
-    device = home.get(command.device)
-    reached = [device, *map(home.get, device.members)] if device else []
-    return any(one and one.guarded for one in reached)
+from .lateness import AT_REST, SWITCH_ON, touched
 
 
 class _Begun(Struct, frozen=True):
@@ -70,7 +60,8 @@ class Temporary:
         back = running.actions[0].set if running else self.way_back(device_id, changes)
         if not back or not origin.may_act:
             return await self._home.set(device_id, changes, origin), None
-        left = self._book.seconds_left(running) if running else 0
+        self._sdk.services.get(LIFE).refuse_on_trial()
+        left = self._book.seconds_left(running) if running and not running.overdue else 0
         # A rule never cuts short what someone else asked for.
         length = max(seconds, left) if origin.via == "rule" else seconds
         timer_id = running.id if running else new_id()
@@ -97,49 +88,49 @@ class Temporary:
     def way_back(self, device_id: str, changes: State) -> dict[str, Any]:
         """Empty if it is so already. What is turned on for a while always ends up off."""
         before = self._home.restoring(device_id, changes)
-        for name, rest in _AT_REST.items():
+        for name, rest in AT_REST.items():
             if name in changes and changes[name] != rest:
                 return before if len(changes) > 1 and name in before else {name: rest}
         if before:
             return {} if before == changes else before
         device = self._home.find(device_id)
-        if changes.keys() <= _AT_REST.keys():
+        if changes.keys() <= AT_REST.keys():
             return {name: not value for name, value in changes.items()}
-        if changes.keys() & _SWITCH_ON and device.can_set("on"):
+        if changes.keys() & SWITCH_ON and device.can_set("on"):
             return {"on": False}
         raise ConflictError(f"I do not know how {device.name} is now, so I could not put it back")
 
     def _running(self, device_id: str, changes: State) -> Timer | None:
         """The ending of an earlier request like this one, which knows the first state."""
-        touched = changes.keys() | ({"on"} if changes.keys() & _SWITCH_ON else set())
-        touched |= {"position"} if "open" in changes else set()
-        for ending in self._book.endings.get(device_id, {}).values():
+        for ending in self._book.endings(device_id):
             back = ending.actions[0].set
-            if back.keys() & touched and not back.items() <= changes.items():
+            if back.keys() & touched(changes) and not back.items() <= changes.items():
                 return ending
         return None
 
     def _on_state(self, event: Event) -> None:
         """Once someone has changed it themselves, it is not changed back over their head."""
         change = event.payload
-        if not change["live"] or not (endings := self._book.endings.get(change["device"])):
+        if not change["live"] or not (endings := self._book.endings(change["device"])):
             return
         cause = change["cause"]
-        for ending in list(endings.values()):
+        for ending in endings:
+            if ending.overdue:
+                continue  # the retries watch over it
             if (
                 cause
                 and cause.asked_at <= ending.maker.asked_at
-                and self._book.counts_seconds(ending)
+                and self._book.counts_seconds(ending.id)
             ):
                 continue  # its own command, or the late answer to an earlier one
             for name, back in ending.actions[0].set.items():
                 known = change["previous"].get(name) is not None
-                if known and (change["changes"][name] == back or (cause and name not in _AT_REST)):
+                if known and (change["changes"][name] == back or (cause and name not in AT_REST)):
                     if cause:
                         left = self._book.seconds_left(ending)
                         self._cut_short[change["device"]] = _CutShort(ending, left, cause.id)
                     self._book.take(ending)
-                    self._sdk.spawn(self._book.erase(ending))
+                    self._sdk.spawn(self._book.flush())
                     break
 
     def _on_approval(self, event: Event) -> None:
@@ -186,7 +177,11 @@ class Temporary:
             return
         if not earlier:
             self._book.take(now)
-            await self._book.erase(now)
+            await self._book.flush()
+        elif earlier.overdue:  # the failed command must not count as a later wish
+            maker = structs.replace(earlier.maker, asked_at=time.monotonic())
+            self._book.put(structs.replace(earlier, maker=maker), 0)
+            await self._book.flush()
         elif earlier.paused_left is not None:
             await self._book.save(earlier)
         else:

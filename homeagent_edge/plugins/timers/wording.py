@@ -18,8 +18,7 @@ class Wording:
     def wishes(self, commands: Sequence[Command]) -> str:
         alike: dict[str, tuple[Command, list[str]]] = {}
         for command in commands:
-            device = self._home.get(command.device)
-            name = device.name if device else "a device that is gone"
+            name = self._home.name_of(command.device)
             alike.setdefault(repr(command.set), (command, []))[1].append(name)
         return listed([self._home.wish(listed(names), one.set) for one, names in alike.values()])
 
@@ -59,6 +58,8 @@ class Wording:
         rest = length_in_words(left if left < 3600 else round(left / 60) * 60)
         if timer.paused_left is not None:
             return f"{self.title(timer)} is paused with {rest} left"
+        if timer.overdue:
+            return f"{self.title(timer)} is overdue, and I am still trying"
         if timer.seconds:
             return f"{self.title(timer)} has {rest} left"
         return f"{self.title(timer)} is due {self.when(timer)}"

@@ -21,6 +21,8 @@ from . import files
 DATABASE = "hub.db"
 DEMO_DATABASE = "demo.db"
 SUFFIX = ".tar.gz"
+RESTORED = "restored.json"
+"""Marks data from a backup until its first start. It lists the jobs that outlive the restore."""
 
 _STAYING = re.compile(
     r"backups|models|\.upkeep|\.cache|lost\+found|hub\.lock|cli\.sock|doctor\.txt|demo|demo\.db.*",

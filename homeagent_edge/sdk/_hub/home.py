@@ -1,14 +1,29 @@
 """The `home` service."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..devices import Action, Area, Device, DeviceInfo, Kind, State, Status
 from ..drivers import Driver, DriverLink
 from ..events import Undo
 from ..identity import HOUSEHOLD, Actor, Origin
 from .services import Service
+
+
+class Use(NamedTuple):
+    """Something, such as a rule, needs these properties of a device."""
+
+    device: str
+    properties: tuple[str, ...]
+    label: Callable[[], str]
+    """As in `the scene “Evening”`, and fit for any member to see."""
+
+
+class Dependents(Protocol):
+    def uses(self) -> Iterable[Use]: ...
+
+    async def replace_device(self, old: str, new: str, origin: Origin) -> None: ...
 
 
 class Home(Protocol):
@@ -22,6 +37,15 @@ class Home(Protocol):
 
     def find(self, name_or_id: str, area: str | None = None) -> Device:
         """By id, name or alias; `area` settles a tie. Raises rather than guess."""
+
+    def name_of(self, device_id: str) -> str:
+        """Also of one that is gone."""
+
+    def lacks(self, device_id: str, properties: Iterable[str]) -> str:
+        """What is missing, if anything, as in "Cellar Leak is gone"."""
+
+    def add_dependents(self, dependents: Dependents) -> Undo:
+        """Have these named when a device goes, and moved when it is replaced."""
 
     def areas(self) -> list[Area]: ...
 

@@ -72,7 +72,7 @@ class Settings(Protocol):
 
 
 class Audit(Protocol):
-    async def admin(self, origin: Origin, summary: str) -> None:
+    async def admin(self, origin: Origin, summary: str, audience: str | None = None) -> None:
         """Record a change to the hub's set-up, as in "removed the model source cloud"."""
 
 
@@ -139,17 +139,47 @@ class Approvals(Protocol):
         """Withdraw a request, if it is still waiting."""
 
 
-class Notice(Struct, frozen=True):
+class Offer(Struct, frozen=True):
+    """A notice's button: pressing it posts `body` to `path`, which is under `/api/v1`."""
+
+    label: str
+    path: str
+    body: dict[str, str]
+
+
+class Notice(Struct, frozen=True, omit_defaults=True):
     plugin: str
     key: str
     text: str
+    id: str = ""
+    """Set on one that stays until someone has seen it."""
+    role: Role = Role.GUEST
+    audience: str | None = None
+    offer: Offer | None = None
 
 
 class StatusBoard(Protocol):
     def add_section(self, name: str, provider: Callable[[], object]) -> Undo: ...
-    def warn(self, plugin: str, key: str, text: str) -> None: ...
+
+    def warn(
+        self, plugin: str, key: str, text: str, role: Role = Role.GUEST, offer: Offer | None = None
+    ) -> None:
+        """Show a standing problem, until it is cleared or the plugin stops."""
+
+    def report(
+        self,
+        plugin: str,
+        key: str,
+        text: str,
+        role: Role = Role.MEMBER,
+        audience: str | None = None,
+    ) -> None:
+        """Tell of something that was not done. It is stored until someone has seen it."""
+
     def clear(self, plugin: str, key: str, text: str = "") -> None: ...
-    def notices(self) -> list[Notice]: ...
+
+    def notices(self) -> list[Notice]:
+        """All but those that are one person's."""
 
 
 class Router(Protocol):

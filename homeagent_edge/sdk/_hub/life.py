@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+from ..errors import UnavailableError
 from .services import Service
 
 SAFE_AFTER_CRASHES = 5
@@ -11,8 +12,20 @@ SAFE_AFTER_CRASHES = 5
 class Life:
     def __init__(self, safe_mode: bool = False) -> None:
         self.safe_mode = safe_mode
+        self.on_trial = False
+        """An update runs that has yet to prove healthy. If it does not, the data goes back."""
+        self.restored = False
+        """True while the hub starts for the first time on restored data."""
         self.ending = asyncio.Event()
         self.restarting = False
+
+    def refuse_on_trial(self) -> None:
+        """Call before storing anything that is promised to last."""
+        if self.on_trial:
+            raise UnavailableError(
+                "an update is on trial, and taking it back would lose this change: try again in a"
+                " minute"
+            )
 
     def restart(self) -> None:
         """Stop in good order and start again. A request under way still gets its answer."""

@@ -15,11 +15,16 @@ A learned phrase is a rule: `rule_save {when: {phrase: "goodnight"}, then: [...]
 
 from typing import Annotated, Any, Literal, Protocol
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from ..identity import Origin
+from ..identity import Actor, Origin
 from .services import Service
 from .timers import ALARM_LEAD
+from .visibility import may_see, private_to
+
+RULES_CHANNEL = "rules"
+HIDDEN = "(private)"
+"""Stands for the words of someone else's reminder."""
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Seconds = Annotated[float, Meta(ge=0, le=366 * 86400)]
@@ -81,6 +86,10 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     prompt: Text = ""
     """Said to the agent in the maker's name."""
 
+    @property
+    def is_reminder(self) -> bool:
+        return bool(self.message) and not (self.channel or self.message.startswith(ALARM_LEAD))
+
 
 class Definition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     when: Trigger
@@ -103,13 +112,37 @@ class Rule(Struct, frozen=True):
     may_open: tuple[str, ...] = ()
     """The guarded devices that an owner has let it ask to open."""
     since: float = 0
-    """The time up to which its times of day have been dealt with."""
+    """When it was last saved. Its times of day before that do not count."""
     listener: Origin | None = None
     """The conversation that hears its messages, kept through edits. None is the maker's."""
 
     @property
     def heard_by(self) -> Origin:
         return self.listener or self.maker
+
+    @property
+    def audience(self) -> str | None:
+        """Whose reminders its messages are. Alarms, and phrases that anyone may say, are not."""
+        definition = self.definition
+        said = any(trigger.phrase for trigger in (definition.when, *definition.or_when))
+        reminds = any(step.is_reminder for step in definition.then) and not said
+        return private_to(self.heard_by.actor) if reminds else None
+
+    @property
+    def only_reminds(self) -> bool:
+        return all(step.is_reminder for step in self.definition.then)
+
+    def shown_to(self, viewer: Actor) -> "Rule | None":
+        """Others do not see a reminder at all. If it does more, they see it without its words."""
+        if may_see(viewer, self.audience):
+            return self
+        return None if self.only_reminds else self.without_reminders()
+
+    def without_reminders(self) -> "Rule":
+        if not self.audience:
+            return self
+        then = tuple(Step(message=HIDDEN) if s.is_reminder else s for s in self.definition.then)
+        return structs.replace(self, definition=structs.replace(self.definition, then=then))
 
     @property
     def rings_as(self) -> Literal["alarm", "reminder"] | None:
@@ -126,8 +159,11 @@ class Phrase(Struct, frozen=True):
 
 
 class Rules(Protocol):
-    def all(self) -> list[Rule]:
-        """Oldest first."""
+    def visible_to(self, viewer: Actor) -> list[Rule]:
+        """Oldest first, each as `Rule.shown_to` gives it."""
+
+    def still_wants(self, firing: str) -> bool:
+        """Whether a command that a rule could not get through should still be sent."""
 
     def describe(self, rule: Rule) -> str:
         """In plain words, with the names that its devices have now."""

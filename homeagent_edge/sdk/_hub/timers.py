@@ -17,25 +17,48 @@ set for), `kind` and `device`. Where several fit and `all` is not set, the only 
 speaker's room is meant; failing that, the tool changes nothing and asks which.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
 from ..api_kernel import Events
 from ..devices import Action, State
-from ..events import Undo
-from ..identity import Origin
+from ..identity import Actor, Origin
 from .services import Service
+from .visibility import private_to
 
 TimerKind = Literal["timer", "reminder", "action"]
 ALARM_LEAD = "This is your "
 """Begins the message of a rule that is a repeating alarm."""
+MISSED_BECAUSE = "the hub was off, or its clock was wrong"
+RESTORED_BECAUSE = "that was in a backup that has been restored"
+MAX_TRIES = 180
+"""About a week of retries."""
 
 
 class Command(Struct, frozen=True, forbid_unknown_fields=True):
     device: str
     set: dict[str, Any]
+
+
+class Overdue(Struct, frozen=True, omit_defaults=True):
+    """How far the hub has got with a command that it keeps trying."""
+
+    since: float
+    """When it was meant for."""
+    late: bool = False
+    """Even the first try came after that."""
+    firing: str = ""
+    """For a rule's command, what to ask `Rules.still_wants` about."""
+    tries: int = 0
+    sends: int = 0
+    """The tries at which the device was in reach."""
+
+
+def retry_wait(tries: int) -> float:
+    """Seconds until the next try. It doubles, from five seconds to an hour."""
+    return float(min(5 * 2 ** min(tries, 10), 3600))
 
 
 class Timer(Struct, frozen=True, omit_defaults=True):
@@ -56,6 +79,15 @@ class Timer(Struct, frozen=True, omit_defaults=True):
     """It is what changes a temporary action back."""
     paused_left: float | None = None
     """While it is paused, the seconds that remain."""
+    fixed: bool = False
+    """Its time was given with a zone, so it does not follow the household's."""
+    started: bool = False
+    """Its actions were being sent, so they may have been carried out."""
+    overdue: Overdue | None = None
+
+    @property
+    def audience(self) -> str | None:
+        return private_to(self.maker.actor) if self.kind == "reminder" else None
 
 
 def announce_ring(
@@ -65,12 +97,12 @@ def announce_ring(
     events.publish(
         "timer_rang",
         {"id": key, "kind": kind, "text": text, **place, "missed": missed},
-        audience=to.actor.id if to.actor.signed_in else None,
+        audience=private_to(to.actor),
     )
 
 
 class Timers(Protocol):
-    def visible_to(self, origin: Origin) -> list[Timer]:
+    def visible_to(self, viewer: Actor) -> list[Timer]:
         """Soonest first. A signed-in person's reminders are their own."""
 
     def just_rang(self, origin: Origin) -> bool:
@@ -83,27 +115,19 @@ class Timers(Protocol):
     ) -> Action:
         """For rules: change a device now, and back after `seconds`. Sentences use `timer_set`."""
 
-    def catch_up(self, commands: Sequence[Command], due: float, origin: Origin) -> None:
-        """Tell `origin` that these were missed, and send each "off" to an unguarded device."""
+    def catch_up(self, commands: Sequence[Command], due: float, cause: Origin) -> list[Command]:
+        """These were missed. Send late what locks, closes or switches off, and return the rest."""
 
+    async def follow_up(
+        self, action: Action, cause: Origin, firing: str, held: bool, for_seconds: float
+    ) -> None:
+        """If a rule's command did not get through, keep trying or report it.
 
-class WallClock(Protocol):
-    """Whether the time of day can be believed. A Pi has no clock battery."""
+        It is tried again if it shuts something, or if its trigger is one that is `held`.
+        """
 
-    @property
-    def trusted(self) -> bool:
-        """False while it shows an earlier time than the hub has already seen."""
-
-    @property
-    def awake_since(self) -> float:
-        """What was due before this fell while the hub was off, or in a jump: it was missed."""
-
-    def check(self) -> None:
-        """Notice a jump now. Call it before acting on the time."""
-
-    def watch(self, callback: Callable[[], None]) -> Undo:
-        """Be called after each jump, and when the clock comes to be trusted."""
+    def opens(self, command: Command) -> bool:
+        """Whether it unlocks or opens something, and so must never be sent late."""
 
 
 TIMERS = Service[Timers]("timers")
-WALL_CLOCK = Service[WallClock]("wall_clock")

@@ -23,6 +23,12 @@ def moment_on(clock: Clock, day: date, at: time) -> float:
     return datetime.combine(day, at, clock.zone).timestamp()
 
 
+def moments_on(clock: Clock, day: date, at: time) -> list[float]:
+    """`moment_on`, and the second time that the clock shows it if autumn repeats it."""
+    first, second = moment_on(clock, day, at), moment_on(clock, day, at.replace(fold=1))
+    return [first, second] if second > first else [first]
+
+
 def length_in_words(seconds: float) -> str:
     if 0 < seconds < 1:
         return f"{seconds:.2g} seconds"

@@ -46,9 +46,9 @@ def read_rule_question(turn: Turn) -> Result:
             continue
         if not rules:
             return is_off("rules")
-        if len(found) == 1 and len(rules.all()) > 1:
+        if len(found) == 1 and len(rules.visible_to(turn.origin.actor)) > 1:
             return call("rule_list", {"rule": found[0].id}, "rule", found[0].id)
-        if len(found) == len(rules.all()):
+        if len(found) == len(rules.visible_to(turn.origin.actor)):
             return call("rule_list", {}, "rule", found[0].id if len(found) == 1 else "")
         return Understood(say=_numbered(found, rules) or "I have no such rule.")
     return None
@@ -87,7 +87,9 @@ def _stop(rest: Said, rules: Rules, turn: Turn) -> Result:
         return None
     said = msgspec.convert(plan.calls[0].arguments, Definition)
     found = [
-        r for r in rules.all() if (r.definition.when, r.definition.then) == (said.when, said.then)
+        r
+        for r in rules.visible_to(turn.origin.actor)
+        if (r.definition.when, r.definition.then) == (said.when, said.then)
     ]
     return _apply("rule_pause", {"rule": Said()}, found, rules, turn)
 
@@ -113,7 +115,7 @@ def _apply(frame: str, slots: Slots, found: list[Rule], rules: Rules, turn: Turn
 
 def _meant(said: Said, service: Rules | None, turn: Turn) -> list[Rule] | None:
     """The rules that fit, or None if the words do not describe rules."""
-    known, rules = grammar(), service.all() if service else []
+    known, rules = grammar(), service.visible_to(turn.origin.actor) if service else []
     noun = next(known.search("rule", said.words), None)
     points = known.is_a(said[: noun[1]].words if noun else said.words, "it")
     if points and (not noun or noun[2] == len(said)):

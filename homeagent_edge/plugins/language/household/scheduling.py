@@ -1,6 +1,7 @@
 """Actions and reminders for later, for a while, or for every day."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from homeagent_edge.sdk import ToolCall
 from homeagent_edge.sdk._hub.rules import RULES
 from homeagent_edge.sdk._hub.scenes import SCENES
 from homeagent_edge.sdk._hub.timers import TIMERS
+from homeagent_edge.sdk._hub.times import moments_on
 
 from ..changes import Change
 from ..clauses import Command
@@ -194,8 +196,13 @@ def _length(timing: Timing, turn: Turn) -> float | None:
     start = timing.next_moment(timing.at, clock.local()) if timing.at else clock.local()
     if until.sun or timing.length or not start or not (end := NO_TIMING.next_moment(until, start)):
         return None
-    ends, starts = (moment.replace(tzinfo=clock.zone).timestamp() for moment in (end, start))
-    return round(ends - starts) if timing.at else round(ends - clock.time())
+
+    def first_after(moment: datetime, after: float) -> float:
+        both = moments_on(clock, moment.date(), moment.time())
+        return next((one for one in both if one > after), both[0])
+
+    starts = first_after(start, clock.time()) if timing.at else clock.time()
+    return round(first_after(end, starts) - starts)
 
 
 def _sets(steps: list[Step]) -> list[Step]:

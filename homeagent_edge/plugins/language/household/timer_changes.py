@@ -113,7 +113,7 @@ def _call(tool: str, arguments: dict[str, Any], turn: Turn, *, leans: bool) -> U
     about = arguments.get("id", named[0] if words and len(named) == 1 else "")
     plan = replace(call(tool, arguments, "timer", about), needs_context=leans)
     chosen_already = arguments.keys() & {"id", "all", "name", "seconds", "area", "device"}
-    if tool == "timer_list" or chosen_already or len(timers.visible_to(turn.origin)) < 2:
+    if tool == "timer_list" or chosen_already or len(timers.visible_to(turn.origin.actor)) < 2:
         return plan
 
     def chosen(answer: Turn) -> Result:
@@ -121,7 +121,7 @@ def _call(tool: str, arguments: dict[str, Any], turn: Turn, *, leans: bool) -> U
         said = request(answer).trimmed("one")
         said = said if grammar().holds(said.words, "timer") else said + written("timer")
         which = which_timers(said, answer) or {}
-        names = {key_of(timer.name) for timer in timers.visible_to(answer.origin)}
+        names = {key_of(timer.name) for timer in timers.visible_to(answer.origin.actor)}
         sure = "name" not in which or key_of(which["name"]) in names
         return call(tool, arguments | which) if sure and which.keys() - {"kind"} else None
 

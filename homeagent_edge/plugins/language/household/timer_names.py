@@ -79,7 +79,7 @@ def is_name(said: Said, turn: Turn) -> bool:
 
 def running(turn: Turn) -> list[Timer]:
     service = turn.sdk.services.find(TIMERS)
-    return service.visible_to(turn.origin) if service else []
+    return service.visible_to(turn.origin.actor) if service else []
 
 
 def which_timers(said: Said | None, turn: Turn, *, asking: bool = False) -> dict[str, Any] | None:
@@ -117,7 +117,11 @@ def which_timers(said: Said | None, turn: Turn, *, asking: bool = False) -> dict
 def _alarm_names(timers: list[Timer], turn: Turn) -> list[str]:
     """One that repeats is a rule, which says its name."""
     rules = turn.sdk.services.find(RULES)
-    said = [rule.definition.then[0].message for rule in rules.all()] if rules else []
+    said = (
+        [rule.definition.then[0].message for rule in rules.visible_to(turn.origin.actor)]
+        if rules
+        else []
+    )
     repeating = [text.removeprefix(ALARM_LEAD) for text in said if text.startswith(ALARM_LEAD)]
     return [*(timer.name for timer in timers), *repeating]
 

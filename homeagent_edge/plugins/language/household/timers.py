@@ -18,10 +18,7 @@ from .timer_names import describe_timer, is_name, take_length
 from .timing import NO_TIMING, Timing, timing_end, whole_timing
 
 _PRIVATELY = re.compile(r"(?i)(?:privately|secretly|in private|in secret),? (?:to |that |about )?")
-_NOT_PRIVATE = (
-    "I set nothing, as others could read it. Only a reminder that is for once, and set while you"
-    " are signed in, is private."
-)
+_NOT_PRIVATE = "I set nothing, as others could hear it. A reminder is private if you are signed in."
 
 
 def read_new_timer(turn: Turn) -> Result:
@@ -133,7 +130,7 @@ def _remind(timing: Timing, message: str, turn: Turn) -> Result:
     if not timing.given:
         return ask_when("When?", timing, lambda when, answer: _remind(when, message, answer))
     if secret := _PRIVATELY.match(message):
-        if timing.repeats or (timing.at and timing.at.sun) or not turn.origin.actor.signed_in:
+        if not turn.origin.actor.signed_in:
             return Understood(say=_NOT_PRIVATE)
         message = message[secret.end() :]
     return schedule([Act(timing, step={"message": message})], turn)

@@ -59,7 +59,8 @@ class Timing(Struct, frozen=True):
 
     def next_moment(self, time: Time, now: datetime) -> datetime | None:
         """The first that fits, by the wall clock. None if it has gone by."""
-        time, now = self.settled(time), now.replace(tzinfo=None)
+        time, zone, instant = self.settled(time), now.tzinfo, now.timestamp()
+        now = now.replace(tzinfo=None)
         midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
         # "Tonight at one" is tomorrow by the calendar.
         spills = self.part == "night" and time.minutes < 5 * 60 and (self.day or now.hour >= 5)
@@ -68,7 +69,9 @@ class Timing(Struct, frozen=True):
             if self._allows(day, offset):
                 for minutes in (time.minutes, time.minutes + (0 if time.sure else 720)):
                     moment = day + timedelta(days=bool(spills), minutes=minutes)
-                    if moment > now:
+                    # The hour that autumn repeats may have its second pass still to come.
+                    again = moment.replace(tzinfo=zone, fold=1).timestamp() > instant
+                    if moment > now or again:
                         return moment
         return None
 

@@ -1,37 +1,50 @@
 """Whether the time of day can be believed, and when it jumps."""
 
+import logging
 from collections.abc import Callable
 
-from homeagent_edge.sdk import Sdk, Undo
-from homeagent_edge.sdk._hub.kernel import STORE
+from ..sdk import Clock, Undo
+from .callbacks import Callbacks
+from .database import KERNEL
+from .status import StatusBoard
+from .store import Store
 
 EARLIEST = 1_735_689_600
 """The start of 2025: no true clock shows less."""
-LOOK_SECONDS = 30
 LATE_SECONDS = 60
 """What a jump makes later than this has been missed."""
+CATCH_UP_RATE = 2
+"""After a jump or a power cut, `time_for_expiry` runs so much faster than the clock."""
 _JUMP_SECONDS = 2
 
 
 class WallClock:
-    def __init__(self, sdk: Sdk) -> None:
-        self._sdk, self._clock = sdk, sdk.clock
-        self._store = sdk.services.get(STORE)
-        self._watchers: list[Callable[[], None]] = []
-        self._offset = self._clock.time() - self._clock.monotonic()
+    def __init__(self, clock: Clock, store: Store, status: StatusBoard) -> None:
+        self._clock, self._store, self._status = clock, store, status
+        self._watchers = Callbacks(logging.getLogger("homeagent.clock"))
+        self._offset = clock.time() - clock.monotonic()
+        self._expiry = clock.time(), clock.monotonic()
         self.trusted = True
-        self.awake_since = self._clock.time()
+        self.awake_since = clock.time()
+        """What was due before this fell while the hub was off, or in a jump."""
         self.last_seen: float = EARLIEST
-        """Before this start."""
 
     async def load(self) -> None:
-        for (seen,) in await self._store.query("SELECT seen FROM timers_clock"):
-            self.last_seen = seen
+        for seen, expiry in await self._store.query("SELECT seen, expiry FROM clock"):
+            self.last_seen, self._expiry = seen, (expiry, self._clock.monotonic())
         self._judge(self._clock.time() >= self.last_seen - _JUMP_SECONDS)
 
     def watch(self, callback: Callable[[], None]) -> Undo:
-        self._watchers.append(callback)
-        return lambda: self._watchers.remove(callback)
+        return self._watchers.add(callback)
+
+    def time_for_expiry(self) -> float:
+        then, running_then = self._expiry
+        running = self._clock.monotonic()
+        limit = max(then, EARLIEST) + CATCH_UP_RATE * (running - running_then)
+        expiry = min(self._clock.time(), limit)
+        if self.trusted:
+            self._expiry = expiry, running
+        return expiry
 
     def check(self) -> None:
         now, running = self._clock.time(), self._clock.monotonic()
@@ -40,7 +53,7 @@ class WallClock:
             skipped = max(self.awake_since, now - LATE_SECONDS)
             self.awake_since = skipped if jump > 0 else min(self.awake_since, now)
             self._judge(now >= EARLIEST)
-            self._tell()
+            self._watchers.call()
         elif not self.trusted and now >= self.last_seen:
             self.accept()
 
@@ -49,27 +62,23 @@ class WallClock:
         if not self.trusted:
             self.awake_since = self._clock.time()
             self._judge(True)
-            self._tell()
+            self._watchers.call()
 
     def note(self) -> None:
         """Have the time saved with the next write. An idle hub spares the card."""
         if self.trusted:
-            self._store.defer(
-                "INSERT OR REPLACE INTO timers_clock VALUES (1, ?)", (self._clock.time(),)
-            )
-
-    def _tell(self) -> None:
-        for watcher in tuple(self._watchers):
-            watcher()
+            times = self._clock.time(), self.time_for_expiry()
+            self._store.defer("INSERT OR REPLACE INTO clock VALUES (1, ?, ?)", times)
 
     def _judge(self, trusted: bool) -> None:
         self.trusted = trusted
         if trusted:
-            self._sdk.status.clear("clock", "The clock is set, so schedules run again")
+            self._status.clear(KERNEL, "clock", "The clock is set, so schedules run again")
             self.note()
             return
         self.last_seen = max(self.last_seen, EARLIEST)
-        self._sdk.status.warn(
+        self._status.warn(
+            KERNEL,
             "clock",
             f"The hub's clock is behind: it showed {self._clock.local():%Y-%m-%d %H:%M}. Whatever"
             " is set for a time of day waits until the clock is set, which a network connection"

@@ -1,0 +1,108 @@
+"""What depends on each device: named when it goes away, and moved to its replacement."""
+
+import asyncio
+from collections.abc import Iterable
+
+from ..kernel.core import Kernel
+from ..sdk import ConflictError, Device, Event, NotFoundError, Origin, Role, Sdk, Undo
+from ..sdk._hub import names
+from ..sdk._hub.home import Dependents, Use
+from ..sdk._hub.kernel import HOST, Offer
+from ..sdk._hub.words import listed, sentence
+from .registry import Registry
+
+REVIEW_SECONDS = 0.2
+"""Lets a burst of changes be looked at once."""
+
+
+class Dependencies:
+    def __init__(self, sdk: Sdk, kernel: Kernel, registry: Registry) -> None:
+        self._sdk, self._kernel, self._registry = sdk, kernel, registry
+        self._dependents: list[Dependents] = []
+        self._warned: set[str] = set()
+        self._review: asyncio.Task[None] | None = None
+        for event in ("devices_changed", "plugins_changed"):
+            sdk.events.subscribe(event, self._on_change)
+        for event in ("rules_changed", "scenes_changed", "timers_changed"):
+            sdk.events.subscribe(
+                event, lambda event: self._on_change(event) if self._warned else None
+            )
+
+    def add(self, dependents: Dependents) -> Undo:
+        self._dependents.append(dependents)
+        self._on_change(None)
+        return lambda: self._dependents.remove(dependents)
+
+    def lacks(self, device_id: str, properties: Iterable[str]) -> str:
+        if not (record := self._registry.records.get(device_id)):
+            gone = self._registry.gone(device_id)
+            return f"{gone.name} is gone" if gone else "one of its devices is gone"
+        missing = [n.replace("_", " ") for n in properties if n not in record.device.properties]
+        return f"{record.device.name} no longer has {listed(missing, 'or')}" if missing else ""
+
+    def of(self, device_id: str) -> list[dict[str, object]]:
+        """Also of the other functions of the same physical device, which would go with it."""
+        address = self._registry.record(device_id).device.address
+        ids = {device.id for device in self._registry.devices() if device.address == address}
+        found: dict[str, list[str]] = {}
+        for use in self._uses():
+            if use.device in ids:
+                found.setdefault(use.label(), []).extend(use.properties)
+        return [{"label": label, "properties": sorted({*used})} for label, used in found.items()]
+
+    async def replace(self, old: str, new: str, origin: Origin) -> None:
+        heir, name = self._registry.record(new).device, self._registry.name_of(old)
+        if old == new or not (uses := [use for use in self._uses() if use.device == old]):
+            raise NotFoundError(f"nothing else depends on {name}, so there is nothing to move")
+        if missing := _unmet(heir, uses):
+            raise ConflictError(f"{heir.name} cannot stand in: it has no {listed(missing, 'or')}")
+        if self._registry.gone(old):
+            await self._registry.inherit(old, new)
+        for dependents in self._dependents:
+            await dependents.replace_device(old, new, origin)
+        await self._kernel.audit.admin(origin, f"replaced {name} with {heir.name}")
+        self._warn()
+
+    def _uses(self) -> Iterable[Use]:
+        return (use for dependents in self._dependents for use in dependents.uses())
+
+    def _on_change(self, event: Event | None) -> None:
+        async def review() -> None:
+            await asyncio.sleep(REVIEW_SECONDS)
+            while not self._sdk.services.get(HOST).ready:  # noqa: ASYNC110
+                await asyncio.sleep(REVIEW_SECONDS)
+            self._review = None
+            self._warn()
+
+        self._review = self._review or self._sdk.spawn(review())
+
+    def _warn(self) -> None:
+        broken: dict[str, list[Use]] = {}
+        for use in self._uses():
+            if self.lacks(use.device, use.properties):
+                broken.setdefault(use.device, []).append(use)
+        for device_id in self._warned - broken.keys():
+            self._sdk.status.clear(f"needed {device_id}")
+        self._warned = set(broken)
+        for device_id, uses in broken.items():
+            needed = dict.fromkeys(name for use in uses for name in use.properties)
+            lack = self.lacks(device_id, needed).replace("one of its devices", "a device")
+            labels = list(dict.fromkeys(use.label() for use in uses))
+            text = sentence(f"{lack}, which breaks {listed(labels)}")
+            offer = None
+            if heir := self._heir(device_id, uses):
+                text += f" A new device is called {heir.name}, and can take its place."
+                offer = Offer("Replace", f"/devices/{device_id}/replace", {"device": heir.id})
+            key = f"needed {device_id}"
+            self._kernel.status.warn(self._sdk.name, key, text, Role.MEMBER, offer)
+
+    def _heir(self, device_id: str, uses: list[Use]) -> Device | None:
+        if not (gone := self._registry.gone(device_id)):
+            return None
+        called = {names.fold(name) for name in (gone.name, *gone.aliases)}
+        alike = (d for d in self._registry.devices() if names.fold(d.name) in called)
+        return next((device for device in alike if not _unmet(device, uses)), None)
+
+
+def _unmet(device: Device, uses: list[Use]) -> list[str]:
+    return sorted({name for use in uses for name in use.properties} - device.properties.keys())
