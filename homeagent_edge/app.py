@@ -7,11 +7,12 @@ import logging
 import os
 import signal
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from .host.discovery import Candidate, built_ins, entry_points
 from .host.lifecycle import Host
 from .host.packages.installer import Installer
-from .host.profile import read_profile
+from .host.profile import read_profile_for_start
 from .host.routes import HostRoutes
 from .kernel import folder, restore
 from .kernel.core import Kernel
@@ -22,9 +23,9 @@ from .kernel.secrets import RedactingFormatter
 from .process import crashes
 from .process.systemd import Systemd
 from .sdk import Clock, HubError, Launch
+from .sdk._hub import releases
 from .sdk._hub.data_folder import finish_swap
 from .sdk._hub.kernel import HOST
-from .sdk._hub.life import LIFE, Life
 from .sdk._hub.packages import PACKAGES
 
 
@@ -38,9 +39,9 @@ class Hub:
         extra_plugins: Sequence[Candidate] = (),
         count_crashes: bool = False,
     ) -> None:
-        self.life = Life()
-        self._count_crashes = count_crashes
+        self._count_crashes, self._env = count_crashes, env
         self.kernel = Kernel(launch, env, clock or Clock())
+        self.life = self.kernel.life
         self._extra_plugins = extra_plugins
         self._running = contextlib.AsyncExitStack()
 
@@ -52,8 +53,10 @@ class Hub:
             finish_swap(data_dir)
             if self._count_crashes:
                 self._watch_for_crashes(stack)
-            kernel.services.provide(LIFE, self.life)
-            profile = read_profile(data_dir)
+            self.life.on_trial = self._is_on_trial()
+            profile, fault = read_profile_for_start(data_dir)
+            if fault and not self.life.safe_mode:
+                self.life.safe_mode = fault
             added = [] if self.life.safe_mode else entry_points()
             candidates = [*built_ins(), *added, *self._extra_plugins]
             await kernel.open(
@@ -83,13 +86,20 @@ class Hub:
     async def stop(self) -> None:
         await self._running.aclose()
 
+    def _is_on_trial(self) -> bool:
+        launch, folder = self.kernel.launch, self._env.get(releases.FOLDER_VARIABLE)
+        trial = releases.read(Path(folder)).trial if folder and not launch.demo else None
+        ours = trial and trial.started and trial.data_dir == str(launch.data_dir)
+        return bool(ours) and releases.snapshot_of(launch.data_dir).exists()
+
     def _watch_for_crashes(self, stack: contextlib.AsyncExitStack) -> None:
         data_dir = self.kernel.launch.data_dir
-        self.life.safe_mode = crashes.begin_run(data_dir)
+        if crashing := crashes.begin_run(data_dir):
+            self.life.safe_mode = "the hub crashed several times in a row"
 
         async def settle() -> None:
             await self.kernel.clock.sleep(crashes.SETTLED_SECONDS)
-            if not self.life.safe_mode:
+            if not crashing:
                 crashes.forget(data_dir)
 
         def ended(kind: object, error: BaseException | None, trace: object) -> None:

@@ -5,5 +5,6 @@ Only the names listed here are public; the modules beneath are not.
 
 from .client import Error, Sdk
 from .link import run
+from .text import decode
 
-__all__ = ["Error", "Sdk", "run"]
+__all__ = ["Error", "Sdk", "decode", "run"]

@@ -45,12 +45,12 @@ def _import_client() -> None:
 def _read_any_encoding() -> None:
     from importlib.machinery import SourceFileLoader
 
-    from homeagent_plugin._source import unmarked
+    from homeagent_plugin.text import as_utf8
 
     read = SourceFileLoader.get_data
 
     def get_data(self: SourceFileLoader, path: str) -> bytes:
-        return unmarked(read(self, path)) if str(path).endswith(".py") else read(self, path)
+        return as_utf8(read(self, path)) if str(path).endswith(".py") else read(self, path)
 
     SourceFileLoader.get_data = get_data  # type: ignore[method-assign, assignment]
 

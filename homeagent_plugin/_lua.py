@@ -10,10 +10,10 @@ import threading
 from functools import partial, reduce
 from queue import SimpleQueue
 
-from ._source import unmarked
 from .calls import CALLS, Call
 from .client import Error, Sdk, dumps
 from .link import Link
+from .text import as_utf8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class LuaPlugin:
         return (result[0] if result else None) if isinstance(result, tuple) else result
 
     def _compile(self, path: str) -> Any:
-        source = re.sub(rb"\A#.*", b"", unmarked(_read(path)))
+        source = re.sub(rb"\A#.*", b"", as_utf8(_read(path)))
         name = os.path.relpath(path, self._file.rpartition("/")[0])
         try:
             source.decode()

@@ -58,7 +58,7 @@ async def test_the_relock_is_on_the_disk_before_the_door_unlocks(hub):
 
     async def watched(key, changes):
         db = apsw.Connection(str(hub.data_dir / "hub.db"), flags=apsw.SQLITE_OPEN_READONLY)
-        stored.append(db.execute("SELECT count(*) FROM timers").get)
+        stored.append(db.execute("SELECT count(*) FROM jobs WHERE job LIKE '%locked%'").get)
         db.close()
         await send(key, changes)
 

@@ -140,6 +140,7 @@ class ZigbeeDriver(Driver):
             self._on_log(message.payload)
         else:
             self.manager.receive(topic, message)
+            self.network.config = self.manager.config
 
     def _on_bridge_state(self, message: MqttMessage) -> None:
         if (online := is_online(message.payload)) is None:

@@ -18,6 +18,8 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.sdk._hub.mqtt import MqttMessage
 
+from .network import BridgeConfig
+
 ANSWER_SECONDS = 15
 """Removal waits for the device, which takes the bridge ten seconds to give up on."""
 MAX_REQUESTS = 16
@@ -51,6 +53,7 @@ class _Event(Struct):
 
 class _Info(Struct):
     version: str | None = None
+    config: BridgeConfig = field(default_factory=BridgeConfig)
     permit_join: bool = False
     permit_join_end: float | None = None
     """2.x: Unix milliseconds."""
@@ -65,6 +68,7 @@ class Manager:
         self._open = False
         self._closes_at: float | None = None
         self.version: str | None = None
+        self.config = BridgeConfig()
 
     def pairing(self) -> dict[str, Any]:
         """`seconds` is None while it is open with no known end."""
@@ -114,7 +118,7 @@ class Manager:
             self._sdk.log.debug("ignored a message on bridge/%s: %s", topic, error)
 
     def _on_info(self, info: _Info) -> None:
-        self.version, seconds = info.version, info.permit_join_timeout
+        self.version, self.config, seconds = info.version, info.config, info.permit_join_timeout
         if info.permit_join_end:
             seconds = info.permit_join_end / 1000 - self._sdk.clock.time()
         self._set_pairing(info.permit_join, seconds)

@@ -37,12 +37,32 @@ class _Identity(Struct):
     ieee_address: str = ""
 
 
+# From zigbee-herdsman-converters 26: Tuya's datapoint devices, and makers that have a model with
+# `disableDefaultResponse`. A model that is matched needlessly only costs a question.
+_UNACKNOWLEDGED = re.compile(
+    r"^(?:_TZE|TS0601|TS0003|TS0108|CTM Lyng|Dresden|ELKO|Gledopto|Halo Smart|Hampton Bay|Honyar"
+    r"|Leviton|Livolo|Namron|ORVIBO|Third Reality|Woox)",
+    re.MULTILINE,
+)
+
+
+class _Options(Struct):
+    optimistic: bool | None = None
+
+
+class BridgeConfig(Struct):
+    device_options: _Options | None = None
+    devices: dict[str, _Options] = {}
+
+
 class _Device(Struct):
     ieee_address: str
     friendly_name: Name
     type: str | None = None
     disabled: bool | None = None
     power_source: str | None = None
+    manufacturer: str | None = None
+    model_id: str | None = None
     definition: _Definition | None = None
     endpoints: dict[str, _Endpoint] = {}
 
@@ -60,6 +80,7 @@ class _Group(Struct):
 
 class Network:
     def __init__(self) -> None:
+        self.config = BridgeConfig()
         self.devices: dict[str, Node] = {}
         self.by_name: dict[str, Node] = {}
         self.by_key: dict[str, tuple[Node, Entry]] = {}
@@ -109,6 +130,11 @@ class Network:
         self._last[what] = digest
         return items
 
+    def echoes(self, node: Node) -> bool:
+        """Whether the bridge repeats commands to this device as its state."""
+        layers = (self.config.devices.get(node.address), self.config.device_options)
+        return next((one.optimistic for one in layers if one and one.optimistic is not None), True)
+
     def _read_device(
         self, device: _Device, known: dict[str, Node], cached: dict[int, tuple[Function, ...]]
     ) -> None:
@@ -123,6 +149,9 @@ class Network:
             node.model = " ".join(filter(None, (definition.vendor, definition.model)))
         node.name, node.disabled = device.friendly_name, bool(device.disabled)
         node.sleeps = device.type == "EndDevice" and "Mains" not in (device.power_source or "")
+        node.acknowledges = not _UNACKNOWLEDGED.search(
+            f"{node.model}\n{device.manufacturer}\n{device.model_id}"
+        )
         self.devices[address] = node
         for number, endpoint in device.endpoints.items():
             if endpoint.name:

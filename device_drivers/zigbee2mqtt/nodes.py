@@ -95,6 +95,8 @@ class Node:
     model: str = ""
     members: tuple[str, ...] = ()
     sleeps: bool = False
+    acknowledges: bool = True
+    """The bridge waits for its acknowledgement before it repeats a command as state."""
     disabled: bool = False
     online: bool = True
     speaks_json: bool = False

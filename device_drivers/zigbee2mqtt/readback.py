@@ -1,8 +1,9 @@
 """Tells a device's own word from the bridge's echo of a command.
 
-The bridge repeats a command as state once it has been sent. A single lamp or relay has by then
-acknowledged it. But nobody acknowledges a command to a group, and a motor has yet to travel.
-So for these the echo is held back, and the devices themselves are asked.
+The bridge repeats a command as state once it has been sent. Most single devices have by then
+acknowledged it. But some models are sent commands with no acknowledgement asked for, nobody
+acknowledges a command to a group, and a motor has yet to travel. So for these the echo is held
+back, and the devices themselves are asked.
 """
 
 import asyncio
@@ -33,6 +34,8 @@ class _Doubt:
     latest: dict[str, Value] = field(default_factory=dict)
     task: asyncio.Task[None] | None = None
     asked: bool = False
+    may_be_lost: bool = False
+    """Nothing says that the command arrived, so its echo is never taken as the state."""
 
 
 class ReadBack:
@@ -55,14 +58,21 @@ class ReadBack:
             for name, value in changes.items()
             if fields[name].property.reported and not fields[name].property.setting
         }
+        doubt = _Doubt(entry, wanted, {entry: node}, self._sdk.clock.monotonic())
+        written = [fields[name] for name in wanted if fields[name].key in keys]
         if node.members:
             members = (self._network.by_key[key] for key in node.members)
-            witnesses = {one: its for its, one in members if wanted.keys() & one.function.fields}
-        elif entry.function.kind is Kind.COVER and any(fields[n].key in keys for n in wanted):
-            witnesses = {entry: node}
-        else:
+            doubt.witnesses = {
+                one: its for its, one in members if wanted.keys() & one.function.fields
+            }
+        elif not written or entry.function.kind is Kind.LOCK:
             return
-        self._doubts[entry.key] = _Doubt(entry, wanted, witnesses, self._sdk.clock.monotonic())
+        elif entry.function.kind is not Kind.COVER:
+            acknowledges = node.acknowledges and all(one.question() for one in written)
+            if acknowledges or not self._network.echoes(node):
+                return
+            doubt.may_be_lost = True
+        self._doubts[entry.key] = doubt
 
     def report(self, entry: Entry, state: State, *, live: bool) -> None:
         """Pass a report on to the hub, unless it may be an echo."""
@@ -71,6 +81,7 @@ class ReadBack:
             doubt.latest.update(state)
         if doubt and self._is_echo(doubt, state):
             doubt.task = doubt.task or self._sdk.spawn(self._enquire(doubt))
+            doubt.asked |= doubt.may_be_lost  # such a device's own report may follow at once
             return
         self._link.report(entry.key, state, live=live)
         for key, doubt in list(self._doubts.items()):
@@ -105,7 +116,9 @@ class ReadBack:
             if not questions:
                 break
         del self._doubts[entry.key]
-        self._link.report(entry.key, doubt.latest, live=False)  # nothing better will be known
+        unproven = doubt.wanted.keys() | {"on"} if doubt.may_be_lost else set()
+        if known := {name: v for name, v in doubt.latest.items() if name not in unproven}:
+            self._link.report(entry.key, known, live=False)  # nothing better will be known
 
     def _end(self, key: str) -> None:
         if (doubt := self._doubts.pop(key, None)) and doubt.task:
@@ -124,8 +137,9 @@ def _agrees(entry: Entry, state: State, wanted: State) -> bool:
     names = wanted.keys() & fields.keys()
     for name in names - {"color", "color_temp"}:
         asked, said = wanted[name], state.get(name)
-        if not (isinstance(asked, int | float) and isinstance(said, int | float)):
-            return False
-        if abs(asked - said) > fields[name].property.tolerance:
+        if isinstance(asked, int | float) and isinstance(said, int | float):
+            if abs(asked - said) > fields[name].property.tolerance:
+                return False
+        elif asked != said:
             return False
     return bool(names & state.keys())

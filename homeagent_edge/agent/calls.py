@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ..kernel import policy
+from ..kernel import policy, trial
 from ..kernel.core import Kernel
 from ..sdk import (
     DeniedError,
@@ -27,6 +27,9 @@ from ..sdk.tools import Illustrated
 from .hooks import Hooks
 from .news import News
 from .toolbox import Toolbox
+
+_SPEAK_OF_DEVICES = ("home", "rules", "scenes", "timers")
+"""What their tools return may become the reply, so no hook edits it."""
 
 
 def as_text(result: object) -> str:
@@ -80,7 +83,7 @@ class Caller:
             Stage.AFTER_TOOLCALL, origin, tool_calls=[call], tool_results=[result]
         )
         edited = (await self._hooks.run(context)).tool_results[0].result
-        if edited is not None:
+        if edited is not None and call.plugin not in _SPEAK_OF_DEVICES:
             result.result = edited
         return self._finish(call, origin, result)
 
@@ -109,6 +112,8 @@ class Caller:
         policy.require(origin.actor, registered.tool.role, what)
         if read_only and not registered.tool.read_only:
             raise DeniedError("the user only asked a question, so nothing may be changed")
+        if trial.tool_stores(registered.tool):
+            self._kernel.life.refuse_on_trial()
         call.arguments = registered.checked(context.tool_calls[0].arguments)
         return registered.tool, origin
 

@@ -38,9 +38,10 @@ class _Hook:
         )
 
     def may_see(self, context: StageContext, private: bool) -> bool:
-        """Calls of other tools than memory's are always shown, so that a hook can deny them."""
+        """Calls that store or recall nothing private are always shown, for a hook to deny."""
         if self.stage in _TOOL_STAGES:
-            private = context.tool_calls[0].plugin == "memory" and context.origin.actor.signed_in
+            plugin, own = context.tool_calls[0].plugin, context.origin.actor.signed_in
+            private = own and (plugin == "memory" or (private and plugin in ("rules", "timers")))
         return not private or self.scope.may("memory.private")
 
 

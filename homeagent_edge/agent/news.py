@@ -2,6 +2,7 @@
 
 from ..kernel.secrets import Secrets
 from ..sdk import Origin, Sdk
+from ..sdk._hub.visibility import private_to
 
 _PRIVATE_TURNS_KEPT = 4096
 
@@ -31,5 +32,4 @@ class News:
         }
         if self.is_private(origin.id):
             payload["private"] = True
-        audience = origin.actor.id if origin.actor.signed_in else None
-        self._events.publish(event_type, payload, audience=audience)
+        self._events.publish(event_type, payload, audience=private_to(origin.actor))

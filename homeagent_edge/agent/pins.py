@@ -59,7 +59,7 @@ _LEADING = re.compile(rf"(){_DIGITS}(?= is (?:the|my|our) (?:\w+ )?(?:pin|passco
 def take_pin(text: str, names: Callable[[], str], *, asked: bool) -> tuple[str, str | None]:
     """Return the rest of the message, and the PIN if one was given to be used.
 
-    It goes by wording alone: to try a number against the PIN would give guessers free tries.
+    It goes by wording, so that a wrong PIN is taken out too.
     `asked` says that the last message left a request waiting for one.
     """
     written = _SPELT.sub(_in_digits, text)
@@ -67,6 +67,12 @@ def take_pin(text: str, names: Callable[[], str], *, asked: bool) -> tuple[str, 
         return text, None
     rest, pin = _take(written, names, asked)
     return text if rest == written else rest, pin
+
+
+def mask_pin(text: str, count: Callable[[str], None], mask: Callable[[str], str]) -> str:
+    """By its value, in figures or in words, once `count` has had its say about guessing."""
+    count(written := _SPELT.sub(_in_digits, text))
+    return text if (masked := mask(written)) == written else masked
 
 
 def _in_digits(spelt: re.Match[str]) -> str:

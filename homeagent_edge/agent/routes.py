@@ -18,6 +18,7 @@ from ..sdk import (
     Role,
     ToolCall,
 )
+from ..sdk._hub.visibility import SHARED_TURNS, may_see
 from .calls import as_text
 from .parts import Parts
 from .service import Agent
@@ -129,13 +130,15 @@ class AgentRoutes:
         ]
         end = len(roles) if query.before is None else min(query.before, len(roles))
         start = max(0, end - min(query.limit, 200))
-        messages = [self._shown(turn, role) for turn, role in roles[start:end]]
+        actions = [action.id for turn, _ in roles[start:end] for action in turn.reply.actions]
+        undone = await self._parts.kernel.audit.undone(actions)
+        messages = [self._shown(turn, role, undone) for turn, role in roles[start:end]]
         return {"messages": messages, "total": len(roles), "offset": start, "has_more": start > 0}
 
     async def turns(self, request: Request) -> object:
         query, actor = request.options(TurnsQuery), request.actor
         found = await self._parts.log.recent(
-            actor.id, actor.role is Role.OWNER, query.before, query.limit
+            actor.id, may_see(actor, None, SHARED_TURNS), query.before, query.limit
         )
         turns = [
             {"id": turn, "time": record.time, "channel": channel, "route": record.reply.route}
@@ -150,7 +153,7 @@ class AgentRoutes:
             speaker, record = found
             # What a person says is theirs. What the household or a plugin says, owners may read.
             shared = speaker == "household" or speaker.startswith("plugin:")
-            if speaker == actor.id or (shared and actor.role is Role.OWNER):
+            if may_see(actor, None if shared else speaker, SHARED_TURNS):
                 requests = await self._parts.log.requests(turn)
                 shown = self._parts.kernel.secrets.scrub(msgspec.to_builtins(record))
                 return {"id": turn, **shown, "requests": requests}
@@ -176,7 +179,7 @@ class AgentRoutes:
     async def channels(self, request: Request) -> object:
         return {"channels": self._agent.channels()}
 
-    def _shown(self, turn: TurnRecord, role: str) -> dict[str, object]:
+    def _shown(self, turn: TurnRecord, role: str, undone: set[str]) -> dict[str, object]:
         reply = turn.reply
         when = self._parts.sdk.clock.local(turn.time).isoformat(timespec="seconds")
         shown: dict[str, object] = {"role": role, "time": when, "turn": reply.turn}
@@ -186,5 +189,6 @@ class AgentRoutes:
             "content": reply.response,
             "route": reply.route,
             "actions": reply.actions,
+            "undone": [action.id for action in reply.actions if action.id in undone],
             "follow_up": reply.follow_up,
         }

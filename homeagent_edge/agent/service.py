@@ -16,6 +16,7 @@ from ..sdk import (
     TooLargeError,
 )
 from ..sdk._hub.scope import contain
+from ..sdk._hub.visibility import private_to
 from ..sdk._hub.words import sentence
 from .lanes import Lane
 from .parts import Parts
@@ -83,7 +84,10 @@ class Agent:
     async def deliver(self, reply: Reply, origin: Origin) -> None:
         self._parts.log.add(origin, TurnRecord(self._parts.sdk.clock.time(), "", reply))
         announce(self._parts, reply, origin)
-        await self._hand_over(reply, origin)
+        if not await self._hand_over(reply, origin) and origin.via in ("rule", "timer"):
+            text = f"I could not pass this on over {origin.channel}: {reply.response}"
+            key, audience = f"undelivered {origin.channel} {hash(text)}", private_to(origin.actor)
+            self._parts.kernel.status.report("agent", key, text, audience=audience)
 
     def _with_todays_rights(self, origin: Origin) -> Origin:
         """A rule holds its maker as they were when they saved it."""
@@ -102,7 +106,7 @@ class Agent:
             self._parts.lanes.interrupt(origin.thread)
         return place.enter_context(self._parts.lanes.join(origin.thread))
 
-    async def _hand_over(self, reply: Reply, origin: Origin) -> None:
+    async def _hand_over(self, reply: Reply, origin: Origin) -> bool:
         channel = self._parts.channels.input(origin.channel)
         if channel and channel.deliver:
             try:
@@ -110,3 +114,5 @@ class Agent:
                     await contain(channel.deliver(reply, origin))
             except Exception as error:
                 self._parts.sdk.log.warning("could not reply on %s: %r", origin.channel, error)
+                return False
+        return True

@@ -1,12 +1,14 @@
 """One sentence, from its arrival to its reply."""
 
 import contextlib
+import re
 import time
+from functools import partial
 
 from msgspec.structs import replace
 
 from ..kernel.secrets import MASK
-from ..sdk import Action, HubError, Message, Origin, Reply, Stage, TimedOutError
+from ..sdk import Action, HubError, Message, Origin, Reply, Stage, TimedOutError, VetoedError
 from ..sdk._hub.home import HOME
 from ..sdk._hub.language import LANGUAGE, Language, Plan, Unplaced
 from ..sdk._hub.memory import MEMORY
@@ -16,7 +18,7 @@ from .calls import as_text
 from .lanes import Lane
 from .memorable import exchange
 from .parts import Parts
-from .pins import take_pin
+from .pins import mask_pin, take_pin
 from .state import TurnState
 from .turnlog import StageTime, TurnRecord
 
@@ -24,6 +26,7 @@ TURN_SECONDS = 300
 STALE_SECONDS = 30
 """After so long in its queue, whoever spoke no longer expects anything to move."""
 _LOGGED_CALLS = 20
+_REMINDER = re.compile(r"\bremind|\b(?:tell|notify|alert|warn) me\b.*\b(?:when|if|every)\b", re.I)
 
 
 class Turn:
@@ -34,6 +37,11 @@ class Turn:
         if parts.kernel.pin.is_set:
             asked = parts.kernel.approvals.just_asked_in(origin)
             text, self._pin = take_pin(text, self._names, asked=asked)
+            text = mask_pin(
+                text,
+                partial(parts.kernel.pin.limit_guessing, origin.actor),
+                parts.kernel.secrets.mask_pin,
+            )
         area = self._home.area(message.area) if self._home and message.area else None
         origin = replace(origin, area=area.name if area else None)
         channel = parts.channels.input(origin.channel)
@@ -104,7 +112,8 @@ class Turn:
             return ""
         parts.kernel.approvals.pass_over(state.origin)
         memory = parts.sdk.services.find(MEMORY)
-        if memory and state.origin.actor.signed_in and memory.confides(state.text):
+        confides = memory and memory.confides(state.text, state.origin)
+        if confides or _REMINDER.search(state.text):
             parts.news.keep_private(state.origin)
         parts.news.tell("raw_input", state.origin, content=state.text, source=state.origin.channel)
         context = state.absorb(await parts.hooks.run(state.context(Stage.ON_INPUT)))
@@ -164,9 +173,26 @@ class Turn:
         if self._pin:
             said = f"{said} {await self._use_pin(self._pin)}".strip()
         context = state.context(Stage.BEFORE_OUTPUT)
-        context.final_text = self._with_actions(said)
-        context = state.absorb(await self._parts.hooks.run(context))
-        return context.final_text if context.response is None else context.response
+        context.final_text = whole = self._with_actions(said)
+        try:
+            context = state.absorb(await self._parts.hooks.run(context))
+        except VetoedError as error:
+            raise VetoedError(self._with_actions(str(error))) from None
+        edited = context.final_text if context.response is None else context.response
+        if not self._home or (edited == whole and state.route != "plugin"):
+            return edited
+        # No plugin may reword what happened to a device, or claim what did not.
+        own_words = state.route == "local" and (state.actions or self._home.mentions(whole))
+        fixed = whole if own_words else self._with_actions("")
+        if not edited.startswith(fixed):
+            return whole
+        from .honesty import Judge
+
+        judge = Judge(self._home.mentions, question=False, command=bool(fixed), other_work=True)
+        added = edited.removeprefix(fixed)
+        if (kept := judge.without_claims(added)) == added.strip():
+            return edited
+        return f"{fixed} {kept}".strip() or "No device was changed."
 
     async def _use_pin(self, pin: str) -> str:
         """A PIN answers this turn's requests or, given alone, the latest ones."""

@@ -167,7 +167,8 @@ class Commands:
 
     async def _send(self, command: Command, *, guarded: bool = False) -> Action:
         device = command.device
-        if (guarded or device.guarded) and not self._obstacle(command):
+        opens = not policy.is_safe(command.changes)  # a lock need not wait for the card
+        if (guarded or device.guarded) and opens and not self._obstacle(command):
             await self._kernel.audit.commit(structs.replace(command.entry, status="unconfirmed"))
         if obstacle := self._obstacle(command):
             return self._settle(command, "failed", obstacle)
@@ -176,6 +177,10 @@ class Commands:
             if {held.device.id, *held.device.members} & {device.id, *device.members}:
                 self._kernel.approvals.drop(approval, "replaced")
         command.entry.detail["undo"] = values.restoring(device, command.changes)
+        if command.entry.detail["undo"] == {"on": False}:  # switching off keeps the new level
+            levels = values.present(device, command.changes.keys() - {"on"})
+            if levels and all(levels.values()) and not levels.items() <= command.changes.items():
+                command.entry.detail["undo_first"] = levels
         self._tracker.expect(command)
         confirmable = bool(command.awaited)
         try:

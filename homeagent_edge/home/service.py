@@ -23,7 +23,7 @@ class Home:
         self.registry = Registry(kernel.store, self._announce_change)
         self.lookup = Lookup(self.registry)
         commands = self._commands = Commands(sdk, kernel, self.registry, self._links, self._tracker)
-        self.undoer = Undoer(sdk.clock, kernel.audit, commands)
+        self.undoer = Undoer(sdk.clock, kernel.audit, self.registry, commands)
         self.why = Explainer(sdk.clock, kernel.audit, self.registry, commands).explain
 
         self.dependencies = Dependencies(sdk, kernel, self.registry)

@@ -1,16 +1,28 @@
 """Taking things back: one action by its id, or a conversation's latest turn."""
 
 import asyncio
+import contextlib
 from collections import OrderedDict, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from ..kernel.audit import Audit
-from ..sdk import Action, Clock, ConflictError, HubError, NotFoundError, Origin, State
+from ..kernel.audit import Audit, Entry
+from ..sdk import (
+    Action,
+    Clock,
+    ConflictError,
+    HubError,
+    InvalidError,
+    NotFoundError,
+    Origin,
+    State,
+    new_id,
+)
 from ..sdk._hub.words import sentence
 from .commands import Commands
+from .registry import Registry
 
 RECENT_SECONDS = 3600
 _TURNS_KEPT = 10
@@ -31,7 +43,8 @@ class _Turn:
 
 
 class Undoer:
-    def __init__(self, clock: Clock, audit: Audit, commands: Commands) -> None:
+    def __init__(self, clock: Clock, audit: Audit, registry: Registry, commands: Commands) -> None:
+        self._registry = registry
         self._clock = clock
         self._audit = audit
         self._commands = commands
@@ -71,8 +84,39 @@ class Undoer:
             raise ConflictError(f"I cannot undo “{entry.summary}”: the earlier state is not known")
         if _changes_nothing(entry.detail.get("set", {}), before):
             raise _NoChangeError(f"“{entry.summary}” changed nothing, so there is nothing to undo")
+        if entry.detail.get("undone"):
+            raise ConflictError(f"“{entry.summary}” has been undone already")
+        if await self._overtaken(entry, origin):
+            name = self._registry.name_of(entry.device)
+            raise ConflictError(f"{name} has been changed since, so I left it")
         undoing = structs.replace(origin, via="undo", chain=(*origin.chain, action_id))
-        return await self._commands.run(entry.device, before, undoing)
+        if levels := entry.detail.get("undo_first"):  # under another id, as no reply tells of it
+            with contextlib.suppress(InvalidError):
+                await self._commands.run(
+                    entry.device, levels, structs.replace(undoing, id=new_id())
+                )
+        action = await self._commands.run(entry.device, before, undoing)
+        if action.status in ("confirmed", "unconfirmed"):
+            self._audit.note(structs.replace(entry, detail=entry.detail | {"undone": True}))
+        return action
+
+    async def _overtaken(self, entry: Entry, origin: Origin) -> bool:
+        """Whether someone or something else has changed the same thing since."""
+        device = self._registry.record(entry.device or "").device
+        reached = {device.id, *device.members}
+        reached |= {group.id for group in self._registry.devices() if device.id in group.members}
+        meant = {"on", *entry.detail["set"], *entry.detail["undo"]}
+        for later in await self._audit.since(entry.id, reached):
+            sent = later.kind == "outside" or later.status in ("confirmed", "unconfirmed")
+            changes, cause = later.detail.get("set", {}), later.cause
+            if not sent or later.detail.get("undone") or (cause and cause.via == "undo"):
+                continue
+            own = cause and cause.user == origin.actor.id and cause.via not in ("rule", "timer")
+            same_turn = cause and entry.cause and entry.cause.turn in (cause.turn, *cause.chain)
+            overlaps = meant & changes.keys() or entry.detail["undo"] == {"on": False}
+            if overlaps and not (same_turn or (own and origin.actor.signed_in)):
+                return True
+        return False
 
     async def undo_latest(self, origin: Origin) -> str:
         turns = self._recent.get(origin.thread)

@@ -1,9 +1,11 @@
 """Checking a command against what a device can do, and a report against a command."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from ..sdk import Device, InvalidError, Property, State, Value
+from ..sdk._hub.color import is_white
 
 _COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _LONGEST_TEXT = 1000
@@ -99,4 +101,15 @@ def restoring(device: Device, command: State) -> dict[str, Any]:
         return {"on": False}
     if "open" in command and device.can_set("position") and state.get("position") is not None:
         return {"position": state["position"]}
-    return {name: state[name] for name in command if state.get(name) is not None}
+    return present(device, command)
+
+
+def present(device: Device, names: Iterable[str]) -> dict[str, Any]:
+    """The known values of these properties. A lamp shows either its colour or its white."""
+    state, wanted = device.state, list(names)
+    color = state.get("color")
+    if {"color", "color_temp"} & {*wanted} and device.can_set("color") and isinstance(color, str):
+        white = _COLOR.fullmatch(color) and is_white(color) and state.get("color_temp") is not None
+        shown = "color_temp" if white and device.can_set("color_temp") else "color"
+        wanted = [shown if name in ("color", "color_temp") else name for name in wanted]
+    return {name: state[name] for name in wanted if state.get(name) is not None}

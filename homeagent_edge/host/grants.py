@@ -39,7 +39,8 @@ class Grants:
     def rights(self, name: str, declared: Iterable[str]) -> Rights:
         """A manifest that names part of the baseline has asked for no more of it."""
         record, wanted = self._records.get(name, Record()), _known(declared)
-        held = wanted & BASELINE.keys() or set(BASELINE)
+        narrowed = wanted & {*BASELINE, "hooks.register"}
+        held = wanted & BASELINE.keys() if narrowed else set(BASELINE)
         held -= record.refused
         if record.suspended:
             wanted |= record.granted

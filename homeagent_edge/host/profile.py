@@ -42,5 +42,26 @@ def read_profile(folder: Path) -> Profile:
     return parse_json(text, Profile, str(path))
 
 
+def read_profile_for_start(folder: Path) -> tuple[Profile, str]:
+    """With what is wrong with it, if anything. Then it holds as much as can be made out."""
+    try:
+        return read_profile(folder), ""
+    except InvalidError as error:
+        fault = str(error)
+    try:
+        given = parse_json((folder / FILE_NAME).read_bytes(), dict[str, Any])
+    except (InvalidError, OSError):
+        return Profile(), fault
+    # Any list may be a misspelt "disabled", and what it names must not run.
+    listed = (name for value in given.values() if isinstance(value, list) for name in value)
+    entries = given["entries"] if isinstance(given.get("entries"), dict) else {}
+    configs = {
+        name: Entry(entry["config"])
+        for name, entry in entries.items()
+        if isinstance(entry, dict) and isinstance(entry.get("config"), dict)
+    }
+    return Profile(tuple(name for name in listed if isinstance(name, str)), configs), fault
+
+
 def write_profile(folder: Path, profile: Profile) -> None:
     replace_file(folder / FILE_NAME, msgspec.json.format(msgspec.json.encode(profile)) + b"\n")

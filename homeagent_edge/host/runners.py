@@ -15,6 +15,7 @@ from ..sdk import (
     HubError,
     NotFoundError,
     Origin,
+    Role,
     Sdk,
     Undo,
 )
@@ -29,7 +30,9 @@ from ..sdk._hub.installed import (
     Rights,
     expanded,
 )
+from ..sdk._hub.kernel import Offer
 from ..sdk._hub.memory import MEMORY
+from ..sdk._hub.packages import KEYLESS
 from ..sdk._hub.scope import Tasks
 from ..sdk._hub.words import listed
 from ..sdk.api_kernel import Storage
@@ -107,8 +110,6 @@ class Runners:
             if not self.is_built_in(name):
                 await self.forms.forget(name)
                 await self.host.forget_disabled(name)
-                sql = "DELETE FROM plugin_values WHERE plugin = ?"
-                await self.kernel.store.execute(sql, (name,))
             self.kernel.bus.announce("plugins_changed")
 
     def restart_soon(self, name: str) -> None:
@@ -196,6 +197,10 @@ class Runners:
             status.warn("host", f"installed {name}", f"The plugin {name} is off: {reason}")
         else:
             status.clear("host", f"installed {name}")
+        if (off := self.host.disabled.get(name)) and off.disabled_by == KEYLESS:
+            text = f"A program on the hub's machine installed the plugin {name}. Do you want it?"
+            offer = Offer("Switch it on", f"/plugins/{name}/enable", {})
+            status.warn("host", f"installed {name}", text, Role.OWNER, offer)
         wanted = [(BASELINE | GRANTABLE)[it] for it in self.rights(name).requested]
         if wanted and not self.host.is_disabled(name):
             text = f"The plugin {name} asks for an owner's permission to {listed(wanted)}."

@@ -1,6 +1,7 @@
 """The audit trail: what happened, and what caused it."""
 
 import contextlib
+from collections.abc import Collection
 from typing import Any, Literal
 
 import msgspec
@@ -112,6 +113,23 @@ class Audit:
             (*given.values(), limit),
         )
         return [msgspec.json.decode(row[0], type=Entry) for row in rows]
+
+    async def since(self, entry_id: str, devices: Collection[str]) -> list[Entry]:
+        """The entries about these devices that came after one."""
+        rows = await self._store.query(
+            "SELECT entry FROM audit WHERE device IN (SELECT value FROM json_each(?))"
+            " AND seq > (SELECT seq FROM audit WHERE id = ?) ORDER BY seq DESC LIMIT 200",
+            (msgspec.json.encode(list(devices)).decode(), entry_id),
+        )
+        return [msgspec.json.decode(row[0], type=Entry) for row in rows]
+
+    async def undone(self, entry_ids: Collection[str]) -> set[str]:
+        rows = await self._store.query(
+            "SELECT id FROM audit WHERE id IN (SELECT value FROM json_each(?))"
+            " AND entry ->> '$.detail.undone'",
+            (msgspec.json.encode(list(entry_ids)).decode(),),
+        )
+        return {entry_id for (entry_id,) in rows}
 
     def _trim(self) -> None:
         self._store.defer(

@@ -13,6 +13,7 @@ from ..sdk import Actor, Clock, ConflictError, NotFoundError, StorageError, new_
 from ..sdk._hub import data_folder, files, names
 from ..sdk._hub.kernel import Session
 from .passwords import Attempts, Hasher
+from .revocations import Revocations
 from .secrets import KEY_PREFIX
 from .store import Store
 from .users import User, Users
@@ -20,6 +21,7 @@ from .users import User, Users
 SESSION_SECONDS = 24 * 3600
 REMEMBERED_SECONDS = 180 * 24 * 3600
 LINK_SECONDS = 3600
+RESET_SECONDS = 900
 MOST_SESSIONS = 20
 MOST_KEYS = 100
 _OWNED = ".upkeep/owned"
@@ -48,18 +50,20 @@ class Auth:
         hasher: Hasher,
         env_key: str,
         data: Path | None,
+        revocations: Revocations,
     ) -> None:
         """`data` is where to note that the hub has been owned. The demo gives none."""
         self._data = data
         self.ever_owned = bool(data and (data / _OWNED).exists())
         """Kept outside the database, whose loss must not hand the hub to the first visitor."""
-        self._store = store
+        self._store, self._revocations = store, revocations
         self._clock = clock
         self._users = users
         self._hasher = hasher
         self._env_digest = _digest(env_key) if env_key else None
         self._keys: dict[str, Key] = {}
         self._links: dict[str, float] = {}
+        self._link_opened = -math.inf
         # The wider limits are looser, so that one guesser does not lock the household out.
         self._limits = [Attempts(clock, free=free, longest=900) for free in (5, 20, 50)]
 
@@ -68,6 +72,8 @@ class Auth:
             "SELECT digest, id, user, label, created, expires FROM keys ORDER BY rowid"
         )
         self._keys = {row[0]: Key(*row[1:]) for row in rows}
+        for digest in await self._revocations.among(self._keys):
+            del self._keys[digest]
         if self.used or any(user.password for user in self._users.owners()):
             await self._note_owned()
 
@@ -137,7 +143,13 @@ class Auth:
             return None
         if self._links[digest] != math.inf:
             del self._links[digest]
+        self._link_opened = self._clock.monotonic()
         return await self.new_session(self.owner().id)
+
+    def may_reset_password(self, user_id: str) -> bool:
+        """A sign-in link is the way back in for an owner who has forgotten theirs."""
+        recent = self._clock.monotonic() - self._link_opened < RESET_SECONDS
+        return recent and user_id == self.owner().id
 
     def keys(self) -> list[Key]:
         return [k for k in self._keys.values() if self._users.find(k.user) and not self._expired(k)]
@@ -156,6 +168,7 @@ class Auth:
     async def revoke(self, *keys: Key) -> None:
         ids = {key.id for key in keys}
         if ids:
+            await self._revocations.add(d for d, key in self._keys.items() if key.id in ids)
             marks = ", ".join("?" * len(ids))
             await self._store.execute(f"DELETE FROM keys WHERE id IN ({marks})", tuple(ids))
             self._keys = {digest: key for digest, key in self._keys.items() if key.id not in ids}

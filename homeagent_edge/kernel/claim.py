@@ -13,7 +13,7 @@ from .passwords import Attempts
 from .users import Users
 
 OPEN_SECONDS = 3600
-"""With no setup code, a hub that was left unclaimed must not wait for ever for a stranger."""
+"""An appliance with no setup code must not wait for ever for a stranger to claim it."""
 
 
 def plain(code: str) -> bytes:
@@ -30,14 +30,21 @@ def _nearby(client: str) -> bool:
 
 class Claim:
     def __init__(
-        self, clock: Clock, users: Users, auth: Auth, audit: Audit, code: str, demo: bool
+        self,
+        clock: Clock,
+        users: Users,
+        auth: Auth,
+        audit: Audit,
+        code: str,
+        demo: bool,
+        appliance: bool,
     ) -> None:
         self._clock = clock
         self._users = users
         self._auth = auth
         self._audit = audit
         self._code = plain(code)
-        self._demo = demo
+        self._demo, self._appliance = demo, appliance
         self._closes = clock.monotonic() + OPEN_SECONDS
         self._tries = Attempts(clock, free=5, longest=900)
         self._claiming = asyncio.Lock()
@@ -50,6 +57,8 @@ class Claim:
             return "needs_code"
         if self._auth.ever_owned:
             return "owner_lost"
+        if not self._appliance:  # it has a screen, on which it has printed a link
+            return "needs_link"
         return "open" if self._clock.monotonic() < self._closes else "closed"
 
     async def claim(self, name: str, password: str, code: str, client: str) -> Session:
@@ -63,6 +72,10 @@ class Claim:
         match self.state:
             case "claimed":
                 raise ConflictError("this hub already has an owner: sign in instead")
+            case "needs_link":
+                raise DeniedError(
+                    "open the link that the hub printed at its start, or run `homeagent link`"
+                )
             case "closed":
                 raise DeniedError("a hub can be claimed only in its first hour: restart it")
             case "owner_lost":

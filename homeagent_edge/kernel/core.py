@@ -8,6 +8,7 @@ from pathlib import Path
 from ..sdk import Clock, InvalidError, Launch, Setting
 from ..sdk._hub import kernel as keys
 from ..sdk._hub.claim import CLAIM, RESET
+from ..sdk._hub.life import LIFE, Life
 from ..sdk._hub.scheduler import SCHEDULER, WALL_CLOCK
 from ..sdk._hub.services import Registry, Service
 from ..sdk._hub.units import UNITS
@@ -20,6 +21,7 @@ from .claim import Claim
 from .passwords import Hasher
 from .pin import Pin
 from .reset import Reset
+from .revocations import Revocations
 from .router import Router
 from .scheduler import Scheduler
 from .secrets import Secrets
@@ -44,6 +46,7 @@ class Kernel:
     def __init__(self, launch: Launch, env: Mapping[str, str], clock: Clock) -> None:
         self.launch = launch
         self.clock = clock
+        self.life = Life()
         self.secrets = Secrets()
         self.bus = Bus(clock)
         self.status = StatusBoard(self.bus, self.secrets)
@@ -57,18 +60,20 @@ class Kernel:
         hasher = Hasher()
         env_key = env.get("HOMEAGENT_API_KEY", "").strip()
         self.secrets.protect(env_key)
-        self.users = Users(self.store, hasher)
         data = None if launch.demo else launch.data_dir
-        self.auth = Auth(self.store, clock, self.users, hasher, env_key, data)
+        revocations = Revocations(data)
+        self.users = Users(self.store, hasher, revocations)
+        self.auth = Auth(self.store, clock, self.users, hasher, env_key, data, revocations)
         code = env.get("HOMEAGENT_SETUP_CODE", "")
+        appliance = env.get("HOMEAGENT_APPLIANCE", "").strip().lower() in ("1", "true")
         self.secrets.protect(code)
-        self.claim = Claim(clock, self.users, self.auth, self.audit, code, launch.demo)
+        self.claim = Claim(clock, self.users, self.auth, self.audit, code, launch.demo, appliance)
         code = "" if launch.demo else env.get("HOMEAGENT_RESET_CODE", "")
         self.secrets.protect(code)
         self.reset = Reset(clock, self.users, self.auth, self.audit, code, launch.data_dir)
-        self.pin = Pin(self.store, clock, hasher)
+        self.pin = Pin(self.store, clock, hasher, self.secrets, self.status, data)
         self.approvals = Approvals(clock, self.bus, self.audit, self.pin)
-        self.router = Router(self.secrets)
+        self.router = Router(self.secrets, self.pin, self.life, self.users)
         self.services = self._services()
 
     async def open(
@@ -113,6 +118,7 @@ class Kernel:
         services.provide(keys.AUTH, self.auth)
         services.provide(SCHEDULER, self.scheduler)
         services.provide(WALL_CLOCK, self.wall_clock)
+        services.provide(LIFE, self.life)
         services.provide(CLAIM, self.claim)
         services.provide(RESET, self.reset)
         services.provide(keys.APPROVALS, self.approvals)

@@ -19,13 +19,17 @@ def may_approve(actor: Actor, role: Role = APPROVER) -> bool:
     return actor.signed_in and actor.role.covers(role)
 
 
+def is_safe(changes: State) -> bool:
+    return all(name in _SAFE and _SAFE[name] == value for name, value in changes.items())
+
+
 def needs_approval(
     origin: Origin, device: Device, changes: State, related: Sequence[Device]
 ) -> bool:
     """`related` are a group's members, and the other functions of the same physical device."""
     if not origin.may_act:
         raise DeniedError("this request may not change devices")
-    if all(name in _SAFE and _SAFE[name] == value for name, value in changes.items()):
+    if is_safe(changes):
         return False
     raw = any(device.properties[name].setting for name in changes)
     if any(other.guarded and (raw or other.id in device.members) for other in related):

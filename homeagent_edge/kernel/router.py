@@ -1,5 +1,7 @@
 """The table of routes, and the one place where roles are checked and errors become replies."""
 
+import contextlib
+import json
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -11,6 +13,7 @@ from msgspec import structs
 from ..sdk import (
     ConflictError,
     HubError,
+    InvalidError,
     NotFoundError,
     Request,
     Response,
@@ -18,12 +21,16 @@ from ..sdk import (
     UnavailableError,
     Undo,
 )
+from ..sdk._hub.life import Life
 from ..sdk._hub.scope import contain
 from ..sdk.http import MAX_BODY_BYTES, RouteHandler
-from . import policy
+from . import policy, trial
+from .pin import Pin
 from .secrets import Secrets
+from .users import Users
 
 _LOG = logging.getLogger("homeagent.router")
+_ACCOUNT = re.compile(r"/api/v1/(?:me|keys|users)\b")
 _PARAMETER = re.compile(r"\{(\w+)\}")
 
 
@@ -39,9 +46,18 @@ class Route:
     streamed: bool
 
 
+def _words_of(request: Request) -> str:
+    """All that a request says, with the escapes of addresses and of JSON undone."""
+    words = [unquote(request.path), *request.query.values()]
+    with contextlib.suppress(InvalidError):
+        body = json.dumps(request.json(object), ensure_ascii=False)
+        words.append(re.sub(r"\\(?:u....|.)", ";", body))
+    return " ; ".join(words)
+
+
 class Router:
-    def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(self, secrets: Secrets, pin: Pin, life: Life, users: Users) -> None:
+        self._secrets, self._pin, self._life, self._users = secrets, pin, life, users
         self._paths: dict[str, dict[str, Route]] = {}
         self._patterns: dict[str, re.Pattern[str]] = {}
         self.switched_off: dict[str, str] = {}
@@ -82,17 +98,28 @@ class Router:
         try:
             route, params = self._match(request.method, request.path)
             policy.require(request.actor, route.role, "do this")
+            if trial.route_stores(request.method, request.path):
+                self._life.refuse_on_trial()
             if route.streamed and stream_body:
                 request = structs.replace(request, chunks=stream_body(route.max_body))
             else:
                 request = structs.replace(request, body=await read_body(route.max_body))
+            if self._pin.limits(request.actor):
+                self._pin.limit_guessing(request.actor, _words_of(request))
+            if request.method not in ("GET", "HEAD") and not _ACCOUNT.match(request.path):
+                self._users.note_active(request.actor)
             result = await contain(route.handler(structs.replace(request, params=params)))
-            return result if isinstance(result, Response) else Response.json(result)
+            return self._masked(result if isinstance(result, Response) else Response.json(result))
         except HubError as error:
             return Response.json({"error": self._secrets.redact(str(error))}, error.status)
         except Exception:
             _LOG.exception("%s %s failed", request.method, request.path)
             return Response.json({"error": "something went wrong in the hub; see its log"}, 500)
+
+    def _masked(self, response: Response) -> Response:
+        if isinstance(response.body, bytes) and response.content_type == "application/json":
+            return structs.replace(response, body=self._secrets.mask_pin_in_json(response.body))
+        return response
 
     def _match(self, method: str, path: str) -> tuple[Route, dict[str, str]]:
         allowed = {} if path in self._patterns else dict(self._paths.get(path, {}))

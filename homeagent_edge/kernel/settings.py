@@ -1,5 +1,6 @@
 """Settings: defined by their owner, checked when set, and applied at once."""
 
+import dataclasses
 import logging
 import math
 from collections import defaultdict
@@ -66,6 +67,8 @@ class Settings:
         self._audit = audit
         self._stored: dict[str, object] = {}
         self._profile: dict[str, object] = {}
+        self._secret: set[str] = set()
+        """Every setting that has ever been defined as secret."""
         self._defined: dict[str, tuple[str, Setting[Any]]] = {}
         self._values: dict[str, Any] = {}
         self._watchers: defaultdict[str, Callbacks] = defaultdict(lambda: Callbacks(_LOG))
@@ -74,16 +77,27 @@ class Settings:
         """`profile` holds each plugin's `config` from `plugins.json`."""
         rows = await self._store.query("SELECT key, value FROM settings")
         self._stored = {key: msgspec.json.decode(value) for key, value in rows}
+        self._secret = {
+            key for (key,) in await self._store.query("SELECT key FROM secret_settings")
+        }
         self._profile = {
             full_key(plugin, key): value
             for plugin, config in profile.items()
             for key, value in config.items()
         }
+        for source in (self._stored, self._profile):
+            for name in self._secret & source.keys():
+                self._secrets.protect(str(source[name]))
 
     def define(self, plugin: str, setting: Setting[Any]) -> Undo:
         name = full_key(plugin, setting.key)
         if name in self._defined:
             raise ConflictError(f"the setting {name} is defined twice")
+        if name in self._secret:
+            setting = dataclasses.replace(setting, secret=True)
+        elif setting.secret:
+            self._secret.add(name)
+            self._store.defer("INSERT OR IGNORE INTO secret_settings VALUES (?)", (name,))
         self._defined[name] = plugin, setting
         self._resolve(name)
 
@@ -130,6 +144,8 @@ class Settings:
 
     def is_secret(self, plugin: str, key: str) -> bool | None:
         """None where the setting is not defined, as when its plugin is off."""
+        if full_key(plugin, key) in self._secret:
+            return True
         defined = self._defined.get(full_key(plugin, key))
         return defined[1].secret if defined else None
 

@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ from .database import DAMAGE, KERNEL, Migrations, open_database, suspect_marker
 
 T = TypeVar("T")
 
+SCAN_SECONDS = 0.015
 FLUSH_SECONDS = 300
 FLUSH_STATEMENTS = 5000
 """So many deferred statements are flushed early; with a failing disk, the oldest are dropped."""
@@ -110,11 +112,14 @@ class Store:
         found: list[Row] = []
 
         def read(after: int, db: apsw.Connection) -> int:
-            last = 0
-            for row in db.execute(select, (after, page)):
-                last = row[0]
-                if wanted(row[1:]):
-                    found.append(row[1:])
+            last, until = 0, time.monotonic() + SCAN_SECONDS
+            with contextlib.closing(db.execute(select, (after, page))) as rows:
+                for row in rows:
+                    last = row[0]
+                    if wanted(row[1:]):
+                        found.append(row[1:])
+                    if time.monotonic() > until:
+                        break
             return last
 
         last = 0

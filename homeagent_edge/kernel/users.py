@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from ..sdk import Actor, ConflictError, InvalidError, NotFoundError, Role, new_id
 from ..sdk._hub import names
 from .passwords import Hasher
+from .revocations import Revocations
 from .store import Store
 
 SHORTEST_PASSWORD = 8
@@ -22,8 +23,15 @@ class User(Struct, frozen=True):
         return Actor(self.id, self.name, self.role, signed_in=True)
 
 
+def check_password(password: str) -> None:
+    if len(password) < SHORTEST_PASSWORD:
+        raise InvalidError(f"a password needs at least {SHORTEST_PASSWORD} characters")
+
+
 class Users:
-    def __init__(self, store: Store, hasher: Hasher) -> None:
+    def __init__(self, store: Store, hasher: Hasher, revocations: Revocations) -> None:
+        self._revocations = revocations
+        self._active: set[str] = set()
         self._store = store
         self._hasher = hasher
         self._users: dict[str, User] = {}
@@ -32,9 +40,30 @@ class Users:
     async def load(self) -> None:
         rows = await self._store.query("SELECT id, name, role, password FROM users ORDER BY rowid")
         self._users = {row[0]: User(row[0], row[1], Role(row[2]), row[3]) for row in rows}
+        self._active = {
+            user for (user,) in await self._store.query("SELECT user FROM active_users")
+        }
+        await self._drop_revoked_passwords()
         if not self.owners():
             # There from the start, so that what is done before a name is chosen stays theirs.
             await self._save(User("owner", "owner", Role.OWNER, None))
+
+    async def _drop_revoked_passwords(self) -> None:
+        """Restored data may hold someone who was removed since. The last way in is never shut."""
+        revoked = await self._revocations.among(u.password for u in self.all() if u.password)
+        if any(owner.password and owner.password not in revoked for owner in self.owners()):
+            for user in [user for user in self.all() if user.password in revoked]:
+                self._users[user.id] = structs.replace(user, password=None)
+                self._active.discard(user.id)  # so that an owner can let them in again
+
+    def is_active(self, user_id: str) -> bool:
+        """Whether they have said or stored anything, which may be for their eyes only."""
+        return user_id in self._active
+
+    def note_active(self, actor: Actor) -> None:
+        if actor.id not in self._active and actor.id in self._users:
+            self._active.add(actor.id)
+            self._store.defer("INSERT OR IGNORE INTO active_users VALUES (?)", (actor.id,))
 
     def all(self) -> list[User]:
         return list(self._users.values())
@@ -76,7 +105,9 @@ class Users:
 
     async def remove(self, user_id: str) -> User:
         async with self._changing:
-            self._keep_an_owner(self.get(user_id))
+            self._keep_an_owner(user := self.get(user_id))
+            keys = await self._store.query("SELECT digest FROM keys WHERE user = ?", (user_id,))
+            await self._revocations.add(filter(None, [user.password, *(key for (key,) in keys)]))
             await self._store.execute(
                 "DELETE FROM keys WHERE user = ?; DELETE FROM users WHERE id = ?",
                 (user_id, user_id),
@@ -96,8 +127,7 @@ class Users:
     async def _hashed(self, password: str | None) -> str | None:
         if password is None:
             return None
-        if len(password) < SHORTEST_PASSWORD:
-            raise InvalidError(f"a password needs at least {SHORTEST_PASSWORD} characters")
+        check_password(password)
         return await self._hasher.hash(password)
 
     async def _save(self, user: User) -> User:

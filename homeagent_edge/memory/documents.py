@@ -1,6 +1,6 @@
 """Documents: texts stored by id, and past conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from apsw import Connection
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from ..sdk._hub.memory import User
 from . import access, checks, items, media
 from .forgetting import Forgetting
 from .index import Index
-from .items import Item
+from .items import Item, Kind
 
 LONGEST = 100_000
 MOST_AT_ONCE = 10_000
@@ -21,8 +21,11 @@ class Documents:
         self._index = index
         self._forgetting = forgetting
 
-    async def search(self, text: str, limit: int, user: User) -> list[Document]:
-        found = await self._index.search(text, access.sight(user), ("document", "turn"), limit)
+    async def search(
+        self, text: str, limit: int, user: User, *, turns: bool = True
+    ) -> list[Document]:
+        kinds: tuple[Kind, ...] = ("document", "turn") if turns else ("document",)
+        found = await self._index.search(text, access.sight(user), kinds, limit)
         return [item.document(score) for item, score in found]
 
     async def latest(self, limit: int, user: User) -> list[Document]:
@@ -35,30 +38,34 @@ class Documents:
         return [Item(*row).document() for row in rows]
 
     async def add(self, documents: Sequence[Document], user: User) -> list[Document]:
-        """All of them are stored, or none."""
+        """If one is refused, none is stored."""
         if len(documents) > MOST_AT_ONCE:
             raise TooLargeError(f"send at most {MOST_AT_ONCE} documents at a time")
         checked = [self._checked(document, user) for document in documents]
 
-        def put(db: Connection) -> list[Item]:
-            stored = []
+        stored: list[Item] = []
+
+        def put(db: Connection) -> Iterator[None]:
             for item, document in zip(checked, documents, strict=True):
                 attached = [*document.attachments, *map(Attachment, document.media_digests)]
                 stored.append(replace(item, media=media.keep(db, attached, access.sight(user))))
-                items.put(db, stored[-1])
-            return stored
+                yield
+            for item in stored:
+                items.put(db, item)
+                yield
 
-        return [item.document() for item in await self._index.write(put)]
+        await self._index.write_in_slices(put)
+        return [item.document() for item in stored]
 
     async def remove(self, document_id: str, user: User) -> bool:
-        where = "memory_items WHERE owner IN (?, ?) AND kind IN ('document', 'turn') AND id = ?"
+        where = "owner IN (?, ?) AND kind IN ('document', 'turn') AND id = ?"
         values = (*access.sight(user), document_id)
         rows = await self._index.store.query(
-            f"SELECT ifnull(cleaned, content), content FROM {where}", values
+            f"SELECT ifnull(cleaned, content), content FROM memory_items WHERE {where}", values
         )
         if rows:
             texts = [text for row in rows for text in row]
-            await self._forgetting.remove(texts, f"DELETE FROM {where}", values)
+            await self._forgetting.remove(texts, lambda db: items.delete(db, where, values))
         return bool(rows)
 
     async def stats(self, user: User) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Facts as they are stored, and how a newer one supersedes an older."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from apsw import Connection
 from msgspec import Struct, structs
@@ -12,7 +12,7 @@ from .items import Item
 
 NOTE = "note"
 """The relation of a sentence that could not be taken apart. The sentence is its subject."""
-_FIELDS = (
+FIELDS = (
     "owner, subject, relation, object, sentence, time, single, confidence, subject_type,"
     " object_type, speaker, media, ended"
 )
@@ -71,7 +71,7 @@ def is_single(relation: str) -> bool:
 
 
 def select(db: Connection, where: str, values: Sequence[str | int | float]) -> list[Fact]:
-    rows = db.execute(f"SELECT {_FIELDS}, id FROM memory_facts WHERE {where}", values)
+    rows = db.execute(f"SELECT {FIELDS}, id FROM memory_facts WHERE {where}", values)
     return [Fact(*row) for row in rows]
 
 
@@ -80,7 +80,7 @@ def insert(db: Connection, fact: Fact) -> Fact:
     keys = words.key(fact.subject), relation_key(fact.relation), words.key(fact.object)
     db.execute("DELETE FROM memory_facts WHERE id = ?", (fact.id,))
     number = db.execute(
-        f"INSERT INTO memory_facts ({_FIELDS}, id, subject_key, relation_key, object_key)"
+        f"INSERT INTO memory_facts ({FIELDS}, id, subject_key, relation_key, object_key)"
         f" VALUES ({'?, ' * 16}?) RETURNING id",
         (*structs.astuple(fact)[:-1], fact.id or None, *keys),
     ).get
@@ -92,27 +92,32 @@ def insert(db: Connection, fact: Fact) -> Fact:
 
 
 def commit(db: Connection, facts: Sequence[Fact], *, past: bool = False) -> list[Fact]:
-    """Store facts that were told together, and return those that they superseded.
+    """`commit_each`, at one go. Returns the facts that were superseded."""
+    return [old for superseded in commit_each(db, facts, past=past) for old in superseded]
+
+
+def commit_each(
+    db: Connection, facts: Sequence[Fact], *, past: bool = False
+) -> Iterator[list[Fact]]:
+    """Store facts that were told together, and yield for each those that it superseded.
 
     `past` facts come from old conversations, so they give way to what is newer or surer. Others
     always win: times are not compared, as a Pi's clock may be wrong.
     """
-    superseded: list[Fact] = []
     together: set[int] = set()
+    newest = db.execute("SELECT ifnull(max(id), 0) FROM memory_facts").get
     for fact in facts:
         fact = structs.replace(fact, subject=known_as(db, fact.subject))
         fact = structs.replace(fact, object=known_as(db, fact.object))
         relation = relation_key(fact.relation)
         opposite = relation.removeprefix("not ") if relation[:4] == "not " else f"not {relation}"
         rivals = []
-        for old in select(
-            db,
-            "owner = ? AND subject_key = ? AND relation_key IN (?, ?) AND ended IS NULL",
-            (fact.owner, words.key(fact.subject), relation, opposite),
-        ):
+        for old in _near(db, fact, (relation, opposite), newest):
             same_way = relation_key(old.relation) == relation
             if same_way and _same(old.object, fact.object):
                 fact = old if past else structs.replace(fact, id=old.id)
+                follow = "UPDATE memory_facts SET ended = ? WHERE ended = ? AND owner = ?"
+                db.execute(follow, (fact.time, old.time, old.owner))  # its earlier versions
             elif old.id not in together and (
                 fact.single if same_way else words.key(old.object) == words.key(fact.object)
             ):
@@ -121,9 +126,46 @@ def commit(db: Connection, facts: Sequence[Fact], *, past: bool = False) -> list
             fact, rivals = structs.replace(fact, ended=fact.time), []
         for old in rivals:
             db.execute("UPDATE memory_facts SET ended = ? WHERE id = ?", (fact.time, old.id))
-        superseded += rivals
         together.add(insert(db, fact).id)
-    return superseded
+        yield rivals
+
+
+def _near(db: Connection, fact: Fact, relations: tuple[str, str], newest: int) -> list[Fact]:
+    """The facts that hold and that this one may repeat, deny or supersede."""
+    slot = fact.owner, words.key(fact.subject)
+    found = select(
+        db,
+        "owner = ? AND subject_key = ? AND relation_key IN (?, ?) AND object_key = ?"
+        " AND +ended IS NULL",
+        (*slot, *relations, words.key(fact.object)),
+    )
+    if fact.single:
+        others = "owner = ? AND subject_key = ? AND relation_key = ? AND ended IS NULL AND id <= ?"
+        found += select(db, others, (*slot, relations[0], newest))
+    return sorted({old.id: old for old in found}.values(), key=lambda old: old.id)
+
+
+def with_earlier_versions(db: Connection, found: Sequence[Fact]) -> Iterator[Fact]:
+    """Each fact, what it superseded, and what was corrected into it, however far back."""
+    seen, waiting = {fact.id for fact in found}, list(found)
+    while waiting:
+        yield (fact := waiting.pop())
+        slot = fact.owner, words.key(fact.subject), relation_key(fact.relation)
+        earlier = select(
+            db,
+            # Of facts that were told together, each has only its own past.
+            "ended = ?4 AND owner IN (?1, '') AND NOT EXISTS (SELECT 1 FROM memory_facts AS heir"
+            " WHERE (heir.subject_key, heir.relation_key) = (memory_facts.subject_key,"
+            " memory_facts.relation_key) AND heir.time = ?4 AND heir.id != memory_facts.id"
+            " AND (heir.subject_key, heir.relation_key) != (?2, ?3))",
+            (*slot, fact.time),
+        )
+        if fact.single and fact.ended is None:
+            same = "owner = ? AND subject_key = ? AND relation_key = ? AND +ended NOT NULL"
+            earlier += select(db, same, slot)
+        fresh = {old.id: old for old in earlier if old.id not in seen}
+        seen |= fresh.keys()
+        waiting += fresh.values()
 
 
 def _same(old: str, new: str) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ..sdk import HOUSEHOLD, Area, Device, InvalidError, Origin
 from ..sdk._hub.agent import AGENT
 from ..sdk._hub.home import HOME
+from ..sdk._hub.kernel import Row
 from ..sdk._hub.memory import User
 from . import access, facts, items, media, notes, traces, words
 from .access import Sight
@@ -22,6 +23,8 @@ from .index import Index
 from .items import Item
 from .notes import Note
 from .traces import Holds, Trace, Traces
+
+Job = Callable[[Connection], Iterator[None]]
 
 PAGE = 500
 OPENING_WORDS = 8
@@ -37,8 +40,18 @@ class Holders(Struct):
     spared: list[str]
     """The names of uploaded files that hold them too, and are to stay whole."""
 
+    def whole_notes(self) -> list[str]:
+        """The notes that would go altogether, and not only lose some sentences."""
+        these = Traces(self.traces)
+        return [note.name for note in self.notes if _goes_whole(note, these)]
+
     def __len__(self) -> int:
         return len(self.facts) + len(self.documents) + len(self.notes)
+
+
+def _goes_whole(note: Note, these: Traces) -> bool:
+    """A manual is not about a thing in the way that a note is, whatever it is called."""
+    return not note.uploaded and these.held_by(f"{note.name} {note.media}")
 
 
 def _told(fact: Fact) -> list[Trace]:
@@ -68,7 +81,9 @@ def _shared(holders: Holders, these: Traces, everyday: set[Trace]) -> list[Trace
         traces.phrase(sentence, OPENING_WORDS)
         for text in texts
         if not text.owner
-        for sentence in words.sentences(text.content)
+        for part in words.chunks(text.content)
+        if these.held_by(part)
+        for sentence in words.sentences(part)
         if these.held_by(sentence)
     ]
     return [*_of_facts((fact for fact in holders.facts if not fact.owner), everyday), *cut]
@@ -86,32 +101,35 @@ class Forgetting:
         self, found: Sequence[Fact], user: User, *, asked: str = "", turn: str = ""
     ) -> Holders:
         """Forget facts, with the history that they superseded. `asked` is how they were named."""
-        earlier = "owner = ? AND subject_key = ? AND relation_key = ? AND ended NOT NULL"
-
-        def with_history(db: Connection) -> list[Fact]:
-            every = {fact.id: fact for fact in found}
-            for fact in found:
-                if fact.single and fact.ended is None:
-                    slot = fact.owner, words.key(fact.subject), facts.relation_key(fact.relation)
-                    every.update((old.id, old) for old in facts.select(db, earlier, slot))
-            return list(every.values())
-
-        every = await self._store.read(with_history)
+        every = await self.with_earlier_versions(found)
         holders = await self._holders([t for fact in every for t in _told(fact)], user, True)
         holders.facts = every
         await self.erase(holders, user, turn, [traces.phrase(asked)])
         return holders
+
+    async def with_earlier_versions(self, found: Sequence[Fact]) -> list[Fact]:
+        every: list[Fact] = []
+
+        def look(db: Connection) -> Iterator[None]:
+            for fact in facts.with_earlier_versions(db, found):
+                every.append(fact)
+                yield
+
+        await self._index.write_in_slices(look)
+        return every
 
     async def find(self, text: str, user: User, *, spare_files: bool) -> Holders:
         trace = traces.phrase(text)
         if not trace.words:
             raise InvalidError("say what to forget")
         holders = await self._holders([trace], user, spare_files)
-        seen = await self._store.read(
-            lambda db: facts.select(db, "owner IN (?, ?)", access.sight(user))
-        )
-        held = Traces([trace]).held_by
-        holders.facts = [fact for fact in seen if held(fact.text)]
+        held, sight = Traces([trace]).held_by, access.sight(user)
+
+        def wanted(row: Row) -> bool:
+            return row[0] in sight and held(Fact(*row).text)
+
+        rows = await self._store.scan("memory_facts", f"{facts.FIELDS}, id", wanted, PAGE)
+        holders.facts = [Fact(*row) for row in rows]
         return holders
 
     async def erase(
@@ -119,10 +137,11 @@ class Forgetting:
     ) -> int:
         """Remove `holders`, and every turn and prompt with their traces. Counts own turns."""
         exact = Traces(holders.traces)
+        holders.facts = await self.with_earlier_versions(holders.facts)
         everyday = self._home_names() if holders.facts else set()
         own = Traces([*holders.traces, *more, *_of_facts(holders.facts, everyday)])
         # Other people's turns are theirs, except where they repeat what was shared.
-        others = Traces(_shared(holders, exact, everyday))
+        others = Traces(await asyncio.to_thread(_shared, holders, exact, everyday))
         sight, log = access.sight(user), self._index.sdk.services.get(AGENT).log
         log.withhold(turn)
         async with self.lock, contextlib.AsyncExitStack() as meanwhile:
@@ -136,22 +155,26 @@ class Forgetting:
                 theirs = {name for _, name in await self._talk(others)}
             cached = await self._scan("memory_cleaned", "rowid", "result", own)
 
-            def write(db: Connection) -> None:
-                _cut(db, holders, exact)
-                _drop_turns(db, mine | theirs)
+            cuts = await asyncio.to_thread(_cuts, holders.notes, exact)
+
+            def write(db: Connection) -> Iterator[None]:
+                # The facts go last: after a power cut, they lead to whatever is left.
+                yield from _drop_turns(db, mine | theirs)
+                yield from _cut(db, holders, exact, cuts)
                 db.executemany("DELETE FROM memory_cleaned WHERE rowid = ?", cached)
                 aliases = list(db.execute("SELECT key, name FROM memory_aliases"))
                 gone = [alias[:1] for alias in aliases if others and any(map(own.held_by, alias))]
                 db.executemany("DELETE FROM memory_aliases WHERE key = ?", gone)
 
             await self._write(write)
+        self._index.sdk.events.publish("forgotten", {"turn": turn})
         return len(mine)
 
-    async def remove(self, texts: Sequence[str], sql: str, values: Sequence[str]) -> None:
-        """Delete by `sql`, along with the stored prompts that quote one of `texts`."""
+    async def remove(self, texts: Sequence[str], job: Job) -> None:
+        """Delete by `job`, along with the stored prompts that quote one of `texts`."""
         quoted = Traces(traces.phrase(text, OPENING_WORDS) for text in texts)
         await self._index.sdk.services.get(AGENT).log.forget_requests(quoted.held_by)
-        await self._write(lambda db: db.execute(sql, values).fetchall())
+        await self._write(job)
 
     def turn(self, origin: Origin) -> None:
         """Keep no words of a turn that is still running."""
@@ -164,6 +187,7 @@ class Forgetting:
             async with self.lock, log.forgetting(lambda text: True, {user}):
                 self._drop_waiting(lambda text: True, (user, user))
                 await self._write(partial(_drop_owner, user))
+            self._index.sdk.events.publish("forgotten", {"turn": ""})
 
     def _home_names(self) -> set[Trace]:
         """People say these all day, so alone they are no trace of a fact."""
@@ -176,9 +200,15 @@ class Forgetting:
         sight, these = access.sight(user), Traces(wanted)
         text = "iif(kind = 'document', concat_ws(' ', id, title, thread, media, content), '')"
         documents = await self._scan("memory_items", items.COLUMNS, text, these)
-        text = "concat_ws(' ', name, media, content)"
-        noted = await self._scan("memory_notes", notes.COLUMNS, text, these, page=4)
-        mine = [Note(*row) for row in noted if row[0] in sight]
+        mine = []
+        for key in await self._store.query(
+            "SELECT owner, name FROM memory_notes WHERE owner IN (?, ?)", sight
+        ):
+            note = await self._store.read(partial(notes.get, owner=key[0], name=key[1]))
+            if note and (
+                _goes_whole(note, these) or await asyncio.to_thread(these.held_by, note.content)
+            ):
+                mine.append(note)
         return Holders(
             wanted,
             [],
@@ -194,20 +224,18 @@ class Forgetting:
         indexed = await self._scan("memory_items", "owner, id", text, these)
         return [*logged, *((owner, name.partition("#")[0]) for owner, name in indexed)]
 
-    async def _scan(
-        self, table: str, columns: str, text: str, these: Traces, page: int = PAGE
-    ) -> list[tuple[Any, ...]]:
+    async def _scan(self, table: str, columns: str, text: str, these: Traces) -> list[Row]:
         rows = await self._store.scan(
-            table, f"{text}, {columns}", lambda row: row[0] and these.held_by(row[0]), page
+            table, f"{text}, {columns}", lambda row: row[0] and these.held_by(row[0]), PAGE
         )
         return [row[1:] for row in rows]
 
-    async def _write(self, job: Callable[[Connection], object]) -> None:
-        def write(db: Connection) -> None:
-            job(db)
+    async def _write(self, job: Job) -> None:
+        def write(db: Connection) -> Iterator[None]:
+            yield from job(db)
             db.execute(media.SWEEP)
 
-        await self._index.write(write)
+        await self._index.write_in_slices(write)
         self._index.vectors.forget_queries()
         for _ in range(5):
             if await self._store.read(_empty_journal):
@@ -224,8 +252,14 @@ def _empty_journal(db: Connection) -> bool:
     return True
 
 
-def _cut(db: Connection, holders: Holders, these: Traces) -> None:
-    db.executemany("DELETE FROM memory_facts WHERE id = ?", [(f.id,) for f in holders.facts])
+def _cuts(found: Iterable[Note], these: Traces) -> dict[Note, str]:
+    """What is left of each note."""
+    return {
+        note: "" if _goes_whole(note, these) else these.cut_from(note.content) for note in found
+    }
+
+
+def _cut(db: Connection, holders: Holders, these: Traces, cuts: dict[Note, str]) -> Iterator[None]:
     # They are read again, since one may have been changed or deleted since it was found.
     for item in holders.documents:
         where, key = "owner = ? AND kind = 'document' AND id = ?", (item.owner, item.id)
@@ -236,34 +270,38 @@ def _cut(db: Connection, holders: Holders, these: Traces) -> None:
                 items.put(db, replace(now, content=left))
             else:
                 db.execute(f"DELETE FROM memory_items WHERE {where}", key)
+        yield
     for note in holders.notes:
-        where, key = "owner = ? AND name = ?", (note.owner, note.name)
-        for row in list(db.execute(f"SELECT {notes.COLUMNS} FROM memory_notes WHERE {where}", key)):
-            kept = Note(*row)
-            left = (
-                "" if these.held_by(f"{kept.name} {kept.media}") else these.cut_from(kept.content)
-            )
-            notes.put(db, replace(kept, content=left))
-            if not left.strip():
-                db.execute(f"DELETE FROM memory_notes WHERE {where}", key)
+        if kept := notes.get(db, note.owner, note.name):
+            left = cuts[kept] if kept in cuts else _cuts([kept], these)[kept]
+            yield from notes.put(db, replace(kept, content=left))
+    for fact in reversed(holders.facts):
+        db.execute("DELETE FROM memory_facts WHERE id = ?", (fact.id,))
+        yield
 
 
-def _drop_owner(user: str, db: Connection) -> None:
-    for table in ("facts", "notes", "items", "log", "departed"):
-        db.execute(f"DELETE FROM memory_{table} WHERE owner = ?", (user,))
+def _drop_owner(user: str, db: Connection) -> Iterator[None]:
+    yield from items.delete(db, "owner = ?", (user,))
+    for table in ("facts", "notes", "log"):
+        some = f"SELECT rowid FROM memory_{table} WHERE owner = ? LIMIT {PAGE}"
+        while db.execute(f"DELETE FROM memory_{table} WHERE rowid IN ({some})", (user,)):
+            if not db.changes():
+                break
+            yield
+    db.execute("DELETE FROM memory_departed WHERE owner = ?", (user,))
     db.execute("DELETE FROM memory_cleaned")  # it has no owners, and fills again
 
 
-def _drop_turns(db: Connection, turns: set[str]) -> None:
+def _drop_turns(db: Connection, turns: set[str]) -> Iterator[None]:
     if not turns:
         return
     listed = "(SELECT value FROM json_each(?))"
     ids = (msgspec.json.encode(list(turns)).decode(),)
-    said = db.execute(f"DELETE FROM memory_log WHERE turn IN {listed} RETURNING content", ids)
-    digests = [(words.digest(text),) for (text,) in said]
-    db.executemany("DELETE FROM memory_cleaned WHERE digest = ?", digests)
-    db.execute(
-        "DELETE FROM memory_items WHERE kind = 'turn'"
-        f" AND substr(id, 1, instr(id, '#') - 1) IN {listed}",
-        ids,
-    )
+    where = f"kind = 'turn' AND substr(id, 1, instr(id, '#') - 1) IN {listed}"
+    for (seq,) in list(db.execute(f"SELECT seq FROM memory_items WHERE {where}", ids)):
+        yield from items.delete(db, "kind = 'turn' AND seq = ?", (seq,))
+    logged = db.execute(f"SELECT seq, content FROM memory_log WHERE turn IN {listed}", ids)
+    for seq, text in list(logged):
+        db.execute("DELETE FROM memory_log WHERE seq = ?", (seq,))
+        db.execute("DELETE FROM memory_cleaned WHERE digest = ?", (words.digest(text),))
+        yield

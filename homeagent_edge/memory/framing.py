@@ -6,28 +6,48 @@ from msgspec import Struct
 
 _POLITE = r"^(?:(?:hey|ok|okay|please|and|also|(?:can|could|would|will) you|i want you to),? )*"
 _PRIVATELY = (
-    r"(?:privately|confidentially|in confidence|in private"
-    r"|secretly|in secret|(?:just|only) for me|for me only"
-    r"|(?:just )?between (?:us|ourselves|you and me|me and you))"
+    r"(?:privately|confidentially|in confidence|secretly|(?:in|as(?: an?)?) (?:private|secret)"
+    r"|as confidential|off the record|(?:just|only) for (?:me|myself)"
+    r"|for (?:me|myself) (?:only|alone)"
+    r"|for my (?:eyes|ears) only|(?:just )?between (?:us|ourselves|you and me|me and you)"
+    r"|[(\[](?:private|secret|confidential)[)\]]"
+    r"|(?:private|secret|confidential)(?: note)?(?=\s*[:,-]))"
 )
 _REMEMBER = re.compile(
     rf"{_POLITE}(?:{_PRIVATELY},? )?(?:(?:please )?(?:remember|memori[sz]e|record(?= that)|note"
     r"(?! is\b)(?: down)?|(?:make|take) a note(?: of)?"
     r"|(?:keep|bear) in mind|(?:don['\u2019]?t|do not|never) forget)\b|记住)"
-    rf"(?: this(?=:|,| {_PRIVATELY}))?(?:,? {_PRIVATELY}| for (?:me|everyone))?[\s:,\uff1a\uff0c]*"
+    rf"(?: this(?=:|,| {_PRIVATELY}))?(?:,? {_PRIVATELY}| for (?:me|everyone))?"
+    r"(?:[\s:,\uff1a\uff0c]|- )*"
     r"(?:that\b ?)?",
     re.I,
 )
 _PLEASE = re.compile(r", please[.!?]?$", re.I)
 _AS_QUESTION = re.compile(rf"{_POLITE}(?<=you )", re.I)
+_NEVER = r"(?:please )?(?:don['\u2019]?t|do not|never)"
+_WHOEVER = r"(?:the |my |our )?\w+(?: else)?"
 _SECRECY = (
     rf"(?:but |and )?(?:{_PRIVATELY}"
-    r"|(?:don['\u2019]?t|do not|never) tell (?:the |my |our )?\w+(?: else)?"
-    r"|(?:keep (?:it|this|that)|(?:it|this|that)(?:['\u2019]s| is))"
-    r" (?:private|(?:a )?secret|confidential|to yourself|between us))"
+    rf"|{_NEVER} (?:tell {_WHOEVER}|let {_WHOEVER} (?:know|see|find out)(?: it| this| that)?"
+    rf"|(?:share|show|mention|reveal|repeat) (?:it|this|that)(?: (?:with|to) {_WHOEVER})?|share)"
+    r"|(?:(?:keep|make|mark) (?:it|this|that)(?: as)?|(?:it|this|that)(?:['\u2019]s| is))"
+    r" (?:private|personal|(?:a )?secret|confidential|quiet|hidden|to yourself|between us"
+    rf"|from {_WHOEVER}|(?:just|only) for me)"
+    r"|(?:nobody|no[ -]?one)(?: else)? (?:should|must|may|can|needs to|is to) (?:know|see)"
+    r"(?: it| this| that)?|tell (?:nobody|no[ -]?one)|not for (?:sharing|others|anyone else))"
 )
-_SECRECY_FIRST = re.compile(rf"{_SECRECY}(?:[,:;.] |,? that )(?:but |that )?", re.I)
-_SECRECY_LAST = re.compile(rf"[,.;]? {_SECRECY}[.!]?$", re.I)
+_SECRECY_FIRST = re.compile(rf"{_SECRECY}(?:\s*[,:;.-] |,? that |(?<=[)\]]) )(?:but |that )?", re.I)
+_SECRECY_LAST = re.compile(
+    rf"(?:(?:[,.;]| -)? \(?{_SECRECY}\)?"
+    r"|(?:[,.;]| -) (?:private|secret|confidential|(?:just|only) me))[.!]?$",
+    re.I,
+)
+# Wherever else it stands. A wrong guess only keeps a fact from others, and the reply says so.
+_SECRECY_WITHIN = re.compile(
+    rf"(?<!\w){_SECRECY}(?!\w)|\b(?:is|are|stays?) (?:private|confidential|a secret)\b"
+    r"|\bonly (?:I|me) (?:should|may|can|must|need)|\bprivate(?:ly)?\W*$",
+    re.I,
+)
 _SENSITIVE = re.compile(
     r"\bmy (?:[\w-]+ ){0,3}(?:password|passcode|pin|code|combination|salary|diary|secret"
     r"|(?:passport|account|card|security|insurance) number)\b",
@@ -48,19 +68,23 @@ class Told(Struct, frozen=True):
     """The speaker asked for that."""
     sensitive: bool
     """It looks like a secret of their own, and they did not ask to share it."""
+    instructs: bool
+    """It begins with "remember" or the like."""
 
 
 def told(text: str) -> Told:
-    text = text.strip()
+    whole = text = text.strip()
+    if (before := _SECRECY_FIRST.match(text)) and _REMEMBER.match(text[before.end() :]):
+        text = text[before.end() :]
     lead = found[0] if (found := _REMEMBER.match(text)) else ""
     statement = _PLEASE.sub("", text[len(lead) :])
     if _AS_QUESTION.match(text):
         statement = statement.removesuffix("?")
     first = _SECRECY_FIRST.match(statement)
     statement, last = _SECRECY_LAST.subn("", statement[first.end() if first else 0 :])
-    private = bool(first or last or (lead and re.search(_PRIVATELY, lead, re.I)))
+    private = bool(first or last or _SECRECY_WITHIN.search(whole))
     sensitive = "for everyone" not in lead.lower() and bool(_SENSITIVE.search(statement))
-    return Told(statement, private, sensitive)
+    return Told(statement, private, sensitive, bool(lead))
 
 
 def unwanted(text: str) -> tuple[str, bool]:

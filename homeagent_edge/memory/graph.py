@@ -1,7 +1,7 @@
 """The fact graph: entities are the subjects and objects of the facts that a user may see."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from apsw import Connection
@@ -20,6 +20,7 @@ MOST_AT_ONCE = 5000
 MOST_NAMES = 20
 DEEPEST = 5
 LONGEST = 2000
+_END = "UPDATE memory_facts SET ended = ? WHERE id = ? AND ended IS NULL"
 _CRITERIA = {
     "id": "id = ?",
     "entity": "? IN (subject_key, object_key)",
@@ -104,12 +105,15 @@ class FactGraph:
             raise TooLargeError(f"send at most {MOST_AT_ONCE} triples at a time")
         checked = [self._checked(triple, user) for triple in triples]
 
-        def write(db: Connection) -> None:
-            attached = [[Attachment(digest) for digest in t.media_digests] for t in triples]
-            kept = [media.keep(db, each, access.sight(user)) for each in attached]
-            facts.commit(db, [replace(f, media=m) for f, m in zip(checked, kept, strict=True)])
+        def write(db: Connection) -> Iterator[object]:
+            told = []
+            for fact, triple in zip(checked, triples, strict=True):
+                attached = [Attachment(digest) for digest in triple.media_digests]
+                told.append(replace(fact, media=media.keep(db, attached, access.sight(user))))
+                yield None
+            yield from facts.commit_each(db, told)
 
-        await self._index.write(write)
+        await self._index.write_in_slices(write)
         return len(triples)
 
     async def introspect(self, user: User) -> dict[str, Any]:
@@ -130,24 +134,27 @@ class FactGraph:
         old = words.key(checks.text(source, "the name to merge", LONGEST))
         target = checks.text(target, "the name to merge into", LONGEST).strip()
 
-        def write(db: Connection) -> int:
+        moved: list[Fact] = []
+
+        def write(db: Connection) -> Iterator[None]:
             name = target if words.key(facts.known_as(db, target)) == old else None
             name = name or facts.known_as(db, target)
             where = "owner IN (?, ?) AND ? IN (subject_key, object_key) ORDER BY id"
-            moved = facts.select(db, where, (*access.sight(user), old))
+            moved.extend(facts.select(db, where, (*access.sight(user), old)))
             db.execute("DELETE FROM memory_aliases WHERE key = ?", (words.key(name),))
             for fact in moved:
                 subject, thing = (
                     name if words.key(end) == old else end for end in (fact.subject, fact.object)
                 )
                 facts.insert(db, replace(fact, subject=subject, object=thing))
-            _settle(db, words.key(name), access.sight(user))
+                yield
+            yield from _settle(db, words.key(name), access.sight(user))
             # An alias holds for everyone, so one must not be made of a private name.
             if old != words.key(name) and any(not fact.owner for fact in moved):
                 db.execute("INSERT OR REPLACE INTO memory_aliases VALUES (?, ?)", (old, name))
-            return len(moved)
 
-        return await self._index.write(write)
+        await self._index.write_in_slices(write)
+        return len(moved)
 
     async def purge(self, criteria: Mapping[str, Any], hard: bool, user: User) -> int:
         where, values = _where(criteria)
@@ -157,9 +164,14 @@ class FactGraph:
             if found:
                 await self._forgetting.facts(found, user)
             return len(found)
-        end = f"UPDATE memory_facts SET ended = ? WHERE ended IS NULL AND {where} RETURNING id"
-        now = self._index.clock.time()
-        return await self._index.write(lambda db: len(db.execute(end, (now, *values)).fetchall()))
+        current = f"SELECT id FROM memory_facts WHERE ended IS NULL AND {where}"
+        ids, now = await self._index.store.query(current, values), self._index.clock.time()
+
+        def end(db: Connection) -> Iterator[object]:
+            return (db.execute(_END, (now, number)) for (number,) in ids)
+
+        await self._index.write_in_slices(end)
+        return len(ids)
 
     def _checked(self, triple: Triple, user: User) -> Fact:
         subject, relation, thing = (
@@ -184,17 +196,25 @@ class FactGraph:
         )
 
 
-def _settle(db: Connection, key: str, sight: Sight) -> None:
+def _settle(db: Connection, key: str, sight: Sight) -> Iterator[None]:
     """After a merge, an entity may hold the same fact twice, or two values where one belongs."""
-    db.execute(
-        "UPDATE memory_facts AS old SET ended = new.time FROM memory_facts AS new"
-        " WHERE old.owner IN (?, ?) AND ? IN (old.subject_key, old.object_key)"
-        " AND old.ended IS NULL AND new.ended IS NULL AND new.id > old.id"
-        " AND (new.owner, new.subject_key, new.relation_key)"
-        "   = (old.owner, old.subject_key, old.relation_key)"
-        " AND (new.object_key = old.object_key OR (new.single AND new.time > old.time))",
+    rows = db.execute(
+        "SELECT id, time, single, object_key, owner, subject_key, relation_key FROM memory_facts"
+        " WHERE owner IN (?, ?) AND ? IN (subject_key, object_key) AND ended IS NULL"
+        " ORDER BY id DESC",
         (*sight, key),
     )
+    said: dict[tuple[str, ...], float] = {}
+    settled: dict[tuple[str, ...], float] = {}
+    for number, time, single, thing, *rest in list(rows):
+        slot = tuple(rest)
+        later = settled[slot] if settled.get(slot, time) > time else said.get((*slot, thing))
+        if later is not None:
+            db.execute(_END, (later, number))
+        said.setdefault((*slot, thing), time)
+        if single:
+            settled[slot] = max(time, settled.get(slot, time))
+        yield
 
 
 def _where(criteria: Mapping[str, Any]) -> tuple[str, list[str | int]]:

@@ -2,13 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from apsw import Connection
 from msgspec.structs import replace
 
-from ..sdk import Origin, Sdk
+from ..sdk import HubError, Origin, Sdk
 from ..sdk._hub.agent import AGENT
 from ..sdk._hub.kernel import STORE
 from . import words
@@ -24,6 +25,7 @@ T = TypeVar("T")
 LONGEST_QUERY = 1000
 MOST_TERMS = 40
 MOST_RESULTS = 200
+SLICE_SECONDS = 0.015
 SEARCH_PATIENCE = 10
 TURN_PATIENCE = 0.25
 """Too short for the worker to start: a turn goes on with keywords, and finds it ready next time."""
@@ -35,6 +37,7 @@ class Index:
         self.clock = sdk.clock
         self.store = sdk.services.get(STORE)
         self.vectors = Vectors(sdk)
+        self._slicing = asyncio.Lock()
         self.keep_private = sdk.services.get(AGENT).keep_private
 
     def note_private(self, recalled: Iterable[Item], origin: Origin) -> None:
@@ -54,6 +57,34 @@ class Index:
         result = await self.store.write(counted)
         self.vectors.wake()
         return result
+
+    async def write_in_slices(self, job: Callable[[Connection], Iterator[object]]) -> None:
+        """For long work: it is committed bit by bit, and other writes go between the bits.
+
+        `job` is a generator that yields wherever it may be interrupted, with no query open. It
+        must check its input first, as what has been committed stays. It runs to its end even if
+        the caller is cancelled.
+        """
+        steps: list[Iterator[object]] = []
+
+        def advance(db: Connection) -> bool:
+            steps[:] = steps or [job(db)]
+            until = time.monotonic() + SLICE_SECONDS
+            return any(time.monotonic() > until for _ in steps[0])
+
+        async def run() -> HubError | None:
+            async with self._slicing:
+                try:
+                    while await self.store.write(advance):
+                        pass
+                except HubError as error:
+                    return error
+                await self.store.read(self.vectors.count)
+                self.vectors.wake()
+                return None
+
+        if error := await asyncio.shield(self.sdk.spawn(run())):
+            raise error
 
     async def search(
         self,

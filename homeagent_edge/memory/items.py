@@ -1,6 +1,7 @@
 """The searchable texts of every layer. Triggers keep the indexes in step with them."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from apsw import Connection
@@ -67,3 +68,10 @@ def put(db: Connection, item: Item) -> None:
             " ".join(words.terms(text)),
         ),
     )
+
+
+def delete(db: Connection, where: str, values: Sequence[str | float]) -> Iterator[None]:
+    """One by one, since taking a text out of the keyword index is slow."""
+    for seq in db.execute(f"SELECT seq FROM memory_items WHERE {where}", values).fetchall():
+        db.execute(f"DELETE FROM memory_items WHERE {where} AND seq = ?", (*values, *seq))
+        yield

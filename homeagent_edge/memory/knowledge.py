@@ -1,14 +1,14 @@
 """Knowledge: named notes and manuals, searched passage by passage and cited."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from apsw import Connection
 from msgspec import structs
 
 from ..sdk import Attachment, InvalidError, NotFoundError, Passage
 from ..sdk._hub.memory import User
-from . import access, checks
+from . import access, checks, words
 from . import media as attachments
 from .forgetting import Forgetting
 from .index import Index
@@ -50,15 +50,22 @@ class Knowledge:
         from .files import tidy
 
         name = checked_name(name)
-        content = checks.text(tidy(content), f"the text of {name}", LONGEST)
+        content = "".join(await asyncio.to_thread(list, map(tidy, words.chunks(content))))
+        content = checks.text(content, f"the text of {name}", LONGEST)
         note = Note(access.owner(private, user), name, content, self._index.clock.time(), uploaded)
 
-        def write(db: Connection) -> str:
-            kept = attachments.keep(db, media, access.sight(user))
-            put(db, structs.replace(note, media=kept))
-            return kept
+        kept: list[Attachment] = []
 
-        return list(attachments.listed(await self._index.write(write)))
+        def write(db: Connection) -> Iterator[None]:
+            attached = attachments.keep(db, media, access.sight(user))
+            kept.extend(attachments.listed(attached))
+            replaced = _replaced_by(db, note, user)
+            yield from put(db, structs.replace(note, media=attached))
+            for old in replaced:
+                yield from put(db, old)
+
+        await self._index.write_in_slices(write)
+        return kept
 
     async def upload(self, name: str, data: bytes, charset: str, private: bool, user: User) -> None:
         from .files import read
@@ -96,10 +103,20 @@ class Knowledge:
             note = await self.get(name, user)
         except NotFoundError:
             return False
-        await self._forgetting.remove(
-            [name],  # a prompt cites it with every passage
-            "DELETE FROM memory_notes WHERE owner = ? AND name = ?;"
-            " DELETE FROM memory_items WHERE owner = ? AND kind = 'knowledge' AND thread = ?",
-            (note.owner, name) * 2,
-        )
+        gone = structs.replace(note, content="")
+        # A prompt cites the name with every passage.
+        await self._forgetting.remove([name], lambda db: put(db, gone))
         return True
+
+
+def _replaced_by(db: Connection, note: Note, user: User) -> list[Note]:
+    """Blank notes for those of the same name in any case, private or shared, that must go.
+
+    Someone who has both a private and a shared one replaces only the like of what they save.
+    """
+    rows = db.execute(
+        "SELECT owner, name FROM memory_notes WHERE owner IN (?, ?)", access.sight(user)
+    )
+    alike = [(owner, name) for owner, name in rows if name.casefold() == note.name.casefold()]
+    meant = [key for key in alike if key[0] == note.owner] or alike
+    return [Note(*key, "", 0) for key in meant if key != (note.owner, note.name)]

@@ -29,13 +29,19 @@ def keep(db: Connection, attachments: Sequence[Attachment], sight: Sight) -> str
     return msgspec.json.encode(list(kept.values())).decode() if kept else ""
 
 
-def _store(db: Connection, given: Attachment) -> Attachment:
+def checked(given: Attachment) -> str:
+    """Returns the digest of its data."""
     checks.text(given.name + given.mime, "an attachment's name and type", 400, blank=True)
     if len(given.data) > LARGEST:
         raise TooLargeError(f"an attachment may be at most {LARGEST // 1024**2} MiB")
     digest = hashlib.sha256(given.data).hexdigest()
     if given.digest not in ("", digest):
         raise InvalidError(f"the data of {given.name or 'an attachment'} does not fit its digest")
+    return digest
+
+
+def _store(db: Connection, given: Attachment) -> Attachment:
+    digest = checked(given)
     db.execute("INSERT OR IGNORE INTO memory_media VALUES (?, ?)", (digest, given.data))
     return Attachment(digest, given.mime, given.name)
 

@@ -36,7 +36,8 @@ def passages(name: str, content: str) -> Iterator[tuple[str, str]]:
 
 def _pack(text: str) -> Iterator[str]:
     passage = ""
-    for line in re.sub(r"(?<=[^\s.:!?]) *\n(?=[a-z])", " ", text).splitlines():
+    unwrapped = (re.sub(r"(?<=[^\s.:!?]) *\n(?=[a-z])", " ", part) for part in words.chunks(text))
+    for line in (line for part in unwrapped for line in part.splitlines()):
         joint = "\n"
         for sentence in words.sentences(line):
             long = len(sentence) > PASSAGE_CHARS
@@ -50,17 +51,32 @@ def _pack(text: str) -> Iterator[str]:
         yield passage
 
 
-def put(db: Connection, note: Note) -> None:
-    db.execute(
-        f"INSERT OR REPLACE INTO memory_notes ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)",
-        structs.astuple(note),
-    )
-    count = 0
+def put(db: Connection, note: Note) -> Iterator[None]:
+    """A job for `Index.write_in_slices`. A note with no text is deleted."""
+    db.execute("DELETE FROM memory_notes WHERE owner = ? AND name = ?", (note.owner, note.name))
+    if note.content.strip():
+        sql = f"INSERT INTO memory_notes ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
+        db.execute(sql, structs.astuple(note))
+    yield from _index(db, note)
+
+
+def finish_indexing(db: Connection) -> Iterator[None]:
+    for owner, name in list(db.execute("SELECT owner, name FROM memory_unindexed")):
+        yield from _index(db, get(db, owner, name) or Note(owner, name, "", 0))
+
+
+def get(db: Connection, owner: str, name: str) -> Note | None:
+    sql = f"SELECT {COLUMNS} FROM memory_notes WHERE owner = ? AND name = ?"
+    return next((Note(*row) for row in list(db.execute(sql, (owner, name)))), None)
+
+
+def _index(db: Connection, note: Note) -> Iterator[None]:
+    key, count = (note.owner, note.name), 0
+    db.execute("INSERT OR IGNORE INTO memory_unindexed VALUES (?, ?)", key)
     for count, (source, text) in enumerate(passages(note.name, note.content), 1):
         passage = f"{note.name}#{count}"
         items.put(db, Item(note.owner, "knowledge", passage, text, note.time, source, note.name))
-    db.execute(
-        "DELETE FROM memory_items WHERE owner = ? AND kind = 'knowledge' AND thread = ?"
-        " AND place > ?",
-        (note.owner, note.name, count),
-    )
+        yield
+    spare = "owner = ? AND kind = 'knowledge' AND thread = ? AND place > ?"
+    yield from items.delete(db, spare, (*key, count))
+    db.execute("DELETE FROM memory_unindexed WHERE owner = ? AND name = ?", key)

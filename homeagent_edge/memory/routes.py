@@ -64,6 +64,17 @@ class _Text(Struct):
     private: bool = False
 
 
+class _Correction(Struct):
+    text: str
+    private: bool | None = None
+
+
+class _Unwanted(Struct):
+    text: str
+    preview: bool = False
+    files: bool = True
+
+
 class _Documents(Struct):
     documents: list[Document]
 
@@ -142,9 +153,9 @@ class MemoryRoutes:
         return Response.json({"response": said}, 201)
 
     async def correct(self, request: Request) -> object:
-        text = request.json(_Text).text
-        await self._memory.talk.correct(_fact_id(request), text, request.origin())
-        return {"status": "corrected"}
+        body, talk = request.json(_Correction), self._memory.talk
+        private = await talk.correct(_fact_id(request), body.text, request.origin(), body.private)
+        return {"status": "corrected", "private": private}
 
     async def forget_fact(self, request: Request) -> object:
         if not await self._memory.facts.purge({"id": _fact_id(request)}, True, _user(request)):
@@ -152,9 +163,20 @@ class MemoryRoutes:
         return {"status": "deleted"}
 
     async def forget(self, request: Request) -> object:
-        text = checks.text(request.json(_Text).text, "what to forget", 2000)
+        body = request.json(_Unwanted)
+        text = checks.text(body.text, "what to forget", 2000)
         forgetting, user = self._memory.forgetting, _user(request)
-        holders = await forgetting.find(text, user, spare_files=False)
+        holders = await forgetting.find(text, user, spare_files=not body.files)
+        if body.preview:
+            whole = holders.whole_notes()
+            cut = [note for note in holders.notes if note.name not in whole]
+            return {
+                "facts": len(await forgetting.with_earlier_versions(holders.facts)),
+                "documents": len(holders.documents),
+                "whole_notes": whole,
+                "cut_notes": [note.name for note in cut if not note.uploaded],
+                "cut_files": [note.name for note in cut if note.uploaded],
+            }
         return {"deleted": len(holders), "turns": await forgetting.erase(holders, user)}
 
     async def search(self, request: Request) -> object:

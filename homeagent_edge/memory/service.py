@@ -10,6 +10,7 @@ from ..sdk import ConflictError, HubError, Origin, Sdk, Setting, Undo
 from ..sdk._hub.memory import ContextEngine, Exchange, MemoryProvider
 from ..sdk._hub.models import estimate_tokens
 from ..sdk._hub.scope import contain
+from . import notes
 from .access import Sight, conversation_owner
 from .cleaners import Cleaners
 from .context import Conversations, Relevance
@@ -58,6 +59,8 @@ class Memory:
         self._waiting: deque[Exchange] = deque(maxlen=MOST_WAITING)
         self._keeping: asyncio.Task[None] | None = None
         self._conversed = False
+        self.confiding: deque[str] = deque(maxlen=600)
+        """Turns that asked for privacy, which holds even if a model leaves it out of its call."""
 
     async def start(self) -> None:
         # Freed pages are zeroed, or a copy of a forgotten text could lie in the file for years.
@@ -86,10 +89,18 @@ class Memory:
             "embedding_cache": _rate(vectors.counts),
         }
 
-    def confides(self, text: str) -> bool:
+    def confides(self, text: str, origin: Origin) -> bool:
         from .framing import told
 
-        return (said := told(text)).private or said.sensitive
+        said = told(text)
+        if said.private or (said.sensitive and origin.actor.signed_in):
+            self.confiding.append(origin.id)
+        return said.private or said.sensitive
+
+    def tells_privately(self, text: str) -> bool:
+        from .framing import told
+
+        return (said := told(text)).private and said.instructs
 
     async def answer(self, question: str, origin: Origin) -> str | None:
         return await self.talk.answer(question, origin)
@@ -152,6 +163,8 @@ class Memory:
             self._sdk.log.warning("could not keep turn %s: %r", exchange.origin.id, error)
 
     async def _upkeep(self) -> None:
+        if await self.index.store.query("SELECT 1 FROM memory_unindexed LIMIT 1"):
+            await self.index.write_in_slices(notes.finish_indexing)
         await self.forgetting.departed()
         while True:
             await self._sdk.clock.sleep(UPKEEP_SECONDS)

@@ -20,6 +20,7 @@ LONGEST = 2000
 MOST_ANSWERS = 3
 MOST_ABOUT = 8
 FORGOTTEN_UNASKED = 3
+CONFIRM_SECONDS = 300
 _AS_YOU = {"i am": "you are", "i was": "you were", "i'm": "you're", "i": "you", "me": "you"}
 _AS_YOU |= {"my": "your", "mine": "yours", "myself": "yourself"}
 _FIRST = re.compile(rf"(?<![\w-])(?:{'|'.join(_AS_YOU)})(?![\w-])", re.I)
@@ -44,6 +45,7 @@ class Talk:
     def __init__(self, index: Index, forgetting: Forgetting) -> None:
         self._index = index
         self._forgetting = forgetting
+        self._asked: dict[object, tuple[str, float]] = {}
 
     async def remember(self, text: str, origin: Origin, private: bool = False) -> str:
         told = framing.told(checks.text(text, "what to remember", LONGEST))
@@ -64,21 +66,35 @@ class Talk:
         before = f" That replaces: {_said(old[0], speaker)}" if old else ""
         return f"I'll remember{', for you only' if private else ''}: {said}{before}"
 
-    async def correct(self, fact_id: int, text: str, origin: Origin) -> None:
-        """Put a statement in a fact's place. The fact becomes history."""
+    async def correct(self, fact_id: int, text: str, origin: Origin, private: bool | None) -> bool:
+        """Put a statement in a fact's place, which becomes history. Returns if it is private."""
+        where, user = "id = ? AND owner IN (?, ?)", user_of(origin)
+        values = fact_id, *access.sight_of(origin)
+        if not (found := await self._index.store.read(lambda db: facts.select(db, where, values))):
+            raise NotFoundError(f"there is no fact with the id {fact_id}")
+        old, text = found[0], checks.text(text, "the text", LONGEST)
+        told = framing.told(text.removeprefix(f"{old.speaker}: "))  # as a search shows it
+        if private is None:
+            private = bool(old.owner) or (told.sensitive and bool(user))
+        owner = access.owner(private or told.private, user)
+        # "My" is still whose it was, unless someone makes it their own secret.
+        speaker = _speaker(origin) if owner and not old.owner else old.speaker or _speaker(origin)
+        if moves := owner != old.owner and told.statement.casefold() == old.sentence.casefold():
+            new = [replace(old, id=0, owner=owner, time=self._index.clock.time())]
+        else:
+            new = self._facts(told.statement, speaker, owner)
 
         def write(db: Connection) -> None:
-            where = "id = ? AND owner IN (?, ?)"
-            found = facts.select(db, where, (fact_id, *access.sight_of(origin)))
-            if not found:
-                raise NotFoundError(f"there is no fact with the id {fact_id}")
-            speaker = found[0].speaker or _speaker(origin)  # "my" is still whose it was
-            told = self._facts(checks.text(text, "the text", LONGEST), speaker, found[0].owner)
+            if moves and not owner:  # its earlier versions stay private
+                db.execute("DELETE FROM memory_facts WHERE id = ?", (fact_id,))
             end = "UPDATE memory_facts SET ended = ? WHERE id = ? AND ended IS NULL"
-            db.execute(end, (told[0].time, fact_id))
-            facts.commit(db, told)
+            db.execute(end, (new[0].time, fact_id))
+            facts.commit(db, new)
 
         await self._index.write(write)
+        if moves and owner:
+            await self._forgetting.erase(Holders([], [old], [], [], []), user)
+        return bool(owner)
 
     def _facts(self, statement: str, speaker: str, owner: str) -> list[Fact]:
         if not words.terms(statement):
@@ -142,8 +158,19 @@ class Talk:
                 f"That is only part of {_counted(len(holders), 'memory', 'memories')}, so I have"
                 f" forgotten nothing yet. To go ahead, say “forget everything about {what}”."
             )
+        if (whole := holders.whole_notes()) and not self._is_repeated(what, origin):
+            return (
+                f"That would erase {_counted(len(holders), 'memory', 'memories')}, with all of"
+                f" {listed(whole)}. I have forgotten nothing yet. To go ahead, say it again."
+            )
         turns = await self._forgetting.erase(holders, user, origin.id)
         return _forgotten(holders, turns)
+
+    def _is_repeated(self, what: str, origin: Origin) -> bool:
+        """In a later turn of the same conversation: a model cannot confirm for the speaker."""
+        now, key = self._index.clock.monotonic(), (origin.thread, words.key(what))
+        self._asked = {k: v for k, v in self._asked.items() if now - v[1] < CONFIRM_SECONDS}
+        return self._asked.setdefault(key, (origin.id, now))[0] != origin.id
 
     async def _named(self, what: str, origin: Origin) -> list[Fact]:
         """The facts that a thing, a question or a statement stands for."""

@@ -1,13 +1,14 @@
 """The text log: turns as they were said, with their attachments, for as long as it is set."""
 
 import binascii
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from apsw import Connection
 
 from ..sdk import Attachment, TextEvent, new_id
 from ..sdk._hub.memory import Exchange, User
-from . import access, checks, media
+from ..sdk._hub.scheduler import WALL_CLOCK
+from . import access, checks, items, media
 from .index import Index
 from .settings import CONVERSATION_DAYS, LOG_DAYS
 
@@ -83,10 +84,11 @@ class TextLog:
         ]
 
     async def expire(self) -> None:
-        now, setting = self._index.clock.time(), self._index.sdk.settings.get
+        now = self._index.sdk.services.get(WALL_CLOCK).time_for_expiry()
+        setting = self._index.sdk.settings.get
         log_days, conversation_days = setting(LOG_DAYS), setting(CONVERSATION_DAYS)
 
-        def write(db: Connection) -> None:
+        def write(db: Connection) -> Iterator[None]:
             db.execute(
                 "DELETE FROM memory_log WHERE time < ?"
                 " OR seq <= (SELECT max(seq) FROM memory_log) - ?;"
@@ -98,7 +100,7 @@ class TextLog:
             )
             if conversation_days:
                 old = now - conversation_days * _DAY
-                db.execute("DELETE FROM memory_items WHERE kind = 'turn' AND time < ?", (old,))
+                yield from items.delete(db, "kind = 'turn' AND time < ?", (old,))
             db.execute(media.SWEEP)
 
-        await self._index.write(write)
+        await self._index.write_in_slices(write)

@@ -87,7 +87,7 @@ class MemoryTools:
 
     async def remember(self, arguments: Arguments, origin: Origin) -> str:
         self._stop_undo_here(origin)
-        private = arguments.get("private", False)
+        private = arguments.get("private", False) or origin.id in self._memory.confiding
         return await self._memory.talk.remember(arguments["text"], origin, private)
 
     async def ask(self, arguments: Arguments, origin: Origin) -> str:
@@ -126,6 +126,8 @@ class MemoryTools:
             triples = msgspec.convert(arguments["triples"], list[Triple])
         except msgspec.ValidationError as error:
             raise InvalidError(f"the triples are not as expected: {error}") from None
+        if origin.id in self._memory.confiding:
+            triples = [msgspec.structs.replace(triple, private=True) for triple in triples]
         return {"committed": await self._memory.facts.commit(triples, user_of(origin))}
 
     async def log(self, arguments: Arguments, origin: Origin) -> object:
@@ -142,8 +144,9 @@ class MemoryTools:
     async def add_note(self, arguments: Arguments, origin: Origin) -> str:
         self._stop_undo_here(origin)
         name, user = arguments["name"].strip(), user_of(origin)
-        if name in await self._memory.knowledge.names(user):  # a model must not write over a manual
+        taken = map(str.casefold, await self._memory.knowledge.names(user))
+        if name.casefold() in taken:  # a model must not write over a manual
             raise InvalidError(f"there is a note called {name} already: choose another name")
-        private = arguments.get("private", False)
+        private = arguments.get("private", False) or origin.id in self._memory.confiding
         await self._memory.knowledge.add(name, arguments["content"], user, private=private)
         return f"Saved the note {name}."

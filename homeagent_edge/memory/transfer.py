@@ -1,6 +1,6 @@
 """Export and import, as JSON lines: everything that one user may see, without the indexes."""
 
-import io
+import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import IO, Annotated, Any, Literal
 
@@ -8,8 +8,9 @@ import msgspec
 from apsw import Connection
 from msgspec import Meta, Struct
 
+from homeagent_plugin.text import encoding_of
+
 from ..sdk import Attachment, InvalidError, TooLargeError, parse_json
-from ..sdk._hub.encodings import marked_encoding
 from ..sdk._hub.memory import User
 from . import access, facts, items, media, notes, textlog, words
 from .index import Index
@@ -118,31 +119,43 @@ def _exported(shape: type[_Owned], row: tuple[Any, ...]) -> _Owned:
 
 
 async def restore(index: Index, file: IO[bytes], user: User) -> int:
-    """All or nothing. What is there already stays, so importing twice changes nothing."""
+    """A file with a fault adds nothing. What is there stays, so a second import changes nothing."""
+    count = await asyncio.to_thread(_check, file, user)
+    logged = set(await index.store.scan("memory_log", "turn, role, time", bool, 5000))
 
-    def write(db: Connection) -> int:
-        logged = set(db.execute("SELECT turn, role, time FROM memory_log"))
-        count = 0
+    def write(db: Connection) -> Iterator[None]:
         for line in _lines(file):
-            if not count:
-                _check_header(line)
             if not (isinstance(line, _Logged) and (line.turn, line.role, line.time) in logged):
-                _put(db, line, user)
-            count += 1
-        if not count:
-            raise InvalidError("the export is empty")
+                yield from _put(db, line, user)
+            yield
         db.execute(media.SWEEP)
-        return count - 1
 
-    return await index.write(write)
+    await index.write_in_slices(write)
+    return count
+
+
+def _check(file: IO[bytes], user: User) -> int:
+    """Counts the lines after the header."""
+    count = -1
+    for count, line in enumerate(_lines(file)):
+        if not count:
+            _check_header(line)
+        elif isinstance(line, _Owned):
+            access.owner(line.private, user)
+        elif isinstance(line, _Media):
+            media.checked(Attachment(line.digest, data=line.data))
+    if count < 0:
+        raise InvalidError("the export is empty")
+    return count
 
 
 def _lines(file: IO[bytes]) -> Iterator[_Line]:
     file.seek(0)
-    encoding = marked_encoding(file.read(4)) or "utf-8"
+    encoding = encoding_of(file.read(4))
     file.seek(0)
     # Bytes that are no text are passed on, for `parse_json` to name.
-    with io.TextIOWrapper(file, encoding, "surrogateescape") as text:
+    with open(file.fileno(), encoding=encoding, errors="surrogateescape", closefd=False) as text:
+        text.seek(0)
         try:
             for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
                 if len(line) > LONGEST_LINE:
@@ -161,7 +174,7 @@ def _check_header(line: _Line) -> None:
         raise InvalidError("this export was made by a newer HomeAgent Edge: update the hub")
 
 
-def _put(db: Connection, line: _Line, user: User) -> None:
+def _put(db: Connection, line: _Line, user: User) -> Iterator[None]:
     if isinstance(line, _Alias):
         db.execute("INSERT OR IGNORE INTO memory_aliases VALUES (?, ?)", (line.key, line.name))
     elif isinstance(line, _Media):
@@ -179,7 +192,7 @@ def _put(db: Connection, line: _Line, user: User) -> None:
     elif isinstance(line, _Note):
         there = "SELECT 1 FROM memory_notes WHERE owner = :owner AND name = :name"
         if not db.execute(there, fields).get:
-            notes.put(db, notes.Note(**fields))
+            yield from notes.put(db, notes.Note(**fields))
     elif isinstance(line, _Fact):
         _put_fact(db, facts.Fact(**fields))
     else:
@@ -187,12 +200,13 @@ def _put(db: Connection, line: _Line, user: User) -> None:
 
 
 def _put_fact(db: Connection, fact: facts.Fact) -> None:
-    same = "subject_key = ? AND owner = ? AND relation = ? AND object = ? AND time = ?"
-    values = words.key(fact.subject), fact.owner, fact.relation, fact.object, fact.time
-    if facts.select(db, same, values):
+    slot = "subject_key = ? AND relation_key = ? AND owner = ? AND relation = ?"
+    values = words.key(fact.subject), facts.relation_key(fact.relation), fact.owner, fact.relation
+    same = f"{slot} AND object_key = ? AND object = ? AND time = ?"
+    if facts.select(db, same, (*values, words.key(fact.object), fact.object, fact.time)):
         return
-    slot = "subject_key = ? AND owner = ? AND relation = ? AND ended IS NULL AND time != ?"
-    if fact.ended is None and facts.select(db, slot, (*values[:3], fact.time)):
+    rival = f"{slot} AND ended IS NULL AND time != ? LIMIT 1"
+    if fact.ended is None and (not fact.single or facts.select(db, rival, (*values, fact.time))):
         facts.commit(db, [fact], past=True)
     else:
         facts.insert(db, fact)

@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import re
 import unicodedata
+from collections.abc import Iterator
 
 # Thai, kana, Han and Hangul are indexed by character, as spaces do not mark their words.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
@@ -27,6 +28,8 @@ FILLER = frozenset(
     was we were what when where which while who whom whose why will with wo would you your yours
     的 了 是 在 吗 呢 哪 里 什 么 我 你""".split()
 )
+_CHUNK_CHARS = 20_000
+_CHUNK_ENDS = ("\n\n", ".\n", ". ", "\u3002", "\n", " ")
 _IRREGULAR = {
     form: forms.split()[0]
     for forms in """become became,begin began begun,break broke broken,bring brought,build built,
@@ -97,6 +100,18 @@ def singular(word: str) -> str:
 
 def sentences(text: str) -> list[str]:
     return [part for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def chunks(text: str) -> Iterator[str]:
+    """A long text in parts that end with a sentence. One call on the whole would hold the GIL."""
+    start = 0
+    while len(text) - start > _CHUNK_CHARS:
+        limit = start + _CHUNK_CHARS
+        breaks = (text.rfind(mark, start + 1, limit) + len(mark) for mark in _CHUNK_ENDS)
+        end = next((end for end in breaks if end > start + 2), limit)
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 def digest(text: str) -> bytes:

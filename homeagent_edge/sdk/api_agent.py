@@ -29,7 +29,8 @@ class Tools(Part):
 class Stages(Part):
     def add(self, stage: Stage, handler: StageHandler, *, own_tools: bool = False) -> Undo:
         """Handlers run in the order added. `own_tools` narrows the two tool stages."""
-        agent = self._use(AGENT, "hooks.register")
+        own = own_tools and stage in (Stage.BEFORE_TOOLCALL, Stage.AFTER_TOOLCALL)
+        agent = self._use(AGENT, "tools.register" if own else "hooks.register")
         return self._scope.own(agent.add_hook(self._scope, stage, handler, own_tools))
 
 

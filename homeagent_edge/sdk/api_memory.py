@@ -25,7 +25,9 @@ class _MemoryPart(Part):
 
 class DocumentsApi(_MemoryPart):
     async def query(self, text: str, k: int = 5, cause: Origin | None = None) -> list[Document]:
-        return await self._memory.documents.search(text, k, self._user(cause))
+        """Past conversations are among the results only with the right to hear conversations."""
+        turns = self._scope.may("hooks.register")
+        return await self._memory.documents.search(text, k, self._user(cause), turns=turns)
 
     async def insert(self, document: Document, cause: Origin | None = None) -> Document:
         """Returns it as stored: with its id, and the digests of its `attachments`."""

@@ -7,7 +7,8 @@ from typing import Any, TypeVar, overload
 
 import msgspec
 
-from ._hub.encodings import marked_encoding
+from homeagent_plugin.text import decode, encoding_of
+
 from .errors import InvalidError
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ def parse_json(data: bytes | str, shape: object, what: str = ...) -> Any: ...
 def parse_json(data: bytes | str, shape: Any, what: str = "the JSON") -> Any:
     """Decode JSON as `shape` (anything msgspec takes), or raise `InvalidError` about `what`."""
     raw = data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    if raw[:1] in (b"\xef", b"\xfe", b"\xff"):
+    if encoding_of(raw) != "utf-8":
         raw = parse_text(raw, what).encode()
     _check_bulk(raw, what)
     try:
@@ -36,16 +37,18 @@ def parse_json(data: bytes | str, shape: Any, what: str = "the JSON") -> Any:
         raise InvalidError(f"{what} is not valid JSON: {_locate(raw, what) or error}") from None
 
 
-def parse_text(data: bytes, what: str = "the text") -> str:
-    """Decode UTF-8, or UTF-16 that starts with a byte order mark."""
-    encoding = marked_encoding(data) or "utf-8"
+def parse_text(data: bytes, what: str = "the text", charset: str = "") -> str:
+    """Decode UTF-8, UTF-16 or UTF-32, or else `charset`. Nothing is guessed."""
+    encoding = encoding_of(data, charset)
     try:
-        return data.decode(encoding)
+        return decode(data, charset)
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
         place = f"byte 0x{error.object[error.start]:02x} on line {line}"
         name = encoding.removesuffix("-sig").upper()
         raise InvalidError(f"{what} is not {name} text ({place})") from None
+    except (LookupError, ValueError):
+        raise InvalidError(f"{what} cannot be read as {charset[:40]}") from None
 
 
 def _check_bulk(raw: bytes, what: str) -> None:
@@ -69,8 +72,6 @@ def _locate(raw: bytes, what: str) -> str:
     """msgspec reports a byte offset; people need the line, which the standard parser gives."""
     if not raw.strip():
         return "it is empty"
-    if b"\0" in raw[:2]:
-        return "it looks like UTF-16 with no byte order mark; save it as UTF-8"
     try:
         json.loads(parse_text(raw, what))
     except ValueError as error:

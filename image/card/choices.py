@@ -1,6 +1,6 @@
 """homeagent.txt, on the part of the card that any computer can write."""
 
-import codecs
+import json
 import os
 import re
 import subprocess
@@ -17,17 +17,12 @@ _UNFIT = "# The hotspot cannot open unless the setup code is 8 to 63 plain chara
 
 
 def _text(root: Path) -> str:
-    """However an editor saved it."""
+    """A byte that is not Unicode becomes a mark, and a line with one is then refused."""
     try:
         raw = (root / FILE).read_bytes()
     except FileNotFoundError:
         return ""
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    return re.sub(r"\r\n?", "\n", text)
+    return re.sub(r"\r\n?", "\n", raw.decode(json.detect_encoding(raw), "replace"))
 
 
 def _read(root: Path) -> dict[str, str]:
@@ -96,6 +91,9 @@ def join_wifi(root: Path, helper: Helper, pause: float) -> None:
         return
     given = {key: chosen.get(f"wifi_{key}", "") for key in ("password", "country")}
     text = _text(root)
+    if "\ufffd" in name + given["password"]:
+        _report(root, text, "Wi-Fi", "type the name and password again, and save this as UTF-8")
+        return
     for _ in range(_JOIN_TRIES):  # the radio may not be up yet
         time.sleep(pause)
         try:

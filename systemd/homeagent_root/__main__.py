@@ -60,7 +60,6 @@ _OPERATIONS: dict[str, Callable[[System, Json], Json]] = {
     "zigbee.status": zigbee.status,
     "zigbee.choose": zigbee.choose,
     "zigbee.plugged": zigbee.plugged,
-    "zigbee.owned": zigbee.owned,
     "wifi.status": wifi.status,
     "wifi.on": wifi.switch_on,
     "wifi.join": wifi.join,

@@ -102,24 +102,11 @@ def choose(system: System, request: Json) -> Json:
 
 
 def plugged(system: System, _: Json) -> Json:
-    """A serial port has appeared. Nobody's choice is overruled, and a running bridge is left."""
-    choice, sticks = system.load("zigbee"), _sticks(system)
-    known = [stick for stick in sticks if stick["adapter"]]
-    if not choice and len(known) == 1 and _installed(system) and system.load("card").get("owned"):
-        use(system, checked_choice(known[0]))
-    elif choice.get("port") and status(system, {})["state"] == "failed":
+    """A serial port has appeared. No stick is taken unasked, since that erases its network."""
+    choice = system.load("zigbee")
+    if choice.get("port") and status(system, {})["state"] == "failed":
         use(system, choice)
     return {}
-
-
-def owned(system: System, request: Json) -> Json:
-    """The hub has an owner, and no restore waits.
-
-    Until then no stick is taken: Zigbee2MQTT's first start would erase the network on it, which
-    on a new card is the one that is about to be restored.
-    """
-    system.save("card", system.load("card") | {"owned": True})
-    return {} if system.load("zigbee") else plugged(system, request)
 
 
 def files(system: System) -> Json:

@@ -36,21 +36,22 @@ async def test_edits_take_effect_in_order_and_are_stored_as_sent(hub, model):
     for word in (" about", " owls"):
         add(Stage.ON_INPUT, lambda c, word=word: setattr(c, "raw_message", c.raw_message + word))
     add(Stage.PRE_ACTION, setting(context_msgs=[{"role": "system", "content": "It rains."}]))
-    add(Stage.BEFORE_TOOLCALL, lambda c: c.tool_calls[0].arguments.update(query="blind"))
+    add(Stage.BEFORE_TOOLCALL, lambda c: c.tool_calls[0].arguments.update(text="the key is blue"))
     add(
         Stage.AFTER_TOOLCALL,
-        lambda c: setattr(c.tool_results[0], "result", c.tool_results[0].result[:14]),
+        lambda c: setattr(c.tool_results[0], "result", c.tool_results[0].result[:3]),
     )
     add(Stage.POST_ACTION, lambda c: setattr(c, "llm_text", c.llm_text.upper()))
     add(Stage.BEFORE_OUTPUT, lambda c: setattr(c, "final_text", f"{c.final_text}!"))
     add(Stage.AFTER_OUTPUT, setting(final_text="too late", veto="too late"))
-    model.script(call("device_find", query="heater"), "hoot")
+    model.script(call("memory_remember", text="the key is red"), "hoot")
     reply = await hub.chat(POEM)
 
     assert reply["response"] == "HOOT!"
     asked, _, result = model.requests[1]["messages"][1:]
     assert asked["content"].endswith("It rains.\n</context>\nwrite me a poem about owls")
-    assert result["content"] == '"Office Blind"'
+    assert len(result["content"]) == 3
+    assert "blue" in str(await hub.api("GET", "/memory/search?q=key"))
     stored = (await hub.api("GET", f"/turns/{reply['turn']}"))["requests"]
     assert [request["body"].encode() for request in stored] == model.bodies
 

@@ -23,9 +23,11 @@ async def test_files_are_written_and_read_and_lost_only_by_approval(example):
     await approve(files.hub)
     assert "No such file" in await files.refusal("files_read", path="notes/café.txt")
 
-    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+    for encoding in ("utf-8-sig", "utf-16"):
         (folder / "saved.txt").write_text("é" * 4001, encoding)
         assert await files.call("files_read", path="saved.txt", offset=4000) == {"text": "é"}
+    (folder / "saved.txt").write_text("£5", "cp1252")
+    assert "UTF-8" in await files.refusal("files_read", path="saved.txt")
     (folder / "blob").write_bytes(bytes(1024 * 1024))
     assert "not a text file" in await files.refusal("files_read", path="blob")
     await files.set(quota_mib=1)

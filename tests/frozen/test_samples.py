@@ -21,7 +21,7 @@ from tests.support import ROOT, eventually
 from tests.support.bridge import Bridge
 from tests.upkeep.steps import restarted, terminal
 
-NO_KEY = {"HOMEAGENT_API_KEY": ""}
+NO_KEY = {"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"}
 NOT_STORED = {"available", "state", "pid", "alive", "loaded", "problem", "seconds_left", "sentence"}
 """Fields that tell of the moment, or that the hub words anew each time."""
 PASSING = ("/keys", "/timers", "/memory/text", "/models/usage", "/history/points")

@@ -146,7 +146,7 @@ class Backups(Target):
         bench.mkdir()
         try:
             with mock.patch.object(files, "sync"):
-                work.stage(file, bench, "secret", "")
+                work.stage(self.folder, file, bench, "secret", "")
         except StorageError as error:
             assert "too little space" in str(error), (
                 error

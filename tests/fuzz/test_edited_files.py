@@ -49,8 +49,6 @@ async def test_a_windows_code_page_is_read_right_or_its_line_is_named(start_hub)
     [
         (codecs.BOM_UTF8 + b"[\n\n\xe9]", "not UTF-8 text (byte 0xe9 on line 3)"),
         ("[\n1,\n2]".encode("utf-16")[:-1], "not UTF-16 text (byte 0x5d on line 3)"),
-        ("[1]".encode("utf-16-le"), "save it as UTF-8"),
-        ("[1]".encode("utf-16-be"), "save it as UTF-8"),
         (b"\r\n", "it is empty"),
         (b"[\r\n1,\r\n// a\r\n2]", "line 3"),
     ],

@@ -121,7 +121,7 @@ async def test_a_body_within_its_size_is_held_to_the_other_limits(capped):
         ("/users", {"name": "a" * 999_999, "role": "guest"}, "100"),
         ("/voice/speak", {"text": "a " * 400_000}, "1000"),
         ("/knowledge/upload?name=a", b"\xe9\n" * 16 * MIB, "4,?000,?000 characters"),
-        ("/knowledge/upload?name=a", b"\xe9\n" * 7 * MIB, "4,?000,?000 characters"),
+        ("/knowledge/upload?name=a", b"\xe9\n" * 7 * MIB, "not UTF-8"),
         ("/knowledge/upload?name=a", b"\1" * 15 * MIB, "4,?000,?000 characters|not text"),
         ("/memory/import", export + b"a" * 127 * MIB, "line 2 is longer than"),
     ]:

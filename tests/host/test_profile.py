@@ -1,9 +1,10 @@
 import json
+import re
 import socket
 
 import pytest
 
-from homeagent_edge.sdk import InvalidError
+from tests.support.installed import notices
 
 PROFILE = "/v1/plugins/profile"
 
@@ -43,10 +44,11 @@ async def test_a_disabled_plugin_touches_no_network(start_hub, file, encoding):
         (b"", "it is empty"),
     ],
 )
-async def test_a_malformed_profile_stops_the_boot_and_says_where(start_hub, file, content, cause):
+async def test_a_malformed_profile_gives_safe_mode_and_says_where(start_hub, file, content, cause):
     file.write_bytes(content)
-    with pytest.raises(InvalidError, match=f"plugins.json .*{cause}"):
-        await start_hub()
+    hub = await start_hub()
+    assert re.search(f"safe mode.*plugins.json .*{cause}", await notices(hub))
+    assert (await hub.chat("hello"))["response"]
     assert file.read_bytes() == content
 
 

@@ -59,7 +59,7 @@ async def test_the_shipped_file_sets_nothing(card, root):
     assert (root.read("etc/homeagent/card.env"), root.read("calls")) == (None, None)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 async def test_the_file_is_read_however_it_was_saved(card, root, encoding):
     root.put(FILE, 'Setup_Code = café "$5"\r\n'.encode(encoding))
     await run(card, "code")

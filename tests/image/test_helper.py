@@ -18,28 +18,16 @@ CONFIGURATION = "var/lib/zigbee2mqtt/configuration.yaml"
         ("usb-1a86_USB_Serial-if00-port0", None),
     ],
 )
-def test_a_stick_is_used_when_plugged_in_only_if_it_says_what_it_is(root, stick, adapter):
-    root.ask("zigbee.owned")
+def test_a_stick_that_is_plugged_in_is_recognised_but_never_taken(root, stick, adapter):
     root.put(f"dev/serial/by-id/{stick}")
     root.ask("zigbee.plugged")
     status = root.ask("zigbee.status")
     assert [found["adapter"] for found in status["sticks"]] == [adapter]
-    assert status["chosen"] == (
-        adapter and {"port": f"/dev/serial/by-id/{stick}", "adapter": adapter}
-    )
-    assert ("restart zigbee2mqtt" in (root.read("calls") or "")) == bool(adapter)
-
-
-def test_a_stick_keeps_its_network_until_the_card_has_an_owner(root):
-    root.put(f"dev/serial/by-id/{SONOFF}")
-    root.ask("zigbee.plugged")
-    assert (root.read(CHOICE), root.read("calls")) == (None, None)
-    root.ask("zigbee.owned")
-    assert SONOFF in root.read(CHOICE)
+    assert status["chosen"] is None
+    assert "restart zigbee2mqtt" not in (root.read("calls") or "")
 
 
 def test_plugging_in_does_not_overrule_an_owner(root):
-    root.ask("zigbee.owned")
     root.put(f"dev/serial/by-id/{SONOFF}")
     root.ask("zigbee.choose", port="tcp://coordinator.lan:6638", adapter="ember")
     root.ask("zigbee.plugged")

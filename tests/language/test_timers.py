@@ -172,7 +172,7 @@ async def test_the_timer_is_not_a_reminder_by_default(talk):
 
 async def test_an_alarm_that_repeats_is_never_denied_nor_ended_by_the_way(talk):
     saved = await talk.chat("set a gym alarm for 6pm every day")
-    assert saved.endswith("Other members can read it among the rules.")
+    assert saved.startswith("Saved the rule")
     rule = "as a rule: Every day at 18:00, say “This is your gym alarm”."
     for question in ("what alarms do I have", "when is my alarm"):
         assert await talk.chat(question) == f"Repeating, {rule}"
@@ -201,7 +201,8 @@ async def test_a_reminder_that_repeats_is_its_makers_and_outlives_being_dismisse
         assert (await talk.chat(sentence)).startswith("I changed nothing. Still repeating")
     assert (await other(wish)).startswith("Saved the rule")
     assert (await other(wish)).startswith("I already have that rule")
-    assert len((await talk.hub.api("GET", "/rules"))["rules"]) == 2
+    for own in ({}, {"key": key}):
+        assert len((await talk.hub.api("GET", "/rules", **own))["rules"]) == 1
 
 
 async def test_undo_after_a_request_that_changed_nothing_moves_nothing(talk):
@@ -266,17 +267,19 @@ async def test_talk_of_timers_does_not_capture_other_sentences(talk):
 
 async def test_a_reminder_asked_for_privately_is_private_or_refused(talk):
     wish = "remind me privately to see the lawyer"
-    assert (await talk.chat(f"{wish} every Monday at 9am")).startswith("I set nothing")
+    assert (await talk.chat(f"{wish} every Monday at 9am")).startswith("Saved the rule")
     assert (await talk.read(f"{wish} at 5pm")).say.startswith("I set nothing")
     assert await talk.chat(f"{wish} at 5pm") == "I will remind you at 17:00: see the lawyer."
 
 
-async def test_a_repeating_reminder_stays_with_its_person_when_another_edits_it(talk):
+async def test_a_repeating_reminder_is_closed_to_others_even_an_owner(talk):
     hub, key = talk.hub, await talk.hub.add_user("member", "member")
     await hub.api("PUT", "/settings", {"key": "core.timezone", "value": "Europe/Berlin"})
     await hub.chat("remind me to feed the cat every day at 8pm", key=key)
-    [rule] = (await hub.api("GET", "/rules"))["rules"]
-    await hub.api("PUT", f"/rules/{rule['id']}", {"when": {"at": "10:01"}, "then": rule["then"]})
+    [rule] = (await hub.api("GET", "/rules", key=key))["rules"]
+    path, sooner = f"/rules/{rule['id']}", {"when": {"at": "10:01"}, "then": rule["then"]}
+    assert (await hub.request("PUT", path, sooner))[0] == 404
+    await hub.api("PUT", path, sooner, key=key)
     await hub.restart()
 
     async def heard(**who):

@@ -2,7 +2,6 @@ import codecs
 
 import pytest
 
-from homeagent_edge.memory import files
 from tests.memory.looking import get, say, tables_holding
 
 MANUAL = "# Café\nDescale – it’s easy.\n\n## Faults\nError E21 means a blocked pump.\n"
@@ -73,7 +72,7 @@ async def test_a_long_note_is_cut_into_passages_and_replaced_whole(hub):
 
 async def test_a_file_gives_the_same_result_however_it_was_saved(hub):
     windows = MANUAL.replace("\n", "\r\n")
-    encodings = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+    encodings = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
     saved = [windows.encode(encoding) for encoding in encodings]
     saved += [codecs.BOM_UTF16_BE + MANUAL.encode("utf-16-be")]
     saved += [MANUAL.replace("\n", "\r").replace("é", "e\u0301").encode()]
@@ -100,8 +99,11 @@ async def test_a_file_gives_the_same_result_however_it_was_saved(hub):
         ("cp949", "예비 열쇠는 매트 아래에 있습니다"),
     ],
 )
-def test_windows_code_pages_are_told_apart(page, text):
-    assert files.decode("note", text.encode(page)) == text
+async def test_a_windows_code_page_is_never_guessed(hub, page, text):
+    status, reply = await upload(hub, "note.txt", text.encode(page))
+    assert (status, "note.txt is not UTF-8" in reply["error"]) == (400, True)
+    await upload(hub, f"note.txt&charset={page}", text.encode(page))
+    assert (await get(hub, "/knowledge", name="note.txt"))["content"] == text
 
 
 async def test_a_pdf_is_cited_by_page_and_a_scan_says_so(hub):
@@ -114,7 +116,7 @@ async def test_a_pdf_is_cited_by_page_and_a_scan_says_so(hub):
         ("oven.pdf", pdf("", ""), "probably a scan"),
         ("oven.pdf", b"%PDF-1.4\nbroken", "could not be read"),
         ("oven.pdf", b"<html>", "not a PDF"),
-        ("photo.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
+        ("photo.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not UTF-8 text"),
         ("empty.txt", b"", "is empty"),
     ]:
         status, reply = await upload(hub, name, data)

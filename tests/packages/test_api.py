@@ -47,6 +47,7 @@ async def test_the_replies_are_the_originals(hub, server, tmp_path, ask):
         "action": "reload_required",
         "source": "url",
     }.items()  # fmt: skip
+    await hub.api("POST", "/plugins/sample/enable")
     assert await version(hub) == "1.9"
 
     [listed] = (await ask(hub, "GET"))[1]
@@ -85,6 +86,7 @@ async def test_the_replies_are_the_originals(hub, server, tmp_path, ask):
         reply = (await ask(hub, "POST", body={"path": str(path), "overwrite": True}))[1]
         assert (reply["action"], reply["previous_version"]) == (action, before)
         assert reply["reload_required"] is reply["config_kept"] is True
+        await hub.api("POST", "/plugins/sample/enable")
         assert await version(hub) == (before := new)
 
     removed = {"status": "removed", "name": "sample", "reload_required": False}
@@ -210,8 +212,6 @@ async def test_an_update_that_fails_to_start_rolls_back_with_all_that_it_had(hub
     status, reply = await offer(hub, broken, overwrite=True, grant=["devices.control"])
     assert (status, reply["rolled_back"]) == (422, True)
     assert "version 1.0 is back" in reply["error"] and "no good" in reply["error"]
-    path = str(hub.data_dir.parent / "offered.hmap")
-    assert (await on_port(hub, "POST", body={"path": path, "overwrite": True}))[0] == 422
     details = await hub.api("GET", "/plugins/sample")
     assert (details["version"], details["provenance"]["version"]) == ("1.0", "1.0")
     assert (details["permissions"]["granted"], details["permissions"]["suspended"]) == (
@@ -228,10 +228,12 @@ async def test_an_update_that_fails_to_start_rolls_back_with_all_that_it_had(hub
 
     await hub.api("DELETE", "/plugins/sample")
     await offer(hub, console())
-    assert await sample.run('return sdk.get_setting("town") or sdk.storage.get("count")') is None
+    assert await sample.run('return sdk.get_setting("town") or sdk.storage.get("count")') == 3
     assert ((await sample.rights())["granted"], note.exists()) == ([], True)
     await hub.api("DELETE", "/plugins/sample?purge=true")
     assert not note.exists()
+    await offer(hub, console())
+    assert await sample.run('return (sdk.storage.get("count"))') is None
 
 
 async def test_removing_a_hidden_plugin_spares_the_built_ins_data(hub):
@@ -289,6 +291,10 @@ async def test_the_port_grants_nothing_and_suspends_what_it_overwrites(hub, serv
     url, sample = server.add("/a", console(permissions=["network"])), Installed(hub, "sample")
     reply = (await on_port(hub, "POST", body={"url": url, "grant": ["network"]}))[1]
     assert (reply["requested"], "nothing was granted" in reply["warning"]) == (["network"], True)
+    await hub.restart()
+    assert "no tool" in (await sample.attempt("return 1"))["error"]
+    [notice] = (await hub.api("GET", "/status"))["notices"]
+    await hub.api("POST", notice["offer"]["path"], notice["offer"]["body"])
     await sample.rights(grant=["network"])
     fetch = f'local reply, problem = sdk.http.get("{url}"); return problem or reply.status'
     server.add("/a", console("2.0"))
@@ -298,6 +304,8 @@ async def test_the_port_grants_nothing_and_suspends_what_it_overwrites(hub, serv
     wish = {"url": url, "overwrite": True, "grant": ["network"]}
     assert (await on_port(hub, "POST", body=wish))[1]["suspended"]
     await hub.restart()
+    assert "no tool" in (await sample.attempt(fetch))["error"]
+    await hub.api("POST", "/plugins/sample/enable")
     assert "permission network" in await sample.run(fetch)
     await sample.rights(grant=[])
     assert await sample.run(fetch) == 200

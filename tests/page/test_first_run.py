@@ -80,7 +80,7 @@ async def test_every_step_and_coming_back_to_it(start_hub, visit, stack, model, 
 
 
 async def test_a_hub_that_lost_its_owner_says_how_to_get_back_in(start_hub, visit):
-    hub = await start_hub(env={"HOMEAGENT_API_KEY": ""})
+    hub = await start_hub(env={"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"})
     await hub.api("POST", "/setup", {"name": "Keeper", "password": "a long password"}, key=None)
     await hub.stop()
     (hub.data_dir / "hub.db").unlink()
@@ -89,7 +89,7 @@ async def test_a_hub_that_lost_its_owner_says_how_to_get_back_in(start_hub, visi
 
 
 async def test_a_late_owner_comes_by_link_and_needs_no_broker_or_model(start_hub, visit):
-    hub = await start_hub(env={"HOMEAGENT_API_KEY": ""})
+    hub = await start_hub(env={"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"})
     hub.clock.advance(3601)
     page = await visit(hub, key=None)
     await shows(page, "only in the first hour")

@@ -90,7 +90,7 @@ async def test_install_by_url_then_settings_widgets_log_and_removal(hub, visit, 
     await shows(page, "300 B of")
     go_on.set()
     await switch(page, "See your devices").tap()
-    await shows(page, "read and edit conversations")
+    await shows(page, "use the household's memory")
     await check(page, "consent")
     assert not (await hub.api("GET", "/plugins/weather"))["alive"], "it ran before consent"
     await button(page, "Switch it on").tap()

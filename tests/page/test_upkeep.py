@@ -2,6 +2,7 @@
 
 from playwright.async_api import expect
 
+from homeagent_edge.sdk._hub.kernel import AUTH
 from tests.support import eventually
 from tests.support.browser import button, check, go, shows
 from tests.upkeep.helper import Card
@@ -31,6 +32,8 @@ async def test_download_a_backup_and_restore_it_at_first_run(start_hub, visit, t
 
     fresh = await start_hub(tmp_path / "fresh", env={"HOMEAGENT_API_KEY": ""})
     page = await visit(fresh, key=None)
+    await shows(page, "open the link that it printed")
+    await page.goto(f"{fresh.url}/login?code={fresh.sdk.services.get(AUTH).new_link()}")
     await button(page, "Restore a backup").tap()
     await page.get_by_label("Backup file").set_input_files(file)
     await page.get_by_label("Passphrase").fill(PASSPHRASE)
@@ -82,6 +85,7 @@ async def test_logins_the_stick_and_a_refused_update(start_hub, visit, stack, tm
     await button(page, "Zigbee").tap()
     await page.get_by_text("SkyConnect").tap()
     await button(page, "Use this stick").tap()
+    await button(page, "Erase and use it").tap()
     await shows(page, "Zigbee is starting")
     await check(page, "zigbee")
     assert (await hub.api("GET", "/appliance/zigbee"))["chosen"]["adapter"] == "ember"

@@ -229,7 +229,7 @@ async def test_a_rule_whose_device_is_gone_says_so_and_can_be_paused(hub):
     await press(hub)
     assert hub.sent == [("hall-light", ON)]
     paused = await hub.api("PUT", f"/rules/{rule['id']}", {"paused": True})
-    assert (paused["problem"], paused["paused"]) == ("One of its devices is gone.", True)
+    assert (paused["problem"], paused["paused"]) == ("Heater is gone.", True)
 
 
 async def test_what_was_acknowledged_survives_a_kill(hub_process):

@@ -162,7 +162,7 @@ async def test_an_unlock_for_a_while_counts_from_its_approval(hub):
     assert hub.sent[1:] == [("front-door", {"locked": True})]
 
 
-async def test_after_a_power_cut_only_an_unguarded_off_runs_and_all_is_told(hub):
+async def test_after_a_power_cut_only_offs_and_locks_run_and_all_is_told(hub):
     await hub.api("PATCH", await hub.path("Kitchen Light"), {"guarded": True})
     await hub.ask("timer_set", for_seconds=600, actions=[step("Heater", ON)])
     await hub.ask("timer_set", seconds=600, message="call the vet")
@@ -173,12 +173,13 @@ async def test_after_a_power_cut_only_an_unguarded_off_runs_and_all_is_told(hub)
     ]
     await hub.ask("timer_set", seconds=600, actions=others)
     await hub.power_cut("2026-06-10T12:11")
-    await eventually(lambda: len(hub.heard) == 3)
+    await eventually(lambda: len(hub.sent) == 4)
     await hub.hears("I missed the reminder “call the vet”, which was due at 12:10")
     await hub.hears("I was to turn off Heater at 12:10, but could not at the time. Turned off")
     await hub.hears("I have not done it late")
     await hub.power_cut("2026-06-10T12:20")
-    assert (hub.sent, len(hub.heard)) == ([("heater", ON), ("heater", OFF)], 3)
+    late = [("front-door", {"locked": True}), ("heater", OFF), ("kitchen-light", OFF)]
+    assert sorted(hub.sent[1:]) == late
 
 
 async def test_a_late_off_waits_for_its_device_but_not_for_a_wrong_clock(hub):

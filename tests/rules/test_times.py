@@ -65,7 +65,7 @@ async def test_with_a_wrong_clock_at_boot_schedules_wait_and_no_backlog_follows(
     assert (await hub.set("Hall Light", on=True))["status"] == "confirmed"
 
     await hub.set_clock("2026-06-14T09:00")
-    assert "clock" not in await hub.notices()
+    assert "clock is behind" not in await hub.notices()
     assert (hub.sent, hub.heard) == ([("hall-light", ON)], [])
     await hub.wait(2400)
     assert hub.heard == [("Kitchen", "The bread timer is done.")]

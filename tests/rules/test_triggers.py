@@ -83,7 +83,7 @@ async def test_after_a_restart_a_heartbeat_is_not_news_but_a_change_is(hub):
     assert hub.sent == [HALL_ON]
 
 
-async def test_after_a_long_stop_only_an_alarms_first_word_counts(hub):
+async def test_after_a_long_stop_a_first_word_that_differs_from_the_last_counts(hub):
     await hub.report("back-door", open=False)
     await hub.rule(DOOR_OPENS, step("Heater", ON))
     await hub.rule(COLD, step("Heater", ON))
@@ -93,7 +93,7 @@ async def test_after_a_long_stop_only_an_alarms_first_word_counts(hub):
     await hub.report("back-door", open=True)
     await hub.report("office-sensor", temperature=12)
     await hub.report("smoke-alarm", smoke=True)
-    assert hub.sent == [HALL_ON]
+    assert hub.sent == [("heater", ON), ("heater", ON), HALL_ON]
 
 
 async def test_a_new_rule_works_on_a_sensor_that_has_yet_to_speak(hub):

@@ -81,7 +81,7 @@ async def test_a_rule_with_no_name_goes_by_its_devices_present_names(hub):
         await hub.report("back-door", open=True)
         said = await why(hub)
         assert f"when {name} opens" in said
-        assert "say “It is open”" in said
+        assert "It is open" not in said, "its maker's message is not for a shared speaker"
 
 
 async def test_a_command_that_was_ignored_is_no_outside_change(hub):

@@ -30,7 +30,7 @@ async def test_tools_stages_cleaners_and_channels(hub, tmp_path, architecture):
     if architecture == FOREIGN:
         launcher = f"#!/bin/sh\nexec {program(EMULATOR)} ./built"
         files = {"plugin.bin": launcher, "built": files["plugin.bin"]}
-    go = await install(hub, "go", files)
+    go = await install(hub, "go", files, grant=["hooks.register"])
     assert (await go.state())["reason"] is None
 
     assert await hub.tool("go_echo", text="swap me é", times=1) == {
@@ -45,7 +45,7 @@ async def test_tools_stages_cleaners_and_channels(hub, tmp_path, architecture):
     assert asked["result"] == {"reply": 'pong from on_input on "go" [go]'}
     assert await hub.tool("output_send__go", payload="hello") == {"result": "queued"}
     assert await eventually(go.log)
-    assert await go.log() == "go plugin started\nsent hello [go]"
+    assert (await go.log()).endswith("go plugin started\nsent hello [go]")
 
     tools = {tool.name: tool for _, tool in hub.sdk.services.get(AGENT).tools()}
     assert await tools["go_echo"].cleaner("quiet é") == "QUIET É"

@@ -90,7 +90,7 @@ async def test_each_call_takes_its_own_permission_and_no_other(start_hub):
     await start_hub(plugins=[holding("none", ()), *only])
     for call in ON_THE_WIRE:
         given = {k: print if v is FUNCTION else v for k, v in samples(call).items()}
-        if call.permission:
+        if call.permission not in (None, "", "hooks.register"):  # a hook waits for its grant
             with pytest.raises(DeniedError, match=f"permission {call.permission}$"):
                 await held["none"].call(call.name, **given)
         sdk = held[f"p{names.index(call.permission)}" if call.permission else "none"]

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from homeagent_edge.host.cron import Schedule
-from homeagent_edge.sdk import InvalidError
+from homeagent_edge.sdk import Clock, InvalidError
 from homeagent_edge.sdk._hub.installed import RUNNERS
 from tests.support import eventually
 from tests.support.homes import SMALL_HOME
@@ -53,7 +53,7 @@ async def test_a_plain_function_is_a_tool_under_middleware(hub):
 
 
 async def test_hooks_by_name_and_ready_made_ones(hub):
-    py = await install(hub, "py", "main.py")
+    py = await install(hub, "py", "main.py", grant=["hooks.register"])
     await py.run("""
         for name in ("a_one", "a_two", "b"):
             sdk.register_tool(name, {}, lambda args: 1 / args.get("by", 1))
@@ -110,12 +110,18 @@ async def test_cron_runs_jobs_for_children_and_built_ins(hub):
 
 def test_cron_fields():
     friday = datetime(2026, 12, 25, 7, 30, tzinfo=UTC)
+
+    def matches(text, moment=friday):
+        clock = Clock()
+        clock.zone = moment.tzinfo
+        return Schedule(text).next_after(clock, moment.timestamp() - 30) == moment.timestamp()
+
     for text in ("30 7 * * *", "*/15 6-8 * dec mon-fri", "30 7 1 * 5", "0,30 7 25 12 *"):
-        assert Schedule(text).matches(friday), text
+        assert matches(text), text
     for text in ("@daily", "30 7 * * 0,7", "*/20 * * * *", "30 7 24 * *", "30 7 */2 * sat"):
-        assert not Schedule(text).matches(friday), text
+        assert not matches(text), text
     twice = datetime(2026, 10, 25, 2, 30, tzinfo=ZoneInfo("Europe/Paris"))
-    assert [Schedule("30 2 * * *").matches(twice.replace(fold=n)) for n in (0, 1)] == [True, False]
+    assert [matches("30 2 * * *", twice.replace(fold=n)) for n in (0, 1)] == [True, False]
     for text in ("60 * * * *", "*/0 * * * *", "5-1 * * * *", "* * * *", "@every 0s", "x * * * *"):
         with pytest.raises(InvalidError):
             Schedule(text)
@@ -157,7 +163,7 @@ async def test_a_plugin_that_lacked_a_setting_starts_when_it_is_given(hub):
     await py.until(running=True)
 
 
-async def test_storage_and_settings_last_until_the_plugin_is_forgotten(hub):
+async def test_settings_last_until_the_plugin_is_forgotten_and_storage_beyond(hub):
     py, read = (
         await install(hub, "py", "main.py"),
         "out = [sdk.storage.get('a'), sdk.settings.all()]",
@@ -168,7 +174,7 @@ async def test_storage_and_settings_last_until_the_plugin_is_forgotten(hub):
     assert await py.run(read) == [{"n": [1.5, False]}, {"plugin.py.k": "true"}]
     await hub.sdk.services.get(RUNNERS).unload("py", forget=True)
     await hub.api("POST", "/plugins/reload")
-    assert await py.run(read) == [None, {}]
+    assert await py.run(read) == [{"n": [1.5, False]}, {}]
 
 
 async def test_widgets_themes_and_language_packs_are_served_while_it_runs(hub):

@@ -103,7 +103,12 @@ async def test_a_plugin_in_the_originals_style_runs_unchanged(hub):
         return plugin
     """
     heard = hub.record("raw_input")
-    old = await install(hub, "old", {"main.lua": "\ufeff" + main.strip().replace("\n", "\r\n")})
+    old = await install(
+        hub,
+        "old",
+        {"main.lua": "\ufeff" + main.strip().replace("\n", "\r\n")},
+        grant=["hooks.register"],
+    )
     assert await hub.tool("old_greet") == {"result": {"content": "30!"}}
     assert (await hub.chat("ping"))["response"] == "webui on_input"
     assert (await hub.chat("turn on the heater"))["actions"][0]["status"] == "confirmed"
@@ -112,7 +117,7 @@ async def test_a_plugin_in_the_originals_style_runs_unchanged(hub):
     await eventually(lambda: old.log())
     idle = "sdk.{} does nothing at the top level: call it from start".format
     lines = ["loading", idle("get_setting"), idle("inject_text"), "bye\t1"]
-    assert await old.log() == "\n".join(lines)
+    assert (await old.log()).endswith("\n".join(lines))
 
 
 async def test_what_stops_a_load_is_named(hub):

@@ -66,7 +66,7 @@ async def test_injected_text_has_the_plugins_rights_and_repeats_are_dropped(hub)
 
 
 async def test_an_edited_message_keeps_only_the_actions_that_it_had(hub):
-    py = await install(hub, "py", "main.py")
+    py = await install(hub, "py", "main.py", grant=["hooks.register"])
     await py.run(rewriting("ctx['raw_message'].replace('kitchen', 'hall').upper()"))
     assert (await hub.chat("turn on the heater"))["actions"][0]["status"] == "confirmed"
     reply = await hub.chat("turn on the kitchen light")
@@ -90,7 +90,7 @@ async def test_an_edited_message_keeps_only_the_actions_that_it_had(hub):
 async def test_an_edited_prompt_or_call_moves_nothing(start_hub, stage, edit):
     async with ModelServer() as model:
         hub = await start_hub(devices=SMALL_HOME, env=model.env)
-        py = await install(hub, "py", "main.py")
+        py = await install(hub, "py", "main.py", grant=["hooks.register"])
         await py.run(f"""
             OTHER = {{"name": "device_set", "arguments": {{"device": "Heater", "on": True}}}}
             def edit(ctx): {edit}
@@ -105,7 +105,7 @@ async def test_an_edited_prompt_or_call_moves_nothing(start_hub, stage, edit):
 async def test_a_hook_that_only_watches_costs_the_speaker_nothing(start_hub):
     async with ModelServer() as model:
         hub = await start_hub(devices=SMALL_HOME, env=model.env)
-        lua = await install(hub, "lua", "main.lua")
+        lua = await install(hub, "lua", "main.lua", grant=["hooks.register"])
         await lua.run("""
             for stage in ("on_input pre_action post_action before_toolcall after_toolcall")
                 :gmatch("%S+") do
@@ -118,14 +118,16 @@ async def test_a_hook_that_only_watches_costs_the_speaker_nothing(start_hub):
         """)
         model.script(*(call("device_set", device=d, on=True) for d in ("Heater", "Hall Light")))
         reply = await hub.chat("make things cosy for me")
-    assert reply["response"] == "Nothing."
+    assert reply["response"].startswith("Turned on Heater and Hall Light.")
     assert [action["status"] for action in reply["actions"]] == ["confirmed"] * 2
     assert len(set(await lua.run("return seen"))) == 5
 
 
 async def test_no_grant_opens_a_lock_and_a_pin_is_neither_seen_nor_borrowed(hub):
     await hub.api("PUT", "/pin", {"pin": "482913"})
-    py = await install(hub, "py", "main.py", grant=["devices.control", "tools.call"])
+    py = await install(
+        hub, "py", "main.py", grant=["hooks.register", "devices.control", "tools.call"]
+    )
     unlock = {"device": "Front Door", "locked": False}
     direct = await py.run("out = sdk.devices.set('Front Door', {'locked': False})")
     by_tool = await py.run(f"out = sdk.tools.call('device_set', {unlock})")
@@ -150,7 +152,7 @@ async def test_other_tools_are_no_way_round_a_missing_grant(hub):
 
 async def test_private_memories_and_device_events_need_their_grants(hub):
     await hub.tool("memory_remember", text="my locker code is zebra", private=True)
-    py = await install(hub, "py", "main.py")
+    py = await install(hub, "py", "main.py", grant=["hooks.register"])
     search = "out = str(sdk.doc.query('locker')) + str(sdk.memory.recall('locker code'))"
     await py.run("sdk.events.subscribe('*', seen.append)")
     await py.run("sdk.hooks.on('after_tool', seen.append, 'memory_*')")
@@ -174,7 +176,7 @@ async def test_private_memories_and_device_events_need_their_grants(hub):
 async def test_a_turn_that_tells_or_uses_a_private_memory_is_hidden_from_plugins(start_hub):
     async with ModelServer() as model:
         hub = await start_hub(env=model.env)
-        py = await install(hub, "py", "main.py")
+        py = await install(hub, "py", "main.py", grant=["hooks.register"])
         await py.run("sdk.events.subscribe('*', seen.append)")
         for stage in (
             "on_input",

@@ -89,7 +89,7 @@ async def test_a_new_time_zone_reaches_running_plugins(hub):
 
 
 async def test_a_stuck_hook_is_skipped_and_its_plugin_is_restarted(hub):
-    py = await install(hub, "py", "main.py")
+    py = await install(hub, "py", "main.py", grant=["hooks.register"])
     await py.run("""
         import time
         sdk.register_stage("on_input", lambda ctx: (seen.append(1), time.sleep(999)))
@@ -182,10 +182,13 @@ async def test_the_sandbox_shows_only_its_own_files_and_no_network(hub, site):
     assert await py.run(fetch) == 0
 
 
-async def test_with_no_bubblewrap_it_runs_under_a_notice_and_sees_no_keys(hub, monkeypatch, site):
+async def test_with_no_bubblewrap_it_runs_only_on_an_owners_word(hub, monkeypatch, site):
     monkeypatch.setenv("PATH", "/nowhere")
     monkeypatch.setenv("HOMEAGENT_LLM_KEY", "a-key-of-the-hub")
     py = await install(hub, "py", "main.py")
+    assert "no tool" in (await py.attempt("out = 1"))["error"]
+    assert (await py.rights())["requested"] == ["unsandboxed"]
+    await py.rights(grant=["unsandboxed"])
     assert "py runs with no sandbox" in await notices(hub)
     assert await py.run("import os; out = [n for n in os.environ if 'HOMEAGENT' in n]") == []
     reply = await py.attempt(f"import urllib.request as r; r.urlopen('{site}')")
@@ -202,3 +205,8 @@ async def test_upgrade_traps_are_loud(hub):
     (hub.data_dir / "plugins/py").rename(hub.data_dir / "elsewhere")
     await hub.api("POST", "/plugins/reload")
     assert "vanished: py_run (from py)" in str(await hub.api("GET", "/healthcheck"))
+
+
+async def test_plugins_start_on_a_python_without_memfd_create(hub, monkeypatch):
+    monkeypatch.delattr("os.memfd_create")
+    assert await (await install(hub, "py", "main.py")).run("out = 6 * 7") == 42

@@ -7,10 +7,9 @@ import asyncio
 import itertools
 import time
 from collections import defaultdict
-from urllib.parse import quote
 
 from . import house
-from .ledger import LATE_SECONDS, LOST
+from .ledger import LATE_SECONDS, UNKEPT
 
 
 async def within(seconds, check):
@@ -70,27 +69,25 @@ class Errands:
         return await within(2, lambda: permit.arrived)
 
     async def delayed(self):
-        """Only a hub that was down may leave it undone."""
-        runs, seconds = self._ledger.runs, self._random.choice((1, 2))
+        """It is never done late, so an outage must leave a notice."""
+        seconds = self._random.choice((1, 2))
         level, permit = self._next("Landing Lamp", after=seconds)
         actions = [{"device": "Landing Lamp", "set": {"brightness": level}}]
         answer = await self._ask("POST", "/timers", {"seconds": seconds, "actions": actions})
         permit.refused = answer.ok is False
         if answer.ok:
-            await self._owed(permit, actions[0], excused=lambda: self._ledger.runs != runs)
+            await self._owed(permit, f"Landing Lamp to {level}%")
         return permit.arrived
 
     async def temporary(self):
         """Its "off" is owed even after a kill, unless the hub has warned that it would not be."""
-        runs, rail = self._ledger.runs, "Towel Rail"
+        rail = "Towel Rail"
         on = self._ledger.permit(rail, "ON")
-        off = self._ledger.permit(rail, "OFF", within=120, once_a_run=True)
+        off = self._ledger.permit(rail, "OFF", within=120, may_repeat=True)
         actions = [{"device": rail, "set": {"on": True}}]
         answer = await self._ask("POST", "/timers", {"for_seconds": 1, "actions": actions})
-        if answer.ok and on.arrived:
-            warned = "unless I restart" in str(answer.body)
-            command = {"device": rail, "set": {"on": False}}
-            await self._owed(off, command, excused=lambda: warned and self._ledger.runs != runs)
+        if answer.ok and on.arrived and "unless I restart" not in str(answer.body):
+            await self._owed(off, None)
         return off.arrived
 
     async def serial(self):
@@ -143,17 +140,18 @@ class Errands:
     def _settle(self, permit, actions):
         return bool(actions) and self._ledger.settle(permit, actions[0]["status"])
 
-    async def _owed(self, permit, command, *, excused):
-        """It must arrive, or else the hub must own that it tried and did not get through."""
-        path = f"/audit?limit=1&device={quote(self._rig.ids[command['device']])}"
+    async def _owed(self, permit, notice):
+        """It must arrive, or else a lasting notice must hold these words, if there are any."""
+        self._ledger.counts["promises"] += 1
         patience = LATE_SECONDS
-        while not await within(1, lambda: permit.arrived or excused()):
-            answer = await self._ask("GET", path)
-            for entry in answer.body.get("entries", ()):
-                tried = entry["status"] in ("failed", "unconfirmed")
-                if tried and entry["detail"].get("set") == command["set"]:
+        while not await within(1, lambda: permit.arrived):
+            answer = await self._ask("GET", "/status")
+            for one in answer.body.get("notices", ()):
+                if notice and one.get("id") and notice in one["text"]:
+                    self._ledger.counts["reported"] += 1
+                    await self._ask("DELETE", f"/notices/{one['id']}")
                     return
             patience -= bool(answer.ok and self._rig.zigbee.online)
             if not patience:
-                self._ledger.find(LOST, f"the timer that was to set {permit.what} never ran")
+                self._ledger.find(UNKEPT, f"{permit.what} was neither set nor reported")
                 return

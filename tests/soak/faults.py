@@ -163,7 +163,6 @@ class Faults:
         rig.zigbee.peer.publish("homeagent/input/attic", f"turn on the {DECOY}", retain=True)
         await rig.zigbee.peer.flush()
         yield
-        ledger.runs += 1
         await rig.hub.start()
         await self._calm_attic()
 

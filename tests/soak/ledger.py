@@ -7,6 +7,7 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 
 LOST, MOVED, CLAIMED, BROKE, STUCK = "lost", "moved", "claimed", "broke", "stuck"
+UNKEPT = "unkept"
 LATE_SECONDS = 20
 """Well past the 10 s after which the hub sets nothing off, and the 2 s that it holds a command."""
 
@@ -18,11 +19,10 @@ class Permit:
     what: str
     earliest: float
     latest: float
-    once_a_run: bool
-    """The hub may send it again after a restart, as it does an "off" that may have been lost."""
+    may_repeat: bool
+    """The hub sends an "off" again until it has heard that it was done."""
     arrived: bool = False
     refused: bool = False
-    run: int = 0
 
 
 class Ledger:
@@ -31,8 +31,6 @@ class Ledger:
         self.during = "the start"
         self.findings = defaultdict(list)
         self.counts = Counter()
-        self.runs = 0
-        """How often the hub has been started again."""
         self.acknowledged = asyncio.Event()
         self._permits = defaultdict(lambda: deque(maxlen=20))
 
@@ -40,9 +38,9 @@ class Ledger:
         self.findings[check].append(f"{time.monotonic() - self.began:.1f} s, {self.during}: {text}")
         logging.getLogger(__package__).info("         %s", text)
 
-    def permit(self, device, value, *, after=0, within=LATE_SECONDS, once_a_run=False):
+    def permit(self, device, value, *, after=0, within=LATE_SECONDS, may_repeat=False):
         due = time.monotonic() + after
-        permit = Permit(f"{device} to {value}", due - 0.5, due + within, once_a_run)
+        permit = Permit(f"{device} to {value}", due - 0.5, due + within, may_repeat)
         self._permits[device, value].appendleft(permit)
         return permit
 
@@ -51,9 +49,9 @@ class Ledger:
         self.counts["commands"] += 1
         now, permits = time.monotonic(), self._permits[device, value]
         for permit in permits:
-            unused = not permit.arrived or (permit.once_a_run and permit.run < self.runs)
+            unused = not permit.arrived or permit.may_repeat
             if unused and not permit.refused and permit.earliest <= now <= permit.latest:
-                permit.arrived, permit.run = True, self.runs
+                permit.arrived = True
                 return
         how = _offence(permits[0], now) if permits else "unasked"
         self.find(MOVED, f"{device} was set to {value} {how}")

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 
 from .flood import RATE
-from .ledger import BROKE, CLAIMED, LOST, MOVED, STUCK
+from .ledger import BROKE, CLAIMED, LOST, MOVED, STUCK, UNKEPT
 
 COMMAND_SECONDS = 0.25
 LEAST_ROUNDS = 4
@@ -31,6 +31,11 @@ def rows(soak):
     return [
         counted("Acknowledged, then lost", LOST, f"of {counts['writes']:,} writes"),
         counted("Moved unasked, twice or late", MOVED, f"of {counts['commands']:,} commands"),
+        counted(
+            "Neither kept nor reported",
+            UNKEPT,
+            f"of {counts['promises']:,} promises; {counts['reported']} were reported",
+        ),
         counted("Outcome told wrongly", CLAIMED, f"of {counts['confirmed']:,} confirmed"),
         counted("Errors, hangs, tracebacks", BROKE, f"in {counts['requests']:,} requests"),
         counted(

@@ -15,7 +15,7 @@ from tests.webui.openapi import FILE
 PRIVATE_VARIABLES = {"HOMEAGENT_BASE_PYTHON", "HOMEAGENT_ROOT_SOCKET"}
 PRIVATE_TOPICS = {"homeagent/probe", "homeagent/seniority"}
 STREAMED_EVENTS = feed.REPLAYED | feed.LIVE_ONLY
-PLUGIN_EVENTS = {*for_plugins._TURN_EVENTS, *for_plugins._DEVICE_EVENTS}
+PLUGIN_EVENTS = {*for_plugins._TURN_EVENTS, *for_plugins._DEVICE_EVENTS, "plugins_changed"}
 
 
 def in_source(pattern, *folders):

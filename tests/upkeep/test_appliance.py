@@ -21,7 +21,7 @@ async def test_logins_and_the_stick_through_the_root_helper(start_hub, tmp_path)
         assert await hub.api("GET", "/appliance/logins") == {"logins": []}
 
         stick = {"port": f"/dev/serial/by-id/{STICK}", "adapter": "ember"}
-        assert (await hub.api("PUT", "/appliance/zigbee", stick))["chosen"] == stick
+        await hub.api("PUT", "/appliance/zigbee", stick | {"erase": True})
         assert (await hub.api("PUT", "/appliance/zigbee", {"port": None}))["state"] == "off"
         status, reply = await hub.request("PUT", "/appliance/wifi", {"ssid": "Home"})
         assert (status, reply["error"]) == (409, "this hub has no Wi-Fi")
@@ -43,24 +43,16 @@ async def test_a_restored_state_is_tried_again_and_never_dropped(start_hub, tmp_
         assert "zigbee.owned" not in card.asked  # the stick may hold the only copy of the network
 
 
-async def test_the_stick_is_taken_once_the_hub_is_claimed(start_hub, tmp_path):
-    async def after_a_while():
-        hub.clock.advance(60)
-        return choice.exists()
-
+async def test_no_stick_is_taken_until_an_owner_agrees_to_erase_it(start_hub, tmp_path):
     async with Card(tmp_path / "card") as card:
-        hub = await start_hub(env=card.env | {"HOMEAGENT_API_KEY": ""})
-        choice = card.root / "etc/homeagent/zigbee.env"
-        hub.clock.advance(60)
-        await hub.api("GET", "/setup", key=None)
-        assert not card.asked
-        card.broken = True
-        await hub.api("POST", "/setup", {"name": "First", "password": "correct horse"}, key=None)
-        hub.clock.advance(60)
-        await eventually(lambda: card.asked)
-        card.broken = False
-        await eventually(after_a_while)
-        assert STICK in choice.read_text()
+        hub = await start_hub(env=card.env)
+        hub.clock.advance(600)
+        stick = {"port": f"/dev/serial/by-id/{STICK}", "adapter": "ember"}
+        status, reply = await hub.request("PUT", "/appliance/zigbee", stick)
+        assert (status, "erases" in reply["error"]) == (409, True)
+        assert not (card.root / "etc/homeagent/zigbee.env").exists()
+        await hub.api("PUT", "/appliance/zigbee", stick | {"erase": True})
+        assert (await hub.api("PUT", "/appliance/zigbee", stick))["chosen"] == stick
 
 
 async def test_off_the_appliance_it_says_why_not(start_hub):

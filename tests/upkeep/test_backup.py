@@ -22,7 +22,7 @@ from tests.support.installed import CONSOLE, write_plugin
 from tests.upkeep.helper import Card
 from tests.upkeep.steps import PASSPHRASE, backups, download, notices, restarted, rooms, terminal
 
-UNCLAIMED = {"HOMEAGENT_API_KEY": ""}
+UNCLAIMED = {"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"}
 OPENING = {"X-Passphrase": quote(PASSPHRASE)}
 LOGIN = {"username": "Owner", "password": "correct horse"}
 FORMAT_1 = Path(__file__).with_name("format-1.tar.gz.age")
@@ -327,7 +327,7 @@ async def test_data_that_was_set_aside_can_be_downloaded(start_hub, tmp_path):
     (replaced,) = await backups(hub)
     packed = pyrage.passphrase.decrypt(await download(hub, replaced["name"]), PASSPHRASE)
     with tarfile.open(fileobj=io.BytesIO(packed)) as tar:
-        assert tar.getnames() == ["backup.json", "data/hub.db"]
+        assert tar.getnames() == ["backup.json", "data/hub.db", "data/restored.json"]
     await hub.api("DELETE", f"/backups/{replaced['name']}")
     assert not [*hub.data_dir.glob("backups/*"), *hub.data_dir.glob(".upkeep/bench-*")]
 

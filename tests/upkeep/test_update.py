@@ -1,8 +1,10 @@
+import contextlib
 import shutil
 import signal
 import subprocess
 import sys
 
+import aiohttp
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
@@ -108,6 +110,29 @@ async def test_a_release_that_runs_but_is_unhealthy_goes_back(hub_process, publi
     (left,) = await backups(hub)
     status, reply = await hub.request("POST", f"/backups/restore?name={left['name']}")
     assert status == 400 and "newer version" in reply["error"]
+
+
+async def test_nothing_is_stored_during_a_trial_and_questions_still_work(hub_process, publisher):
+    hub = hub_process(env=publisher.env | {"HOMEAGENT_UPDATE_PROBATION": "600"})
+
+    async def on_trial():
+        with contextlib.suppress(aiohttp.ClientError):
+            return (await hub.request("GET", "/update"))[1].get("version") == "9.0"
+
+    async with Service(hub):
+        member = await hub.api("POST", "/users", {"name": "Member", "role": "member"})
+        await hub.api("POST", "/update", publisher.bundle("9.0"))
+        await eventually(on_trial, 90)
+        for request in [
+            ("PUT", "/areas/Attic", {}),
+            ("POST", "/lists/shopping/items", {"items": ["milk"]}),
+            ("DELETE", f"/users/{member['id']}"),
+        ]:
+            status, reply = await hub.request(*request)
+            assert (status, "on trial" in reply["error"]) == (503, True)
+        for wish in ("remember that the key is in the shed", "set a timer for 5 minutes"):
+            assert "on trial" in (await hub.chat(wish))["response"]
+        assert "no timers" in (await hub.chat("what timers do I have"))["response"]
 
 
 async def test_what_is_refused_changes_nothing(start_hub, publisher):

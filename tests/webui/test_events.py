@@ -52,9 +52,10 @@ async def test_others_see_the_home_change_but_not_the_conversation(hub):
     member = await hub.add_user("member", "member")
     async with listen(hub, member) as stream:
         reply = await hub.chat("turn on the lamp", conversation="private-thread")
-        say(hub, "for everyone")
-        events = await stream.until("agent_output")
-    assert said(events) == ["for everyone"]
+        say(hub, "at a shared speaker, which owners alone may read")
+        await hub.api("POST", "/lists/shopping/items", {"items": ["milk"]})
+        events = await stream.until("lists_changed")
+    assert said(events) == []
     assert not {"raw_input", "tool_call", "stage"} & {event["type"] for event in events}
     cause = {"by": "owner", "channel": "webui", "via": "local", "label": "", "turn": reply["turn"]}
     for event_type in ("device_state", "action"):

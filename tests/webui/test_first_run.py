@@ -5,7 +5,7 @@ import asyncio
 import aiohttp
 import pytest
 
-NEW = {"HOMEAGENT_API_KEY": ""}
+NEW = {"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"}
 OWNER = {"name": "Keeper", "password": "a long password"}
 
 
@@ -28,6 +28,12 @@ async def test_a_claim_names_the_owner_signs_them_in_and_works_once(start_hub):
     await hub.restart()
     assert await state(hub) == "claimed"
     assert (await claim(hub, name="Stranger"))[0] == 409
+
+
+async def test_a_hub_with_a_screen_takes_its_link_and_no_passing_visitor(start_hub):
+    hub = await start_hub(env={"HOMEAGENT_API_KEY": ""})
+    assert (await state(hub), (await claim(hub))[0]) == ("needs_link", 403)
+    assert (await hub.request("POST", "/setup/restore", b"any", key=None))[0] == 403
 
 
 async def test_of_two_claims_at_once_one_wins(start_hub):

@@ -14,6 +14,8 @@ from tests.support.bridge import (
     PLUG,
     THERMOSTAT,
     TWO_GANG,
+    feature_group,
+    power,
 )
 
 
@@ -252,3 +254,41 @@ async def test_a_cover_is_confirmed_on_arrival_and_not_by_the_echo(bridge, conne
     bridge.silent.clear()
     home.hub.clock.advance(5)
     assert (await eventually(lambda: follow_ups))[0].payload["action"].status == "confirmed"
+
+
+DATAPOINT_RELAY = [feature_group("switch", power() | {"access": 3})]
+
+
+@pytest.mark.parametrize(
+    ("exposes", "listed"),
+    [(DATAPOINT_RELAY, {}), (PLUG, {"manufacturer": "_TZE200_b0ihkhxh", "model_id": "TS0601"})],
+)
+async def test_an_echo_that_comes_before_any_answer_confirms_nothing(
+    bridge, connect, exposes, listed
+):
+    bridge.add("Relay", exposes, listed=listed, state="OFF")
+    home = await connect()
+    bridge.silent.add("Relay")
+
+    async def switch_on(reports):
+        count = len(bridge.commands)
+        action = asyncio.create_task(home.hub.set("Relay", on=True))
+        await eventually(lambda: len(bridge.commands) > count)
+        for _ in range(reports):
+            bridge.report("Relay", state="ON")
+        await home.settle()
+        for _ in range(3):
+            home.hub.clock.advance(6)
+            await home.settle()
+        return (await action)["status"], home.state("Relay")["on"]
+
+    assert await switch_on(reports=1) == ("unconfirmed", False)
+    assert await switch_on(reports=2) == ("confirmed", True)
+
+
+async def test_with_no_echo_the_first_report_confirms(bridge, connect):
+    bridge.add("Relay", DATAPOINT_RELAY, state="OFF")
+    home = await connect()
+    bridge.publish("bridge/info", {"config": {"device_options": {"optimistic": False}}})
+    await home.settle()
+    assert (await home.hub.set("Relay", on=True))["status"] == "confirmed"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
-from ...sdk import HubError, InvalidError, Plugin, Sdk, TimedOutError, TooLargeError
+from ...sdk import DeniedError, HubError, InvalidError, Plugin, Sdk, TimedOutError, TooLargeError
 from ..installed import Installed
 from ..runners import Runners
 from ..serving import Session, dispatch
@@ -49,6 +49,13 @@ class Child(Plugin):
         )
         self._sandboxed = not command.unconfined
         if command.unconfined:
+            scope = self.session.scope
+            if self._installed.channel != "lua" and not scope.may("unsandboxed"):
+                scope.on_denied("unsandboxed")
+                raise DeniedError(
+                    f"there is no sandbox for it ({command.unconfined}). Install bubblewrap, or"
+                    " grant it the permission unsandboxed"
+                )
             notice = "runs with no sandbox, so it can reach the hub's files and the network"
             sdk.status.warn("sandbox", f"The plugin {sdk.name} {notice}: {command.unconfined}.")
         self._memory = shared_memory.SharedMemory()

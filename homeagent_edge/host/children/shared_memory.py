@@ -6,6 +6,7 @@ and the allocator to itself, so nothing that a plugin scribbles there can harm i
 
 import asyncio
 import contextlib
+import ctypes
 import fcntl
 import os
 import struct
@@ -29,14 +30,19 @@ _JSON, _PLUGINS_OWN = 1, 2
 _TEXTS = "raw_message user_id group_id llm_text reasoning_content final_text response phase".split()
 _LISTS = "context_msgs tool_calls tool_results memory token_usage errors".split()
 _EXTRA = "media_blocks media_type input_source output_channel".split()
+# A Python that was built against an old C library, as conda-forge's is, has no names for these.
+_MFD_FLAGS = 3  # MFD_CLOEXEC | MFD_ALLOW_SEALING
+_F_ADD_SEALS, _SEAL_SHRINK_AND_GROW = 1033, 6
 HANDSHAKE = {"shm_version": 1, "shm_size": SIZE}
 
 
 class SharedMemory:
     def __init__(self) -> None:
-        self.fd = os.memfd_create("homeagent-plugin", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        self.fd = ctypes.CDLL(None, use_errno=True).memfd_create(b"homeagent-plugin", _MFD_FLAGS)
+        if self.fd < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         os.ftruncate(self.fd, SIZE)
-        fcntl.fcntl(self.fd, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW)
+        fcntl.fcntl(self.fd, _F_ADD_SEALS, _SEAL_SHRINK_AND_GROW)
         layout = (SIZE, _STAGE, _STAGE_SIZE, 0, 0, _ARENA, _ARENA_SIZE)
         os.pwrite(self.fd, struct.pack("<IIQ7I", 0x554D5352, 1, 1, *layout), 0)
         self._blocks: dict[int, int] = {}

@@ -244,6 +244,7 @@ class Installer:
         self._kernel.bus.announce("plugin_removed", {"name": name})
         await self._runners.unload(name, forget=True)
         if purge and not self._runners.is_built_in(name):  # or the data is the built-in's
+            await self._kernel.store.execute("DELETE FROM plugin_values WHERE plugin = ?", (name,))
             data = data_folder(self._kernel.launch, name)
             await asyncio.to_thread(shutil.rmtree, data, ignore_errors=True)
         self._kernel.status.clear("packages", name)

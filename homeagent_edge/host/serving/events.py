@@ -16,18 +16,19 @@ from .session import Json, Session, serves
 MOST_EVENT_BYTES = 16 * 1024
 _TURN_EVENTS = (
     "raw_input stage agent_llm_chain reasoning reasoning_delta content_delta tool_call"
-    " agent_output agent_error chat.hook.vetoed plugins_changed"
+    " agent_output agent_error chat.hook.vetoed"
 ).split()
 _DEVICE_EVENTS = "device_state device_action device_available devices_changed".split()
 Pattern = Annotated[str, Meta(max_length=200)]
 
 
-def _visible(session: Session, event: Event) -> Mapping[str, Any] | None:
+def visible(session: Session, event: Event) -> Mapping[str, Any] | None:
     """Only events that are meant for plugins, and of those only what this one may know."""
     may, payload = session.scope.may, event.payload
     if event.type in _DEVICE_EVENTS and may("devices.read"):
         return {key: value for key, value in payload.items() if key != "cause"}
-    if event.type not in _TURN_EVENTS and not event.type.startswith("plugin."):
+    common = event.type == "plugins_changed" or event.type.startswith("plugin.")
+    if not (common or (event.type in _TURN_EVENTS and may("hooks.register"))):
         return None
     if not event.audience or may("memory.private"):
         return payload
@@ -42,10 +43,13 @@ def subscribe(session: Session, types: Pattern | list[Pattern], callback: int = 
     patterns = [types] if isinstance(types, str) else types[:32]
     if any(pattern.startswith("device") for pattern in patterns):
         session.scope.need("devices.read")
+    hears = any(fnmatchcase(kind, pattern) for kind in _TURN_EVENTS for pattern in patterns)
+    if hears and not session.scope.may("hooks.register"):
+        session.scope.on_denied("hooks.register")
 
     async def deliver(event: Event) -> None:
         wanted = any(fnmatchcase(event.type, pattern) for pattern in patterns)
-        if wanted and (payload := _visible(session, event)) is not None:
+        if wanted and (payload := visible(session, event)) is not None:
             head = {"type": event.type, "source": event.source, "timestamp": int(event.timestamp)}
             await session.tell(callback, head | {"payload": payload})
 

@@ -8,6 +8,7 @@ import msgspec
 
 from ...sdk import MAX_MESSAGE_CHARS, Event, InvalidError, Stage, StageContext, ToolCall, Undo
 from ...sdk._hub.kernel import BUS
+from .events import visible
 from .session import HOOK_SECONDS, Json, Session, serves, shaped
 
 IDLE_SECONDS = 1800
@@ -133,10 +134,12 @@ def on(session: Session, point: Point, callback: int, matcher: str = "*") -> Non
             await _run(session, context, "callback.invoke", {"callback": callback})
 
     async def failed(event: Event) -> None:
+        if not (payload := visible(session, event)):
+            return
         if event.type == "agent_error":
-            await session.tell(callback, {"error": event.payload["error"]})
-        elif event.payload["status"] == "error":
-            tool, error = event.payload["tool"], event.payload["result"]
+            await session.tell(callback, {"error": payload["error"]})
+        elif payload["status"] == "error":
+            tool, error = payload["tool"], payload["result"]
             await session.tell(callback, {"error": error, "tool": tool})
 
     def register() -> Undo:

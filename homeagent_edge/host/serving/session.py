@@ -214,7 +214,13 @@ async def dispatch(session: Session, method: str, params: Json) -> object:
     """Gives the reply as the wire has it."""
     if not (row := _ROWS.get(method)):
         raise NotFoundError(f"unknown method {method[:100]}")
-    if row.permission:
+    own_tools = params.get("scope") == "own_tools" and "_toolcall" in str(params.get("stage"))
+    if row.permission == "hooks.register":
+        if not (own_tools or session.scope.may(row.permission)):
+            # The hook waits for an owner's grant, and the rest of the plugin works meanwhile.
+            session.scope.on_denied(row.permission)
+            return {}
+    elif row.permission:
         session.scope.need(row.permission)
     _check_capabilities(session.installed, method, row.permission)
     if row.name in DEPRECATED and row.name not in session.warned_of:

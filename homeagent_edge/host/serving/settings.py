@@ -132,7 +132,8 @@ def _check_gains_nothing(session: Session, other: str, name: str) -> None:
     if other == session.name or not session.installed:
         return
     values = forms.values(other)
-    secrets = [key for key, field in forms.fields(other).items() if field.secret and values[key]]
+    is_secret = session.commons.kernel.settings.is_secret
+    secrets = [key for key, value in values.items() if value and is_secret(other, key)]
     if {full_key(other, key) for key in secrets} - {name}:
         raise DeniedError(f"only an owner may change {name}, since {other} holds a secret")
     for permission in session.commons.rights(other).granted:

@@ -2,12 +2,13 @@
 
 from msgspec import Struct, structs
 
-from ...sdk import DeniedError, Request, Response, Role
+from ...sdk import Actor, ConflictError, DeniedError, Request, Response, Role
 from ...sdk._hub.units import UNITS
+from ...sdk._hub.visibility import may_see
 from .. import policy
 from ..core import Kernel
 from ..settings import CORE
-from ..users import User
+from ..users import User, check_password
 
 
 class NewUser(Struct, forbid_unknown_fields=True):
@@ -20,6 +21,8 @@ class UserChange(Struct, forbid_unknown_fields=True):
     name: str | None = None
     role: Role | None = None
     password: str | None = None
+    current_password: str = ""
+    erase_private: bool = False
 
 
 class OwnChange(Struct, forbid_unknown_fields=True):
@@ -51,7 +54,7 @@ class AccountRoutes:
         self._users, self._auth = kernel.users, kernel.auth
         self._pin, self._audit = kernel.pin, kernel.audit
         self._settings, self._bus = kernel.settings, kernel.bus
-        self._approvals = kernel.approvals
+        self._approvals, self._status = kernel.approvals, kernel.status
         add = kernel.router.add
         add("GET", "/api/v1/me", self.me, Role.GUEST)
         add("PATCH", "/api/v1/me", self.change_me, Role.GUEST)
@@ -72,13 +75,8 @@ class AccountRoutes:
     async def change_me(self, request: Request) -> object:
         change = request.json(OwnChange)
         user = self._users.get(request.actor.id)
-        if (
-            change.password is not None
-            and user.password
-            and not await self._auth.verify(user.name, change.current_password, user.id)
-        ):
-            raise DeniedError("current_password is wrong")
-        return await self._change(request, user, UserChange(change.name, None, change.password))
+        own = UserChange(change.name, None, change.password, change.current_password)
+        return await self._change(request, user, own)
 
     async def users(self, request: Request) -> object:
         return {"users": [_shown(user) for user in self._users.all()]}
@@ -91,11 +89,26 @@ class AccountRoutes:
 
     async def change_user(self, request: Request) -> object:
         user = self._users.get(request.params["id"])
-        return await self._change(request, user, request.json(UserChange))
+        change = request.json(UserChange)
+        if change.password is None or not self._is_closed_to(request.actor, user.id):
+            return await self._change(request, user, change)
+        if not change.erase_private:
+            raise ConflictError(
+                f"a new password would open {user.name}'s private things to you, so it also erases"
+                " them: send erase_private to go ahead"
+            )
+        check_password(change.password)
+        await self.remove_user(request)
+        return _shown(
+            await self._users.add(
+                change.name or user.name, change.role or user.role, change.password
+            )
+        )
 
     async def remove_user(self, request: Request) -> object:
         user = await self._users.remove(request.params["id"])
         self._approvals.drop_those_of(user.id)
+        self._status.clear_those(lambda notice: notice.audience == user.id)
         self._bus.announce("user_removed", {"id": user.id})
         await self._audit.admin(request.origin(), f"removed the user {user.name}")
         return {"status": "removed"}
@@ -109,6 +122,10 @@ class AccountRoutes:
         new = request.json(NewKey)
         if new.user not in (None, request.actor.id):
             policy.require(request.actor, Role.OWNER, "make keys for others")
+            if self._is_closed_to(request.actor, new.user or ""):
+                raise DeniedError(
+                    "such a key would read their private things, so they must make it themselves"
+                )
         key, token = await self._auth.new_key(new.user or request.actor.id, new.label)
         await self._audit.admin(request.origin(), f"made the key {key.label}")
         return Response.json(structs.asdict(key) | {"key": token}, 201)
@@ -129,7 +146,16 @@ class AccountRoutes:
         await self._audit.admin(request.origin(), "changed the PIN")
         return await self.pin(request)
 
+    def _is_closed_to(self, actor: Actor, user_id: str) -> bool:
+        """An owner gives a new person their way in, but cannot later make one as them."""
+        return self._users.is_active(user_id) and not may_see(actor, user_id)
+
     async def _change(self, request: Request, user: User, change: UserChange) -> object:
+        own = user.id == request.actor.id and request.channel != "cli"
+        proven = not user.password or self._auth.may_reset_password(user.id)
+        must_prove = own and not proven and change.password is not None
+        if must_prove and not await self._auth.verify(user.name, change.current_password, user.id):
+            raise DeniedError("the current password is wrong")
         changed = await self._users.change(user.id, change.name, change.role, change.password)
         if user.password and changed.password != user.password:
             await self._auth.revoke(*self._auth.sessions(user.id))  # whoever knew the old one

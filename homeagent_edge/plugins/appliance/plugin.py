@@ -1,13 +1,13 @@
 """Broker logins, the Zigbee stick and Wi-Fi. The root helper checks and does the work."""
 
 import asyncio
-import contextlib
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct, structs
 
 from homeagent_edge.sdk import (
+    ConflictError,
     HubError,
     InvalidError,
     Plugin,
@@ -17,12 +17,10 @@ from homeagent_edge.sdk import (
     parse_json,
 )
 from homeagent_edge.sdk._hub import files, root
-from homeagent_edge.sdk._hub.claim import CLAIM
 from homeagent_edge.sdk._hub.kernel import AUDIT
 
 PATH = "/api/v1/appliance"
 RETRY_SECONDS = 60
-LOOK_SECONDS = 2
 NOT_HERE = (
     "this hub was not installed as an appliance, so its broker, Zigbee2MQTT and Wi-Fi are set up"
     " in their own files"
@@ -37,6 +35,7 @@ class _Login(Struct, frozen=True, forbid_unknown_fields=True):
 class _Stick(Struct, frozen=True, forbid_unknown_fields=True):
     port: str | None
     adapter: str | None = None
+    erase: bool = False
 
 
 class _Network(Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,8 +58,8 @@ class Appliance(Plugin):
         add("PUT", f"{PATH}/wifi", self._join)
         reason = None if self._socket else NOT_HERE
         sdk.status.section(lambda: {"available": not reason, "reason": reason})
-        if self._socket:
-            sdk.spawn(self._settle(sdk.launch.data_dir / root.STATE_FILE))
+        if self._socket and (waiting := sdk.launch.data_dir / root.STATE_FILE).exists():
+            sdk.spawn(self._finish_restore(waiting))
 
     async def _ask(self, op: str, /, **fields: object) -> dict[str, Any]:
         if not self._socket:
@@ -86,26 +85,19 @@ class Appliance(Plugin):
     async def _choose_stick(self, request: Request) -> object:
         stick = request.json(_Stick)
         summary = f"chose the Zigbee stick {stick.port}" if stick.port else "switched Zigbee off"
-        return await self._change(request, summary, "zigbee.choose", **structs.asdict(stick))
+        chosen = (await self._ask("zigbee.status")).get("chosen") or {}
+        if stick.port not in (None, chosen.get("port")) and not stick.erase:
+            raise ConflictError(
+                "using this stick erases any other Zigbee network on it; send erase to go ahead"
+            )
+        return await self._change(
+            request, summary, "zigbee.choose", port=stick.port, adapter=stick.adapter
+        )
 
     async def _join(self, request: Request) -> object:
         network = request.json(_Network)
         summary = f"joined the Wi-Fi network {network.ssid}"
         return await self._change(request, summary, "wifi.join", **structs.asdict(network))
-
-    async def _settle(self, waiting: Path) -> None:
-        """Taking a stick erases its network, so that waits until no restore can be expected."""
-        if await asyncio.to_thread(waiting.exists):
-            await self._finish_restore(waiting)
-        if await asyncio.to_thread(waiting.with_suffix(".refused").exists):
-            return
-        while self._sdk.services.get(CLAIM).state != "claimed":
-            await self._sdk.clock.sleep(LOOK_SECONDS)
-        while True:
-            with contextlib.suppress(HubError):
-                await self._ask("zigbee.owned")
-                return
-            await self._sdk.clock.sleep(RETRY_SECONDS)
 
     async def _finish_restore(self, waiting: Path) -> None:
         """The file goes only once the helper has taken it, so a power cut means another try."""

@@ -115,10 +115,10 @@ def install(source: str, grant: tuple[str, ...], data_dir: Path, **options: obje
 
 @click.command()
 @click.argument("name")
-@click.option("--purge", is_flag=True, help="Delete its data folder too.")
+@click.option("--purge", is_flag=True, help="Delete what it has stored too.")
 @data_dir_option
 def remove(name: str, purge: bool, data_dir: Path) -> None:
-    """Remove an installed plugin. Its settings, storage and grants go with it."""
+    """Remove an installed plugin. Its settings and grants go with it."""
     Client(data_dir).call("DELETE", _path(name), object, {"purge": purge})
     say(f"Removed {name}.")
 

@@ -4,6 +4,7 @@ import contextlib
 import socket
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import apsw
@@ -56,7 +57,7 @@ def profile(case: Case) -> Iterator[Finding]:
         try:
             parse_json(parse_text(path.read_bytes(), path.name), dict[str, object], path.name)
         except InvalidError:
-            detail = "plugins.json is not valid, and the hub cannot start with it."
+            detail = "plugins.json is not valid, so the hub starts in safe mode."
             advice = "Mend it, or restore a backup. Starting the hub names the fault."
             yield Finding("profile", "problem", detail, advice, 82)
 
@@ -103,8 +104,20 @@ def backups(case: Case) -> Iterator[Finding]:
         yield Finding("backups", "warning", "There is no backup yet.", advice, 10)
     elif (days := (case.now - made[0].created) / 86400) > STALE_DAYS:
         yield Finding("backups", "warning", f"The last backup is {days:.0f} days old.", advice, 15)
+    elif not _has_copy_elsewhere(case, made[0]):
+        detail = f"The last backup is {made[0].name}, but it is only on the hub's own card."
+        advice = "Under System, Backups, choose a folder for copies on a USB stick or another disk."
+        yield Finding("backups", "warning", detail, advice, 10)
     else:
         yield Finding("backups", "ok", f"The last backup is {made[0].name}.")
+
+
+def _has_copy_elsewhere(case: Case, latest: data_folder.Backup) -> bool:
+    copies = [latest]
+    if folder := _stored(case, "plugin.backup.copy_to"):
+        copies += data_folder.backups(Path(folder), f"{data_folder.SUFFIX}.age")
+    recent = (copy for copy in copies if case.now - copy.created <= STALE_DAYS * 86400)
+    return any(copy.path.stat().st_dev != case.data.stat().st_dev for copy in recent)
 
 
 def _stored(case: Case, key: str) -> str:

@@ -23,12 +23,12 @@ class Doctor(Plugin):
         sdk.settings.define(MODEL_DIR)
         sdk.routes.add("POST", "/api/v1/doctor", self._examine)
         sdk.routes.add("POST", "/api/v1/restart", self._restart)
-        sdk.status.section(lambda: {"safe_mode": self._life.safe_mode})
+        sdk.status.section(lambda: {"safe_mode": bool(self._life.safe_mode)})
         if self._life.safe_mode:
             sdk.status.warn(
                 "safe_mode",
-                "The hub crashed several times in a row, so it is in safe mode: installed plugins"
-                " are off. See System, Doctor.",
+                f"The hub is in safe mode, with installed plugins off, as {self._life.safe_mode}."
+                " See System, Doctor.",
             )
 
     async def _examine(self, request: Request) -> object:

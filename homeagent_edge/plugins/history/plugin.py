@@ -6,6 +6,7 @@ import contextlib
 from homeagent_edge.sdk import Plugin, Sdk, Setting, StorageError
 from homeagent_edge.sdk._hub.history import HISTORY
 from homeagent_edge.sdk._hub.kernel import STORE
+from homeagent_edge.sdk._hub.scheduler import WALL_CLOCK
 
 from .archive import Archive
 from .journal import Journal
@@ -58,6 +59,7 @@ class HistoryPlugin(Plugin):
 
     async def _tidy_when_due(self) -> None:
         settings, tidied_on = self._sdk.settings, None
+        wall = self._sdk.services.get(WALL_CLOCK)
         while await self._recorder.crowded.wait():
             now = self._recorder.now()
             self._journal.turn_sheet(now)
@@ -65,6 +67,7 @@ class HistoryPlugin(Plugin):
             with contextlib.suppress(StorageError):  # the store shows a notice; tried again later
                 await self._archive.cut()
                 if tidied_on != now // DAY:
-                    await self._archive.roll_up(now - settings.get(DETAIL_DAYS) * DAY)
+                    sure = min(now, milliseconds(wall.time_for_expiry()))
+                    await self._archive.roll_up(sure - settings.get(DETAIL_DAYS) * DAY)
                     await self._archive.expire(now, settings.get(KEEP_DAYS))
                     tidied_on = now // DAY

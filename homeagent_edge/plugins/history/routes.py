@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from homeagent_edge.sdk import InvalidError, Request, Response, Role, Sdk
+from homeagent_edge.sdk import InvalidError, Request, Response, Sdk
+from homeagent_edge.sdk._hub.history import READ_BY
 
 from .asking import Subject, span, subject
 from .export import as_csv
@@ -49,7 +50,7 @@ class HistoryRoutes:
             ("/charts", self._charts),
             ("/export.csv", self._export),
         ):
-            sdk.routes.add("GET", ROUTE + path, handler, role=Role.MEMBER)
+            sdk.routes.add("GET", ROUTE + path, handler, role=READ_BY)
 
     async def _overview(self, _request: Request) -> object:
         return {"devices": await self._history.recorded(), "simulated": self._sdk.launch.demo}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from homeagent_edge.sdk import Origin, Role, Sdk, Tool
-from homeagent_edge.sdk._hub.history import Extreme, Point
+from homeagent_edge.sdk import Origin, Sdk, Tool
+from homeagent_edge.sdk._hub.history import READ_BY, Extreme, Point
 from homeagent_edge.sdk.tools import ToolHandler
 
 from .asking import TIME_FORMS, Subject, span, subject
@@ -39,7 +39,7 @@ class HistoryTools:
                 read_only=True,
                 parallel_safe=True,
                 on_demand=True,
-                role=Role.MEMBER,
+                role=READ_BY,
                 no_memory=True,
             )
         )

@@ -11,7 +11,7 @@ from homeagent_edge.sdk._hub import names
 from homeagent_edge.sdk._hub.lists import Item, ItemList
 from homeagent_edge.sdk._hub.words import listed, sentence
 
-from .shelf import Items, Shelf
+from .shelf import Items, Shelf, item_key
 
 _READ_OUT = 40
 
@@ -35,12 +35,12 @@ class Clearing(Struct, forbid_unknown_fields=True):
 
 def _likeness(text: str) -> str:
     """The same for "the tomatoes" and "Tomato"."""
-    plain = re.sub(r"^(?:the|some|an?|my) ", "", names.fold(text))
+    plain = re.sub(r"^(?:the|some|an?|my) ", "", item_key(text))
     return re.sub(r"(?<=\w\w)(?:ies|es|s|e|y)$", "", plain)
 
 
 def _matching(items: Items, text: str) -> list[Item]:
-    same = [item for item in items if names.fold(item.text) == names.fold(text)]
+    same = [item for item in items if item_key(item.text) == item_key(text)]
     return same or [item for item in items if _likeness(item.text) == _likeness(text)]
 
 
@@ -59,7 +59,7 @@ class Errands:
 
         def edit(items: Items) -> Items:
             for text in texts:
-                same = [item for item in items if names.fold(item.text) == names.fold(text)]
+                same = [item for item in items if item_key(item.text) == item_key(text)]
                 if same and not same[0].done:
                     there.extend(item for item in same if item not in added)
                 else:

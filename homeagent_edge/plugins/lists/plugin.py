@@ -54,10 +54,13 @@ class ListsPlugin(Plugin):
         return self._shelf.get(name)
 
     async def _clear(self, request: Request) -> object:
-        name = self._shelf.get(request.params["name"]).name
+        name, before = (found := self._shelf.get(request.params["name"])).name, found.items
         clearing = Clearing(name, request.options(ClearQuery).done_only)
         await self._errands.clear(clearing, request.origin())
-        return self._shelf.named(name) or ItemList(name)
+        left = self._shelf.named(name) or ItemList(name)
+        return structs.asdict(left) | {
+            "removed": [item for item in before if item not in left.items]
+        }
 
     async def _tick(self, request: Request) -> object:
         return await self._mark(request.json(Tick).done, request)

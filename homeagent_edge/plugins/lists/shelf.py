@@ -1,6 +1,7 @@
 """The lists themselves: kept in memory, and on the disk before a change is acknowledged."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 
 from homeagent_edge.sdk import ConflictError, NotFoundError, Origin, Sdk
@@ -19,6 +20,11 @@ _OTHER_WORDS = dict.fromkeys(("groceries", "grocery", "shop"), "shopping") | dic
 )
 
 Items = tuple[Item, ...]
+
+
+def item_key(text: str) -> str:
+    """Equal for the same item. A mark within a number counts: 1/2 kg is not 1.2 kg."""
+    return names.fold(re.sub(r"(?<=\d)[^\w\s](?=\d)", lambda mark: f"mark{ord(mark[0])}x", text))
 
 
 def _bare(name: str) -> str:
@@ -108,9 +114,9 @@ def _taken_back(before: ItemList, after: ItemList, now: Sequence[Item]) -> Items
     """What others have changed since then stays."""
     earlier, later = ({item.id: item for item in one.items} for one in (before, after))
     items = {item.id: item for item in now if item.id in earlier or item.id not in later}
-    texts = {names.fold(item.text) for item in items.values()}
+    texts = {item_key(item.text) for item in items.values()}
     for key, item in earlier.items():
-        added_anew = key not in items and names.fold(item.text) in texts
+        added_anew = key not in items and item_key(item.text) in texts
         if items.get(key) == later.get(key) and not added_anew:
             items[key] = item
     place = {key: number for number, key in enumerate(earlier)}

@@ -10,11 +10,12 @@ from homeagent_edge.sdk import (
     Origin,
     Request,
     Response,
+    Role,
     Sdk,
     parse_json,
 )
 from homeagent_edge.sdk._hub.installed import NAME
-from homeagent_edge.sdk._hub.kernel import HOST
+from homeagent_edge.sdk._hub.kernel import HOST, STATUS
 from homeagent_edge.sdk._hub.packages import (
     MAX_PACKAGE_BYTES,
     AlreadyInstalledError,
@@ -130,6 +131,9 @@ class Api:
                 text = f"{name} is built in: it can be disabled, but not removed"
                 return Response.json({"error": text, "name": name, "plugin_type": "builtin"}, 409)
             return Response.json({"error": str(error), "name": name}, 404)
+        if not self._by_owner:
+            text = f"A program on the hub's machine removed the plugin {name}, with no key."
+            self._sdk.services.get(STATUS).report(self._sdk.name, name, text, Role.OWNER)
         return Response.json({"status": "removed", "name": name, "reload_required": False})
 
     def _refusal(self, request: Request, text: str, status: int) -> Response:

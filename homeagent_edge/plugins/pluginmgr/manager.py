@@ -99,7 +99,7 @@ class Manager:
             grant=tuple(expanded(wish.grant or ())) if by_owner else (),
             trusted_keys=self._sdk.settings.get(settings.TRUSTED_KEYS),
             require_signature=self._sdk.settings.get(settings.REQUIRE_SIGNATURE) and not bundled,
-            switched_off=wish.disabled,
+            switched_off=wish.disabled or not by_owner,
             allow_removed=wish.allow_removed,
         )
 

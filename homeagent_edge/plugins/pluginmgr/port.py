@@ -29,6 +29,8 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.sdk._hub.installed import RUNNERS
 from homeagent_edge.sdk._hub.kernel import HOST, SECRETS
+from homeagent_edge.sdk._hub.life import LIFE
+from homeagent_edge.sdk._hub.packages import KEYLESS
 
 from . import callers, sources
 from .api import Api, is_json, plain
@@ -38,7 +40,7 @@ CHANNEL = "plugin-port"
 MAX_CONNECTIONS = 32
 MAX_JSON_BYTES = 64 * 1024
 
-_CALLER = Actor(CHANNEL, "the plugin port", Role.GUEST)
+_CALLER = Actor(CHANNEL, KEYLESS, Role.GUEST)
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 # Sec-Fetch-Mode is not among them, as Node's fetch sends it too.
 _BROWSER_HEADERS = ("Origin", "Referer", "Sec-Fetch-Site")
@@ -106,6 +108,8 @@ class PluginPort(Server):
             if not self._sdk.services.get(HOST).ready:
                 raise UnavailableError("the hub is starting or stopping: try again in a moment")
             await self._refuse_plugins(request)
+            if request.method != "GET":
+                self._sdk.services.get(LIFE).refuse_on_trial()
             return await self._route(request)
         except HubError as error:
             text = self._sdk.services.get(SECRETS).redact(str(error))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from homeagent_edge.sdk import Device, HubError, Kind
+from homeagent_edge.sdk._hub.color import is_white
 from homeagent_edge.sdk._hub.home import Home
 from homeagent_edge.sdk._hub.timers import Command
 
@@ -30,7 +31,7 @@ def captured(home: Home, device: Device) -> Command | None:
     wanted: dict[str, Any] = {}
     for choices in _ONE_OF:
         known = [n for n in choices if device.can_set(n) and device.state.get(n) is not None]
-        if known == ["color", "color_temp"] and _is_white(str(device.state["color"])):
+        if known == ["color", "color_temp"] and is_white(str(device.state["color"])):
             del known[0]
         if known and _takes(home, device, {known[0]: device.state[known[0]]}):
             wanted[known[0]] = device.state[known[0]]
@@ -40,13 +41,6 @@ def captured(home: Home, device: Device) -> Command | None:
         return None  # a level alone would switch on a lamp that may be off
     wanted = {n: v for n, v in wanted.items() if v != 0 or n not in ("brightness", "speed")}
     return Command(device.id, home.checked(device.id, wanted)) if wanted else None
-
-
-def _is_white(color: str) -> bool:
-    """A lamp reports both a colour and a temperature, whichever it was given."""
-    red, green, blue = bytes.fromhex(color[1:])
-    warm = red >= green >= blue and green >= 0.5 * red and abs(green - (red + blue) / 2) < 30
-    return warm or min(red, green, blue) > 0.8 * max(red, green, blue)
 
 
 def _takes(home: Home, device: Device, changes: dict[str, Any]) -> bool:

@@ -67,6 +67,7 @@ class Update(Plugin):
                     last = releases.Result(tried.version, "failed", sdk.clock.time(), reason)
                     self._state = replace(self._state, trial=None, last=last)
             if not self._state.trial:
+                sdk.services.get(LIFE).on_trial = False
                 try:
                     await self._tidy()
                 finally:

@@ -9,8 +9,9 @@ from collections.abc import AsyncIterator, Mapping
 import msgspec
 from msgspec import Struct
 
-from homeagent_edge.sdk import BusyError, Event, Origin, Request, Response, Role, Sdk
+from homeagent_edge.sdk import Actor, BusyError, Event, Origin, Request, Response, Role, Sdk
 from homeagent_edge.sdk._hub.kernel import SECRETS
+from homeagent_edge.sdk._hub.visibility import SHARED_TURNS, may_see
 
 REPLAYED = frozenset(
     {"agent_output", "reasoning", "agent_error", "tool_call", "stage", "agent_llm_chain"}
@@ -22,8 +23,14 @@ LIVE_ONLY = frozenset(
     | {"approval", "notices_changed", "settings_changed", "plugins_changed", "plugin_install"}
     | {"plugin.zigbee2mqtt.pairing"}
     | {"rules_changed", "rule_ran", "timers_changed", "timer_rang"}
-    | {"scenes_changed", "lists_changed", "plugin_ui_changed"}
+    | {"scenes_changed", "lists_changed", "plugin_ui_changed", "forgotten"}
 )
+_STREAMED = REPLAYED | LIVE_ONLY
+_TURN_EVENTS = REPLAYED | {"raw_input", "content_delta", "reasoning_delta", "chat.hook.vetoed"}
+_READ_BY = dict.fromkeys(_TURN_EVENTS, SHARED_TURNS) | dict.fromkeys(
+    ("rules_changed", "rule_ran", "sensor_alert"), Role.MEMBER
+)
+"""For events that are not one person's, the role that the routes ask for the same thing."""
 
 REPLAY_EVENTS = 200
 MAX_HELD_BYTES = 1024 * 1024
@@ -41,11 +48,12 @@ _EVENT_ID = re.compile(r"[0-9]{1,20}-([0-9]{1,20})")
 class _Kept(Struct, frozen=True):
     number: int
     audience: str | None
+    role: Role
     frame: bytes
 
 
 class _Listener:
-    def __init__(self, user: str) -> None:
+    def __init__(self, user: Actor) -> None:
         self.user = user
         self._unsent = bytearray()
         self._dropped = False
@@ -76,6 +84,8 @@ class Feed:
         self._listeners: set[_Listener] = set()
         self._kept: deque[_Kept] = deque()
         self._kept_bytes = 0
+        self._withheld: deque[str] = deque(maxlen=50)
+        """Turns that asked for something to be forgotten, and so may still name it."""
         # A random start tells ids from before a restart apart, even if the clock went back.
         self._number = self._forgotten = random.randrange(1, 10**6) * 10**9
 
@@ -84,15 +94,19 @@ class Feed:
         self._sdk.routes.add("GET", "/api/v1/chat/events", self._open, role=Role.GUEST)
 
     def _publish(self, event: Event) -> None:
-        replayed = event.type in REPLAYED
-        if not replayed and not (self._listeners and event.type in LIVE_ONLY):
+        if event.type == "forgotten":  # a page that reconnects then reads its chat anew
+            self._kept.clear()
+            self._kept_bytes, self._forgotten = 0, self._number
+            self._withheld.append(event.payload["turn"])
+        replayed = event.type in REPLAYED and event.payload.get("turn") not in self._withheld
+        if not replayed and not (self._listeners and event.type in _STREAMED):
             return
         self._number += 1
-        frame = self._frame(event)
+        frame, role = self._frame(event), _READ_BY.get(event.type, Role.GUEST)
         if replayed:
-            self._keep(_Kept(self._number, event.audience, frame))
+            self._keep(_Kept(self._number, event.audience, role, frame))
         for listener in self._listeners:
-            if event.audience in (None, listener.user):
+            if may_see(listener.user, event.audience, role):
                 listener.offer(frame)
 
     def _frame(self, event: Event) -> bytes:
@@ -118,6 +132,8 @@ class Feed:
                 return cause | {"label": value.label, "turn": value.id}
             case Mapping():
                 return {key: self._public(item) for key, item in value.items()}
+            case Struct():
+                return self._public(msgspec.to_builtins(value))
             case list() | tuple():
                 return [self._public(item) for item in value]
         return value
@@ -130,7 +146,7 @@ class Feed:
             self._kept_bytes -= len(oldest.frame)
             self._forgotten = oldest.number
 
-    def _missed(self, user: str, last_id: str) -> bytes:
+    def _missed(self, user: Actor, last_id: str) -> bytes:
         """Everything after `last_id`, or nothing if some of it may be lost."""
         known = _EVENT_ID.fullmatch(last_id)
         if not known or not self._forgotten <= (last := int(known[1])) <= self._number:
@@ -138,23 +154,23 @@ class Feed:
         return b"".join(
             kept.frame
             for kept in self._kept
-            if kept.number > last and kept.audience in (None, user)
+            if kept.number > last and may_see(user, kept.audience, kept.role)
         )
 
-    def _has_room(self, user: str) -> bool:
-        own = sum(listener.user == user for listener in self._listeners)
+    def _has_room(self, user: Actor) -> bool:
+        own = sum(listener.user.id == user.id for listener in self._listeners)
         return own < MAX_STREAMS_PER_USER and len(self._listeners) < MAX_STREAMS
 
     async def _open(self, request: Request) -> Response:
-        if not self._has_room(request.actor.id):
+        if not self._has_room(request.actor):
             raise BusyError(
                 f"too many event streams are open ({MAX_STREAMS_PER_USER} for a user, "
                 f"{MAX_STREAMS} in all): close a page or a client"
             )
-        stream = self._stream(request.actor.id, request.headers.get("last-event-id"))
+        stream = self._stream(request.actor, request.headers.get("last-event-id"))
         return Response(stream, content_type="text/event-stream")
 
-    async def _stream(self, user: str, last_id: str | None) -> AsyncIterator[bytes]:
+    async def _stream(self, user: Actor, last_id: str | None) -> AsyncIterator[bytes]:
         # Joining happens here, since a stream that is never started is never cleaned up either.
         if not self._has_room(user):
             return

@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from homeagent_edge.sdk import Actor, Request, Response, Sdk, UnavailableError, parse_json
 from homeagent_edge.sdk._hub.claim import CLAIM, FIRST_RUN, RESET
 from homeagent_edge.sdk._hub.kernel import AUTH, HOST, ROUTER
+from homeagent_edge.sdk._hub.life import LIFE
 
 from . import page
 from .bodies import read_body, stream_body
@@ -146,12 +147,14 @@ class Site:
         check_origin(request)
         body = await read_body(request, MAX_LOGIN_BYTES)
         owner = parse_json(body, FirstOwner, "the request body")
+        self._sdk.services.get(LIFE).refuse_on_trial()
         session = await self._claim.claim(owner.name, owner.password, owner.code, _client(request))
         return structs.replace(_OK, headers=cookie(request, session))
 
     async def _reset(self, request: BaseRequest) -> Response:
         check_origin(request)
         new = parse_json(await read_body(request, MAX_LOGIN_BYTES), NewPassword, "the request body")
+        self._sdk.services.get(LIFE).refuse_on_trial()
         name = await self._sdk.services.get(RESET).reset(new.code, new.password, _client(request))
         return Response.json({"name": name})
 

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 from .kernel import Session
 from .services import Service
 
-ClaimState = Literal["open", "needs_code", "closed", "owner_lost", "claimed"]
+ClaimState = Literal["open", "needs_code", "needs_link", "closed", "owner_lost", "claimed"]
 FIRST_RUN = "first-run"
 """The channel of a request from someone who could claim the hub, but has not."""
 

@@ -44,3 +44,10 @@ def _text(channels: Sequence[float]) -> str:
 
 def _transform(matrix: Sequence[Sequence[float]], vector: Sequence[float]) -> list[float]:
     return [sum(a * b for a, b in zip(row, vector, strict=True)) for row in matrix]
+
+
+def is_white(color: str) -> bool:
+    """A lamp reports both a colour and a temperature, whichever it was given."""
+    red, green, blue = bytes.fromhex(color[1:])
+    warm = red >= green >= blue and green >= 0.5 * red and abs(green - (red + blue) / 2) < 30
+    return warm or min(red, green, blue) > 0.8 * max(red, green, blue)

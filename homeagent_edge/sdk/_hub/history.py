@@ -9,10 +9,13 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from ..identity import Role
 from .services import Service
 
 Reading = bool | int | float | str | None
 
+READ_BY = Role.MEMBER
+"""History tells when people are at home, so guests get none of it, by any way."""
 PRESS = "press"
 """The name under which button presses are kept. Each is a change whose value is the action."""
 

@@ -16,7 +16,6 @@ ENTRIES = ("plugin.bin", "main.lua", "main.py", "SKILL.md")
 
 BASELINE = {
     "tools.register": "offer tools",
-    "hooks.register": "read and edit conversations",
     "channels": "add channels",
     "input": "send messages to the agent",
     "bus.read": "follow events",
@@ -30,6 +29,7 @@ BASELINE = {
 }
 """Held without asking, each with what it lets a plugin do."""
 GRANTABLE = {
+    "hooks.register": "read and edit conversations",
     "network": "use the network",
     "devices.read": "see devices and their state",
     "devices.control": "control devices",
@@ -38,6 +38,7 @@ GRANTABLE = {
     "memory.private": "read people's private memories",
     "tools.call": "use other plugins' tools",
     "providers": "stand in for a model, memory or image generator",
+    "unsandboxed": "run with no sandbox, and so reach all that the hub can",
 }
 """Held only by an owner's grant."""
 
@@ -131,7 +132,7 @@ class Runners(Protocol):
         """
 
     async def unload(self, name: str, *, forget: bool = False) -> None:
-        """Stop and unlist it. `forget` also drops its settings, storage, grants and log."""
+        """Stop and unlist it. `forget` also drops its settings, grants and log."""
 
     def rights(self, name: str) -> Rights: ...
 

@@ -10,8 +10,9 @@ SAFE_AFTER_CRASHES = 5
 
 
 class Life:
-    def __init__(self, safe_mode: bool = False) -> None:
-        self.safe_mode = safe_mode
+    def __init__(self) -> None:
+        self.safe_mode = ""
+        """Why installed plugins are off, if they are."""
         self.on_trial = False
         """An update runs that has yet to prove healthy. If it does not, the data goes back."""
         self.restored = False

@@ -18,13 +18,14 @@ from ..identity import Origin
 from ..memories import Attachment, Document, Graph, Passage, Person, TextEvent, Triple
 from ..tools import Cleaner
 from .services import Service
+from .visibility import private_to
 
 User = str | None
 
 
 def user_of(origin: Origin) -> User:
     """Only a person's own login opens private memories: a speaker is heard by the whole room."""
-    return origin.actor.id if origin.actor.signed_in else None
+    return private_to(origin.actor)
 
 
 class Facts(Protocol):
@@ -50,7 +51,9 @@ class People(Protocol):
 
 
 class Documents(Protocol):
-    async def search(self, text: str, limit: int, user: User) -> list[Document]: ...
+    async def search(
+        self, text: str, limit: int, user: User, *, turns: bool = True
+    ) -> list[Document]: ...
 
     async def add(self, documents: Sequence[Document], user: User) -> list[Document]: ...
 
@@ -134,8 +137,11 @@ class Memory(Protocol):
     async def answer(self, question: str, origin: Origin) -> str | None:
         """The reply of `memory_ask`, or None where that would say that it does not know."""
 
-    def confides(self, text: str) -> bool:
-        """Whether a sentence tells something that would be kept as private."""
+    def confides(self, text: str, origin: Origin) -> bool:
+        """Whether a sentence tells something private. If so, all that its turn stores is."""
+
+    def tells_privately(self, text: str) -> bool:
+        """Whether it asks for something to be remembered, and for that to be private."""
 
     def keep(self, exchange: Exchange) -> None:
         """Take a finished turn, without waiting."""

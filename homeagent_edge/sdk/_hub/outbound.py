@@ -7,6 +7,8 @@ from weakref import WeakSet
 
 from msgspec import Struct
 
+from homeagent_plugin.text import decode
+
 from .services import Service
 
 OWN_SERVERS: WeakSet[asyncio.Server] = WeakSet()
@@ -32,9 +34,9 @@ class Fetched(Struct, frozen=True):
     def text(self) -> str:
         named = re.search(r'charset="?([\w-]+)', self.headers.get("Content-Type", ""), re.I)
         try:
-            return self.body.decode(named[1] if named else "utf-8", "replace").lstrip("\ufeff")
-        except (LookupError, UnicodeError):
-            return self.body.decode(errors="replace")
+            return decode(self.body, named[1] if named else "", "replace")
+        except (LookupError, UnicodeError):  # the server names no character set that exists
+            return decode(self.body, errors="replace")
 
 
 class Outbound(Protocol):

@@ -14,6 +14,8 @@ from .services import Service
 
 MAX_PACKAGE_BYTES = 100 * 1024 * 1024
 KEY_PREFIX = "ed25519:"
+KEYLESS = "the plugin port"
+"""Who installed, and so disabled, a plugin that no owner has agreed to yet."""
 
 Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-fA-F]{64}\Z")]
 

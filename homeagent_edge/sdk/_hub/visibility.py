@@ -2,6 +2,9 @@
 
 from ..identity import Actor, Role
 
+SHARED_TURNS = Role.OWNER
+"""Who may read what was said at a shared speaker, over MQTT or by a plugin."""
+
 
 def private_to(actor: Actor) -> str | None:
     """The audience of what this actor says or is told. None is everyone, as at a shared speaker."""

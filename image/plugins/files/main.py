@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from homeagent_plugin import Error, Sdk
+from homeagent_plugin import Error, Sdk, decode
 
 PART_CHARS = 4000
 MOST_FILE_BYTES = 1024 * 1024
@@ -15,14 +15,12 @@ MOST_FILES = 500
 
 
 def decoded(content: bytes) -> str:
-    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return content.decode("utf-16", "replace")
-    if b"\0" in content:
-        raise Error("that is not a text file")
     try:
-        return content.decode("utf-8-sig")
+        if "\0" not in (text := decode(content)):
+            return text
     except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+        pass
+    raise Error("that is not a text file in UTF-8")
 
 
 class Folder:

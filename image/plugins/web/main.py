@@ -6,7 +6,7 @@ from typing import Annotated
 from markup import words
 from remote import UNTRUSTED, fetch, line, link, record, setting
 
-from homeagent_plugin import Error, Sdk
+from homeagent_plugin import Error, Sdk, decode
 
 MOST_RESULTS = 6
 PART_CHARS = 4000
@@ -14,13 +14,11 @@ _CHARSET = re.compile(rb"charset=[\"']?([\w-]+)", re.I)
 
 
 def decoded(body: bytes, content_type: str) -> str:
-    if body[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return body.decode("utf-16", "replace")
     named = _CHARSET.search(content_type.encode()) or _CHARSET.search(body[:2048])
     try:
-        return body.decode(named[1].decode() if named else "utf-8", "replace").lstrip("\ufeff")
-    except (LookupError, UnicodeError):
-        return body.decode(errors="replace")
+        return decode(body, named[1].decode() if named else "", "replace")
+    except (LookupError, UnicodeError):  # the page names no character set that exists
+        return decode(body, errors="replace")
 
 
 def search(sdk: Sdk, query: str) -> object:

@@ -45,7 +45,12 @@ def read_memory_change(turn: Turn) -> Result:
             continue
         told = slots["text"] if said.words[-2:-1] == ("remember",) else said
         if told is said or not (known.find("question", told.words) or len(told) < 4):
-            return _call(tool, {"text": told.verbatim.removesuffix(",")}, turn)
+            whole = tool == "memory_remember" and told is said and _is_private(turn)
+            return _call(
+                tool, {"text": turn.text if whole else told.verbatim.removesuffix(",")}, turn
+            )
+    if "remember" in said.words[1:] and _is_private(turn):  # "just between us, remember ..."
+        return _call("memory_remember", {"text": turn.text}, turn)
     return None
 
 
@@ -67,6 +72,11 @@ async def read_memory_question(turn: Turn) -> Result:
     if about.state_question and said.words[0] != "where" and (switching or not strange):
         return None
     return Unplaced(_UNKNOWN if memory else is_off("memory").say, about.state_question)
+
+
+def _is_private(turn: Turn) -> bool:
+    memory = turn.sdk.services.find(MEMORY)
+    return bool(memory and memory.tells_privately(turn.text))
 
 
 def _call(tool: str, arguments: dict[str, str], turn: Turn) -> Understood:

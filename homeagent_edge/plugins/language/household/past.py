@@ -6,8 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from homeagent_edge.sdk import Device, ToolCall
-from homeagent_edge.sdk._hub.history import HISTORY, PRESS, History
+from homeagent_edge.sdk._hub.history import HISTORY, PRESS, READ_BY, History
 from homeagent_edge.sdk._hub.language import Unplaced
+from homeagent_edge.sdk._hub.visibility import may_see
 
 from .. import facts
 from ..resolve import AmbiguousError, CannotError
@@ -100,6 +101,8 @@ async def _answer(asked: _Asked, turn: Turn) -> Result:
         return Unplaced(str(reason), state_question=True)
     if not (history := turn.sdk.services.find(HISTORY)):
         return is_off("history")
+    if not may_see(turn.origin.actor, None, READ_BY):
+        return Understood(say="Only a member may ask what has happened in the home.")
     say = await (_numbers if measured else _states)(asked, devices, history, turn)
     topic = Topic(tuple(device.id for device in devices), question.targets[0].thing)
     return Understood((), say, bool(question.targets[0].ids), topic) if say else None

@@ -1,5 +1,5 @@
 import { api, Button, capital, Empty, Failure, html, Icon, Lazy, Loading, may, Notice, Page, plainly } from "../kit/index.js";
-import { Search, t, useEffect, useLoad, useMemo, useRef, useState, useStore } from "../kit/index.js";
+import { Search, singleTap, t, useEffect, useLoad, useMemo, useRef, useState, useStore } from "../kit/index.js";
 import { startScene } from "../lib/home.js";
 import { byRoom, glances, matching } from "../lib/rooms.js";
 import { Simulated } from "./menu.js";
@@ -91,16 +91,23 @@ function Contents() {
   <//>`;
 }
 
+/** What a notice's button says and asks of the hub, if it has one. */
+function answerTo({ plugin, key, id, offer }) {
+  if (offer) return [offer.label, "POST", offer.path, offer.body];
+  if (id) return [t("Got it"), "DELETE", `/notices/${encodeURIComponent(id)}`];
+  const known = {
+    "healthcheck tools": [t("Got it"), "POST", "/healthcheck/acknowledge"],
+    "kernel clock": [t("It is right"), "POST", "/clock/trust"],
+  };
+  return may("owner") && known[`${plugin} ${key}`];
+}
+
 function Notices() {
   const notices = useStore((state) => state.status.notices) ?? [];
-  const answers = new Map([
-    ["healthcheck tools", [t("Got it"), "/healthcheck/acknowledge"]],
-    ["timers clock", [t("It is right"), "/clock/trust"]],
-  ]);
-  return notices.map(({ plugin, key, text }) => {
-    const [words, path] = (may("owner") && answers.get(`${plugin} ${key}`)) || [];
-    const action = path && html`<${Button} onClick=${() => api("POST", path)}>${words}<//>`;
-    return html`<${Notice} key="${plugin} ${key}" action=${action}>${plainly(text)}<//>`;
+  return notices.map((notice) => {
+    const [words, ...request] = answerTo(notice) || [];
+    const action = words && html`<${Button} onClick=${singleTap(() => api(...request))}>${words}<//>`;
+    return html`<${Notice} key="${notice.plugin} ${notice.key} ${notice.id}" action=${action}>${plainly(notice.text)}<//>`;
   });
 }
 

@@ -8,7 +8,8 @@ function Result({ given, undoable }) {
   const action = useStore((state) => state.actions[given.id] ?? given);
   const waits = useStore((state) => state.approvals.some(({ id }) => id === action.approval));
   const lapsed = action.status === "awaiting_approval" && given.stored && !waits;
-  const { tone, text, detail } = lapsed ? { tone: "unavailable", text: t("No longer waiting") } : outcome(action);
+  const over = (given.undone && t("Undone")) || (lapsed && t("No longer waiting"));
+  const { tone, text, detail } = over ? { tone: "unavailable", text: over } : outcome(action);
   return html`<li class="result" data-status=${tone}>
     <${Icon} name=${tone} />
     <p>
@@ -46,7 +47,7 @@ export function Message({ message, newest }) {
   const actions = later ? [] : (message.actions ?? []);
   const result = (action) => html`<${Result}
     key=${action.id}
-    given=${{ ...action, stored }}
+    given=${{ ...action, stored, undone: message.undone?.includes(action.id) }}
     undoable=${!undoing && newest.has(action.id)}
   />`;
   const photo = (source, index) => html`<li><img src=${source} alt=${t("Photo {n}", { n: index + 1 })} /></li>`;

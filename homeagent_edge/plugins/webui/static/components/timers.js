@@ -1,4 +1,4 @@
-import { api, Button, capital, html, Icon, t, toast, useEvent, useLoad, useNow, when } from "../kit/index.js";
+import { api, Button, capital, html, Icon, singleTap, t, toast, useEvent, useLoad, useNow, when } from "../kit/index.js";
 
 const COUNTS_DOWN_SECONDS = 3 * 3600;
 
@@ -22,7 +22,7 @@ function Timer({ timer, read }) {
     ${timer.kind === "timer" && (timer.seconds > 0 || timer.paused) &&
     html`<${Button} kind="plain" icon=${timer.paused ? "play" : "pause"} onClick=${ask("PATCH", { paused: !timer.paused })}
       label=${timer.paused ? t("Resume {name}", { name }) : t("Pause {name}", { name })} />`}
-    <${Button} kind="plain" icon="close" label=${t("Cancel {name}", { name })} onClick=${ask("DELETE")} />
+    <${Button} kind="plain" icon="close" label=${t("Cancel {name}", { name })} onClick=${singleTap(ask("DELETE"))} />
   </li>`;
 }
 

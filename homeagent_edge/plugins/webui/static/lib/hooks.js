@@ -83,6 +83,15 @@ export function useArmed() {
   return armed;
 }
 
+let lastTap = { timeStamp: -ARMING_MS };
+
+/** For a button that removes its row: the next row slides under the finger, and must not take a double tap's rest. */
+export const singleTap = (action) => (event) => {
+  const again = event.timeStamp - lastTap.timeStamp < ARMING_MS && Math.abs(event.screenY - lastTap.screenY) < 24;
+  lastTap = event;
+  return again ? undefined : action();
+};
+
 /** Calls `action` at this interval while the page is seen. With no interval, never. */
 export function usePoll(action, milliseconds) {
   const latest = useRef();

@@ -19,6 +19,7 @@ const EVERYTHING = [loadStatus, loadLooks, loadDevices, loadApprovals, loadHisto
 const RELOADS = {
   approval: [loadApprovals],
   devices_changed: [loadDevices],
+  forgotten: [loadHistory],
   notices_changed: [loadStatus],
   plugins_changed: EVERYTHING,
   plugin_ui_changed: [loadLooks],

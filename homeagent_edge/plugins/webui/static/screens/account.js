@@ -4,10 +4,8 @@ import { signIn, signOut } from "../lib/live.js";
 import { choose, chosen, themeId } from "../lib/looks.js";
 
 function Password({ me, onClose }) {
-  // Owners may set anyone's password, which is also their way back in after a sign-in link.
-  const path = may("owner") ? `/users/${encodeURIComponent(me.id)}` : "/me";
   const save = async ({ name, password, current }) => {
-    await api("PATCH", path, { name, password, current_password: current });
+    await api("PATCH", "/me", { name, password, current_password: current });
     await signIn(name.trim(), password, chosen("remember") !== "no");
     onClose();
     toast(t("Your name and password are saved."));
@@ -15,8 +13,9 @@ function Password({ me, onClose }) {
   return html`<${Sheet} title=${t("Name and password")} onClose=${onClose}>
     <${Form} submit=${save}>
       <${Field} label=${t("Your name")} name="name" autocomplete="username" defaultValue=${me.name} required />
-      ${!may("owner") && me.has_password &&
-      html`<${Field} label=${t("Current password")} name="current" type="password" required />`}
+      ${me.has_password &&
+      html`<${Field} label=${t("Current password")} name="current" type="password" required=${!may("owner")}
+        hint=${may("owner") && t("Leave it empty if you have just come by a sign-in link.")} />`}
       <${Field} label=${t("New password")} name="password" type="password" autocomplete="new-password" required />
     <//>
   <//>`;

@@ -100,7 +100,7 @@ function Announced() {
     const own = entries.map((id) => devices?.get(id)).filter(Boolean);
     const name = own.map((one) => one.name).join(", ") || address;
     const remove = async () => {
-      if (!(await confirmRemoval(name, t("It comes back if it announces itself again.")))) return;
+      if (!(await confirmRemoval(name, own.map(({ id }) => id), t("It comes back if it announces itself again.")))) return;
       await api("DELETE", `/drivers/${DRIVER}/announced/${encodeURIComponent(address)}`);
       toast(t("{name} is removed.", { name }));
       await overview.reload();

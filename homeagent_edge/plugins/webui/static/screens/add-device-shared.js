@@ -36,8 +36,15 @@ export function Room(props) {
   `;
 }
 
-export const confirmRemoval = (name, text = t("Rules and scenes that use it will stop working.")) =>
-  confirm({ title: t("Remove {name}?", { name }), text, action: t("Remove"), danger: true });
+/** `ids` are the entries that would go with it. */
+export async function confirmRemoval(name, ids, note = "") {
+  const answers = await Promise.all(ids.map((id) => api("GET", `/devices/${encodeURIComponent(id)}/dependents`)));
+  const labels = [...new Set(answers.flatMap(({ dependents }) => dependents.map(({ label }) => label)))];
+  const effect = labels.length ? t("These use it, and will stop working: {list}.", { list: labels.join("; ") }) : t("No rule, scene or timer uses it.");
+  return confirm({ title: t("Remove {name}?", { name }), text: `${effect} ${note}`.trim(), action: t("Remove"), danger: true });
+}
+
+const entriesOf = (id) => [...state.devices.keys()].filter((one) => one === id || one.startsWith(`${id}:`));
 
 /** Whether it drives something that the hub cannot tell from a door. An opener is guarded anyway. */
 const mayOpen = ({ type, properties = {}, entities = [] }) =>
@@ -56,7 +63,7 @@ export function DeviceForm({ driver, id, start, Wiring, explain }) {
     (id ? back : replace)("add-device");
   };
   const remove = async () => {
-    if (!(await confirmRemoval(start.name))) return;
+    if (!(await confirmRemoval(start.name, entriesOf(id)))) return;
     await api("DELETE", devicesPath(driver, id));
     toast(t("{name} is removed.", start));
     back("add-device");

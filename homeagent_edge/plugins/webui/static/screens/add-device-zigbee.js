@@ -34,7 +34,7 @@ function Node({ node, onClose }) {
     onClose();
   };
   const remove = async () => {
-    if (!(await confirmRemoval(before.name))) return;
+    if (!(await confirmRemoval(before.name, node.entries))) return;
     try {
       await api("DELETE", path);
     } catch (error) {

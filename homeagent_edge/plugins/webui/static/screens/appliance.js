@@ -76,13 +76,19 @@ function Zigbee() {
     const row = (stick) =>
       html`<${Row} key=${stick.port} icon="plug" title=${stick.name ?? stick.port} value=${stick.port === chosen?.port ? t("Chosen") : undefined}
         onClick=${() => pick(stick.port === chosen?.port ? chosen : stick)} />`;
+    const use = async (port, adapter) => {
+      const erase = port !== chosen?.port;
+      const text = t("If another system has used this stick, its Zigbee network is erased, and its devices must be paired again.");
+      if (erase && !(await confirm({ title: t("Erase the network on this stick?"), text, action: t("Erase and use it"), danger: true }))) return;
+      await choose({ port, adapter, erase });
+    };
     return html`
       <${Notice} tone=${tone}>${words} ${problem && capital(problem)}<//>
       <${List}>${all.map(row)}<${Row} icon="plus" title=${t("Another port, or one on the network")} onClick=${() => pick({})} /><//>
       ${chosen && html`<${Button} kind="plain" onClick=${switchOff}>${t("Switch Zigbee off")}<//>`}
       ${picked &&
       html`<${Sheet} title=${t("Zigbee stick")} onClose=${() => pick()}>
-        <${Form} submit=${({ port, adapter }) => choose({ port: port.trim(), adapter })} label=${t("Use this stick")}>
+        <${Form} submit=${({ port, adapter }) => use(port.trim(), adapter)} label=${t("Use this stick")}>
           <${Field} label=${t("Port")} name="port" defaultValue=${picked.port} placeholder="tcp://192.168.1.20:6638" autocapitalize="off" required />
           <${Field} label=${t("Adapter")} name="adapter" defaultValue=${picked.adapter ?? ""} options=${[["", t("Choose…")], ...adapters]} required
             hint=${t("zstack for Texas Instruments chips, ember for Silicon Labs, deconz for ConBee.")} />

@@ -16,18 +16,19 @@ export const FileFields = () => html`
     hint=${t("The one that was chosen when the backup was saved.")} />
 `;
 
-/** For a hub that has no owner yet. */
-export function RestoreLink({ setup }) {
+/** For a hub that has no owner yet. Whoever came by its link is `signedIn`. */
+export function RestoreLink({ setup, signedIn }) {
+  const path = signedIn ? "/backups/restore" : "/setup/restore";
   const [step, setStep] = useState();
-  const offer = useLoad("/setup/restore").data?.offer;
+  const offer = useLoad(signedIn ? "/backups" : path).data?.offer;
   const submit = async (values) => {
-    await restore(step === "offer" ? `/setup/restore?name=${offer.name}` : "/setup/restore", values);
+    await restore(step === "offer" ? `${path}?name=${offer.name}` : path, values);
     setStep("restarting");
   };
   const form = html`<${Form} submit=${submit} label=${t("Restore")}>
     <p>${t("Afterwards, sign in with the name and password that you had then.")}</p>
     ${step === "file" && html`<${FileFields} />`}
-    ${setup === "needs_code" && html`<${Field} label=${t("This hub's setup code")} name="code" autocomplete="off" required />`}
+    ${!signedIn && setup === "needs_code" && html`<${Field} label=${t("This hub's setup code")} name="code" autocomplete="off" required />`}
   <//>`;
   return html`
     ${offer &&

@@ -14,6 +14,7 @@ function Owner({ me, setup }) {
   const [shown, show] = useState(false);
   const barred = {
     closed: t("For safety, a new hub can be claimed only in the first hour after it starts. Switch it off and on, then try again."),
+    needs_link: t("To show that this hub is yours, open the link that it printed when it started. To get a new link, run homeagent link on it."),
     owner_lost: t("This hub has lost the record of its owner. To show that it is yours, set a setup code in homeagent.txt on its card and start it again, or run homeagent link on it. It will then offer its last good backup."),
   };
   if (!me && barred[setup]) {
@@ -43,7 +44,7 @@ function Owner({ me, setup }) {
         autocapitalize="off" minlength="8" required hint=${t("At least 8 characters.")} />
       <${Field} type="checkbox" label=${t("Show the password")} checked=${shown} onValue=${show} />
     <//>
-    ${!me && html`<${RestoreLink} setup=${setup} />`}
+    <${RestoreLink} setup=${setup} signedIn=${Boolean(me)} />
   `;
 }
 

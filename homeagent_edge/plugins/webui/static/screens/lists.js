@@ -1,5 +1,5 @@
-import { api, Button, capital, confirm, Empty, Field, Form, html, Icon, List, Loaded, may, Page } from "../kit/index.js";
-import { replace, Section, Segments, Sheet, t, toast, useAction, useLoad, useState } from "../kit/index.js";
+import { api, Button, capital, confirm, Empty, Field, Form, html, Icon, List, Loaded, may, Notice, Page } from "../kit/index.js";
+import { replace, Section, Segments, Sheet, singleTap, t, toast, useAction, useLoad, useState } from "../kit/index.js";
 
 const MOST_AT_ONCE = 100;
 
@@ -33,26 +33,34 @@ function Item({ list, item, reload }) {
       <span class="list-tick">${(busy || item.done) && html`<${Icon} name=${busy ? "pending" : "done"} />`}</span>
       <span class="row-text">${item.text}</span>
     </button>
-    ${may("member") && html`<${Button} kind="plain" icon="close" label=${t("Remove {item}", { item: item.text })} onClick=${remove} />`}
+    ${may("member") && html`<${Button} kind="plain" icon="close" label=${t("Remove {item}", { item: item.text })} onClick=${singleTap(remove)} />`}
   </li>`;
 }
 
 function Adder({ list, reload }) {
-  // The field is free at once for the next item, and a failed one is put back.
-  const submit = async (event) => {
+  const [failed, setFailed] = useState([]);
+  const send = async (text) => {
+    try {
+      await add(list, [text]).then(reload);
+      setFailed((all) => all.filter((one) => one !== text));
+    } catch (error) {
+      setFailed((all) => [...new Set([...all, text])]);
+      toast(`${t("Could not add {item}.", { item: text })} ${error.message}`);
+    }
+  };
+  // The field is free at once for the next item.
+  const submit = (event) => {
     event.preventDefault();
     const input = event.target.elements.text;
     const text = input.value.trim();
     if (!text) return input.focus();
     input.value = "";
-    try {
-      await add(list, [text]).then(reload);
-    } catch (error) {
-      input.value ||= text;
-      toast(`${t("Could not add {item}.", { item: text })} ${error.message}`);
-    }
+    send(text);
   };
-  return html`<form class="list-adder" onSubmit=${submit}>
+  const retry = (text) => html`<${Notice} key=${text} action=${html`<${Button} onClick=${() => send(text)}>${t("Try again")}<//>`}>
+    ${t("Not added: {item}", { item: text })}
+  <//>`;
+  return html`${failed.map(retry)}<form class="list-adder" onSubmit=${submit}>
     <input name="text" aria-label=${t("Add an item")} placeholder=${t("Add an item")} maxlength="100" autocomplete="off" enterkeyhint="enter" />
     <button class="round primary" aria-label=${t("Add")}><${Icon} name="plus" /></button>
   </form>`;
@@ -64,8 +72,8 @@ function OneList({ list: { name, items = [] }, reload }) {
   const clear = async (doneOnly) => {
     const question = { title: t("Empty this list?"), text: t("Everything on it is removed."), action: t("Empty it"), danger: true };
     if (!doneOnly && !(await confirm(question))) return;
-    await api("DELETE", `${listPath(name)}?done_only=${doneOnly}`);
-    offerUndo(doneOnly ? t("Cleared what was ticked.") : t("The list is empty."), name, doneOnly ? done : items);
+    const { removed } = await api("DELETE", `${listPath(name)}?done_only=${doneOnly}`);
+    offerUndo(doneOnly ? t("Cleared what was ticked.") : t("The list is empty."), name, removed);
     await reload();
   };
   const clearer = may("member") && html`<${Button} kind="plain" onClick=${() => clear(true)}>${t("Clear")}<//>`;

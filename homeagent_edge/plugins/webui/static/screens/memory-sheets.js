@@ -9,8 +9,8 @@ const SHOWN_LETTERS = 20_000;
 export const sentence = (fact) =>
   capital(fact.sentence_text || `${fact.source_name} · ${fact.relation_type.replaceAll("_", " ")} · ${fact.target_name}`);
 
-const OnlyMe = () =>
-  html`<${Field} type="checkbox" name="own" label=${t("Only for me")} hint=${t("Otherwise the whole household can ask about it.")} />`;
+const OnlyMe = ({ checked }) =>
+  html`<${Field} type="checkbox" name="own" defaultChecked=${checked} label=${t("Only for me")} hint=${t("Otherwise the whole household can ask about it.")} />`;
 
 export const toldBy = ({ speaker }) => speaker && t("Told by {name}", { name: speaker });
 
@@ -38,10 +38,16 @@ export function Remember({ done, onClose }) {
 /** `item` is `{id, content, time, private}`. */
 export function Fact({ item, done, onClose }) {
   const own = path`/memory/facts/${item.id}`;
-  const correct = ({ text }) => (text === item.content ? onClose() : api("PUT", own, { text }).then(() => done(t("Corrected."))));
+  const correct = async ({ text, own: onlyMe }) => {
+    const switched = Boolean(onlyMe) !== Boolean(item.private);
+    if (text === item.content && !switched) return onClose();
+    const saved = await api("PUT", own, { text, private: switched ? Boolean(onlyMe) : undefined });
+    done(saved.private && !item.private ? t("Saved, only for you.") : t("Corrected."));
+  };
   return html`<${Sheet} title=${t("Correct or forget")} onClose=${onClose}>
     <${Form} submit=${correct}>
       <${Field} label=${t("What the hub knows")} name="text" type="textarea" defaultValue=${item.content} hint=${about(item)} required />
+      <${OnlyMe} checked=${item.private} />
     <//>
     <${Forget} erase=${() => api("DELETE", own, undefined, SLOW_MS)} done=${done}
       text=${t("It is erased for good, with its earlier versions and the conversations that hold it.")} />
@@ -96,25 +102,52 @@ export function Write({ done, onClose }) {
 }
 
 export function Upload({ done, onClose }) {
-  const upload = async ({ file, own }) => {
+  const [unreadable, setUnreadable] = useState(false);
+  const charsets = [
+    ["", t("Choose…")], ["cp1252", t("Western European")], ["cp1250", t("Central European")], ["cp1251", t("Cyrillic")],
+    ["cp1253", t("Greek")], ["cp1254", t("Turkish")], ["gb18030", t("Chinese, simplified")], ["big5", t("Chinese, traditional")],
+    ["cp932", t("Japanese")], ["cp949", t("Korean")], ["mac_roman", t("Older Mac")],
+  ];
+  const upload = async ({ file, own, charset = "" }) => {
     if (file.size > LARGEST) throw new Error(t("That file is too large. The hub takes up to 32 MB."));
     if (!(await mayTake(file.name))) return;
-    await api("POST", path`/knowledge/upload?name=${file.name}&private=${Boolean(own)}`, file, SLOW_MS);
+    try {
+      await api("POST", path`/knowledge/upload?name=${file.name}&private=${Boolean(own)}&charset=${charset}`, file, SLOW_MS);
+    } catch (error) {
+      if (error.message.includes("character set")) setUnreadable(true);
+      throw error;
+    }
     done(t("The hub has read {name}. Ask it anything that is in there.", file));
   };
   return html`<${Sheet} title=${t("Upload a file")} onClose=${onClose}>
     <${Form} submit=${upload} label=${t("Upload")}>
       <${Field} label=${t("File")} name="file" type="file" accept=".pdf,.txt,.md,.markdown,text/*" required
         hint=${t("A PDF, text or Markdown file, such as the boiler's manual.")} />
+      ${unreadable && html`<${Field} label=${t("Character set")} name="charset" options=${charsets} />`}
       <${OnlyMe} />
     <//>
   <//>`;
 }
 
+/** Says what would go before anything does. Uploaded files are asked about apart. */
 export async function forgetAll(text) {
+  const ask = (more) => api("POST", "/memory/forget", { text, ...more }, SLOW_MS);
+  const [found, withFiles] = await Promise.all([false, true].map((files) => ask({ preview: true, files })));
+  const named = (words, names) => names.length > 0 && t(words, { names: names.join(", ") });
+  const warning = [
+    t("Erased for good: the conversations with these words."),
+    found.facts > 0 && t("Facts, with their earlier versions: {facts}.", found),
+    found.documents > 0 && t("Documents: {documents}.", found),
+    named("The whole of: {names}.", found.whole_notes),
+    named("Sentences in: {names}.", found.cut_notes),
+  ];
   const title = t("Forget everything about “{text}”?", { text });
-  const warning = t("Every fact, conversation and sentence with these words is erased for good, also from notes and manuals.");
-  if (!(await confirm({ title, text: warning, action: t("Forget"), danger: true }))) return;
-  const { deleted, turns } = await api("POST", "/memory/forget", { text }, SLOW_MS);
-  toast(deleted || turns ? t("Forgotten.") : t("Nothing holds exactly those words. Open a result to forget it."));
+  if (!(await confirm({ title, text: warning.filter(Boolean).join(" "), action: t("Forget"), danger: true }))) return;
+  const inFiles = [
+    named("The whole of: {names}.", withFiles.whole_notes.filter((name) => !found.whole_notes.includes(name))),
+    named("Sentences in: {names}.", withFiles.cut_files),
+  ].filter(Boolean).join(" ");
+  const files = Boolean(inFiles) && (await confirm({ title: t("From uploaded files too?"), text: inFiles, action: t("Forget there too"), danger: true }));
+  const { deleted, turns } = await ask({ files });
+  toast(deleted || turns ? t("Forgotten.") : t("Nothing was erased. Open a result to forget it."));
 }

@@ -68,7 +68,7 @@ function Remove({ name, onClose }) {
   return html`<${Sheet} title=${t("Remove {name}?", { name: pluginTitle(name) })} onClose=${onClose}>
     <p>${t("Its settings and what you allowed go with it.")}</p>
     <div class="plugin-remove">
-      <${Form} submit=${remove} label=${t("Remove")}><${Field} type="checkbox" name="purge" label=${t("Also delete the files that it made")} /><//>
+      <${Form} submit=${remove} label=${t("Remove")}><${Field} type="checkbox" name="purge" label=${t("Also delete what it has stored")} /><//>
     </div>
   <//>`;
 }

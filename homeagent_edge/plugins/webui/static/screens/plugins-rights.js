@@ -6,6 +6,7 @@ export const START_MS = 90_000;
 
 /** `[title, what it means]` for each permission that needs a grant. */
 const grantable = () => ({
+  "hooks.register": [t("Read and edit conversations"), t("It hears what everyone says to the hub.")],
   network: [t("Use the network"), t("It could send what it learns out of the house.")],
   "devices.read": [t("See your devices"), t("Including when doors open and who is moving about.")],
   "devices.control": [t("Control your devices"), t("Locks and other guarded ones still wait for a person.")],
@@ -16,11 +17,13 @@ const grantable = () => ({
   providers: [t("Stand in for a model or for memory"), t("Only if you then choose it in Settings.")],
 });
 
-export const wordsFor = (permission, about) => grantable()[permission] ?? [t("May {about}", { about: about ?? permission })];
+const unsandboxed = () => [t("Run with no sandbox"), t("This system cannot confine it. It could read and change everything that the hub can.")];
+
+export const wordsFor = (permission, about) => (permission === "unsandboxed" ? unsandboxed() : grantable()[permission]) ?? [t("May {about}", { about: about ?? permission })];
 
 /** What it holds without asking, as a sentence. */
 export function baseline({ held, about }) {
-  const telling = ["hooks.register", "memory", "input", "tools.register", "ui.contribute", "ui.themes"];
+  const telling = ["memory", "input", "tools.register", "ui.contribute", "ui.themes"];
   const things = telling.filter((name) => held.includes(name)).map((name) => t(about[name]));
   const list = new Intl.ListFormat(document.documentElement.lang).format(things);
   return things.length ? t("While it is on, it can {list}.", { list }) : "";

@@ -35,10 +35,17 @@ function firstStep(device) {
   return { device: device.id, set: name ? { [name]: true } : {} };
 }
 
+/** Another device that can do the same keeps what was asked of the last. */
+function moved(value, device) {
+  const names = Object.keys(value.set ?? {});
+  const fits = device && (value.toggle ? TWO_WAY.some((name) => has(device, name)) : names.length && names.every((name) => has(device, name)));
+  return fits ? { ...value, device: device.id } : firstStep(device);
+}
+
 /** `value` is `{device, set}`. In a rule it may also toggle, or last for a while. */
 export function Change({ value, onValue, inRule }) {
   const device = useDevice(value.device);
-  const picker = html`<${DevicePicker} fits=${workable} value=${value.device} onValue=${(one) => onValue(firstStep(one))} />`;
+  const picker = html`<${DevicePicker} fits=${workable} value=${value.device} onValue=${(one) => onValue(moved(value, one))} />`;
   if (!device) return picker;
   const set = value.set ?? {};
   const name = VERBS.find((one) => known(set[one]));

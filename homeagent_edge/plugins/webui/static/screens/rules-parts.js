@@ -51,6 +51,7 @@ function Reading({ value, onValue, trigger }) {
   const pick = (one) => {
     if (!one) return onValue({ device: "" });
     const names = reported(one).map(({ name }) => name);
+    if (names.includes(value.property)) return onValue({ ...value, device: one.id });
     start(one, [...(one.kind === "sensor" ? sensed(one) : []), ...MAIN, ...names].find((name) => names.includes(name)) ?? names[0]);
   };
   const words = { open: t("State"), locked: t("State"), available: t("Connection") };

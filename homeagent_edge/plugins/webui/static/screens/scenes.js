@@ -75,7 +75,7 @@ function AllScenes({ scenes }) {
       ${may("member") ? t("A scene sets several devices with one tap.") : t("Ask someone in the household to make one.")}
     <//>`;
   }
-  const row = (scene) => html`<${Row} key=${scene.name} icon="scene" title=${scene.name} detail=${scene.sentence}
+  const row = (scene) => html`<${Row} key=${scene.name} icon="scene" title=${scene.name} detail=${scene.problem ?? scene.sentence} tone=${scene.problem ? "waiting" : undefined}
     to=${may("member") ? ["scenes", "edit", scene.name] : undefined}>
     <${Button} icon="play" label=${t("Start {name}", scene)} onClick=${() => startScene(scene.name)} />
   <//>`;

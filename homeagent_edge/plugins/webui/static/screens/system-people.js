@@ -13,7 +13,15 @@ function Person({ person, done, onClose }) {
   const [role, setRole] = useState(person.role ?? "member");
   const own = path`/users/${person.id}`;
   const save = async ({ name, password }) => {
-    await api(person.id ? "PATCH" : "POST", person.id ? own : "/users", { name, role, password: password || undefined });
+    const body = { name, role, password: password || undefined };
+    try {
+      await api(person.id ? "PATCH" : "POST", person.id ? own : "/users", body);
+    } catch (error) {
+      if (!error.message.includes("erase_private")) throw error;
+      const text = t("With their password you could read what is theirs alone. So their chats, reminders, private memories and keys are erased first.");
+      if (!(await confirm({ title: t("Start {name} afresh?", person), text, action: t("Erase and set it"), danger: true }))) return;
+      await api("PATCH", own, { ...body, erase_private: true });
+    }
     done(t("Saved."));
   };
   const remove = async () => {
