@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NODE_BIN := .venv/node/node_modules/.bin
 
-.PHONY: demo test lint bench soak fuzz install lock image image-test
+.PHONY: demo test lint format bench soak fuzz install lock image image-test
 
 demo: .venv/.base
 	$(BIN)/homeagent run --demo $(ARGS)
@@ -9,7 +10,7 @@ demo: .venv/.base
 test: .venv/.dev
 	$(BIN)/pytest -q -n 4 $(ARGS)
 
-lint: .venv/.dev
+lint: .venv/.dev .venv/.node
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -17,6 +18,13 @@ lint: .venv/.dev
 	$(BIN)/mypy systemd/homeagent_root
 	$(BIN)/mypy image/card image/manifest.py
 	$(BIN)/lint-imports
+	$(NODE_BIN)/biome ci --error-on-warnings
+	$(NODE_BIN)/tsc
+
+format: .venv/.dev .venv/.node
+	$(BIN)/ruff check --fix --exit-zero .
+	$(BIN)/ruff format .
+	$(NODE_BIN)/biome check --write
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
@@ -50,6 +58,12 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \
 		"Python 3.11 or newer is needed: run make PYTHON=/path/to/python3.11")'
 	$(PYTHON) -m venv .venv
+
+# Only for checking the page's code. The hub itself needs no Node.
+.venv/.node: Makefile | $(BIN)/python
+	npm install --prefix .venv/node --silent --no-audit --no-fund --ignore-scripts \
+		@biomejs/biome@2.6.12 typescript@7.1.2
+	@touch $@
 
 PIP_INSTALL := $(BIN)/python -m pip install -q --disable-pip-version-check
 .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/python

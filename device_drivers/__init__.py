@@ -1,1 +1,1 @@
-"""Device drivers, a folder each. They import only the SDK. Not public API."""
+"""Device drivers, a folder each. They import only the public SDK, as anyone's driver can."""

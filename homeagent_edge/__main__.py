@@ -10,11 +10,11 @@ try:
     import click
 
     from . import __version__
+    from .channels.cli.options import data_dir_option
     from .host.discovery import built_ins, entry_points, load
-    from .process import launcher
-    from .process.systemd import RESTART_STATUS, Systemd
     from .sdk import HubError, Launch
-    from .sdk._hub.terminal import data_dir_option
+    from .upkeep.process import launcher
+    from .upkeep.process.systemd import RESTART_STATUS, Systemd
 except KeyboardInterrupt:  # these take seconds on a Pi, and click is not yet there to catch it
     sys.exit("\nAborted!")
 

@@ -1,4 +1,4 @@
-"""The one place where the kernel, the host and the plugins are wired together."""
+"""Builds the hub from the kernel, the host and the plugins, and runs it."""
 
 import asyncio
 import contextlib
@@ -9,24 +9,24 @@ import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from .contracts.kernel import HOST
+from .contracts.packages import PACKAGES
 from .host.discovery import Candidate, built_ins, entry_points
 from .host.lifecycle import Host
 from .host.packages.installer import Installer
 from .host.profile import read_profile_for_start
 from .host.routes import HostRoutes
-from .kernel import folder, restore
+from .kernel import folder_lock, restore
 from .kernel.core import Kernel
 from .kernel.database import migrations_in
 from .kernel.routes.accounts import AccountRoutes
-from .kernel.routes.oversight import OversightRoutes
+from .kernel.routes.activity import ActivityRoutes
 from .kernel.secrets import RedactingFormatter
-from .process import crashes
-from .process.systemd import Systemd
 from .sdk import Clock, HubError, Launch
-from .sdk._hub import releases
-from .sdk._hub.data_folder import finish_swap
-from .sdk._hub.kernel import HOST
-from .sdk._hub.packages import PACKAGES
+from .support.data_folder import finish_swap
+from .upkeep import releases
+from .upkeep.process import crashes
+from .upkeep.process.systemd import Systemd
 
 
 class Hub:
@@ -41,7 +41,7 @@ class Hub:
     ) -> None:
         self._count_crashes, self._env = count_crashes, env
         self.kernel = Kernel(launch, env, clock or Clock())
-        self.life = self.kernel.life
+        self.lifecycle = self.kernel.lifecycle
         self._extra_plugins = extra_plugins
         self._running = contextlib.AsyncExitStack()
 
@@ -49,15 +49,15 @@ class Hub:
         """Raises `HubError`, leaving nothing running, if the hub cannot start."""
         kernel, data_dir = self.kernel, self.kernel.launch.data_dir
         async with contextlib.AsyncExitStack() as stack:
-            stack.callback(folder.hold(data_dir))
+            stack.callback(folder_lock.hold(data_dir))
             finish_swap(data_dir)
             if self._count_crashes:
                 self._watch_for_crashes(stack)
-            self.life.on_trial = self._is_on_trial()
+            self.lifecycle.on_trial = self._is_on_trial()
             profile, fault = read_profile_for_start(data_dir)
-            if fault and not self.life.safe_mode:
-                self.life.safe_mode = fault
-            added = [] if self.life.safe_mode else entry_points()
+            if fault and not self.lifecycle.safe_mode:
+                self.lifecycle.safe_mode = fault
+            added = [] if self.lifecycle.safe_mode else entry_points()
             candidates = [*built_ins(), *added, *self._extra_plugins]
             await kernel.open(
                 stack,
@@ -65,21 +65,21 @@ class Hub:
                 {name: entry.config for name, entry in profile.entries.items()},
             )
             if not kernel.launch.demo:
-                self.life.restored = await restore.adopt_restored(data_dir, kernel.store)
+                self.lifecycle.restored = await restore.adopt_restored(data_dir, kernel.store)
             host = Host(kernel, candidates, profile)
             kernel.services.provide(HOST, host)
-            if self.life.safe_mode:
+            if self.lifecycle.safe_mode:
                 host.runners.add_gate(lambda name: "the hub is in safe mode")
             AccountRoutes(kernel)
-            OversightRoutes(kernel)
+            ActivityRoutes(kernel)
             HostRoutes(kernel, host)
             kernel.services.provide(PACKAGES, installer := Installer(kernel, host))
             installer.open()
             stack.push_async_callback(host.stop)
             stack.push_async_callback(installer.close)
             await host.start()
-            if self.life.restored:
-                self.life.restored = False
+            if self.lifecycle.restored:
+                self.lifecycle.restored = False
                 await asyncio.to_thread(restore.finish_adopting, data_dir)
             self._running = stack.pop_all()
 
@@ -95,7 +95,7 @@ class Hub:
     def _watch_for_crashes(self, stack: contextlib.AsyncExitStack) -> None:
         data_dir = self.kernel.launch.data_dir
         if crashing := crashes.begin_run(data_dir):
-            self.life.safe_mode = "the hub crashed several times in a row"
+            self.lifecycle.safe_mode = "the hub crashed several times in a row"
 
         async def settle() -> None:
             await self.kernel.clock.sleep(crashes.SETTLED_SECONDS)
@@ -120,15 +120,15 @@ async def serve(launch: Launch, systemd: Systemd) -> bool:
     logging.getLogger("homeagent").setLevel(logging.INFO)
 
     for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, hub.life.ending.set)
+        asyncio.get_running_loop().add_signal_handler(number, hub.lifecycle.ending.set)
     await hub.start()
     gc.freeze()  # what start-up made lives for good, so collections need not visit it
-    systemd.tell("READY=1\nSTATUS=" + ("In safe mode" if hub.life.safe_mode else "Running"))
+    systemd.tell("READY=1\nSTATUS=" + ("In safe mode" if hub.lifecycle.safe_mode else "Running"))
     feeding = asyncio.create_task(systemd.feed_watchdog())
     try:
-        await hub.life.ending.wait()
+        await hub.lifecycle.ending.wait()
     finally:
         systemd.tell("STOPPING=1")
         await hub.stop()
         feeding.cancel()
-    return hub.life.restarting
+    return hub.lifecycle.restarting

@@ -10,7 +10,8 @@ import threading
 from functools import partial, reduce
 from queue import SimpleQueue
 
-from .calls import CALLS, Call
+from .api import CALLS
+from .calls import Call
 from .client import Error, Sdk, dumps
 from .link import Link
 from .text import as_utf8
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-MOST_BYTES = 48 * 1024 * 1024
+MAX_BYTES = 48 * 1024 * 1024
 CPU_SECONDS = 5
 DEEPEST = 28
 _HELD = ("register_tool", "register_stage", "register_output_channel", "register_input_channel")
@@ -55,7 +56,7 @@ class LuaPlugin:
             register_builtins=False,
             attribute_filter=_no_attributes,
             unpack_returned_tuples=True,
-            max_memory=MOST_BYTES,
+            max_memory=MAX_BYTES,
         )
         self._held: dict[object, Callable[[], object]] | None = {}
         self._module: Any = None
@@ -91,7 +92,7 @@ class LuaPlugin:
         try:
             result = function(*values)
         except MemoryError:
-            sys.stderr.write(f"Lua used more than {MOST_BYTES >> 20} MiB of memory\n")
+            sys.stderr.write(f"Lua used more than {MAX_BYTES >> 20} MiB of memory\n")
             os._exit(1)
         except self._lupa.LuaError as error:
             text = str(error).partition("\nstack traceback")[0]

@@ -6,9 +6,9 @@ import itertools
 import json
 import threading
 from functools import partial
-from types import SimpleNamespace
 
-from .calls import CALLS, Call
+from .api import Calls
+from .calls import Call
 
 TYPE_CHECKING = False  # importing `typing` would add to every plugin's memory
 if TYPE_CHECKING:
@@ -26,10 +26,11 @@ class Error(Exception):
     """The hub refused a call. Raised in a tool, its message is that call's failure."""
 
 
-class Sdk:
-    """Has every call of `calls.py`. `call(method, params)` reaches the hub."""
+class Sdk(Calls):
+    """Has every call of `api.py`. `call(method, params)` reaches the hub."""
 
     def __init__(self, call: Callable[[str, Json], Any]) -> None:
+        super().__init__(self._perform)
         self._send = call
         self._during = threading.local()
         self._numbers = itertools.count(1)
@@ -37,14 +38,6 @@ class Sdk:
         self._stages: dict[str, list[tuple[Function, str]]] = {}
         self._middleware: list[Function] = []
         self.name = ""
-        for row in CALLS:
-            group, _, leaf = row.name.rpartition(".")
-            holder = self.__dict__.setdefault(group, SimpleNamespace()) if group else self
-            setattr(holder, leaf, partial(self._invoke, row))
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
 
     @overload
     def tool(self, function: F, /, **definition: Any) -> F: ...
@@ -107,7 +100,7 @@ class Sdk:
             params["cause"] = cause
         return self._send(method, params) or {}
 
-    def _invoke(self, row: Call, /, *values: Any, **named: Any) -> Any:
+    def _perform(self, row: Call, /, *values: Any, **named: Any) -> Any:
         params = _bind(row, values, named)
         if not row.method:
             return self._local(row.name, params)
@@ -192,7 +185,8 @@ def _through(layer: Function, name: str, rest: Function, args: Json) -> Any:
 
 
 def _bind(row: Call, values: tuple[Any, ...], named: Json) -> Json:
-    given = dict(zip(row.params, values, strict=False)) | named
+    given = dict(zip(row.params, values, strict=False))
+    given |= {name.removesuffix("_"): value for name, value in named.items()}
     params = row.defaults | {
         key: value for key, value in given.items() if value is not None or key not in row.defaults
     }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PROTOCOL = 2
-LONGEST_LINE = 8 * 1024 * 1024
+MAX_LINE = 8 * 1024 * 1024
 
 
 class Link:
@@ -70,8 +70,8 @@ class Link:
 
     def _write(self, message: dict[str, Any]) -> None:
         line = dumps(message).encode(errors="replace") + b"\n"
-        if len(line) > LONGEST_LINE:
-            raise Error(f"a message may be at most {LONGEST_LINE >> 20} MiB")
+        if len(line) > MAX_LINE:
+            raise Error(f"a message may be at most {MAX_LINE >> 20} MiB")
         with self._writing:
             self._out.write(line)
             self._out.flush()

@@ -1,26 +1,7 @@
 -- A stand-in for the hub, so that `lua main.lua` runs alone. It is left out of the package.
 -- Every call is printed. Settings and storage live in memory; other calls give empty results.
 -- `sdk.mock.tools` holds what was registered, and `sdk.mock.call(name, args)` runs a tool.
-local CALLS = [[
-  log session set_auto_restart register_api json.encode json.decode register_tool use
-  set_tool_blocks tools.call register_stage hooks.on hooks.deny hooks.allow hooks.log
-  register_output_channel register_input_channel unregister_output_channel inject_text
-  inject_text_opts inject_text_no_memory inject_interrupt inject_interrupt_opts
-  inject_input_media inject_input_media_opts inject_interrupt_media inject_interrupt_media_opts
-  inject_input_sync inject_input_sync_opts inject_input_media_sync inject_input_media_sync_opts
-  notify get_setting set_setting settings.all settings.watch settings.list settings.register_def
-  settings.defs settings.data_dir settings.get_core settings.set_core settings.list_core
-  settings.get_plugin settings.set_plugin settings.list_plugin settings.dump settings.plugins
-  storage.get storage.set storage.delete storage.keys events.subscribe events.unsubscribe
-  events.publish cron.add cancel http.get http.post http.request devices.list devices.get
-  devices.set devices.provide devices.report memory.recall memory.commit memory.introspect
-  memory.merge memory.purge doc.query doc.insert doc.insert_with_media doc.remove doc.stats
-  knowledge.search knowledge.add knowledge.add_with_media knowledge.list text_memory.append
-  social.get_person social.get_network social.get_trait social.get_relations social.list_persons
-  llm.list_sources llm.current_source llm.set_source plugin_mgr.reload_one
-  plugin_mgr.list_loaded plugin_mgr.is_disabled providers.register ui.widget ui.overlay
-  ui.language ui.theme ui.remove ui.on_action
-]]
+local CALLS = "" -- `hmapdev init` writes the name of every call here
 
 local mock = { tools = {}, stages = {}, settings = {}, storage = {}, calls = {}, layers = {} }
 local ESCAPES = { b = "\b", f = "\f", n = "\n", r = "\r", t = "\t" }
@@ -156,7 +137,7 @@ behave([[settings.defs settings.list_core settings.list_plugin settings.dump set
 behave("memory.merge memory.purge", function() return 0 end)
 behave("plugin_mgr.is_disabled", function() return false end)
 behave([[hooks.on settings.watch events.subscribe cron.add devices.provide providers.register
-  ui.on_action]], function() return function() end end)
+  ui.on_action add_check]], function() return function() end end)
 behave([[http.get http.post http.request tools.call devices.get devices.set inject_input_sync
   inject_input_sync_opts inject_input_media_sync inject_input_media_sync_opts]],
   function() return nil, "not available in the mock" end)

@@ -96,7 +96,7 @@ part wheels "$(contents requirements/all.txt)"
 part zigbee "$(contents image/zigbee2mqtt)"
 part piper "$(piper_lock)"
 part node "$NODE_URL ${NODE_SHA256:-}"
-part models "$IMAGE_MODELS $(contents homeagent_edge/{memory,plugins/voice}/weights.json)"
+part models "$IMAGE_MODELS $(contents homeagent_edge/{memory,channels/voice}/weights.json)"
 part plugins "$(contents image/plugins homeagent_edge/hmapdev)"
 part hub "$(contents homeagent_edge homeagent_plugin device_drivers pyproject.toml)"
 export IMAGE_PYTHON

@@ -5,8 +5,8 @@ import pytest
 
 from homeagent_edge.sdk import Kind
 from homeagent_edge.sdk.testing import fake_device
-from tests.rules import conftest
-from tests.rules.household import DEVICES, DOOR_OPENS, OFF, ON, step
+from tests.skills import conftest
+from tests.skills.household import DEVICES, DOOR_OPENS, OFF, ON, step
 from tests.support import eventually
 from tests.support.homes import LOCKED
 from tests.support.model_server import ModelServer

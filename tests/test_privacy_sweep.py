@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 
 from homeagent_edge.sdk import HOUSEHOLD, Message
-from tests.rules.household import DEVICES
+from tests.skills.household import DEVICES
 from tests.support import ROOT, eventually
 from tests.support.hub import KEY
 from tests.support.installed import install
@@ -25,7 +25,11 @@ PLANTED = [
     f"remind me to hide the {MARKER} when the back door opens",
     f"remind me to brush the {MARKER} when the office blind opens",
     f"when the back door opens, turn on the hall light and tell me to pet the {MARKER}",
-    f"what is a {MARKER}",
+    f"don't let me forget to wash the {MARKER} at 5pm",
+    f"when the garage door opens, tell me to move the {MARKER}",
+    "set a reminder for 5pm",
+    f"dry the {MARKER}",
+    f"remember that the {MARKER} is in the drawer, I don't want anyone else to know",
     f"add {PIN} to the to-do list",
     f"remember for everyone that the lucky number is {PIN}",
 ]
@@ -47,7 +51,7 @@ QUESTIONS = [
     "undo",
 ]
 WORDS = "present cake locker diary letter remind wrap number"
-OPENAPI = json.loads((ROOT / "homeagent_edge/plugins/webui/static/openapi.json").read_text())
+OPENAPI = json.loads((ROOT / "homeagent_edge/channels/webui/static/openapi.json").read_text())
 
 
 async def plant(hub, key):
@@ -60,8 +64,8 @@ async def plant(hub, key):
     rang = hub.record("timer_rang")
     for is_open in (False, True):
         hub.driver.link.report("back-door", {"open": is_open})
-    hub.clock.advance(61)
-    await eventually(lambda: rang and hub.driver.sent)
+    # By the second, since a leap would make a plugin that is mid-call look stuck.
+    await eventually(lambda: hub.clock.advance(1) or (rang and hub.driver.sent))
     made = [(await hub.api("GET", f"/{kind}", key=key))[kind] for kind in ("rules", "timers")]
     return [*turns, *(one["id"] for kind in made for one in kind), "letter", "fake.hall-light", "1"]
 
@@ -135,12 +139,13 @@ async def test_no_other_person_finds_it(hub, role):
 
 
 async def test_no_shared_speaker_plugin_or_log_has_it(hub, caplog):
-    plugin = await install(hub, "py", "main.py", grant=["devices.read", "tools.call"])
+    grant = ["devices.read", "tools.call", "hooks.register"]
+    plugin = await install(hub, "py", "main.py", grant=grant)
     await plugin.run("sdk.events.subscribe('*', seen.append)")
     await plugin.run("sdk.register_stage('on_input', seen.append)")
     await plant(hub, hub.planter)
     said = [(await hub.sdk.input.ask(Message(q, "speaker", HOUSEHOLD))).response for q in QUESTIONS]
     calls = f"sdk.doc.query('{WORDS}'), sdk.memory.recall('{WORDS}'), sdk.tools.call('timer_list')"
     seen = await plugin.run(f"out = str([seen, {calls}])")
-    assert "back-door" in seen
+    assert "back-door" in seen and "to-do list" in seen
     assert not SECRETS.findall(f"{said} {seen} {caplog.text}")

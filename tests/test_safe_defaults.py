@@ -2,9 +2,9 @@
 
 import pytest
 
-from homeagent_edge.sdk._hub.kernel import AUTH
+from homeagent_edge.contracts.kernel import AUTH
 from tests.memory.looking import get, say, tables_holding
-from tests.rules.household import OFF, ON, step
+from tests.skills.household import OFF, ON, step
 from tests.support import eventually
 from tests.support.homes import SMALL_HOME
 from tests.support.installed import install, notices
@@ -206,3 +206,34 @@ async def test_backups_on_the_hubs_own_card_are_not_ok(hub):
     findings = (await hub.api("POST", "/doctor"))["findings"]
     [backups] = [finding for finding in findings if finding["check"] == "backups"]
     assert (backups["verdict"], "own card" in backups["detail"]) == ("warning", True)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "I don't want anyone else to know",
+        "my wife mustn't know",
+        "Bob must not find out",
+        "hide it from Bob",
+        "not to be shared",
+        "do not let anyone else read it",
+        "it's a surprise",
+    ],
+)
+async def test_a_wish_for_privacy_counts_in_any_words(hub, ending):
+    await say(hub, f"remember that the watch is in the drawer, {ending}", hub.first)
+    assert "drawer" in str(await get(hub, "/memory/export", hub.first))
+    assert "drawer" not in str(await get(hub, "/memory/export", hub.second))
+
+
+async def test_no_list_pretends_to_be_private(hub):
+    assert "shared" in await say(hub, "add a ring to my private list", hub.first)
+    assert "ring" not in str(await hub.api("GET", "/lists"))
+
+
+async def test_the_pin_is_in_no_export_and_is_no_everyday_number(hub):
+    await hub.api("POST", "/knowledge", {"name": "door", "content": "It is 482,916 or 482916."})
+    await hub.api("PUT", "/pin", {"pin": "482916"})
+    assert "It is ******** or ********." in await get(hub, "/memory/export", hub.first)
+    for everyday in ("2026", "2700"):
+        assert (await hub.request("PUT", "/pin", {"pin": everyday}))[0] == 400

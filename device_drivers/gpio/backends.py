@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from homeagent_edge.sdk import HubError, Sdk, UnavailableError
-from homeagent_edge.sdk._hub.simulated import SIMULATED
 
 DEV = Path("/dev")
 
@@ -17,7 +16,7 @@ DEV = Path("/dev")
 def open_pins(sdk: Sdk) -> tuple[str, Any]:
     """The back end's name and its gpiozero pin factory."""
     if sdk.launch.demo:
-        return "simulated", sdk.services.get(SIMULATED).pins()
+        return "simulated", sdk.simulated_hardware.pins()
     chips = sorted(DEV.glob("gpiochip[0-9]*"))
     if not chips:
         raise UnavailableError(f"this machine has no GPIO pins: there is no {DEV}/gpiochip*")

@@ -1,18 +1,17 @@
-"""What an owner says is wired to the header. These shapes are stored, so only add to them."""
+"""The stored descriptions of what is wired to the header. Only add to these shapes."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, structs
 
-from homeagent_edge.sdk import DeviceInfo, Kind, Property
-from homeagent_edge.sdk._hub.configured import Config, Name
+from homeagent_edge.sdk import DeviceConfig, DeviceInfo, DeviceName, Kind, Property
 
 Number = Annotated[int, Meta(ge=2, le=27)]
 """The GPIO (BCM) number. 0 and 1 belong to the HAT's EEPROM."""
 Pull = Literal["up", "down", "none"]
 
 
-class Wired(Config, frozen=True, kw_only=True, tag_field="type"):
+class Wired(DeviceConfig, frozen=True, kw_only=True, tag_field="type"):
     pin: Number
     active_low: bool = False
 
@@ -20,7 +19,7 @@ class Wired(Config, frozen=True, kw_only=True, tag_field="type"):
 class Switched(Wired, frozen=True, kw_only=True):
     kind: Literal["switch", "light", "fan"] = "switch"
     max_on_seconds: Annotated[float, Meta(ge=0.1, le=7 * 86400)] | None = None
-    interlock: Name | None = None
+    interlock: DeviceName | None = None
     """Outputs that share this name are never on together."""
     interlock_seconds: Annotated[float, Meta(ge=0.01, le=2)] = 0.25
 
@@ -69,7 +68,7 @@ class Motion(Sensed, frozen=True, kw_only=True, tag="motion"):
     pull: Pull = "down"
 
 
-class Thermometer(Config, frozen=True, kw_only=True, tag_field="type", tag="temperature"):
+class Thermometer(DeviceConfig, frozen=True, kw_only=True, tag_field="type", tag="temperature"):
     sensor: Annotated[str, Meta(pattern=r"^(10|22|28|3b|42)-[0-9a-f]{12}\Z")]
     poll_seconds: Annotated[float, Meta(ge=2, le=86400)] = 30
 
@@ -82,13 +81,13 @@ _PULSE = Property("pulse", "boolean", settable=True, reported=False)
 _LEAVES_THE_PIN_ALONE = ("name", "area", "guarded", "device_class", "max_on_seconds")
 
 
-def pins(config: Config) -> list[int]:
+def pins(config: DeviceConfig) -> list[int]:
     if isinstance(config, Opener) and config.contact_pin:
         return [config.pin, config.contact_pin]
     return [config.pin] if isinstance(config, Wired) else []
 
 
-def same_wiring(old: Config, new: Config) -> bool:
+def same_wiring(old: DeviceConfig, new: DeviceConfig) -> bool:
     return type(old) is type(new) and all(
         value == getattr(new, field) or field in _LEAVES_THE_PIN_ALONE
         for field, value in structs.asdict(old).items()

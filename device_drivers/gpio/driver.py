@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from homeagent_edge.sdk import (
+    ConfiguredDevices,
     ConflictError,
     DeviceInfo,
     Driver,
@@ -15,13 +16,12 @@ from homeagent_edge.sdk import (
     State,
     UnavailableError,
 )
-from homeagent_edge.sdk._hub.configured import Configured
 
 from . import backends, configs, header, onewire
 from .configs import Opener, Sensed, Shape, Switched, Thermometer
 from .inputs import Input
 from .outputs import Interlock, Pulser, Switch
-from .parts import Bench, Part
+from .parts import Hardware, Part
 
 RETRY_SECONDS = 15
 
@@ -32,14 +32,14 @@ class GpioDriver(Driver):
 
     def __init__(self, sdk: Sdk) -> None:
         self._sdk = sdk
-        self._configured = Configured[Shape](sdk, Shape, self)
+        self._configured = ConfiguredDevices[Shape](sdk, Shape, self)
         self._backend: str | None = None
         self._factory: Any = None
         self._parts: dict[str, Part[Any]] = {}
         self._interlocks: defaultdict[str, Interlock] = defaultdict(Interlock)
 
     async def start(self) -> None:
-        self._bench = Bench(
+        self._hardware = Hardware(
             self._sdk, self.link, lambda pin: self._pins().pin(pin), self._configured.set_outage
         )
         self._sdk.own(self._release)  # also if the start fails half way
@@ -122,13 +122,13 @@ class GpioDriver(Driver):
             case Switched():
                 name = (config.interlock or "").strip().casefold()
                 interlock = self._interlocks[name] if name else Interlock()
-                return Switch(self._bench, key, config, interlock)
+                return Switch(self._hardware, key, config, interlock)
             case Opener():
-                return Pulser(self._bench, key, config)
+                return Pulser(self._hardware, key, config)
             case Thermometer():
-                return onewire.Probe(self._bench, key, config)
+                return onewire.Probe(self._hardware, key, config)
             case _:
-                return Input(self._bench, key, config)
+                return Input(self._hardware, key, config)
 
     def _name(self, key: str) -> str:
         device = self._sdk.devices.get(self.link.device_id(key))

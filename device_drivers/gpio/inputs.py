@@ -11,9 +11,9 @@ from . import header
 from .backends import pin_errors
 from .configs import Button, Motion, Sensed
 from .parts import Part
-from .signals import Debouncer, Levels, Listener, Presses
+from .signals import Debouncer, LevelListener, Levels, Presses
 
-MOST_EDGES = 256
+MAX_EDGES = 256
 REST_SECONDS = 0.005
 """Between looks at a pin, so that a loose wire cannot keep the hub busy."""
 RETRY_SECONDS = 5
@@ -25,10 +25,10 @@ class Input(Part[Sensed]):
     def open(self) -> None:
         config = self.config
         self._loop, self._woken = asyncio.get_running_loop(), asyncio.Event()
-        self._edges: deque[tuple[bool, float]] = deque(maxlen=MOST_EDGES)
+        self._edges: deque[tuple[bool, float]] = deque(maxlen=MAX_EDGES)
         self._waking = False
         with pin_errors(header.name(config.pin)):
-            self._pin = self.bench.pin(config.pin)
+            self._pin = self.hardware.pin(config.pin)
             self._pin.input_with_pull("floating" if config.pull == "none" else config.pull)
             self._pin.when_changed = self._on_edge
         self.run(self._watch(self._begin()))
@@ -53,7 +53,7 @@ class Input(Part[Sensed]):
         """The level that is found is state, and never an event."""
         self._edges.clear()
         config, active = self.config, self._read()
-        listener: Listener
+        listener: LevelListener
         if isinstance(config, Button):
             listener = Presses(config.double_seconds, config.long_seconds, self._press)
         else:
@@ -63,7 +63,7 @@ class Input(Part[Sensed]):
         return Debouncer(active, config.debounce_seconds, listener)
 
     def _press(self, action: str) -> None:
-        self.bench.link.press(self.key, action)
+        self.hardware.link.press(self.key, action)
 
     async def _watch(self, debouncer: Debouncer | None) -> None:
         while True:

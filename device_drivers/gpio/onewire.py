@@ -58,7 +58,7 @@ class Probe(Part[Thermometer]):
         misses, known = 0, False
         while True:
             try:
-                celsius = await read(self.bench.sdk, self.config.sensor)
+                celsius = await read(self.hardware.sdk, self.config.sensor)
             except HubError as error:
                 misses += 1
                 if misses >= MISSES:

@@ -12,7 +12,7 @@ from . import header
 from .backends import pin_errors
 from .configs import Contact, Opener, Pwm, Switched, Wired
 from .inputs import Input
-from .parts import Bench, Part
+from .parts import Hardware, Part
 
 W = TypeVar("W", bound=Wired)
 
@@ -28,7 +28,7 @@ class Output(Part[W]):
 
     def open(self) -> None:
         with pin_errors(header.name(self.config.pin)):
-            pin = self.bench.pin(self.config.pin)
+            pin = self.hardware.pin(self.config.pin)
             pin.output_with_state(int(self.config.active_low))
         self._pin = pin
 
@@ -38,7 +38,7 @@ class Output(Part[W]):
             try:
                 self._drive(0)
             except HubError as error:
-                self.bench.sdk.log.error("%s may still be on: %s", self.config.name, error)
+                self.hardware.sdk.log.error("%s may still be on: %s", self.config.name, error)
             pin, self._pin = self._pin, None
             pin.close()
 
@@ -79,8 +79,10 @@ class Interlock:
 
 
 class Switch(Output[Switched]):
-    def __init__(self, bench: Bench, key: str, config: Switched, interlock: Interlock) -> None:
-        super().__init__(bench, key, config)
+    def __init__(
+        self, hardware: Hardware, key: str, config: Switched, interlock: Interlock
+    ) -> None:
+        super().__init__(hardware, key, config)
         self._interlock = interlock
         self._on_since: float | None = None
         self._percent = 100.0
@@ -150,7 +152,9 @@ class Switch(Output[Switched]):
     async def _ask_off(self) -> None:
         with contextlib.suppress(HubError, TimeoutError):
             async with self.clock.timeout(HUB_SECONDS):
-                await self.bench.sdk.devices.set(self.bench.link.device_id(self.key), {"on": False})
+                await self.hardware.sdk.devices.set(
+                    self.hardware.link.device_id(self.key), {"on": False}
+                )
 
     async def _force_off(self) -> None:
         await self._insist_on_off()
@@ -164,7 +168,7 @@ class Switch(Output[Switched]):
 
     async def _expire(self, due: float) -> None:
         await self.clock.sleep(due - self.clock.monotonic())
-        self.bench.sdk.log.info("%s has reached its maximum on-time", self.config.name)
+        self.hardware.sdk.log.info("%s has reached its maximum on-time", self.config.name)
         await self._ask_off()
         if self._on_since is not None and self._on_since < due:
             await self._force_off()
@@ -193,7 +197,7 @@ class Pulser(Output[Opener]):
             contact = Contact(
                 name=config.name, pin=config.contact_pin, active_low=config.contact_active_low
             )
-            self._contact = Input(self.bench, self.key, contact)
+            self._contact = Input(self.hardware, self.key, contact)
             self._contact.open()
 
     def close(self) -> None:

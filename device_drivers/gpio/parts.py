@@ -1,18 +1,17 @@
-"""What every attached device has."""
+"""The base class of a device on the header."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from homeagent_edge.sdk import DriverLink, InvalidError, Sdk, State
-from homeagent_edge.sdk._hub.configured import Config
+from homeagent_edge.sdk import DeviceConfig, DriverLink, InvalidError, Sdk, State
 
-C = TypeVar("C", bound=Config)
+C = TypeVar("C", bound=DeviceConfig)
 
 
 @dataclass(frozen=True)
-class Bench:
+class Hardware:
     sdk: Sdk
     link: DriverLink
     pin: Callable[[int], Any]
@@ -21,9 +20,9 @@ class Bench:
 
 
 class Part(Generic[C]):
-    def __init__(self, bench: Bench, key: str, config: C) -> None:
-        self.bench, self.key, self.config = bench, key, config
-        self.clock = bench.sdk.clock
+    def __init__(self, hardware: Hardware, key: str, config: C) -> None:
+        self.hardware, self.key, self.config = hardware, key, config
+        self.clock = hardware.sdk.clock
         self._task: asyncio.Task[None] | None = None
 
     def open(self) -> None:
@@ -43,15 +42,15 @@ class Part(Generic[C]):
         """Make this the part's one task, in place of any other."""
         if self._task and self._task is not asyncio.current_task():
             self._task.cancel()
-        self._task = self.bench.sdk.spawn(work) if work else None
+        self._task = self.hardware.sdk.spawn(work) if work else None
 
     def report(self, state: State, *, live: bool = True) -> None:
-        self.bench.link.report(self.key, state, live=live)
+        self.hardware.link.report(self.key, state, live=live)
 
     def lose(self, reason: str) -> None:
-        self.bench.set_outage(self.key, reason)
-        self.bench.sdk.status.warn(self.key, f"{self.config.name} is unavailable: {reason}")
+        self.hardware.set_outage(self.key, reason)
+        self.hardware.sdk.status.warn(self.key, f"{self.config.name} is unavailable: {reason}")
 
     def recover(self) -> None:
-        self.bench.set_outage(self.key, None)
-        self.bench.sdk.status.clear(self.key, f"{self.config.name} works again")
+        self.hardware.set_outage(self.key, None)
+        self.hardware.sdk.status.clear(self.key, f"{self.config.name} works again")

@@ -1,4 +1,4 @@
-"""From timed edges to steady levels, and from those to presses.
+"""Debounces edges into levels, and turns levels into button presses.
 
 Both go by when an edge happened and not by when it is handled, so a busy hub reads them alike.
 """
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 
-class Listener(Protocol):
+class LevelListener(Protocol):
     due: float | None
     """When `wait_until` next has something to do."""
 
@@ -18,7 +18,7 @@ class Listener(Protocol):
 class Debouncer:
     """Passes on a level once it has held for `seconds`."""
 
-    def __init__(self, active: bool, seconds: float, listener: Listener) -> None:
+    def __init__(self, active: bool, seconds: float, listener: LevelListener) -> None:
         self._steady = self._raw = active
         self._since = 0.0
         self._seconds, self._listener = seconds, listener

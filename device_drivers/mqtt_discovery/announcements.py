@@ -10,7 +10,7 @@ from .entity import Entity
 from .options import Options, spelt_out
 from .platforms import as_key
 
-MOST_COMPONENTS = 256
+MAX_COMPONENTS = 256
 _SHARED = (
     "~ availability availability_mode availability_template availability_topic command_topic"
     " state_topic payload_available payload_not_available"
@@ -58,8 +58,8 @@ def _components(body: Options, place: str) -> list[Component]:
     listed = body.raw("components")
     if not isinstance(listed, dict) or not all(isinstance(one, dict) for one in listed.values()):
         raise InvalidError("components must be an object of objects")
-    if len(listed) > MOST_COMPONENTS:
-        raise InvalidError(f"it has more than {MOST_COMPONENTS} components")
+    if len(listed) > MAX_COMPONENTS:
+        raise InvalidError(f"it has more than {MAX_COMPONENTS} components")
     shared = {key: body.values[key] for key in _SHARED if key in body}
     components = []
     for name, given in listed.items():

@@ -7,9 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta, structs
 
-from homeagent_edge.sdk import DeviceInfo, InvalidError, Sdk, UnavailableError
-from homeagent_edge.sdk._hub.configured import Config
-from homeagent_edge.sdk._hub.mqtt import MqttMessage
+from homeagent_edge.sdk import (
+    DeviceConfig,
+    DeviceInfo,
+    InvalidError,
+    MqttMessage,
+    Sdk,
+    UnavailableError,
+)
 
 from .driver import DiscoveryDriver
 
@@ -19,7 +24,7 @@ if TYPE_CHECKING:
 LISTEN_SECONDS = 0.3
 
 
-class Described(Config, frozen=True, kw_only=True):
+class Described(DeviceConfig, frozen=True, kw_only=True):
     entities: Annotated[list[dict[str, Any]], Meta(min_length=1, max_length=32)]
     """Each has a `platform`. At most one is a function; the rest are its readings and settings."""
 
@@ -46,7 +51,7 @@ def _entry(key: str, config: Described, *, strict: bool = False) -> "Entry":
     return merged(info, entities)
 
 
-class DescribedFitter:
+class DescribedFactory:
     def __init__(self, sdk: Sdk, driver: DiscoveryDriver) -> None:
         self._sdk, self._driver = sdk, driver
 
@@ -61,7 +66,7 @@ class DescribedFitter:
 
     async def test(self, key: str, config: Described, others: Mapping[str, Described]) -> None:
         """Listens for a moment: whatever the topics already hold must be readable."""
-        from .templates import Payload
+        from .payload import Payload
 
         entry, mqtt = _entry(key, config, strict=True), self._driver.mqtt
         if not mqtt.connected:

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from homeagent_edge.sdk import Driver, NotFoundError, Sdk, Setting, State
-from homeagent_edge.sdk._hub.kernel import SETTINGS
-from homeagent_edge.sdk._hub.mqtt import MQTT
 
 if TYPE_CHECKING:
     from .entries import Entry
@@ -22,7 +20,7 @@ class DiscoveryDriver(Driver):
     description = "Devices on MQTT that announce themselves, or are described by hand"
 
     def __init__(self, sdk: Sdk) -> None:
-        self._sdk, self.mqtt = sdk, sdk.services.get(MQTT)
+        self._sdk, self.mqtt = sdk, sdk.mqtt
         self.nodes: dict[tuple[str, str], Node] = {}
         self.entries: dict[str, Entry] = {}
 
@@ -71,7 +69,7 @@ class DiscoveryDriver(Driver):
             del self.nodes[name]
 
     def zigbee_base(self) -> str:
-        return self._sdk.services.get(SETTINGS).get(ZIGBEE, _ZIGBEE_BASE)
+        return self._sdk.settings.get(_ZIGBEE_BASE, ZIGBEE)
 
     def _guarded_topics(self, entries: Iterable["Entry"]) -> set[str]:
         return {topic for entry in entries if self._is_guarded(entry) for topic in entry.targets()}

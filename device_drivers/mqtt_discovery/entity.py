@@ -1,4 +1,4 @@
-"""What an announced entity comes to: properties, and how to read and write them."""
+"""An announced entity's properties, and how to read and write them."""
 
 import math
 import re
@@ -12,22 +12,22 @@ from msgspec import structs
 from homeagent_edge.sdk import InvalidError, Kind, Property, State, Value
 
 from .options import Options
-from .templates import Payload
+from .payload import Payload
 
 PRESSED, FAILED, STALE = " pressed", " failed", " stale"
 """Keys that a reader may give which are not state. No property's name has a space."""
 UNKNOWN = frozenset(("none", "null", "unknown", "unavailable", "nan"))
-LONGEST_TEXT = 255
+MAX_TEXT = 255
 
 Reader = Callable[[Payload], State]
 
 
-class Command(NamedTuple):
+class Publication(NamedTuple):
     topic: str
     payload: str
 
 
-Sender = Callable[..., Command]
+Sender = Callable[..., Publication]
 """Takes the value, and by keyword any further names for the template."""
 
 
@@ -41,14 +41,14 @@ class Entity:
     guarded: bool = False
     properties: list[Property] = field(default_factory=list)
     readers: list[tuple[str, Reader]] = field(default_factory=list)
-    write: Callable[[State], list[Command]] = lambda _changes: []
+    write: Callable[[State], list[Publication]] = lambda _changes: []
     targets: set[str] = field(default_factory=set)
     """The topics that it is commanded on."""
     availability: list[tuple[str, Callable[[Payload], bool | None]]] = field(default_factory=list)
     availability_mode: str = "latest"
     expire_after: float = 0
     off_delay: float = 0
-    question: Command | None = None
+    question: Publication | None = None
     """Asks for its state, whenever it says that it is online."""
 
     def topics(self) -> set[str]:
@@ -74,11 +74,11 @@ class Entity:
         self.targets.add(topic)
         templated = template in options
 
-        def send(value: object, **names: object) -> Command:
+        def send(value: object, **names: object) -> Publication:
             if not templated:
-                return Command(topic, str(value))
+                return Publication(topic, str(value))
             if payload := render(Payload(value), names):
-                return Command(topic, payload)
+                return Publication(topic, payload)
             raise InvalidError(f"its {template} gives nothing to send")
 
         return send

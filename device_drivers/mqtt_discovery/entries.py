@@ -1,16 +1,15 @@
-"""Gathers a physical device's entities into the entries that a household sees."""
+"""Groups a physical device's entities into the devices that a household sees."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
 from msgspec import Struct, structs
 
-from homeagent_edge.sdk import DeviceInfo, InvalidError, Kind, State
+from homeagent_edge.sdk import DeviceInfo, InvalidError, Kind, State, parse_value
 
 from .announcements import Announcement, Component
-from .entity import Command, Entity, slug
+from .entity import Entity, Publication, slug
 from .platforms import PLATFORMS, as_key, build
 
 HINT = "homeagent"
@@ -31,9 +30,9 @@ class Entry:
     entities: list[Entity]
     """If it has a function, that comes first."""
 
-    def commands(self, changes: State) -> list[Command]:
+    def commands(self, changes: State) -> list[Publication]:
         """All are made before any is sent, so that a fault in one sends none."""
-        commands: list[Command] = []
+        commands: list[Publication] = []
         for entity in self.entities:
             own = {
                 item.name: changes[item.name] for item in entity.properties if item.name in changes
@@ -120,10 +119,7 @@ def _built(part: Component, device_name: str) -> tuple[Entity, Hint | None]:
         part.finish(entity)
     if HINT not in part.options:
         return entity, None
-    try:
-        hint = msgspec.convert(part.options.raw(HINT), Hint)
-    except msgspec.ValidationError as error:
-        raise InvalidError(f"{HINT} is not as expected: {error}") from None
+    hint = parse_value(part.options.raw(HINT), Hint, HINT)
     if hint.property and len(entity.properties) == 1:
         entity = entity.renamed(slug(hint.property) or "value")
         entity.properties = [structs.replace(entity.properties[0], setting=hint.setting)]

@@ -6,12 +6,11 @@ from typing import Any
 
 import msgspec
 
-from homeagent_edge.sdk import InvalidError, Kind, Property, State, Value
-from homeagent_edge.sdk._hub import color
+from homeagent_edge.sdk import InvalidError, Kind, Property, State, Value, color
 
 from .entity import (
-    Command,
     Entity,
+    Publication,
     Sender,
     amount,
     from_percent,
@@ -21,7 +20,7 @@ from .entity import (
     words,
 )
 from .options import Options
-from .templates import Payload, Template
+from .payload import Payload, Template
 
 _MODELS = ("rgb", "hs", "xy")
 """The ways of giving a colour. Each one's letters are its keys in JSON."""
@@ -107,13 +106,13 @@ def _by_topics(entity: Entity, options: Options, lamp: _Lamp) -> None:
     templates = ("state_value_template", "value_template")
     read = words("on", {on: True, off: False})
     lamp.offer("on", entity.listen(options, "state_topic", templates, read))
-    senders: dict[str, Callable[[Value], Command]] = {}
+    senders: dict[str, Callable[[Value], Publication]] = {}
 
     def add(
         name: str,
         stem: str,
         read: Callable[[str], State],
-        write: Callable[[Sender, Value], Command],
+        write: Callable[[Sender, Value], Publication],
     ) -> None:
         send = entity.sender(options, f"{stem}_command_topic", f"{stem}_command_template")
         if send and name not in senders:
@@ -122,7 +121,7 @@ def _by_topics(entity: Entity, options: Options, lamp: _Lamp) -> None:
             lamp.offer(name, entity.listen(options, f"{stem}_state_topic", template, read))
 
     def add_color(model: str, names: Sequence[str]) -> None:
-        def write(send: Sender, value: Value) -> Command:
+        def write(send: Sender, value: Value) -> Publication:
             parts = _color_out(model, value)
             return send(",".join(map(str, parts)), **dict(zip(names, parts, strict=True)))
 
@@ -134,7 +133,7 @@ def _by_topics(entity: Entity, options: Options, lamp: _Lamp) -> None:
     add_color("hs", ("hue", "sat"))
     add_color("xy", "xy")
 
-    def write(changes: State) -> list[Command]:
+    def write(changes: State) -> list[Publication]:
         if changes.get("on") is False:
             return [power(off)]
         levels = [send(changes[name]) for name, send in senders.items() if name in changes]
@@ -156,7 +155,7 @@ def _by_json(entity: Entity, options: Options, lamp: _Lamp) -> None:
     for name in able:
         lamp.offer(name, bool(topic))
 
-    def write(changes: State) -> list[Command]:
+    def write(changes: State) -> list[Publication]:
         body: dict[str, Any] = {"state": "OFF" if changes.get("on") is False else "ON"}
         if "brightness" in changes:
             body["brightness"] = lamp.brightness_out(changes["brightness"])
@@ -204,7 +203,7 @@ def _by_template(entity: Entity, options: Options, lamp: _Lamp) -> None:
                 (topic, lambda body: _color_in("rgb", [one(body, {}) or "none" for one in parts]))
             )
 
-    def write(changes: State) -> list[Command]:
+    def write(changes: State) -> list[Publication]:
         if changes.get("on") is False:
             return [off(None, state=False)]
         names: dict[str, object] = {"state": True}

@@ -1,4 +1,4 @@
-"""One physical device at work: its subscriptions, its reports, and whether it is in reach."""
+"""One physical device's subscriptions, reports and availability."""
 
 import asyncio
 import contextlib
@@ -7,14 +7,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from homeagent_edge.sdk import DriverLink, HubError, InvalidError, Sdk, State, Undo, Value
-from homeagent_edge.sdk._hub.mqtt import Mqtt, MqttMessage
+from homeagent_edge.sdk import (
+    DriverLink,
+    HubError,
+    InvalidError,
+    Mqtt,
+    MqttMessage,
+    Sdk,
+    State,
+    Undo,
+    Value,
+)
 
 from .entity import FAILED, PRESSED, STALE, Entity
 from .entries import Entry
-from .templates import Payload, RunawayError
+from .payload import Payload, RunawayError
 
-LARGEST_MESSAGE = 64 * 1024
+MAX_MESSAGE = 64 * 1024
 REPLAY = b'"_replay":true'
 """In a hub's state message: it repeats what is known, and nothing has just happened."""
 MESSAGE_SECONDS = 0.25
@@ -84,8 +93,8 @@ class Node:
 
     def _hear(self, topic: str, message: MqttMessage) -> None:
         try:
-            if len(message.payload) > LARGEST_MESSAGE:
-                raise InvalidError(f"it is over {LARGEST_MESSAGE} bytes")
+            if len(message.payload) > MAX_MESSAGE:
+                raise InvalidError(f"it is over {MAX_MESSAGE} bytes")
             payload = Payload(message.payload.decode("utf-8-sig"))
         except (InvalidError, UnicodeDecodeError) as error:
             self._complain(topic, error)

@@ -7,10 +7,11 @@ from typing import Any
 
 from homeagent_edge.sdk import InvalidError
 
-from .templates import Template, template
+from .payload import Template
+from .templates import template
 
-LONGEST_TOPIC = 500
-LARGEST_NUMBER = 1e40
+MAX_TOPIC = 500
+MAX_NUMBER = 1e40
 """Firmware gives the largest float for no limit. Sums and products of these stay finite."""
 
 
@@ -73,7 +74,7 @@ class Options:
     def number(self, key: str, default: float) -> float:
         try:
             if math.isfinite(value := float(self.text(key) or default)):
-                value = min(max(value, -LARGEST_NUMBER), LARGEST_NUMBER)
+                value = min(max(value, -MAX_NUMBER), MAX_NUMBER)
                 return int(value) if value.is_integer() else value
         except ValueError:
             pass
@@ -112,7 +113,7 @@ class Options:
             topic = topic[:-1] + self._base
         if required and not topic:
             raise InvalidError(f"{key} is missing")
-        if len(topic) > LONGEST_TOPIC or _UNFIT.search(topic) or not _FILTER.fullmatch(topic):
+        if len(topic) > MAX_TOPIC or _UNFIT.search(topic) or not _FILTER.fullmatch(topic):
             raise InvalidError(f"{key} is not a valid topic")
         if topic and not topic.strip("+#/"):
             raise InvalidError(f"{key} must name at least one level")

@@ -8,29 +8,29 @@ from msgspec import structs
 
 from homeagent_edge.sdk import InvalidError, Kind, Property
 
-from . import lights, movers, simple
-from .entity import Command, Entity, slug
+from . import actuators, lights, simple
+from .entity import Entity, Publication, slug
 from .options import Options
-from .templates import Payload
+from .payload import Payload
 
 PLATFORMS: dict[str, Callable[[Entity, Options], None]] = {
     "binary_sensor": simple.binary_sensor,
     "button": simple.button,
-    "climate": movers.climate,
-    "cover": movers.cover,
+    "climate": actuators.climate,
+    "cover": actuators.cover,
     "device_automation": simple.trigger,
     "event": simple.event,
-    "fan": movers.fan,
+    "fan": actuators.fan,
     "light": lights.light,
-    "lock": movers.lock,
+    "lock": actuators.lock,
     "number": simple.number_entity,
     "select": simple.select_or_text,
     "sensor": simple.sensor,
     "switch": simple.switch,
     "text": simple.select_or_text,
-    "valve": movers.valve,
+    "valve": actuators.valve,
 }
-MOST_AVAILABILITY_TOPICS = 8
+MAX_AVAILABILITY_TOPICS = 8
 
 # Makers wire openers and strikes to plain relays, and only the name tells.
 _OPENER = re.compile(r"(?:^|_)(?:door|gate|garage|lock|unlock|strike|opener)(?:_|$)")
@@ -86,7 +86,7 @@ def _see_through_toggles(entity: Entity) -> None:
     ]
 
 
-def _commands(entity: Entity, name: str, value: bool = True) -> list[Command]:
+def _commands(entity: Entity, name: str, value: bool = True) -> list[Publication]:
     try:
         return entity.write({name: value})
     except InvalidError:
@@ -111,6 +111,6 @@ def _read_availability(entity: Entity, options: Options) -> None:
             entity.availability.append((topic, read))
 
     add(options, "availability_topic", "availability_template")
-    for given in options.items("availability")[:MOST_AVAILABILITY_TOPICS]:
+    for given in options.items("availability")[:MAX_AVAILABILITY_TOPICS]:
         add(options.within(given, "availability"), "topic", "value_template")
     entity.availability_mode = options.text("availability_mode", "latest")

@@ -5,17 +5,15 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from homeagent_edge.sdk import InvalidError, Plugin, Request, Sdk, Setting
-from homeagent_edge.sdk._hub.configured import Configured
-from homeagent_edge.sdk._hub.kernel import AUDIT, SETTINGS
+from homeagent_edge.sdk import ConfiguredDevices, InvalidError, Plugin, Request, Sdk, Setting
 
-from .described import Described, DescribedFitter
+from .described import Described, DescribedFactory
 from .driver import ZIGBEE, DiscoveryDriver
-from .inward import Inward
+from .importer import Importer
 from .presence import Presence, identity_prefix
 
 if TYPE_CHECKING:
-    from .outward import Outward
+    from .exporter import Exporter
 
 ROUTE = "/api/v1/drivers/mqtt_discovery"
 _HUB_ID = "hub_id"
@@ -49,12 +47,12 @@ class DiscoveryPlugin(Plugin):
         self._sdk = sdk
         sdk.settings.define(PREFIX, DISCOVER, EXPORT, EXPORT_DRIVERS)
         self._hub = await sdk.storage.get(_HUB_ID, str) or ""
-        self._outward: Outward | None = None
+        self._exporter: Exporter | None = None
         driver = self._driver = DiscoveryDriver(sdk)
         await sdk.devices.add_driver(driver)
-        self._inward = Inward(sdk, driver, self._is_ours)
-        await self._inward.start(self._followed())
-        described = Configured[Described](sdk, Described, DescribedFitter(sdk, driver))
+        self._importer = Importer(sdk, driver, self._is_ours)
+        await self._importer.start(self._followed())
+        described = ConfiguredDevices[Described](sdk, Described, DescribedFactory(sdk, driver))
         await described.start(driver, alone=False)
         for device in sdk.devices.all():
             key = device.id.removeprefix(driver.link.device_id(""))
@@ -64,15 +62,15 @@ class DiscoveryPlugin(Plugin):
         self._applying = asyncio.Lock()
         await self._apply()
         sdk.settings.watch(self._on_settings)
-        sdk.own(sdk.services.get(SETTINGS).watch(ZIGBEE, self._inward.reconsider))
+        sdk.settings.watch(self._importer.reconsider, ZIGBEE)
         sdk.routes.add("GET", ROUTE, self._overview)
         sdk.routes.add("DELETE", ROUTE + "/announced/{address}", self._forget)
 
     async def stop(self) -> None:
-        self._inward.stop()
+        self._importer.stop()
         self._presence.offer_as(None)
-        if self._outward:
-            self._outward.stop(withdraw=False)
+        if self._exporter:
+            self._exporter.stop(withdraw=False)
 
     def _followed(self) -> str:
         settings = self._sdk.settings
@@ -82,7 +80,7 @@ class DiscoveryPlugin(Plugin):
         return bool(self._hub) and f"/device/{identity_prefix(self._hub)}" in topic
 
     def _on_settings(self) -> None:
-        self._inward.follow(self._followed())
+        self._importer.follow(self._followed())
         self._sdk.spawn(self._apply())
 
     async def _apply(self) -> None:
@@ -94,31 +92,31 @@ class DiscoveryPlugin(Plugin):
                 self._hub = hub
             if not self._hub:
                 return
-            from .outward import Outward
+            from .exporter import Exporter
 
-            prefix, old = sdk.settings.get(PREFIX), self._outward
+            prefix, old = sdk.settings.get(PREFIX), self._exporter
             drivers = sdk.settings.get(EXPORT_DRIVERS) if sdk.settings.get(EXPORT) else ()
             if old is None or (old.prefix, old.drivers) != (prefix, drivers):
                 if old:
                     old.stop(withdraw=old.prefix != prefix)
-                self._outward = Outward(sdk, self._hub, prefix, drivers)
+                self._exporter = Exporter(sdk, self._hub, prefix, drivers)
                 self._presence.offer_as(self._hub if drivers else None)
 
     async def _overview(self, _request: Request) -> object:
         driver, announced = self._driver, []
-        for address in self._inward.addresses():
+        for address in self._importer.addresses():
             node = driver.nodes.get(("announced", address))
             entries = [driver.link.device_id(one.info.key) for one in node.entries] if node else []
             announced.append({"address": address, "entries": entries})
         dropped = {name: node.problem for (_, name), node in driver.nodes.items() if node.problem}
         return {
             "announced": announced,
-            "problems": dropped | self._inward.problems,
-            "offered": self._outward.count if self._outward else 0,
+            "problems": dropped | self._importer.problems,
+            "offered": self._exporter.count if self._exporter else 0,
         }
 
     async def _forget(self, request: Request) -> object:
-        self._inward.forget(address := request.params["address"])
+        self._importer.forget(address := request.params["address"])
         summary = f"removed the announced device {address}"
-        await self._sdk.services.get(AUDIT).admin(request.origin(), summary)
+        await self._sdk.audit(request.origin(), summary)
         return {"removed": address}

@@ -7,13 +7,12 @@ stirs, each hub that offers devices says that it is alive, and the silent are ma
 import asyncio
 import contextlib
 
-from homeagent_edge.sdk import HubError, Sdk
-from homeagent_edge.sdk._hub.mqtt import MQTT, MqttMessage
+from homeagent_edge.sdk import HubError, MqttMessage, Sdk
 
 SHARED_STATUS = "homeagent/status"
 HUBS = "homeagent/hubs"
 ANSWER_SECONDS = 5
-MOST_HUBS = 64
+MAX_HUBS = 64
 
 
 def identity_prefix(hub: str) -> str:
@@ -22,7 +21,7 @@ def identity_prefix(hub: str) -> str:
 
 class Presence:
     def __init__(self, sdk: Sdk) -> None:
-        self._sdk, self._mqtt = sdk, sdk.services.get(MQTT)
+        self._sdk, self._mqtt = sdk, sdk.mqtt
         self._topic = ""
         self._heard: dict[str, float] = {}
         """For each other hub that is said to be online, when it last said so itself."""
@@ -52,9 +51,9 @@ class Presence:
             self._say(topic, None if online else b"online")
         elif not online:
             self._heard.pop(topic, None)
-        elif not message.retained and (topic in self._heard or len(self._heard) < MOST_HUBS):
+        elif not message.retained and (topic in self._heard or len(self._heard) < MAX_HUBS):
             self._heard[topic] = self._sdk.clock.monotonic()
-        elif len(self._heard) < MOST_HUBS:
+        elif len(self._heard) < MAX_HUBS:
             self._heard.setdefault(topic, -1)
 
     async def _call_roll(self, since: float) -> None:

@@ -2,18 +2,9 @@
 
 from homeagent_edge.sdk import InvalidError, Kind, Property, State
 
-from .entity import (
-    LONGEST_TEXT,
-    PRESSED,
-    UNKNOWN,
-    Entity,
-    celsius,
-    number,
-    slug,
-    words,
-)
+from .entity import MAX_TEXT, PRESSED, UNKNOWN, Entity, celsius, number, slug, words
 from .options import Options
-from .templates import Payload
+from .payload import Payload
 
 VALUE = ("value_template",)
 _SENSES = {"motion": "occupancy", "occupancy": "occupancy", "presence": "occupancy"}
@@ -43,7 +34,7 @@ def _is_setting(options: Options) -> bool:
 
 
 def _text(name: str, text: str) -> State:
-    return {name: None if text.lower() in UNKNOWN else text[:LONGEST_TEXT]}
+    return {name: None if text.lower() in UNKNOWN else text[:MAX_TEXT]}
 
 
 def sensor(entity: Entity, options: Options) -> None:

@@ -9,11 +9,11 @@ from msgspec import Meta, Struct, field
 
 from homeagent_edge.sdk import InvalidError, State, parse_json
 
-from .announcements import MOST_COMPONENTS, Announcement, Component
-from .entity import STALE, Command, Entity, Reader
+from .announcements import MAX_COMPONENTS, Announcement, Component
+from .entity import STALE, Entity, Publication, Reader
 from .options import Options
+from .payload import Payload
 from .platforms import as_key
-from .templates import Payload
 
 Part = tuple[str, str, dict[str, Any]]
 """A platform, what sets the entity apart within its device, and its options."""
@@ -86,8 +86,8 @@ def read(topic: str, payload: bytes, others: Mapping[str, bytes]) -> Announcemen
         return Announcement(address, Options({}), [])
     config = parse_json(source, _Config, "the announcement")
     parts = list(_readings(config, sensors.sample) if sensors else _functions(config))
-    if len(parts) > MOST_COMPONENTS:
-        raise InvalidError(f"it has more than {MOST_COMPONENTS} readings")
+    if len(parts) > MAX_COMPONENTS:
+        raise InvalidError(f"it has more than {MAX_COMPONENTS} readings")
     reach = {
         "availability_topic": config.telemetry("LWT"),
         "payload_available": config.online,
@@ -200,7 +200,7 @@ def _finish(config: _Config, entity: Entity) -> None:
     regular = config.telemetry("STATE" if entity.kind != "cover" else "SENSOR")
     entity.readers = [(config.result(), partial(_read, read, True)) for read in readers]
     entity.readers += [(regular, partial(_read, read, False)) for read in readers]
-    entity.question = Command(config.command("STATE"), "")
+    entity.question = Publication(config.command("STATE"), "")
 
 
 def _read(read: Reader, is_answer: bool, payload: Payload) -> State:

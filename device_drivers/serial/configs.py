@@ -1,11 +1,10 @@
-"""What an owner says a serial device speaks. These shapes are stored, so only add to them."""
+"""The stored description of a serial device's protocol. Only add to these shapes."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from homeagent_edge.sdk import Kind
-from homeagent_edge.sdk._hub.configured import Config
+from homeagent_edge.sdk import DeviceConfig, Kind
 
 Text = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z")]
 """No control characters, so it is never more than one line."""
@@ -33,7 +32,7 @@ class Field(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_
     reported: bool = True
 
 
-class SerialConfig(Config, frozen=True, kw_only=True):
+class SerialConfig(DeviceConfig, frozen=True, kw_only=True):
     port: Text
     baud: Baud = 9600
     framing: Framing = "8N1"

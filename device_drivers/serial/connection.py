@@ -21,14 +21,14 @@ BOOT_SECONDS = 2
 MID_LINE_SECONDS = 0.1
 """What arrives this soon after opening may be the end of a line: 1.5 out of 21.5."""
 TURN_SECONDS = 2.3
-FIRST_PAUSE, LONGEST_PAUSE = 0.5, 8
+FIRST_PAUSE, MAX_PAUSE = 0.5, 8
 NOISE_LOG_SECONDS = 3600
 CHUNK = 2048
 FLOOD_REST_SECONDS = 0.02
 _CANCEL = b"\x18"
 
 
-class Listener(Protocol):
+class LineListener(Protocol):
     def hear(self, line: str | Noise) -> None: ...
     def port_changed(self) -> None:
         """The port was opened or lost."""
@@ -37,7 +37,7 @@ class Listener(Protocol):
 class Connection:
     def __init__(self, sdk: Sdk, name: str, speed: Speed) -> None:
         self.name, self.speed = name, speed
-        self.listeners: list[Listener] = []
+        self.listeners: list[LineListener] = []
         self.problem: str | None = None
         self.dropped = 0
         self._sdk, self._clock = sdk, sdk.clock
@@ -146,10 +146,10 @@ class Connection:
                 self._set_problem(str(error))
             except OSError as error:
                 self._set_problem(f"{self.name} was lost: {error.strerror or error}")
-            if self._clock.monotonic() - began > LONGEST_PAUSE:
+            if self._clock.monotonic() - began > MAX_PAUSE:
                 pause = FIRST_PAUSE
             await self._clock.sleep(pause)
-            pause = min(pause * 2, LONGEST_PAUSE)
+            pause = min(pause * 2, MAX_PAUSE)
 
     async def _serve(self) -> None:
         port = await open_port(self._sdk, self.name, self.speed)

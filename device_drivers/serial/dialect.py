@@ -1,4 +1,4 @@
-"""A description, checked and made ready for reading lines."""
+"""Validates a serial device's description, and compiles it for reading lines."""
 
 import contextlib
 from typing import Any
@@ -9,7 +9,7 @@ from .configs import SerialConfig
 from .fields import WireField
 from .lines import Pattern, named_values
 
-LONGEST_ACTION = 50
+MAX_ACTION = 50
 
 
 class Dialect:
@@ -61,4 +61,4 @@ class Dialect:
                 with contextlib.suppress(ValueError):
                     state[field.name] = field.read(values[field.key])
         action = values.get(self._action_key) if self._action_key else None
-        return state, action[:LONGEST_ACTION] if isinstance(action, str) and action else None
+        return state, action[:MAX_ACTION] if isinstance(action, str) and action else None

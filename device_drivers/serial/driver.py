@@ -6,12 +6,19 @@ from typing import Any
 
 from msgspec import structs
 
-from homeagent_edge.sdk import ConflictError, DeviceInfo, Driver, Sdk, State, UnavailableError
-from homeagent_edge.sdk._hub.configured import Configured
+from homeagent_edge.sdk import (
+    ConfiguredDevices,
+    ConflictError,
+    DeviceInfo,
+    Driver,
+    Sdk,
+    State,
+    UnavailableError,
+)
 
 from . import ports
 from .configs import SerialConfig, Speed
-from .connection import Connection, Listener, open_port
+from .connection import Connection, LineListener, open_port
 from .device import SerialDevice
 from .dialect import Dialect
 
@@ -28,7 +35,7 @@ class SerialDriver(Driver):
 
     def __init__(self, sdk: Sdk) -> None:
         self._sdk = sdk
-        self._configured = Configured(sdk, SerialConfig, self, self._tidy)
+        self._configured = ConfiguredDevices(sdk, SerialConfig, self, self._tidy)
         self._devices: dict[str, SerialDevice] = {}
         self._connections: dict[str, Connection] = {}
         self._opening = asyncio.Lock()
@@ -87,7 +94,7 @@ class SerialDriver(Driver):
             await self._connections[port].retune(speed)
             return self._connections[port]
 
-    async def leave(self, connection: Connection, listener: Listener) -> None:
+    async def leave(self, connection: Connection, listener: LineListener) -> None:
         connection.listeners.remove(listener)
         async with self._opening:
             if not connection.listeners and self._connections.get(connection.name) is connection:

@@ -7,7 +7,7 @@ from homeagent_edge.sdk import InvalidError, Property, Value
 from .configs import Field, Type
 
 PLACE = "{value}"
-LONGEST_TEXT = 200
+MAX_TEXT = 200
 
 _MOMENTARY = ("pulse", "stop")
 _PERCENT = ("brightness", "position", "tilt", "speed", "humidity", "battery")
@@ -66,7 +66,7 @@ class WireField:
             raise ValueError(raw)
         text, field = str(raw).strip(), self._field
         if self.type == "text":
-            return None if raw is None else text[:LONGEST_TEXT]
+            return None if raw is None else text[:MAX_TEXT]
         words: dict[str, Value] = dict.fromkeys(_UNKNOWN)
         if self.type == "boolean":
             words |= _WORDS | {field.true.casefold(): True, field.false.casefold(): False}
@@ -101,8 +101,8 @@ class WireField:
         return (field.command or "").replace(PLACE, text)
 
     def _check_text(self, text: str) -> None:
-        if len(text) > LONGEST_TEXT:
-            raise InvalidError(f"{self.name} takes at most {LONGEST_TEXT} characters")
+        if len(text) > MAX_TEXT:
+            raise InvalidError(f"{self.name} takes at most {MAX_TEXT} characters")
         for character in text:
             if not (_PLAIN.match(character) or character in (self._field.allow or "")):
                 raise InvalidError(

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from homeagent_edge.sdk import InvalidError, parse_json
 
-LONGEST_LINE = 1024
+MAX_LINE = 1024
 _END = re.compile(rb"[\r\n]")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 # A comma parts two pairs, unless it is a decimal one.
@@ -39,14 +39,14 @@ class Splitter:
                 self._skipping = False
             elif line.strip():
                 yield _decode(line)
-        if len(self._held) > LONGEST_LINE:
+        if len(self._held) > MAX_LINE:
             yield _decode(self._held)
             self.skip_line()
 
 
 def _decode(line: bytes) -> str | Noise:
-    if len(line) > LONGEST_LINE:
-        return Noise(f"longer than {LONGEST_LINE} bytes")
+    if len(line) > MAX_LINE:
+        return Noise(f"longer than {MAX_LINE} bytes")
     try:
         text = line.decode("utf-8-sig")
     except UnicodeDecodeError:

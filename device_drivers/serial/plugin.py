@@ -17,7 +17,7 @@ from .driver import SerialDriver
 from .lines import Noise, named_values
 
 ROUTE = "/api/v1/drivers/serial"
-MOST_PREVIEWS = 4
+MAX_PREVIEWS = 4
 BACKLOG = 100
 HEARTBEAT_SECONDS = 5
 
@@ -70,8 +70,8 @@ class SerialPlugin(Plugin):
         speed = Speed(options.baud or usual.baud, options.framing or usual.framing)
         if in_use and speed != in_use:
             raise ConflictError(f"a device uses {port} at {in_use}")
-        if self._previews >= MOST_PREVIEWS:
-            raise BusyError(f"at most {MOST_PREVIEWS} previews can be open")
+        if self._previews >= MAX_PREVIEWS:
+            raise BusyError(f"at most {MAX_PREVIEWS} previews can be open")
         await self._driver.probe(port, speed)
         stream = self._stream(port, speed, options.seconds)
         return Response(stream, content_type="text/event-stream")

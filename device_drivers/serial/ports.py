@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homeagent_edge.sdk import ConflictError, InvalidError, Sdk, UnavailableError
-from homeagent_edge.sdk._hub.simulated import SIMULATED
 
 from .configs import Speed
 
@@ -29,7 +28,7 @@ _ADVICE = {
 def present(sdk: Sdk) -> dict[str, str]:
     """Each port's best name, and the terminal that it leads to just now."""
     if sdk.launch.demo:
-        return dict(sdk.services.get(SIMULATED).ports())
+        return dict(sdk.simulated_hardware.ports())
     names: dict[str, str] = {}
     for pattern in _BEST_NAME_FIRST:
         for path in sorted(DEV.glob(pattern)):

@@ -9,6 +9,8 @@ from msgspec import Struct
 from homeagent_edge.sdk import (
     Driver,
     HubError,
+    Mqtt,
+    MqttMessage,
     NotFoundError,
     Sdk,
     State,
@@ -16,10 +18,9 @@ from homeagent_edge.sdk import (
     Undo,
     parse_json,
 )
-from homeagent_edge.sdk._hub.mqtt import Mqtt, MqttMessage
 
+from .bridge_requests import BridgeRequests
 from .failures import failed_command, note_sent
-from .manage import Manager
 from .network import Network
 from .nodes import Node
 from .readback import ReadBack
@@ -41,7 +42,7 @@ class ZigbeeDriver(Driver):
     def __init__(self, sdk: Sdk, mqtt: Mqtt, base: str) -> None:
         self._sdk, self._mqtt, self.base = sdk, mqtt, base
         self.network = Network()
-        self.manager = Manager(sdk, self.publish)
+        self.manager = BridgeRequests(sdk, self.publish)
         self.bridge_online: bool | None = None
         self._refresher = Refresher(sdk, self._ask)
         self._undos: list[Undo] = []

@@ -1,4 +1,4 @@
-"""A `/set` has no reply. When one fails, only the bridge's log says so."""
+"""Reads failed commands from the bridge's log, since a `/set` has no reply."""
 
 import re
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-from homeagent_edge.sdk import Property, Value
-from homeagent_edge.sdk._hub import color
+from homeagent_edge.sdk import Property, Value, color
 
 from .exposes import Expose, gettable, published, settable, to_wire, word
 

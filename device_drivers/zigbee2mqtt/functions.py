@@ -1,4 +1,4 @@
-"""What a device is for: each light, relay, cover, lock, fan or thermostat in it."""
+"""Finds each light, relay, cover, lock, fan or thermostat in a device's definition."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

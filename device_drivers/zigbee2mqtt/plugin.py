@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from homeagent_edge.sdk import InvalidError, NotFoundError, Plugin, Request, Sdk, Setting
-from homeagent_edge.sdk._hub.mqtt import MQTT
 
 from .driver import ZigbeeDriver
 from .nodes import Node
@@ -46,7 +45,7 @@ class ZigbeePlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         self._sdk = sdk
         sdk.settings.define(BASE_TOPIC)
-        self._driver = ZigbeeDriver(sdk, sdk.services.get(MQTT), sdk.settings.get(BASE_TOPIC))
+        self._driver = ZigbeeDriver(sdk, sdk.mqtt, sdk.settings.get(BASE_TOPIC))
         await sdk.devices.add_driver(self._driver)
         sdk.settings.watch(lambda: self._driver.move(sdk.settings.get(BASE_TOPIC)))
         sdk.routes.add("GET", ROUTE, self._overview)
@@ -57,7 +56,7 @@ class ZigbeePlugin(Plugin):
     async def _overview(self, _request: Request) -> dict[str, Any]:
         driver = self._driver
         return {
-            "online": driver.bridge_online if self._sdk.services.get(MQTT).connected else False,
+            "online": driver.bridge_online if self._sdk.mqtt.connected else False,
             "version": driver.manager.version,
             "pairing": driver.manager.pairing(),
             "devices": [self._describe(node) for node in driver.network.devices.values()],

@@ -1,4 +1,4 @@
-"""Tells a device's own word from the bridge's echo of a command.
+"""Tells a device's own report from the bridge's echo of a command.
 
 The bridge repeats a command as state once it has been sent. Most single devices have by then
 acknowledged it. But some models are sent commands with no acknowledgement asked for, nobody

@@ -1,4 +1,4 @@
-"""What devices say: state, presses and availability, and whether any of it is news."""
+"""Handles devices' state, presses and availability, and tells live reports from replays."""
 
 import asyncio
 import re
@@ -6,8 +6,7 @@ from typing import Any
 
 import msgspec
 
-from homeagent_edge.sdk import DriverLink, HubError, Sdk, parse_json, parse_text
-from homeagent_edge.sdk._hub.mqtt import MqttMessage
+from homeagent_edge.sdk import DriverLink, HubError, MqttMessage, Sdk, parse_json, parse_text
 
 from .network import Network
 from .nodes import Node

@@ -1,1 +1,1 @@
-"""The way of a sentence: input queue, stages, tools, channels and the prompt."""
+"""Turns a sentence into a reply: queueing, stage hooks, tools, channels and the model loop."""

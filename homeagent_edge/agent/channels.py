@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..sdk import (
+from homeagent_edge.sdk import (
     Capability,
     ChannelInfo,
     ConflictError,
@@ -25,8 +25,9 @@ from ..sdk import (
     Tool,
     Undo,
 )
+
 from .hooks import Hooks
-from .toolbox import Toolbox
+from .tool_registry import ToolRegistry
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,46}")  # leaves room for `output_send__` and `_help`
 _NEEDS = {
@@ -39,12 +40,12 @@ _NEEDS = {
 
 
 class Channels:
-    def __init__(self, toolbox: Toolbox, hooks: Hooks) -> None:
-        self._toolbox = toolbox
+    def __init__(self, tool_registry: ToolRegistry, hooks: Hooks) -> None:
+        self._tool_registry = tool_registry
         self._hooks = hooks
         self._listed: dict[tuple[str, str], ChannelInfo] = {}
         self._inputs: dict[str, InputChannel] = {}
-        toolbox.add(
+        tool_registry.add(
             "agent",
             Tool(
                 "output_list_channels",
@@ -75,7 +76,7 @@ class Channels:
         with ExitStack() as undo:
             self._list(undo, "output", info)
             for tool in self._output_tools(channel):
-                undo.callback(self._toolbox.add(plugin, tool))
+                undo.callback(self._tool_registry.add(plugin, tool))
             return undo.pop_all().close
 
     async def add_device(self, plugin: str, device: IoDevice) -> Callable[[], Awaitable[None]]:
@@ -89,7 +90,7 @@ class Channels:
             if capabilities:
                 tools += self._output_tools(OutputChannel(name, about, device.output, capabilities))
             for tool in tools:
-                undo.callback(self._toolbox.add(plugin, tool))
+                undo.callback(self._tool_registry.add(plugin, tool))
             await device.start()
             registrations = [undo.pop_all()]
 

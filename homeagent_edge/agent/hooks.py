@@ -1,4 +1,4 @@
-"""Stage handlers: run in order, each on a copy, so that one that fails changes nothing."""
+"""Runs plugins' stage hooks in order, each on a copy, so that one that fails changes nothing."""
 
 import contextlib
 import copy
@@ -8,15 +8,16 @@ from dataclasses import dataclass
 
 import msgspec
 
-from ..sdk import HubError, Sdk, Stage, StageContext, Undo, VetoedError
-from ..sdk._hub.scope import Scope, contain
-from ..sdk.stages import StageHandler
-from .edits import Edits
-from .news import News
-from .turnlog import StageTime
+from homeagent_edge.contracts.scope import Scope, contain
+from homeagent_edge.contracts.stages import StageHandler
+from homeagent_edge.sdk import HubError, Sdk, Stage, StageContext, Undo, VetoedError
+
+from .events import TurnEvents
+from .plugin_edits import PluginEdits
+from .turn_log import StageTime
 
 HOOK_SECONDS = 2
-MOST_STAGES_KEPT = 100
+MAX_STAGES_KEPT = 100
 _TOOL_STAGES = (Stage.BEFORE_TOOLCALL, Stage.AFTER_TOOLCALL)
 
 
@@ -46,12 +47,12 @@ class _Hook:
 
 
 class Hooks:
-    def __init__(self, sdk: Sdk, news: News) -> None:
+    def __init__(self, sdk: Sdk, turn_events: TurnEvents) -> None:
         self._sdk = sdk
-        self._news = news
+        self._turn_events = turn_events
         self._hooks: list[_Hook] = []
         self._timed: dict[str, tuple[float, list[StageTime]]] = {}
-        self.edits = Edits(sdk)
+        self.edits = PluginEdits(sdk)
 
     def add(self, scope: Scope, stage: Stage, handler: StageHandler, own_tools: bool) -> Undo:
         hook = _Hook(scope, Stage(stage), handler, own_tools)
@@ -73,7 +74,7 @@ class Hooks:
 
     def _note_time(self, turn: str, stage: Stage, tool: str = "") -> None:
         began, stages = self._timed.get(turn, (0, None))
-        if stages is not None and len(stages) < MOST_STAGES_KEPT:
+        if stages is not None and len(stages) < MAX_STAGES_KEPT:
             passed = self._sdk.clock.monotonic() - began
             stages.append(StageTime(stage.value, round(passed * 1000, 1), tool[:100]))
 
@@ -84,11 +85,11 @@ class Hooks:
         """
         stage, origin = context.stage, context.origin
         tool = {"tool": context.tool_calls[0].name} if stage in _TOOL_STAGES else {}
-        self._news.tell("stage", origin, phase=stage.value, **tool)
+        self._turn_events.tell("stage", origin, phase=stage.value, **tool)
         self._note_time(origin.id, stage, **tool)
         if stage is Stage.POST_ACTION and any(hook.scope.confined for hook in self._hooks):
             self.edits.vouch(origin, context.tool_calls)
-        private = self._news.is_private(origin.id)
+        private = self._turn_events.is_private(origin.id)
         for hook in [h for h in self._hooks if h.wants(context) and h.may_see(context, private)]:
             try:
                 edited = await self._call(hook, context)
@@ -103,7 +104,7 @@ class Hooks:
                 self._sdk.log.warning("%s", context.errors[-1], exc_info=not expected)
             if context.veto is not None and stage is not Stage.AFTER_OUTPUT:
                 details = {"plugin": hook.plugin, "stage": stage.value, "reason": context.veto}
-                self._news.tell("chat.hook.vetoed", origin, **details)
+                self._turn_events.tell("chat.hook.vetoed", origin, **details)
                 raise VetoedError(f"stopped by {hook.plugin}: {context.veto}")
             if context.response is not None:
                 break

@@ -1,4 +1,4 @@
-"""What a model is told. The unchanging parts come first, so that servers can cache them."""
+"""Builds the model's prompt. The unchanging parts come first, so that servers can cache them."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,10 +7,11 @@ from typing import Any
 
 import msgspec
 
-from ..sdk import Origin, Tool
-from ..sdk._hub.models import ChatMessage, ToolOffer, estimate_tokens
-from .toolbox import Toolbox
-from .turnlog import TurnRecord
+from homeagent_edge.contracts.models import ChatMessage, ToolOffer, estimate_tokens
+from homeagent_edge.sdk import Origin, Tool
+
+from .tool_registry import ToolRegistry
+from .turn_log import TurnRecord
 
 SYSTEM = (
     "You are the assistant of one home. Answer briefly, in plain words, in the user's language.\n"
@@ -40,11 +41,12 @@ def _size(data: object) -> int:
     return estimate_tokens(msgspec.json.encode(data).decode())
 
 
-def loader(toolbox: Toolbox) -> Tool:
+def loader(tool_registry: ToolRegistry) -> Tool:
     """The turn itself sees this call, and offers the named tools from the next round on."""
 
     async def load(arguments: dict[str, Any], origin: Origin) -> str:
-        return f"Now available: {', '.join(toolbox.get(n).tool.name for n in arguments['names'])}"
+        names = (tool_registry.get(name).tool.name for name in arguments["names"])
+        return f"Now available: {', '.join(names)}"
 
     names = {"type": "array", "items": {"type": "string"}}
     parameters = {"type": "object", "properties": {"names": names}, "required": ["names"]}

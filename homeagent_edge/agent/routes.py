@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from ..sdk import (
+from homeagent_edge.contracts.visibility import SHARED_TURNS, may_see
+from homeagent_edge.sdk import (
     HubError,
     Message,
     NotFoundError,
@@ -18,11 +19,11 @@ from ..sdk import (
     Role,
     ToolCall,
 )
-from ..sdk._hub.visibility import SHARED_TURNS, may_see
-from .calls import as_text
-from .parts import Parts
+
+from .deps import Deps
 from .service import Agent
-from .turnlog import TurnRecord
+from .tool_calls import as_text
+from .turn_log import TurnRecord
 
 MAX_CHAT_BYTES = 8 * 1024 * 1024
 _REMEMBERED_MESSAGES = 200
@@ -73,10 +74,10 @@ def _message(request: Request, chat: Chat) -> tuple[Message, Origin]:
 
 
 class AgentRoutes:
-    def __init__(self, parts: Parts, agent: Agent) -> None:
-        self._parts, self._agent = parts, agent
+    def __init__(self, deps: Deps, agent: Agent) -> None:
+        self._deps, self._agent = deps, agent
         self._seen: OrderedDict[object, asyncio.Task[Reply | HubError]] = OrderedDict()
-        add = parts.sdk.routes.add
+        add = deps.sdk.routes.add
         add("POST", "/api/v1/chat", self.chat, role=Role.GUEST, max_body=MAX_CHAT_BYTES)
         add("POST", "/api/v1/chat/interrupt", self.interrupt, role=Role.GUEST)
         add("GET", "/api/v1/chat/history", self.history, role=Role.GUEST)
@@ -101,14 +102,14 @@ class AgentRoutes:
 
         key = request.actor.id, chat.conversation_id(), chat.client_msg_id
         repeated = key in self._seen
-        task = self._seen[key] = self._seen.get(key) or self._parts.sdk.spawn(once())
+        task = self._seen[key] = self._seen.get(key) or self._deps.sdk.spawn(once())
         if len(self._seen) > _REMEMBERED_MESSAGES:
             self._seen.popitem(last=False)
         if isinstance(reply := await asyncio.shield(task), HubError):
             raise reply
         if not repeated:
             return reply
-        kept = await self._parts.log.get(reply.turn)  # its words may have been forgotten since
+        kept = await self._deps.log.get(reply.turn)  # its words may have been forgotten since
         return msgspec.to_builtins(kept[1].reply if kept else reply) | {"deduplicated": True}
 
     async def interrupt(self, request: Request) -> object:
@@ -116,12 +117,12 @@ class AgentRoutes:
         if message.text.strip():
             self._agent.submit(message, origin)
         else:
-            self._parts.lanes.interrupt(origin.thread)
+            self._deps.queues.interrupt(origin.thread)
         return {"status": "interrupted"}
 
     async def history(self, request: Request) -> object:
         query = request.options(HistoryQuery)
-        turns = await self._parts.log.latest(request.actor.id, request.channel, query.conversation)
+        turns = await self._deps.log.latest(request.actor.id, request.channel, query.conversation)
         roles = [
             (turn, role)
             for turn in turns
@@ -131,13 +132,13 @@ class AgentRoutes:
         end = len(roles) if query.before is None else min(query.before, len(roles))
         start = max(0, end - min(query.limit, 200))
         actions = [action.id for turn, _ in roles[start:end] for action in turn.reply.actions]
-        undone = await self._parts.kernel.audit.undone(actions)
+        undone = await self._deps.kernel.audit.undone(actions)
         messages = [self._shown(turn, role, undone) for turn, role in roles[start:end]]
         return {"messages": messages, "total": len(roles), "offset": start, "has_more": start > 0}
 
     async def turns(self, request: Request) -> object:
         query, actor = request.options(TurnsQuery), request.actor
-        found = await self._parts.log.recent(
+        found = await self._deps.log.recent(
             actor.id, may_see(actor, None, SHARED_TURNS), query.before, query.limit
         )
         turns = [
@@ -145,17 +146,17 @@ class AgentRoutes:
             | {"text": record.text, "response": record.reply.response}
             for turn, channel, record in found
         ]
-        return {"turns": self._parts.kernel.secrets.scrub(turns)}
+        return {"turns": self._deps.kernel.secrets.scrub(turns)}
 
     async def turn(self, request: Request) -> object:
         turn, actor = request.params["id"], request.actor
-        if found := await self._parts.log.get(turn):
+        if found := await self._deps.log.get(turn):
             speaker, record = found
             # What a person says is theirs. What the household or a plugin says, owners may read.
             shared = speaker == "household" or speaker.startswith("plugin:")
             if may_see(actor, None if shared else speaker, SHARED_TURNS):
-                requests = await self._parts.log.requests(turn)
-                shown = self._parts.kernel.secrets.scrub(msgspec.to_builtins(record))
+                requests = await self._deps.log.requests(turn)
+                shown = self._deps.kernel.secrets.scrub(msgspec.to_builtins(record))
                 return {"id": turn, **shown, "requests": requests}
         raise NotFoundError(f"there is no turn of yours with the id {turn}")
 
@@ -173,7 +174,7 @@ class AgentRoutes:
         result = await self._agent.call(call, Origin(request.actor, request.channel, "model"))
         if result.success:
             return {"result": result.result}
-        problem = self._parts.kernel.secrets.redact(as_text(result.result))
+        problem = self._deps.kernel.secrets.redact(as_text(result.result))
         return Response.json({"error": problem}, result.code)
 
     async def channels(self, request: Request) -> object:
@@ -181,7 +182,7 @@ class AgentRoutes:
 
     def _shown(self, turn: TurnRecord, role: str, undone: set[str]) -> dict[str, object]:
         reply = turn.reply
-        when = self._parts.sdk.clock.local(turn.time).isoformat(timespec="seconds")
+        when = self._deps.sdk.clock.local(turn.time).isoformat(timespec="seconds")
         shown: dict[str, object] = {"role": role, "time": when, "turn": reply.turn}
         if role == "user":
             return shown | {"content": turn.text}

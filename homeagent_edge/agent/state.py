@@ -1,22 +1,23 @@
-"""What a turn has gathered so far."""
+"""The working state of one turn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from ..sdk import Action, Origin, Stage, StageContext, ToolCall, ToolResult, Usage
-from ..sdk._hub.models import ChatMessage
-from ..sdk.chat import Route
-from .calls import as_text
+from homeagent_edge.contracts.chat import Route
+from homeagent_edge.contracts.models import ChatMessage
+from homeagent_edge.sdk import Action, Origin, Stage, StageContext, ToolCall, ToolResult, Usage
 
-LONGEST_RESULT = 6000
+from .tool_calls import as_text
+
+MAX_RESULT = 6000
 
 
 def result_message(result: ToolResult) -> ChatMessage:
     text = as_text(result.result)
-    if len(text) > LONGEST_RESULT:
-        text = f"{text[:LONGEST_RESULT]}… (cut; {len(text)} characters in all)"
+    if len(text) > MAX_RESULT:
+        text = f"{text[:MAX_RESULT]}… (cut; {len(text)} characters in all)"
     text = (text or "ok") if result.success else f"Error: {text}"
     return ChatMessage("tool", text, call_id=result.call_id)
 

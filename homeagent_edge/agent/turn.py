@@ -1,4 +1,4 @@
-"""One sentence, from its arrival to its reply."""
+"""Handles one sentence, from its arrival to its reply."""
 
 import contextlib
 import re
@@ -7,44 +7,57 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ..kernel.secrets import MASK
-from ..sdk import Action, HubError, Message, Origin, Reply, Stage, TimedOutError, VetoedError
-from ..sdk._hub.home import HOME
-from ..sdk._hub.language import LANGUAGE, Language, Plan, Unplaced
-from ..sdk._hub.memory import MEMORY
-from ..sdk._hub.models import MODELS, ChatMessage
-from ..sdk._hub.words import listed, sentence
-from .calls import as_text
-from .lanes import Lane
-from .memorable import exchange
-from .parts import Parts
-from .pins import mask_pin, take_pin
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.language import LANGUAGE, Language, Plan, Unplaced
+from homeagent_edge.contracts.memory import MEMORY
+from homeagent_edge.contracts.models import MODELS, ChatMessage
+from homeagent_edge.kernel.secrets import MASK
+from homeagent_edge.sdk import (
+    Action,
+    HubError,
+    Message,
+    Origin,
+    Reply,
+    Stage,
+    TimedOutError,
+    VetoedError,
+)
+from homeagent_edge.text.words import listed, sentence
+
+from .deps import Deps
+from .memory_record import exchange
+from .pin_redaction import mask_pin, take_pin
+from .queues import TurnQueue
 from .state import TurnState
-from .turnlog import StageTime, TurnRecord
+from .tool_calls import as_text
+from .turn_log import StageTime, TurnRecord
 
 TURN_SECONDS = 300
 STALE_SECONDS = 30
 """After so long in its queue, whoever spoke no longer expects anything to move."""
 _LOGGED_CALLS = 20
-_REMINDER = re.compile(r"\bremind|\b(?:tell|notify|alert|warn) me\b.*\b(?:when|if|every)\b", re.I)
+_REMINDER = re.compile(
+    r"\bremind|\blet me forget|\b(?:tell|notify|alert|warn) me (?:to|when|if)\b", re.I
+)
+"""For a reminder that is not complete, or that only a model will understand."""
 
 
 class Turn:
-    def __init__(self, parts: Parts, message: Message, origin: Origin) -> None:
-        self._parts = parts
-        self._home = parts.sdk.services.find(HOME)
+    def __init__(self, deps: Deps, message: Message, origin: Origin) -> None:
+        self._deps = deps
+        self._home = deps.sdk.services.find(HOME)
         text, self._pin = message.text.strip(), None
-        if parts.kernel.pin.is_set:
-            asked = parts.kernel.approvals.just_asked_in(origin)
+        if deps.kernel.pin.is_set:
+            asked = deps.kernel.approvals.just_asked_in(origin)
             text, self._pin = take_pin(text, self._names, asked=asked)
             text = mask_pin(
                 text,
-                partial(parts.kernel.pin.limit_guessing, origin.actor),
-                parts.kernel.secrets.mask_pin,
+                partial(deps.kernel.pin.limit_guessing, origin.actor),
+                deps.kernel.secrets.mask_pin,
             )
         area = self._home.area(message.area) if self._home and message.area else None
         origin = replace(origin, area=area.name if area else None)
-        channel = parts.channels.input(origin.channel)
+        channel = deps.channels.input(origin.channel)
         no_memory = message.no_memory or bool(channel and channel.no_memory)
         self._state = TurnState(origin, text, message.images, no_memory)
 
@@ -52,17 +65,17 @@ class Turn:
         devices = self._home.devices() if self._home else ()
         return " ".join(name for d in devices for name in (d.name, d.area or "", *d.aliases))
 
-    async def run(self, lane: Lane) -> Reply:
-        parts, state = self._parts, self._state
-        began = parts.sdk.clock.monotonic()
+    async def run(self, queue: TurnQueue) -> Reply:
+        deps, state = self._deps, self._state
+        began = deps.sdk.clock.monotonic()
         said = "This was cut short."
         home, turn = self._home, state.origin.id
         collecting = home.collect(turn) if home else contextlib.nullcontext(state.actions)
-        timing = parts.hooks.timing(turn)
-        with parts.log.running(state.origin), collecting as state.actions, timing as stages:
+        timing = deps.hooks.timing(turn)
+        with deps.log.running(state.origin), collecting as state.actions, timing as stages:
             try:
-                async with parts.sdk.clock.timeout(TURN_SECONDS):
-                    said = await self._answer(lane)
+                async with deps.sdk.clock.timeout(TURN_SECONDS):
+                    said = await self._answer(queue)
             except TimeoutError:
                 said = self._with_actions(f"There was no answer within {TURN_SECONDS} s.")
                 raise TimedOutError(said) from None
@@ -71,59 +84,65 @@ class Turn:
                 raise
             finally:
                 reply = self._reply(said)
-                self._record(reply, parts.sdk.clock.monotonic() - began, stages)
-        announce(parts, reply, state.origin)
+                self._record(reply, deps.sdk.clock.monotonic() - began, stages)
+        announce(deps, reply, state.origin)
         context = state.context(Stage.AFTER_OUTPUT)
         context.final_text = reply.response
-        await parts.hooks.run(context)
+        await deps.hooks.run(context)
         return reply
 
-    async def _answer(self, lane: Lane) -> str:
+    async def _answer(self, queue: TurnQueue) -> str:
         arrived = time.monotonic()
-        async with lane.front:
+        async with queue.front:
             if time.monotonic() - arrived > STALE_SECONDS:
                 raise TimedOutError(
                     "it waited too long behind earlier messages, so nothing was done"
                 )
-            outcome = await self._answer_locally(lane)
-            models = self._parts.sdk.services.find(MODELS)
+            outcome = await self._answer_locally(queue)
+            models = self._deps.sdk.services.find(MODELS)
             if not isinstance(outcome, Unplaced):
                 return await self._finish(outcome)
             if not (models and models.configured):
                 return await self._finish(self._without_model(outcome))
-        from .thinking import STOPPED, Thinking  # a hub with no model never needs it
+        from .model_loop import STOPPED, ModelLoop  # a hub with no model never needs it
 
-        async with self._parts.lanes.at_model(lane):
-            said = await Thinking(self._parts, self._state, lane, models, outcome).answer()
+        async with self._deps.queues.at_model(queue):
+            said = await ModelLoop(self._deps, self._state, queue, models, outcome).answer()
             offer = "" if said == STOPPED else self._offer_to_learn()
             return await self._finish(f"{said} {offer}".strip())
 
     def _offer_to_learn(self) -> str:
-        state, language = self._state, self._parts.sdk.services.find(LANGUAGE)
+        state, language = self._state, self._deps.sdk.services.find(LANGUAGE)
         if not language or state.no_memory or state.images or state.errors:
             return ""
         tools = [call.name for call, _ in state.calls]
         return language.offer(state.text, state.origin, tools, list(state.actions.values()))
 
-    async def _answer_locally(self, lane: Lane) -> str | Unplaced:
-        parts, state = self._parts, self._state
+    async def _answer_locally(self, queue: TurnQueue) -> str | Unplaced:
+        deps, state = self._deps, self._state
         if self._pin and not state.text:
             state.route = "local"
             return ""
-        parts.kernel.approvals.pass_over(state.origin)
-        memory = parts.sdk.services.find(MEMORY)
+        deps.kernel.approvals.pass_over(state.origin)
+        memory = deps.sdk.services.find(MEMORY)
         confides = memory and memory.confides(state.text, state.origin)
-        if confides or _REMINDER.search(state.text):
-            parts.news.keep_private(state.origin)
-        parts.news.tell("raw_input", state.origin, content=state.text, source=state.origin.channel)
-        context = state.absorb(await parts.hooks.run(state.context(Stage.ON_INPUT)))
-        state.text = context.raw_message
-        language = parts.sdk.services.find(LANGUAGE)
+        language = deps.sdk.services.find(LANGUAGE)
         plan: Plan | Unplaced = Unplaced()
-        if language and context.response is None and not state.images:
+        if language and not state.images:  # first, since the plan tells whether hooks may hear it
             plan = await self._understand(language)
-            if isinstance(plan, Plan) and plan.needs_context and lane.at_model:
-                async with lane.model:
+        if confides or _REMINDER.search(state.text) or _reminds(plan):
+            deps.turn_events.keep_private(state.origin)
+        deps.turn_events.tell(
+            "raw_input", state.origin, content=state.text, source=state.origin.channel
+        )
+        context = state.absorb(await deps.hooks.run(state.context(Stage.ON_INPUT)))
+        edited, state.text = context.raw_message != state.text, context.raw_message
+        if context.response is not None:
+            plan = Unplaced()
+        elif language and not state.images:
+            plan = await self._understand(language) if edited else plan
+            if isinstance(plan, Plan) and plan.needs_context and queue.at_model:
+                async with queue.model:
                     plan = await self._understand(language)
         if language:
             language.accept(plan if isinstance(plan, Plan) else Plan(), state.origin)
@@ -136,14 +155,14 @@ class Turn:
         try:
             return await language.understand(self._state.text, self._state.origin)
         except Exception:
-            self._parts.sdk.log.exception("the parser failed on turn %s", self._state.origin.id)
+            self._deps.sdk.log.exception("the parser failed on turn %s", self._state.origin.id)
             return Unplaced()
 
     async def _carry_out(self, plan: Plan) -> str:
         state = self._state
         state.route = "local"
         calls = state.numbered(plan.calls)
-        results = await self._parts.caller.call_all(calls, state.origin)
+        results = await self._deps.caller.call_all(calls, state.origin)
         if 0 < len(calls) <= _LOGGED_CALLS:
             state.add_round(ChatMessage("assistant", tool_calls=calls), results)
         said = [
@@ -160,7 +179,7 @@ class Turn:
             self._state.route = "local"
         if unplaced.say:
             return unplaced.say
-        language = self._parts.sdk.services.find(LANGUAGE)
+        language = self._deps.sdk.services.find(LANGUAGE)
         examples = [f"“{example}”" for example in language.examples()[:3]] if language else []
         able = f" On my own I can do things like {listed(examples, 'or')}." if examples else ""
         return (
@@ -175,7 +194,7 @@ class Turn:
         context = state.context(Stage.BEFORE_OUTPUT)
         context.final_text = whole = self._with_actions(said)
         try:
-            context = state.absorb(await self._parts.hooks.run(context))
+            context = state.absorb(await self._deps.hooks.run(context))
         except VetoedError as error:
             raise VetoedError(self._with_actions(str(error))) from None
         edited = context.final_text if context.response is None else context.response
@@ -186,17 +205,19 @@ class Turn:
         fixed = whole if own_words else self._with_actions("")
         if not edited.startswith(fixed):
             return whole
-        from .honesty import Judge
+        from .claim_check import ClaimChecker
 
-        judge = Judge(self._home.mentions, question=False, command=bool(fixed), other_work=True)
+        checker = ClaimChecker(
+            self._home.mentions, question=False, command=bool(fixed), other_work=True
+        )
         added = edited.removeprefix(fixed)
-        if (kept := judge.without_claims(added)) == added.strip():
+        if (kept := checker.without_claims(added)) == added.strip():
             return edited
         return f"{fixed} {kept}".strip() or "No device was changed."
 
     async def _use_pin(self, pin: str) -> str:
         """A PIN answers this turn's requests or, given alone, the latest ones."""
-        approvals, origin = self._parts.kernel.approvals, self._state.origin
+        approvals, origin = self._deps.kernel.approvals, self._state.origin
         waiting = approvals.asked_in(origin)
         turn = waiting[-1].turn if waiting and not self._state.text else origin.id
         if not (waiting := [approval for approval in waiting if approval.turn == turn]):
@@ -222,7 +243,7 @@ class Turn:
         return f"{self._home.describe(actions, self._state.origin.actor)} {said}".strip()
 
     def _reply(self, said: str) -> Reply:
-        state, redact = self._state, self._parts.kernel.secrets.redact
+        state, redact = self._state, self._deps.kernel.secrets.redact
         return Reply(
             redact(said),
             state.origin.conversation,
@@ -234,9 +255,9 @@ class Turn:
         )
 
     def _record(self, reply: Reply, seconds: float, stages: list[StageTime]) -> None:
-        state, secrets = self._state, self._parts.kernel.secrets
+        state, secrets = self._state, self._deps.kernel.secrets
         record = TurnRecord(
-            self._parts.sdk.clock.time() - seconds,
+            self._deps.sdk.clock.time() - seconds,
             secrets.redact(state.text),
             reply,
             tuple(state.steps),
@@ -244,15 +265,15 @@ class Turn:
             state.no_memory,
             tuple(map(secrets.redact, state.errors)),
             tuple(stages),
-            self._parts.news.is_private(state.origin.id, first_hand=True),
+            self._deps.turn_events.is_private(state.origin.id, first_hand=True),
         )
-        kept = self._parts.log.add(state.origin, record)
-        if not kept.no_memory and (memory := self._parts.sdk.services.find(MEMORY)):
-            memory.keep(exchange(self._parts, state, reply.response))
+        kept = self._deps.log.add(state.origin, record)
+        if not kept.no_memory and (memory := self._deps.sdk.services.find(MEMORY)):
+            memory.keep(exchange(self._deps, state, reply.response))
 
 
-def announce(parts: Parts, reply: Reply, origin: Origin) -> None:
-    parts.news.tell(
+def announce(deps: Deps, reply: Reply, origin: Origin) -> None:
+    deps.turn_events.tell(
         "agent_output",
         origin,
         content=reply.response,
@@ -261,3 +282,10 @@ def announce(parts: Parts, reply: Reply, origin: Origin) -> None:
         actions=reply.actions,
         follow_up=reply.follow_up,
     )
+
+
+def _reminds(plan: Plan | Unplaced) -> bool:
+    """Whether it sets a timer or a rule that has a message for its maker."""
+    calls = plan.calls if isinstance(plan, Plan) else ()
+    setting = (call.arguments for call in calls if call.name in ("timer_set", "rule_save"))
+    return any("message" in step for given in setting for step in (given, *given.get("then", ())))

@@ -10,10 +10,11 @@ from typing import Any
 import click
 from msgspec import structs
 
-from .. import __version__
-from ..sdk import HubError, InvalidError
-from ..sdk._hub import signatures
-from ..sdk._hub.packages import PackageError
+from homeagent_edge import __version__
+from homeagent_edge.sdk import HubError, InvalidError
+from homeagent_edge.support import signatures
+from homeagent_edge.support.errors import PackageError
+
 from . import sdks
 from .build import build as build_project
 from .project import FILE_NAME, Project, read_project
@@ -124,7 +125,7 @@ def debug(
 @click.option("--key", type=_FILE, help="An Ed25519 key. By default your own, made on first use.")
 def sign(packages: tuple[Path, ...], key: Path | None) -> None:
     """Sign PACKAGES in place (by default, this project's), and print the public key."""
-    from ..sdk._hub import signing_keys as keys
+    from homeagent_edge.support import signing_keys as keys
 
     if not packages:
         outdir = Path(_project(Path()).options.outdir)

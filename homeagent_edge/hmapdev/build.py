@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from ..host.packages.package import (
+from homeagent_edge.contracts.installed import InstalledManifest
+from homeagent_edge.host.packages.package import (
     CONTENTS,
     MANIFEST,
     PROGRAM,
@@ -17,9 +18,9 @@ from ..host.packages.package import (
     Contents,
     check_program,
 )
-from ..sdk import InvalidError, parse_text
-from ..sdk._hub.installed import InstalledManifest
-from ..sdk._hub.zips import make_zip
+from homeagent_edge.sdk import InvalidError, parse_text
+from homeagent_edge.support.zips import make_zip
+
 from . import sdks
 from .project import FILE_NAME, LOCK_NAME, OLDEST_PYTHON, Project, architectures
 from .wheels import Wheels

@@ -8,7 +8,8 @@ from typing import Any
 import click
 import msgspec
 
-from ..sdk import HubError, parse_json
+from homeagent_edge.sdk import HubError, parse_json
+
 from .testing import Bench
 
 

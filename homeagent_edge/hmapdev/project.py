@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ..host.packages.package import check_manifest
-from ..sdk import InvalidError, parse_json, parse_text
-from ..sdk._hub.installed import InstalledManifest
+from homeagent_edge.contracts.installed import InstalledManifest
+from homeagent_edge.host.packages.package import check_manifest
+from homeagent_edge.sdk import InvalidError, parse_json, parse_text
 
 FILE_NAME = "plg.json"
 LOCK_NAME = "plg.lock"

@@ -2,13 +2,16 @@
 
 import json
 import re
+import textwrap
 from pathlib import Path
 
-from ..host.discovery import built_ins
-from ..host.packages.package import check_manifest
-from ..host.profile import KERNEL_PARTS
-from ..sdk import ConflictError, InvalidError
-from ..sdk._hub.installed import InstalledManifest
+from homeagent_edge.contracts.installed import InstalledManifest
+from homeagent_edge.host.discovery import built_ins
+from homeagent_edge.host.packages.package import check_manifest
+from homeagent_edge.host.profile import KERNEL_PARTS
+from homeagent_edge.sdk import ConflictError, InvalidError
+from homeagent_plugin.api import CALLS
+
 from . import sdks
 from .project import FILE_NAME
 
@@ -40,7 +43,13 @@ def scaffold(folder: Path, *, lua: bool) -> None:
     for file in (entry, "README.md", "test_plugin.py"):
         files[file] = (_TEMPLATES / f"{file}.txt").read_text().replace("{{name}}", name)
     if lua:
-        files["sdk.lua"] = (sdks.known()[sdks.current()] / "sdk.lua").read_text()
+        files["sdk.lua"] = lua_mock(sdks.known()[sdks.current()])
     folder.mkdir(parents=True, exist_ok=True)
     for file, text in files.items():
         (folder / file).write_text(text)
+
+
+def lua_mock(client: Path) -> str:
+    names = textwrap.fill(" ".join(call.name for call in CALLS), 100)
+    mock = (client / "sdk.lua").read_text()
+    return re.sub(r'local CALLS = "".*', f"local CALLS = [[\n{names}\n]]", mock)

@@ -9,9 +9,8 @@ from pathlib import Path
 from packaging.version import Version
 
 import homeagent_plugin
-
-from .. import __version__
-from ..sdk import ConflictError, InvalidError, NotFoundError
+from homeagent_edge import __version__
+from homeagent_edge.sdk import ConflictError, InvalidError, NotFoundError
 
 CLIENT = "homeagent_plugin"
 

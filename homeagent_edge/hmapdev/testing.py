@@ -16,15 +16,26 @@ from urllib.parse import quote
 
 import msgspec
 
-from ..app import Hub
-from ..host.discovery import Candidate, built_ins
-from ..host.packages.package import Package, this_architecture, this_python
-from ..host.profile import Profile, write_profile
-from ..sdk import DeviceInfo, Event, HubError, Launch, Manifest, Origin, Plugin, Request, Sdk
-from ..sdk._hub.installed import GRANTABLE, RUNNERS, InstalledManifest
-from ..sdk._hub.packages import PACKAGES, Order, Source
-from ..sdk._hub.zips import open_zip
-from ..sdk.testing import FakeClock, FakeDriver
+from homeagent_edge.app import Hub
+from homeagent_edge.contracts.installed import GRANTABLE, RUNNERS, InstalledManifest
+from homeagent_edge.contracts.packages import PACKAGES, Order, Source
+from homeagent_edge.host.discovery import Candidate, built_ins
+from homeagent_edge.host.packages.package import Package, this_architecture, this_python
+from homeagent_edge.host.profile import Profile, write_profile
+from homeagent_edge.sdk import (
+    DeviceInfo,
+    Event,
+    HubError,
+    Launch,
+    Manifest,
+    Origin,
+    Plugin,
+    Request,
+    Sdk,
+)
+from homeagent_edge.sdk.testing import FakeClock, FakeDriver
+from homeagent_edge.support.zips import open_zip
+
 from .build import build
 from .project import read_project
 

@@ -3,11 +3,13 @@
 import tempfile
 from pathlib import Path
 
-from ..host.packages.package import PROGRAM, Package, architecture_of, check_python
-from ..sdk._hub.installed import GRANTABLE
-from ..sdk._hub.packages import MAX_PACKAGE_BYTES, PackageError
-from ..sdk._hub.signatures import signature_of
-from ..sdk._hub.zips import open_zip
+from homeagent_edge.contracts.installed import GRANTABLE
+from homeagent_edge.contracts.packages import MAX_PACKAGE_BYTES
+from homeagent_edge.host.packages.package import PROGRAM, Package, architecture_of, check_python
+from homeagent_edge.support.errors import PackageError
+from homeagent_edge.support.signatures import signature_of
+from homeagent_edge.support.zips import open_zip
+
 from .scaffold import check_free
 
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import msgspec
 
-from ..sdk import Area, ConflictError
-from ..sdk._hub import names
-from ..sdk._hub.kernel import Store
+from homeagent_edge.contracts.kernel import Store
+from homeagent_edge.sdk import Area, ConflictError
+from homeagent_edge.text import names
 
 _USUAL_ROOMS = {
     *"attic balcony basement bathroom bedroom cellar closet conservatory corridor den".split(),
@@ -22,7 +22,7 @@ _QUALIFIERS = {
     *"baby back big boys childrens downstairs front girls guest kids main master".split(),
     *"second small spare upstairs".split(),
 }
-_LONGEST_NAME_WORDS = 4
+_MAX_NAME_WORDS = 4
 _KEPT_SUGGESTIONS = 16_384
 
 
@@ -63,7 +63,7 @@ class Areas:
 
     def _suggest(self, device_name: str) -> str | None:
         words = names.fold(device_name).split()
-        for size in range(_LONGEST_NAME_WORDS, 0, -1):
+        for size in range(_MAX_NAME_WORDS, 0, -1):
             for start in range(len(words) - size + 1):
                 end = start + size
                 phrase = " ".join(words[start:end])

@@ -1,4 +1,4 @@
-"""The one way to a device: check, ask the policy, send, and wait for the device's own word."""
+"""Sends a command to a device: checks it, gets any approval, and waits for confirmation."""
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,16 +6,18 @@ from typing import Any
 
 from msgspec import structs
 
-from ..kernel import policy
-from ..kernel.core import Kernel
-from ..sdk import HOUSEHOLD, Action, Actor, Device, HubError, Origin, Sdk, State
-from ..sdk._hub.scope import contain
-from ..sdk._hub.units import in_fahrenheit
-from ..sdk.devices import Status
+from homeagent_edge.contracts.devices import Status
+from homeagent_edge.contracts.scope import contain
+from homeagent_edge.contracts.units import in_fahrenheit
+from homeagent_edge.kernel import roles
+from homeagent_edge.kernel.core import Kernel
+from homeagent_edge.sdk import HOUSEHOLD, Action, Actor, Device, HubError, Origin, Sdk, State
+
 from . import values, wording
-from .link import Link
+from .confirmation import AFTERMATH_SECONDS, PendingCommand, ReportTracker
+from .driver_link import Link
+from .guarded_devices import is_safe, needs_approval
 from .registry import Registry
-from .tracking import AFTERMATH_SECONDS, Command, Tracker
 
 CONFIRM_SECONDS = 2.8
 """Just short of three, so that the reply is out within three."""
@@ -36,7 +38,7 @@ class Commands:
         kernel: Kernel,
         registry: Registry,
         links: Mapping[str, Link],
-        tracker: Tracker,
+        tracker: ReportTracker,
     ) -> None:
         self._sdk = sdk
         self._kernel = kernel
@@ -44,7 +46,7 @@ class Commands:
         self._links = links
         self._tracker = tracker
         self._ledgers: dict[str, dict[str, Action]] = {}
-        self._held: dict[str, Command] = {}
+        self._held: dict[str, PendingCommand] = {}
         """Those that wait for a person, by the approval's id."""
 
     @contextlib.contextmanager
@@ -60,7 +62,7 @@ class Commands:
             actions,
             pin=self._kernel.pin.is_set,
             fahrenheit=in_fahrenheit(self._kernel.settings),
-            approver=policy.may_approve(to),
+            approver=roles.may_approve(to),
         )
 
     def wish(self, name: str, changes: State, *, past: bool = False) -> str:
@@ -117,20 +119,20 @@ class Commands:
         for approval in list(self._held):
             self._kernel.approvals.drop(approval, "replaced")
 
-    def _command(self, device_id: str, changes: State, origin: Origin) -> Command:
+    def _command(self, device_id: str, changes: State, origin: Origin) -> PendingCommand:
         device = self._registry.record(device_id).device
         wanted = values.checked(device, changes)
         summary = self.wish(device.name, wanted)
         entry = self._kernel.audit.entry("action", summary, origin, device.id, set=wanted)
         action = Action(entry.id, device.id, device.name, wanted, "unconfirmed")
-        return Command(device, wanted, origin, entry, action)
+        return PendingCommand(device, wanted, origin, entry, action)
 
     def _must_wait(self, device: Device, wanted: State, origin: Origin) -> bool:
         reaches_others = device.members or any(device.properties[name].setting for name in wanted)
         related = self._registry.related(device) if reaches_others else ()
-        return policy.needs_approval(origin, device, wanted, related)
+        return needs_approval(origin, device, wanted, related)
 
-    def _overtaken(self, command: Command) -> bool:
+    def _overtaken(self, command: PendingCommand) -> bool:
         """Local commands do not wait for a slow model, which must then not reverse them."""
         latest, origin = self._tracker.latest.get(command.device.id), command.origin
         return (
@@ -140,7 +142,7 @@ class Commands:
             and latest.origin.asked_at > origin.asked_at
         )
 
-    def _hold(self, command: Command) -> Action:
+    def _hold(self, command: PendingCommand) -> Action:
         async def approved(by: Origin) -> Action:
             del self._held[approval.id]
             command.entry.detail["approved_by"] = by.actor.name if by.via == "direct" else "the PIN"
@@ -165,9 +167,9 @@ class Commands:
         self._held[approval.id] = command
         return self._settle(command, "awaiting_approval", approval=approval.id)
 
-    async def _send(self, command: Command, *, guarded: bool = False) -> Action:
+    async def _send(self, command: PendingCommand, *, guarded: bool = False) -> Action:
         device = command.device
-        opens = not policy.is_safe(command.changes)  # a lock need not wait for the card
+        opens = not is_safe(command.changes)  # a lock need not wait for the card
         if (guarded or device.guarded) and opens and not self._obstacle(command):
             await self._kernel.audit.commit(structs.replace(command.entry, status="unconfirmed"))
         if obstacle := self._obstacle(command):
@@ -191,7 +193,7 @@ class Commands:
             await self._kernel.audit.commit(command.entry)
         return command.action
 
-    def _obstacle(self, command: Command) -> str | None:
+    def _obstacle(self, command: PendingCommand) -> str | None:
         record = self._registry.records.get(command.device.id)
         if record is None or not all(map(record.device.can_set, command.changes)):
             return "it has been removed"
@@ -199,7 +201,7 @@ class Commands:
             return self._links[record.device.driver].offline or "it is unavailable"
         return None
 
-    async def _transmit(self, command: Command, *, wait: bool) -> None:
+    async def _transmit(self, command: PendingCommand, *, wait: bool) -> None:
         driver = self._links[command.device.driver].driver
         key = self._registry.records[command.device.id].info.key
         try:
@@ -215,7 +217,7 @@ class Commands:
             self._sdk.log.exception("%s could not send to %s", driver.name, command.device.name)
             command.failure = "its driver went wrong; see the hub's log"
 
-    def _conclude(self, command: Command, confirmable: bool) -> None:
+    def _conclude(self, command: PendingCommand, confirmable: bool) -> None:
         if command.failure:
             self._settle(command, "failed", command.failure)
         elif command.answered.is_set():
@@ -228,7 +230,7 @@ class Commands:
             return
         self._tracker.release(command)
 
-    async def _keep_listening(self, command: Command) -> None:
+    async def _keep_listening(self, command: PendingCommand) -> None:
         limit = command.sent_at + (SLOW_SECONDS if command.slow else AFTERMATH_SECONDS)
         with contextlib.suppress(TimeoutError):
             async with self._sdk.clock.timeout(limit - self._sdk.clock.monotonic()):
@@ -247,7 +249,7 @@ class Commands:
 
     def _settle(
         self,
-        command: Command,
+        command: PendingCommand,
         status: Status,
         detail: str = "",
         *,
@@ -268,7 +270,7 @@ class Commands:
         self._sdk.events.publish("action", {"action": action, "cause": command.origin})
         return action
 
-    def _follow_up(self, command: Command) -> None:
+    def _follow_up(self, command: PendingCommand) -> None:
         text = self.describe([command.action])
         self._sdk.events.publish(
             "action_followed_up", {"action": command.action, "cause": command.origin, "text": text}

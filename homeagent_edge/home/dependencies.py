@@ -1,14 +1,15 @@
-"""What depends on each device: named when it goes away, and moved to its replacement."""
+"""Warns when a device that rules, scenes or timers use is gone, and replaces it."""
 
 import asyncio
 from collections.abc import Iterable
 
-from ..kernel.core import Kernel
-from ..sdk import ConflictError, Device, Event, NotFoundError, Origin, Role, Sdk, Undo
-from ..sdk._hub import names
-from ..sdk._hub.home import Dependents, Use
-from ..sdk._hub.kernel import HOST, Offer
-from ..sdk._hub.words import listed, sentence
+from homeagent_edge.contracts.home import Dependents, Use
+from homeagent_edge.contracts.kernel import Offer
+from homeagent_edge.kernel.core import Kernel
+from homeagent_edge.sdk import ConflictError, Device, Event, NotFoundError, Origin, Role, Sdk, Undo
+from homeagent_edge.text import names
+from homeagent_edge.text.words import listed, sentence
+
 from .registry import Registry
 
 REVIEW_SECONDS = 0.2
@@ -69,7 +70,7 @@ class Dependencies:
     def _on_change(self, event: Event | None) -> None:
         async def review() -> None:
             await asyncio.sleep(REVIEW_SECONDS)
-            while not self._sdk.services.get(HOST).ready:  # noqa: ASYNC110
+            while not self._sdk.ready:  # noqa: ASYNC110
                 await asyncio.sleep(REVIEW_SECONDS)
             self._review = None
             self._warn()

@@ -1,13 +1,14 @@
-"""Finding devices by name, and choosing the few that a model needs to hear about."""
+"""Finds devices by name, and picks the few that a model's prompt should list."""
 
 import json
 import math
 from collections import defaultdict
 
-from ..sdk import Device, InvalidError, NotFoundError, Value
-from ..sdk._hub.models import estimate_tokens
-from ..sdk._hub.names import fold
-from ..sdk._hub.words import listed
+from homeagent_edge.contracts.models import estimate_tokens
+from homeagent_edge.sdk import Device, InvalidError, NotFoundError, Value
+from homeagent_edge.text.names import fold
+from homeagent_edge.text.words import listed
+
 from .registry import Registry
 
 BRIEFING_TOKENS = 350

@@ -1,9 +1,10 @@
 """Registers the home as a plugin."""
 
-from ..kernel.core import KERNEL
-from ..sdk import Event, Plugin, Reply, Sdk
-from ..sdk._hub.agent import AGENT
-from ..sdk._hub.home import HOME
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.kernel.core import KERNEL
+from homeagent_edge.sdk import Event, Plugin, Reply, Sdk
+
 from .routes import HomeRoutes
 from .service import Home
 from .tools import device_tools

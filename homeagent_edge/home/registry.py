@@ -1,4 +1,4 @@
-"""Every device: what its driver says of it, with what people chose laid on top."""
+"""All devices: each driver's description, with users' names, rooms and guards applied."""
 
 import asyncio
 from collections import defaultdict
@@ -9,16 +9,17 @@ from functools import lru_cache
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
 
-from ..sdk import Area, Device, DeviceInfo, NotFoundError, Property, Value
-from ..sdk._hub import names
-from ..sdk._hub.home import guarded_by_default
-from ..sdk._hub.kernel import Store
+from homeagent_edge.contracts.home import guarded_by_default
+from homeagent_edge.contracts.kernel import Store
+from homeagent_edge.sdk import Area, Device, DeviceInfo, NotFoundError, Property, Value
+from homeagent_edge.text import names
+
 from .areas import Areas
 
 MAX_GONE = 2000
 
 
-class Choices(Struct, frozen=True, forbid_unknown_fields=True):
+class UserEdits(Struct, frozen=True, forbid_unknown_fields=True):
     """What a person has decided about a device. What is unset follows the driver."""
 
     name: str | UnsetType = UNSET
@@ -55,7 +56,7 @@ class Registry:
         self.areas = Areas(store)
         self._store = store
         self._on_change = on_change
-        self._choices: dict[str, Choices] = {}
+        self._choices: dict[str, UserEdits] = {}
         self._remembered: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._gone: dict[str, Device] = {}
         """As they last were. Those that their driver dropped are also stored."""
@@ -65,7 +66,7 @@ class Registry:
     async def load(self) -> None:
         await self.areas.load()
         for device, choices in await self._store.query("SELECT device, choices FROM home_choices"):
-            self._choices[device] = msgspec.json.decode(choices, type=Choices)
+            self._choices[device] = msgspec.json.decode(choices, type=UserEdits)
         for driver, key, info in await self._store.query(
             "SELECT driver, key, info FROM home_devices ORDER BY rowid"
         ):
@@ -83,7 +84,7 @@ class Registry:
 
     async def inherit(self, old: str, new: str) -> None:
         """A replacement gets what people chose for the old device. It never loses a guard."""
-        choices = self._choices.get(old, Choices())
+        choices = self._choices.get(old, UserEdits())
         guarded = (gone := self.gone(old)) and gone.guarded
         await self.choose(new, structs.replace(choices, guarded=guarded or UNSET))
 
@@ -169,7 +170,7 @@ class Registry:
             self._remembered[driver][key] = msgspec.json.encode(record.info).decode()
         self._changed()
 
-    async def choose(self, device: str, change: Choices) -> Device:
+    async def choose(self, device: str, change: UserEdits) -> Device:
         async with self._choosing:
             record = self.record(device)
             if isinstance(change.area, str):
@@ -177,7 +178,7 @@ class Registry:
                 if not self.areas.named(area.name):
                     await self.save_area(area)
                 change = structs.replace(change, area=area.name)
-            choices = structs.replace(self._choices.get(device, Choices()), **change.given())
+            choices = structs.replace(self._choices.get(device, UserEdits()), **change.given())
             await self._store.execute(
                 "INSERT OR REPLACE INTO home_choices VALUES (?, ?)",
                 (device, msgspec.json.encode(choices).decode()),
@@ -196,7 +197,7 @@ class Registry:
     async def remove_area(self, area: Area) -> None:
         for device in self.devices():
             if device.area == area.name:
-                await self.choose(device.id, Choices(area=None))
+                await self.choose(device.id, UserEdits(area=None))
         await self.areas.remove(area)
         self._changed()
 

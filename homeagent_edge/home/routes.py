@@ -4,13 +4,14 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType, structs
 
-from ..kernel.audit import Audit
-from ..sdk import Area, InvalidError, NotFoundError, Request, Role, Sdk
-from ..sdk._hub import names
-from .registry import Choices
+from homeagent_edge.kernel.audit import Audit
+from homeagent_edge.sdk import Area, InvalidError, NotFoundError, Request, Role, Sdk
+from homeagent_edge.text import names
+
+from .registry import UserEdits
 from .service import Home
 
-MOST_ALIASES = 20
+MAX_ALIASES = 20
 
 
 class AreaChange(Struct, forbid_unknown_fields=True):
@@ -23,8 +24,8 @@ class Replacement(Struct, forbid_unknown_fields=True):
 
 
 def _aliases(aliases: tuple[str, ...]) -> tuple[str, ...]:
-    if len(aliases) > MOST_ALIASES:
-        raise InvalidError(f"at most {MOST_ALIASES} aliases are allowed")
+    if len(aliases) > MAX_ALIASES:
+        raise InvalidError(f"at most {MAX_ALIASES} aliases are allowed")
     return tuple(dict.fromkeys(names.checked(alias, "an alias") for alias in aliases))
 
 
@@ -56,7 +57,7 @@ class HomeRoutes:
         return self._registry.record(request.params["id"]).device
 
     async def change_device(self, request: Request) -> object:
-        change = request.json(Choices)
+        change = request.json(UserEdits)
         change = structs.replace(
             change,
             name=UNSET if change.name is UNSET else names.checked(change.name, "a device's name"),

@@ -1,15 +1,16 @@
-"""The `home` service, as other plugins see it."""
+"""Implements the `home` service for other plugins."""
 
 import asyncio
 
-from ..kernel.core import Kernel
-from ..sdk import Action, Area, ConflictError, Device, Driver, Origin, Sdk, State, Undo
+from homeagent_edge.kernel.core import Kernel
+from homeagent_edge.sdk import Action, Area, ConflictError, Device, Driver, Origin, Sdk, State, Undo
+
 from .commands import Commands
+from .confirmation import ReportTracker
 from .dependencies import Dependencies
-from .link import Link
+from .driver_link import Link
 from .lookup import Lookup
 from .registry import Registry
-from .tracking import Tracker
 from .undo import Undoer
 from .why import Explainer
 
@@ -19,7 +20,7 @@ class Home:
         self._sdk, self._bus = sdk, kernel.bus
         self._links: dict[str, Link] = {}
         self._announcement: asyncio.Task[None] | None = None
-        self._tracker = Tracker(sdk.clock, kernel.audit, sdk.events.publish)
+        self._tracker = ReportTracker(sdk.clock, kernel.audit, sdk.events.publish)
         self.registry = Registry(kernel.store, self._announce_change)
         self.lookup = Lookup(self.registry)
         commands = self._commands = Commands(sdk, kernel, self.registry, self._links, self._tracker)

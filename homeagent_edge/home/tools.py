@@ -1,12 +1,17 @@
 """The tools through which models and the local parser reach devices."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from ..sdk import Origin, Role, Tool
+from msgspec import Meta, Struct
+
+from homeagent_edge.sdk import Origin, Role, Tool, typed_tool
+from homeagent_edge.sdk.typed_tools import NoArguments
+
 from .service import Home
 
 _FLAG = {"type": "boolean"}
 _PERCENT = {"type": "number", "description": "percent"}
+# Written out, since it also takes whatever other properties a device has.
 _SET_PARAMETERS = {
     "type": "object",
     "properties": {
@@ -26,21 +31,21 @@ _SET_PARAMETERS = {
     },
     "required": ["device"],
 }
-_WHY_PARAMETERS = {
-    "type": "object",
-    "properties": {
-        "device": {"type": "string"},
-        "property": {"type": "string"},
-        "to": {"type": "boolean", "description": "the last change to this value"},
-    },
-    "required": ["device"],
-}
+
+
+class _Search(Struct):
+    query: str = ""
+
+
+class _Why(Struct):
+    device: str
+    property: str = ""
+    to: Annotated[bool, Meta(description="the last change to this value")] | None = None
 
 
 def device_tools(home: Home) -> list[Tool]:
-    async def find(arguments: dict[str, Any], origin: Origin) -> str:
-        query = arguments.get("query")
-        found = home.lookup.matching(query) if query else home.devices()
+    async def find(asked: _Search, origin: Origin) -> str:
+        found = home.lookup.matching(asked.query) if asked.query else home.devices()
         return home.lookup.listing(found, "narrow the query")
 
     async def change(arguments: dict[str, Any], origin: Origin) -> object:
@@ -48,21 +53,19 @@ def device_tools(home: Home) -> list[Tool]:
         changes = {name: value for name, value in arguments.items() if name != "device"}
         return await home.set(device.id, changes, origin)
 
-    async def undo(arguments: dict[str, Any], origin: Origin) -> str:
+    async def undo(asked: NoArguments, origin: Origin) -> str:
         return await home.undoer.undo_latest(origin)
 
-    async def why(arguments: dict[str, Any], origin: Origin) -> str:
-        device = home.find(arguments["device"], origin.area)
-        name, to = arguments.get("property", ""), arguments.get("to")
-        return (await home.why(device, origin.actor, name, to)).text
+    async def why(asked: _Why, origin: Origin) -> str:
+        device = home.find(asked.device, origin.area)
+        return (await home.why(device, origin.actor, asked.property, asked.to)).text
 
-    query = {"type": "object", "properties": {"query": {"type": "string"}}}
     return [
-        Tool(
+        typed_tool(
             "device_find",
             "Look up devices and their state by name, room or kind.",
             find,
-            query,
+            _Search,
             read_only=True,
             parallel_safe=True,
             no_memory=True,
@@ -75,12 +78,18 @@ def device_tools(home: Home) -> list[Tool]:
             parallel_safe=True,
             no_memory=True,
         ),
-        Tool("device_undo", "Undo the last change in this conversation.", undo, no_memory=True),
-        Tool(
+        typed_tool(
+            "device_undo",
+            "Undo the last change in this conversation.",
+            undo,
+            NoArguments,
+            no_memory=True,
+        ),
+        typed_tool(
             "device_why",
             "Say who or which rule last changed a device, and when.",
             why,
-            _WHY_PARAMETERS,
+            _Why,
             read_only=True,
             parallel_safe=True,
             on_demand=True,

@@ -1,4 +1,4 @@
-"""Taking things back: one action by its id, or a conversation's latest turn."""
+"""Undoes one action by its id, or a conversation's latest turn."""
 
 import asyncio
 import contextlib
@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from ..kernel.audit import Audit, Entry
-from ..sdk import (
+from homeagent_edge.kernel.audit import Audit, AuditEntry
+from homeagent_edge.sdk import (
     Action,
     Clock,
     ConflictError,
@@ -20,7 +20,8 @@ from ..sdk import (
     State,
     new_id,
 )
-from ..sdk._hub.words import sentence
+from homeagent_edge.text.words import sentence
+
 from .commands import Commands
 from .registry import Registry
 
@@ -100,7 +101,7 @@ class Undoer:
             self._audit.note(structs.replace(entry, detail=entry.detail | {"undone": True}))
         return action
 
-    async def _overtaken(self, entry: Entry, origin: Origin) -> bool:
+    async def _overtaken(self, entry: AuditEntry, origin: Origin) -> bool:
         """Whether someone or something else has changed the same thing since."""
         device = self._registry.record(entry.device or "").device
         reached = {device.id, *device.members}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..sdk import Device, InvalidError, Property, State, Value
-from ..sdk._hub.color import is_white
+from homeagent_edge.sdk import Device, InvalidError, Property, State, Value
+from homeagent_edge.sdk.color import is_white
 
 _COLOR = re.compile(r"#[0-9a-fA-F]{6}")
-_LONGEST_TEXT = 1000
+_MAX_TEXT = 1000
 _ANY_WHITE = range(1000, 20001)
 
 
@@ -58,8 +58,8 @@ def _value(device: Device, item: Property, value: Value) -> Any:
             raise InvalidError(f"{what} must be one of: {', '.join(item.choices)}")
         case "color" if not (isinstance(value, str) and _COLOR.fullmatch(value)):
             raise InvalidError(f"{what} must be written like #ff8800")
-        case "text" if not (isinstance(value, str) and len(value) <= _LONGEST_TEXT):
-            raise InvalidError(f"{what} must be text of at most {_LONGEST_TEXT} characters")
+        case "text" if not (isinstance(value, str) and len(value) <= _MAX_TEXT):
+            raise InvalidError(f"{what} must be text of at most {_MAX_TEXT} characters")
     return value
 
 

@@ -1,11 +1,12 @@
-"""Why a device is as it is, from the audit trail."""
+"""Answers "why is it on?" from the audit trail."""
 
 from msgspec import Struct
 
-from ..kernel.audit import Audit, Cause, Entry
-from ..sdk import HOUSEHOLD, Actor, Clock, Device, InvalidError, Value
-from ..sdk._hub.times import moment_in_words
-from ..sdk._hub.words import sentence
+from homeagent_edge.kernel.audit import Audit, AuditEntry, Cause
+from homeagent_edge.sdk import HOUSEHOLD, Actor, Clock, Device, InvalidError, Value
+from homeagent_edge.text.times import moment_in_words
+from homeagent_edge.text.words import sentence
+
 from . import values
 from .commands import Commands
 from .registry import Registry
@@ -17,7 +18,7 @@ _SWITCH_ON = {"brightness", "speed", "color", "color_temp"}
 
 class Explanation(Struct, frozen=True):
     text: str
-    entry: Entry | None = None
+    entry: AuditEntry | None = None
 
 
 class Explainer:
@@ -66,7 +67,7 @@ class Explainer:
             unseen = f"I have no record that {device.name} was changed."
         return Explanation(f"{unseen} My last record: {self._told(device, entries[0], asker)}")
 
-    async def _changes(self, device: Device) -> list[Entry]:
+    async def _changes(self, device: Device) -> list[AuditEntry]:
         """Newest first, with commands to the groups that it is in."""
         entries = await self._audit.recent(_LOOKED_AT, device=device.id)
         for group in self._registry.devices():
@@ -76,7 +77,7 @@ class Explainer:
                 entries.sort(key=lambda entry: -entry.time)
         return [e for e in entries if e.kind == "outside" or _was_sent(e)]
 
-    def _told(self, device: Device, entry: Entry, asker: Actor) -> str:
+    def _told(self, device: Device, entry: AuditEntry, asker: Actor) -> str:
         when = moment_in_words(self._clock, entry.time)
         target = self._registry.records.get(entry.device or "")
         name, changes = (target.device if target else device).name, entry.detail["set"]
@@ -90,11 +91,11 @@ class Explainer:
         return sentence(f"{_subject(cause, asker)} {deed} {when}{_means(cause)}{approval}")
 
 
-def _was_sent(entry: Entry) -> bool:
+def _was_sent(entry: AuditEntry) -> bool:
     return entry.kind == "action" and entry.status in ("confirmed", "unconfirmed")
 
 
-def _result(entry: Entry, name: str) -> Value:
+def _result(entry: AuditEntry, name: str) -> Value:
     """What the entry made of this property, if anything."""
     changes: dict[str, Value] = entry.detail["set"]
     if name in changes:
@@ -106,7 +107,7 @@ def _result(entry: Entry, name: str) -> Value:
     return None
 
 
-def _was_so_already(entry: Entry, name: str) -> bool:
+def _was_so_already(entry: AuditEntry, name: str) -> bool:
     before = entry.detail.get("undo") or {}
     if name == "on" and _result(entry, name) and before:
         return before.get("on") is not False

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..sdk import Action, State, Value
-from ..sdk._hub.units import degrees
-from ..sdk._hub.words import color_name, listed, sentence
+from homeagent_edge.contracts.units import degrees
+from homeagent_edge.sdk import Action, State, Value
+from homeagent_edge.text.words import color_name, listed, sentence
 
 _VERBS: dict[tuple[str, object], tuple[str, str]] = {
     ("on", True): ("turn on", "turned on"),

@@ -1,1 +1,1 @@
-"""Finding plugins, and starting and stopping them in order."""
+"""Finds, installs, starts and stops plugins."""

@@ -1,14 +1,14 @@
-"""A plugin's own description of a setting, turned into one of the hub's."""
+"""Converts a setting that a plugin's manifest describes into one of the hub's."""
 
 import re
 from typing import Any
 
 import msgspec
 
-from ..sdk import InvalidError, Setting
-from ..sdk._hub.installed import ConfigField
+from homeagent_edge.contracts.installed import ConfigField
+from homeagent_edge.sdk import InvalidError, Setting
 
-LONGEST_VALUE = 64 * 1024
+MAX_VALUE = 64 * 1024
 _KEY = re.compile(r"[^\x00-\x1f]{1,200}")
 _BLANK: dict[str, Any] = {"boolean": False, "number": 0.0, "multiselect": ()}
 
@@ -30,8 +30,8 @@ def as_setting(key: str, field: ConfigField) -> Setting[Any]:
     def check(value: object) -> None:
         if field.required and value in ("", ()):
             raise InvalidError(f"{key} must not be empty")
-        if len(as_text(value)) > LONGEST_VALUE:
-            raise InvalidError(f"{key} may be at most {LONGEST_VALUE} characters long")
+        if len(as_text(value)) > MAX_VALUE:
+            raise InvalidError(f"{key} may be at most {MAX_VALUE} characters long")
 
     return Setting(
         key,

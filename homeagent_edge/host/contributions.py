@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from ..kernel.bus import Bus
-from ..sdk import InvalidError, NotFoundError, Origin, Role, TooLargeError
+from homeagent_edge.kernel.bus import Bus
+from homeagent_edge.sdk import NotFoundError, Origin, Role, TooLargeError, parse_value
 
-MOST_ITEMS = 32
-MOST_BYTES = 256 * 1024
+MAX_ITEMS = 32
+MAX_BYTES = 256 * 1024
 
 Id = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}\Z")]
 Colour = Annotated[str, Meta(pattern=r"^#([0-9a-fA-F]{3,4}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})\Z")]
@@ -70,15 +70,10 @@ class Contributions:
 
     def put(self, plugin: str, kind: str, given: Mapping[str, Any]) -> None:
         data = {key: value for key, value in given.items() if value not in ({}, None)}
-        try:
-            item = msgspec.convert(data | {"plugin": plugin}, KINDS[kind])
-        except msgspec.ValidationError as error:
-            raise InvalidError(f"one of its {kind} is not as expected: {error}") from None
+        item = parse_value(data | {"plugin": plugin}, KINDS[kind], f"one of its {kind}")
         items = self._items.get(plugin, {}) | {item.id: item}
-        if len(items) > MOST_ITEMS or len(msgspec.json.encode(items)) > MOST_BYTES:
-            raise TooLargeError(
-                f"a plugin may show {MOST_ITEMS} items of {MOST_BYTES} bytes in all"
-            )
+        if len(items) > MAX_ITEMS or len(msgspec.json.encode(items)) > MAX_BYTES:
+            raise TooLargeError(f"a plugin may show {MAX_ITEMS} items of {MAX_BYTES} bytes in all")
         self._replace(plugin, items)
 
     def remove(self, plugin: str, item_id: str | None = None) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack
 from datetime import date, time, timedelta
 
-from ..sdk import Clock, InvalidError, Sdk, Undo
-from ..sdk._hub.scheduler import Job, Scheduler, WallClock
-from ..sdk._hub.times import moments_on
+from homeagent_edge.contracts.scheduler import Job, Scheduler, WallClock
+from homeagent_edge.sdk import Clock, InvalidError, Sdk, Undo
+from homeagent_edge.text.times import moments_on
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",

@@ -10,13 +10,12 @@ from typing import Any
 
 from msgspec import structs
 
-from .. import __version__
-from ..sdk import InvalidError, Manifest, Plugin, parse_json
-from ..sdk._hub.scope import EVERYTHING
+from homeagent_edge import __version__
+from homeagent_edge.contracts.scope import EVERYTHING
+from homeagent_edge.sdk import InvalidError, Manifest, Plugin, parse_json
+from homeagent_edge.support.built_ins import built_in_files
 
 ENTRY_POINTS = "homeagent_edge.plugins"
-_PACKAGE = Path(__file__).parents[1]
-_BUILT_IN = (_PACKAGE, _PACKAGE / "plugins", _PACKAGE.parent / "device_drivers")
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,10 @@ def load(entry: str) -> Any:
 
 def built_ins() -> list[Candidate]:
     found = []
-    for parent in _BUILT_IN:
-        for file in sorted(parent.glob("*/plugin.json")):
-            manifest = parse_json(file.read_bytes(), Manifest, str(file))
-            manifest = structs.replace(manifest, version=__version__, permissions=(EVERYTHING,))
-            found.append(Candidate(manifest, file.parent))
+    for file in built_in_files("plugin.json"):
+        manifest = parse_json(file.read_bytes(), Manifest, str(file))
+        manifest = structs.replace(manifest, version=__version__, permissions=(EVERYTHING,))
+        found.append(Candidate(manifest, file.parent))
     return found
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from ..sdk._hub.installed import BASELINE, GRANTABLE, Rights
-from ..sdk.api_kernel import Storage
+from homeagent_edge.contracts.installed import BASELINE, GRANTABLE, Rights
+from homeagent_edge.sdk.api_kernel import Storage
 
 _PREFIX = "grants/"
 

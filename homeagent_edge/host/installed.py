@@ -1,12 +1,13 @@
-"""A plugin's folder in the data folder, read without running any of it."""
+"""Reads an installed plugin's folder, without running any of its code."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..sdk import HubError, InvalidError, parse_json
-from ..sdk._hub.installed import ENTRIES, NAME, InstalledManifest
+from homeagent_edge.contracts.installed import ENTRIES, NAME, InstalledManifest
+from homeagent_edge.sdk import HubError, InvalidError, parse_json
+
 from .plugin_log import PluginLog
 
 _LEGACY = (".so", ".dylib", ".dll")

@@ -1,4 +1,4 @@
-"""Keeping the right plugins running: in order, and whatever any one of them does."""
+"""Starts and stops plugins in dependency order, and contains their failures."""
 
 import asyncio
 import logging
@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 from msgspec import Struct, structs
 
-from ..kernel.core import Kernel
-from ..kernel.settings import CORE
-from ..sdk import ConflictError, HubError, Manifest, NotFoundError, Origin, Sdk
-from ..sdk._hub.agent import AGENT
-from ..sdk._hub.installed import RUNNERS, TABLE
-from ..sdk._hub.kernel import PluginState
-from ..sdk._hub.scope import Scope, contain
-from ..sdk.api_kernel import Storage
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.installed import RUNNERS, TABLE
+from homeagent_edge.contracts.kernel import PluginState
+from homeagent_edge.contracts.scope import Scope, contain
+from homeagent_edge.kernel.core import Kernel
+from homeagent_edge.kernel.settings import CORE
+from homeagent_edge.sdk import ConflictError, HubError, Manifest, NotFoundError, Origin, Sdk
+from homeagent_edge.sdk.api_kernel import Storage
+
 from .discovery import Candidate, in_build_order
 from .profile import FILE_NAME, KERNEL_PARTS, Profile, read_profile, write_profile
 from .runners import Runners
@@ -90,6 +91,12 @@ class Host:
 
     def is_built_in(self, name: str) -> bool:
         return name in self._known or name in KERNEL_PARTS or name in (CORE, "host")
+
+    def manifests(self) -> list[Manifest]:
+        return [slot.manifest for slot in self._slots.values()]
+
+    def disabled_by(self, name: str) -> str | None:
+        return entry.disabled_by if (entry := self.disabled.get(name)) else None
 
     def is_disabled(self, name: str) -> bool:
         return self.why_disabled(name) is not None

@@ -2,9 +2,10 @@
 
 from msgspec import Struct, structs
 
-from ..kernel.core import Kernel
-from ..sdk import InvalidError, NotFoundError, Request, Role
-from ..sdk._hub.installed import BASELINE, GRANTABLE, expanded
+from homeagent_edge.contracts.installed import BASELINE, GRANTABLE, expanded
+from homeagent_edge.kernel.core import Kernel
+from homeagent_edge.sdk import InvalidError, NotFoundError, Request, Role
+
 from .runners import Runners
 
 

@@ -1,14 +1,14 @@
-"""What one plugin has said lately. It is kept in memory, to spare the card."""
+"""One plugin's recent log lines. They are kept in memory, to spare the card."""
 
 import logging
 from collections import deque
 
 from msgspec import Struct
 
-from ..kernel.core import Kernel
+from homeagent_edge.kernel.core import Kernel
 
 KEPT_LINES = 300
-LONGEST_LINE = 1000
+MAX_LINE = 1000
 PASSED_ON_A_MINUTE = 120
 _LEVELS = {"debug": 10, "warn": 30, "warning": 30, "error": 40}
 
@@ -28,7 +28,7 @@ class PluginLog:
 
     def add(self, level: str, text: str) -> None:
         now, number = self._kernel.clock.time(), _LEVELS.get(level.lower(), logging.INFO)
-        text = self._kernel.secrets.redact(text[: 2 * LONGEST_LINE])[:LONGEST_LINE]
+        text = self._kernel.secrets.redact(text[: 2 * MAX_LINE])[:MAX_LINE]
         self.lines.append(Line(now, logging.getLevelName(number).lower(), text))
         if self._minute != int(now // 60):
             self._minute, self._passed_on = int(now // 60), 0

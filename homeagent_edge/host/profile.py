@@ -6,21 +6,21 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ..kernel.folder import replace_file
-from ..sdk import InvalidError, parse_json, parse_text
+from homeagent_edge.kernel.folder_lock import replace_file
+from homeagent_edge.sdk import InvalidError, parse_json, parse_text
 
 FILE_NAME = "plugins.json"
 KERNEL_PARTS = {"kernel", "store", "bus", "identity", "auth", "policy", "secrets", "audit"}
 
 
-class Entry(Struct, frozen=True, forbid_unknown_fields=True):
+class ProfileEntry(Struct, frozen=True, forbid_unknown_fields=True):
     config: dict[str, Any] = {}
 
 
 # A misspelt "disabled" must not leave a plugin running, so unknown keys are errors.
 class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     disabled: tuple[str, ...] = ()
-    entries: dict[str, Entry] = {}
+    entries: dict[str, ProfileEntry] = {}
 
     def warnings(self, known: set[str]) -> list[str]:
         return [
@@ -56,7 +56,7 @@ def read_profile_for_start(folder: Path) -> tuple[Profile, str]:
     listed = (name for value in given.values() if isinstance(value, list) for name in value)
     entries = given["entries"] if isinstance(given.get("entries"), dict) else {}
     configs = {
-        name: Entry(entry["config"])
+        name: ProfileEntry(entry["config"])
         for name, entry in entries.items()
         if isinstance(entry, dict) and isinstance(entry.get("config"), dict)
     }

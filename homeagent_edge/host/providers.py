@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ..kernel.core import Kernel
-from ..kernel.settings import CORE
-from ..sdk import ConflictError, Setting, Undo
+from homeagent_edge.kernel.core import Kernel
+from homeagent_edge.kernel.settings import CORE
+from homeagent_edge.sdk import ConflictError, Setting, Undo
 
 _SETTINGS = {
     "model": Setting("model_provider", "", "Model provider", description="Blank is the hub's own."),

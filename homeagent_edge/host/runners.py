@@ -1,14 +1,29 @@
-"""The installed plugins: which there are, which may run, and with what rights."""
+"""Loads installed plugins, and decides which may run and with what permissions."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..kernel.core import TIME_ZONE, Kernel
-from ..kernel.settings import CORE, full_key
-from ..sdk import (
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.installed import (
+    BASELINE,
+    GRANTABLE,
+    NAME,
+    InstalledState,
+    Rights,
+    expanded,
+)
+from homeagent_edge.contracts.kernel import Offer
+from homeagent_edge.contracts.manifest import installed_folder
+from homeagent_edge.contracts.memory import MEMORY
+from homeagent_edge.contracts.packages import KEYLESS
+from homeagent_edge.contracts.scope import Tasks
+from homeagent_edge.kernel.core import TIME_ZONE, Kernel
+from homeagent_edge.kernel.settings import CORE, full_key
+from homeagent_edge.sdk import (
     BusyError,
     ConflictError,
     Event,
@@ -19,33 +34,17 @@ from ..sdk import (
     Sdk,
     Undo,
 )
-from ..sdk._hub.agent import AGENT
-from ..sdk._hub.folders import installed_folder
-from ..sdk._hub.home import HOME
-from ..sdk._hub.installed import (
-    BASELINE,
-    GRANTABLE,
-    NAME,
-    InstalledState,
-    Rights,
-    expanded,
-)
-from ..sdk._hub.kernel import Offer
-from ..sdk._hub.memory import MEMORY
-from ..sdk._hub.packages import KEYLESS
-from ..sdk._hub.scope import Tasks
-from ..sdk._hub.words import listed
-from ..sdk.api_kernel import Storage
+from homeagent_edge.sdk.api_kernel import Storage
+from homeagent_edge.text.words import listed
+
 from .contributions import Contributions
-from .forms import Forms
 from .grants import Grants
 from .installed import names_in, read_installed
+from .plugin_host import Switches
 from .plugin_log import PluginLog
+from .plugin_settings import PluginSettings
 from .providers import Providers
 from .supervisor import Supervisor
-
-if TYPE_CHECKING:
-    from .lifecycle import Host
 
 BOOT_SECONDS = 10
 """How long the hub's readiness waits for them."""
@@ -55,10 +54,10 @@ ZONE_SECONDS = 2
 
 
 class Runners:
-    def __init__(self, kernel: Kernel, host: "Host", storage: Storage) -> None:
+    def __init__(self, kernel: Kernel, host: Switches, storage: Storage) -> None:
         self.kernel, self.host = kernel, host
         self.tasks = Tasks(logging.getLogger("homeagent.host"))
-        self.forms = Forms(kernel)
+        self.plugin_settings = PluginSettings(kernel)
         self.contributions = Contributions(kernel.bus)
         self.providers = Providers(kernel)
         self.units: dict[str, Supervisor] = {}
@@ -101,14 +100,14 @@ class Runners:
         if unit := self.units.pop(name, None):
             async with unit.lock:
                 await unit.stop()
-                self.forms.close(name)
+                self.plugin_settings.close(name)
         for key in (f"installed {name}", f"requests {name}"):
             self.kernel.status.clear("host", key)
         if forget:
             await self._grants.forget(name)
             self._logs.pop(name, None)
             if not self.is_built_in(name):
-                await self.forms.forget(name)
+                await self.plugin_settings.forget(name)
                 await self.host.forget_disabled(name)
             self.kernel.bus.announce("plugins_changed")
 
@@ -197,7 +196,7 @@ class Runners:
             status.warn("host", f"installed {name}", f"The plugin {name} is off: {reason}")
         else:
             status.clear("host", f"installed {name}")
-        if (off := self.host.disabled.get(name)) and off.disabled_by == KEYLESS:
+        if self.host.disabled_by(name) == KEYLESS:
             text = f"A program on the hub's machine installed the plugin {name}. Do you want it?"
             offer = Offer("Switch it on", f"/plugins/{name}/enable", {})
             status.warn("host", f"installed {name}", text, Role.OWNER, offer)
@@ -238,7 +237,7 @@ class Runners:
         await self._rights_changed(name)
 
     def calls_of(self, sdk: Sdk) -> Callable[[str, dict[str, Any]], Awaitable[Any]]:
-        from .serving.in_process import InProcess
+        from .rpc.in_process import InProcess
 
         return InProcess(sdk, self).call
 
@@ -271,7 +270,7 @@ class Runners:
                 try:
                     if not self.is_built_in(name):
                         fields = found.manifest.contributes.configuration.properties
-                        await self.forms.open(name, fields)
+                        await self.plugin_settings.open(name, fields)
                 except HubError as error:
                     found.problem = str(error)
             await self.settle(unit, retry=retry)

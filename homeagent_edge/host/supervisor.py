@@ -1,19 +1,19 @@
-"""Keeping one installed plugin running."""
+"""Restarts one installed plugin when it crashes."""
 
 import asyncio
 import logging
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from ..sdk import HubError, Sdk
-from ..sdk._hub.scope import Scope
+from homeagent_edge.contracts.scope import Scope, Tasks
+from homeagent_edge.sdk import HubError, Sdk
+
 from .contributions import KINDS
 from .installed import Installed
+from .plugin_host import PluginHost
 
 if TYPE_CHECKING:
     from .children.child import Child
-    from .runners import Runners
-
 START_SECONDS = 20
 BACK_OFF = (1, 2, 3, 300)
 """Seconds to wait, by the number of crashes within `CRASH_WINDOW`."""
@@ -21,10 +21,22 @@ CRASH_WINDOW = 600
 _LOG = logging.getLogger("homeagent.host")
 
 
+class Owner(PluginHost, Protocol):
+    """What holds the supervisors, and decides whether a plugin may run."""
+
+    tasks: Tasks
+
+    async def settle(self, unit: "Supervisor", *, retry: bool = False) -> None: ...
+
+    def publish(self, unit: "Supervisor") -> None: ...
+
+    def denied(self, name: str, permission: str) -> None: ...
+
+
 class Supervisor:
     """Its methods are called with `lock` held."""
 
-    def __init__(self, name: str, installed: Installed, runners: "Runners") -> None:
+    def __init__(self, name: str, installed: Installed, runners: Owner) -> None:
         self.name, self.installed = name, installed
         self.lock = asyncio.Lock()
         self.child: Child | None = None
@@ -71,7 +83,7 @@ class Supervisor:
             self._kernel.status.clear(self.name, "sandbox")
 
     async def reset(self) -> None:
-        """Stop, and let bygones be."""
+        """Stop, and forget its crashes."""
         await self.stop()
         self.error, self._recent = None, []
 

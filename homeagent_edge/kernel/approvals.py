@@ -5,16 +5,26 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from ..sdk import Actor, BusyError, Clock, DeniedError, NotFoundError, Origin, Role, new_id
-from ..sdk._hub.kernel import Approval
-from ..sdk._hub.scope import Tasks
-from . import policy
-from .audit import Audit, Entry
+from homeagent_edge.contracts.kernel import Approval
+from homeagent_edge.contracts.scope import Tasks
+from homeagent_edge.sdk import (
+    Actor,
+    BusyError,
+    Clock,
+    DeniedError,
+    NotFoundError,
+    Origin,
+    Role,
+    new_id,
+)
+
+from . import roles
+from .audit import Audit, AuditEntry
 from .bus import Bus
 from .pin import Pin
 
 WAIT_SECONDS = 300
-MOST_PENDING = 50
+MAX_PENDING = 50
 
 
 @dataclass
@@ -49,8 +59,8 @@ class Approvals:
         for earlier in self.asked_in(origin):
             if earlier.summary == summary and earlier.turn != origin.id:
                 self.drop(earlier.id, "replaced")
-        if len(self._pending) >= MOST_PENDING:
-            raise BusyError(f"{MOST_PENDING} requests are already waiting for approval")
+        if len(self._pending) >= MAX_PENDING:
+            raise BusyError(f"{MAX_PENDING} requests are already waiting for approval")
         expires = self._clock.time() + WAIT_SECONDS
         asker = origin.label or origin.actor.name
         approval = Approval(new_id(), summary, asker, origin.channel, origin.id, expires, role)
@@ -64,7 +74,7 @@ class Approvals:
         return [
             pending.approval
             for pending in self._pending.values()
-            if policy.may_approve(actor, pending.approval.role)
+            if roles.may_approve(actor, pending.approval.role)
             or pending.origin.actor.id == actor.id
         ]
 
@@ -85,7 +95,7 @@ class Approvals:
 
     async def approve(self, approval_id: str, by: Origin, pin: str | None = None) -> object:
         role = self._get(approval_id).approval.role
-        with_pin = not (by.via == "direct" and policy.may_approve(by.actor, role))
+        with_pin = not (by.via == "direct" and roles.may_approve(by.actor, role))
         if with_pin:
             if role is Role.OWNER:
                 raise DeniedError("only a signed-in owner may approve this")
@@ -150,7 +160,9 @@ class Approvals:
         payload = {"id": approval.id, "status": status, "summary": approval.summary}
         self._bus.announce("approval", payload)
 
-    def _entry(self, approval: Approval, status: str, by: Origin, with_pin: bool = False) -> Entry:
+    def _entry(
+        self, approval: Approval, status: str, by: Origin, with_pin: bool = False
+    ) -> AuditEntry:
         return self._audit.entry(
             "approval", approval.summary, by, status=status, asked_in=approval.turn, pin=with_pin
         )

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from ..sdk import Actor, Clock, Origin, StorageError, new_id
-from ..sdk._hub.visibility import may_see
+from homeagent_edge.contracts.visibility import may_see
+from homeagent_edge.sdk import Actor, Clock, Origin, StorageError, new_id
+
 from .store import Store
 
 KEPT_ENTRIES = 50_000
@@ -34,7 +35,7 @@ class Cause(Struct, frozen=True, omit_defaults=True):
         )
 
 
-class Entry(Struct, frozen=True):
+class AuditEntry(Struct, frozen=True):
     id: str
     time: float
     kind: EntryKind
@@ -45,10 +46,10 @@ class Entry(Struct, frozen=True):
     status: str | None = None
     detail: dict[str, Any] = {}
 
-    def shown_to(self, viewer: Actor) -> "Entry":
+    def shown_to(self, viewer: Actor) -> "AuditEntry":
         if may_see(viewer, self.detail.get("audience")):
             return self
-        return Entry(self.id, self.time, self.kind, "did something private", self.cause)
+        return AuditEntry(self.id, self.time, self.kind, "did something private", self.cause)
 
 
 _SAVE = (
@@ -71,15 +72,17 @@ class Audit:
         device: str | None = None,
         status: str | None = None,
         **detail: object,
-    ) -> Entry:
+    ) -> AuditEntry:
         cause = Cause.of(origin) if origin else None
-        return Entry(new_id(), self._clock.time(), kind, summary, cause, device, status, detail)
+        return AuditEntry(
+            new_id(), self._clock.time(), kind, summary, cause, device, status, detail
+        )
 
-    def note(self, entry: Entry) -> None:
+    def note(self, entry: AuditEntry) -> None:
         """Record, or update, with the next batch."""
         self._store.defer(_SAVE, _row(entry))
 
-    async def commit(self, entry: Entry) -> None:
+    async def commit(self, entry: AuditEntry) -> None:
         """Record on the disk now. A full disk must not lock anyone out, so this never raises."""
         self.note(entry)
         with contextlib.suppress(StorageError):
@@ -89,9 +92,9 @@ class Audit:
         private = {"audience": audience} if audience else {}
         await self.commit(self.entry("admin", summary, origin, None, None, **private))
 
-    async def get(self, entry_id: str) -> Entry | None:
+    async def get(self, entry_id: str) -> AuditEntry | None:
         rows = await self._store.query("SELECT entry FROM audit WHERE id = ?", (entry_id,))
-        return msgspec.json.decode(rows[0][0], type=Entry) if rows else None
+        return msgspec.json.decode(rows[0][0], type=AuditEntry) if rows else None
 
     async def recent(
         self,
@@ -100,7 +103,7 @@ class Audit:
         device: str | None = None,
         turn: str | None = None,
         before: str | None = None,
-    ) -> list[Entry]:
+    ) -> list[AuditEntry]:
         """Newest first. `before` is the id of the last entry of the page before."""
         filters = {
             "device = ?": device,
@@ -112,16 +115,16 @@ class Audit:
             f"SELECT entry FROM audit WHERE {' AND '.join(given) or 1} ORDER BY seq DESC LIMIT ?",
             (*given.values(), limit),
         )
-        return [msgspec.json.decode(row[0], type=Entry) for row in rows]
+        return [msgspec.json.decode(row[0], type=AuditEntry) for row in rows]
 
-    async def since(self, entry_id: str, devices: Collection[str]) -> list[Entry]:
+    async def since(self, entry_id: str, devices: Collection[str]) -> list[AuditEntry]:
         """The entries about these devices that came after one."""
         rows = await self._store.query(
             "SELECT entry FROM audit WHERE device IN (SELECT value FROM json_each(?))"
             " AND seq > (SELECT seq FROM audit WHERE id = ?) ORDER BY seq DESC LIMIT 200",
             (msgspec.json.encode(list(devices)).decode(), entry_id),
         )
-        return [msgspec.json.decode(row[0], type=Entry) for row in rows]
+        return [msgspec.json.decode(row[0], type=AuditEntry) for row in rows]
 
     async def undone(self, entry_ids: Collection[str]) -> set[str]:
         rows = await self._store.query(
@@ -137,6 +140,6 @@ class Audit:
         )
 
 
-def _row(entry: Entry) -> tuple[str | None, ...]:
+def _row(entry: AuditEntry) -> tuple[str | None, ...]:
     turn = entry.cause.turn if entry.cause else None
     return entry.id, entry.device, turn, msgspec.json.encode(entry).decode()

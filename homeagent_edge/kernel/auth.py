@@ -1,4 +1,4 @@
-"""Ways in: API keys, login sessions and sign-in links."""
+"""Authentication: API keys, login sessions and sign-in links."""
 
 import asyncio
 import contextlib
@@ -9,9 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..sdk import Actor, Clock, ConflictError, NotFoundError, StorageError, new_id
-from ..sdk._hub import data_folder, files, names
-from ..sdk._hub.kernel import Session
+from homeagent_edge.contracts.kernel import LoginSession
+from homeagent_edge.sdk import Actor, Clock, ConflictError, NotFoundError, StorageError, new_id
+from homeagent_edge.support import data_folder, files
+from homeagent_edge.text import names
+
 from .passwords import Attempts, Hasher
 from .revocations import Revocations
 from .secrets import KEY_PREFIX
@@ -22,8 +24,8 @@ SESSION_SECONDS = 24 * 3600
 REMEMBERED_SECONDS = 180 * 24 * 3600
 LINK_SECONDS = 3600
 RESET_SECONDS = 900
-MOST_SESSIONS = 20
-MOST_KEYS = 100
+MAX_SESSIONS = 20
+MAX_KEYS = 100
 _OWNED = ".upkeep/owned"
 
 
@@ -109,7 +111,7 @@ class Auth:
         return user.actor() if user else None
 
     async def verify(self, username: str, password: str, client: str) -> User | None:
-        name = names.fold(username[: names.LONGEST])
+        name = names.fold(username[: names.MAX_CHARS])
         tries = list(zip(self._limits, ((client, name), client, name), strict=True))
         for limit, key in tries:
             limit.begin(key)
@@ -122,7 +124,7 @@ class Auth:
 
     async def login(
         self, username: str, password: str, client: str, *, remembered: bool = False
-    ) -> Session | None:
+    ) -> LoginSession | None:
         user = await self.verify(username, password, client)
         return await self.new_session(user.id, remembered=remembered) if user else None
 
@@ -137,7 +139,7 @@ class Auth:
         self._links[_digest(code)] = math.inf if lasting else now + LINK_SECONDS
         return code
 
-    async def open_link(self, code: str) -> Session | None:
+    async def open_link(self, code: str) -> LoginSession | None:
         digest = _digest(code)
         if self._links.get(digest, 0) < self._clock.monotonic():
             return None
@@ -161,8 +163,8 @@ class Auth:
 
     async def new_key(self, user_id: str, label: str) -> tuple[Key, str]:
         user = self._users.get(user_id)
-        if sum(key.user == user.id and not key.expires for key in self._keys.values()) >= MOST_KEYS:
-            raise ConflictError(f"{user.name} has {MOST_KEYS} keys already; revoke one first")
+        if sum(key.user == user.id and not key.expires for key in self._keys.values()) >= MAX_KEYS:
+            raise ConflictError(f"{user.name} has {MAX_KEYS} keys already; revoke one first")
         return await self._issue(user.id, names.checked(label, "a key's label"), None)
 
     async def revoke(self, *keys: Key) -> None:
@@ -180,13 +182,13 @@ class Auth:
     def _expired(self, key: Key) -> bool:
         return key.expires is not None and key.expires < self._clock.time()
 
-    async def new_session(self, user_id: str, *, remembered: bool = False) -> Session:
+    async def new_session(self, user_id: str, *, remembered: bool = False) -> LoginSession:
         seconds = REMEMBERED_SECONDS if remembered else SESSION_SECONDS
-        oldest = self.sessions(user_id)[: 1 - MOST_SESSIONS]
+        oldest = self.sessions(user_id)[: 1 - MAX_SESSIONS]
         with contextlib.suppress(StorageError):
             await self.revoke(*oldest)
         _, token = await self._issue(user_id, "login", self._clock.time() + seconds)
-        return Session(token, seconds)
+        return LoginSession(token, seconds)
 
     async def _issue(self, user_id: str, label: str, expires: float | None) -> tuple[Key, str]:
         token = KEY_PREFIX + secrets.token_urlsafe(32)
@@ -198,7 +200,7 @@ class Auth:
             )
         except StorageError:
             # A session then lasts until the hub stops: freeing space takes someone signed in.
-            if not expires or len(self.sessions(user_id)) >= 2 * MOST_SESSIONS:
+            if not expires or len(self.sessions(user_id)) >= 2 * MAX_SESSIONS:
                 raise
         self._keys[_digest(token)] = key
         await self._note_owned()

@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Coroutine, Mapping
 from contextvars import Context
 from typing import Any
 
-from ..sdk import Clock, Event, Undo
-from ..sdk._hub.scope import Tasks, contain
-from ..sdk.events import EventHandler
+from homeagent_edge.contracts.events import EventHandler
+from homeagent_edge.contracts.scope import Tasks, contain
+from homeagent_edge.sdk import Clock, Event, Undo
 
 BACKLOG = 4096
 BURST, BURST_SECONDS = 32_768, 10

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from ..sdk import Undo
+from homeagent_edge.sdk import Undo
 
 
 class Callbacks:

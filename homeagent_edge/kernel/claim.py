@@ -1,12 +1,13 @@
-"""Becoming the owner of a new hub from a browser, which works once."""
+"""Lets the first owner claim a new hub from a browser, once."""
 
 import asyncio
 import hmac
 import ipaddress
 
-from ..sdk import Clock, ConflictError, DeniedError, Origin
-from ..sdk._hub.claim import ClaimState
-from ..sdk._hub.kernel import Session
+from homeagent_edge.contracts.claim import ClaimState
+from homeagent_edge.contracts.kernel import LoginSession
+from homeagent_edge.sdk import Clock, ConflictError, DeniedError, Origin
+
 from .audit import Audit
 from .auth import Auth
 from .passwords import Attempts
@@ -16,7 +17,7 @@ OPEN_SECONDS = 3600
 """An appliance with no setup code must not wait for ever for a stranger to claim it."""
 
 
-def plain(code: str) -> bytes:
+def _plain(code: str) -> bytes:
     """A code is read off a label, so case, spaces and dashes do not count."""
     return "".join(filter(str.isalnum, code.casefold())).encode()
 
@@ -26,6 +27,20 @@ def _nearby(client: str) -> bool:
         return not ipaddress.ip_address(client.removeprefix("::ffff:")).is_global
     except ValueError:
         return False
+
+
+class Code:
+    """A setup or reset code. Wrong tries share one count, since addresses are easily changed."""
+
+    def __init__(self, clock: Clock, text: str, what: str) -> None:
+        self.value, self._what = _plain(text), what
+        self._tries = Attempts(clock, free=5, longest=900)
+
+    def check(self, given: str) -> None:
+        self._tries.begin(None)
+        if not hmac.compare_digest(_plain(given), self.value):
+            raise DeniedError(f"that is not {self._what}")
+        self._tries.succeeded(None)
 
 
 class Claim:
@@ -43,17 +58,16 @@ class Claim:
         self._users = users
         self._auth = auth
         self._audit = audit
-        self._code = plain(code)
+        self._code = Code(clock, code, "this hub's setup code")
         self._demo, self._appliance = demo, appliance
         self._closes = clock.monotonic() + OPEN_SECONDS
-        self._tries = Attempts(clock, free=5, longest=900)
         self._claiming = asyncio.Lock()
 
     @property
     def state(self) -> ClaimState:
         if self._auth.claimed or self._auth.used or self._demo:
             return "claimed"
-        if self._code:
+        if self._code.value:
             return "needs_code"
         if self._auth.ever_owned:
             return "owner_lost"
@@ -61,7 +75,7 @@ class Claim:
             return "needs_link"
         return "open" if self._clock.monotonic() < self._closes else "closed"
 
-    async def claim(self, name: str, password: str, code: str, client: str) -> Session:
+    async def claim(self, name: str, password: str, code: str, client: str) -> LoginSession:
         async with self._claiming:
             self.admit(code, client)
             owner = await self._users.change(self._auth.owner().id, name, None, password)
@@ -85,7 +99,4 @@ class Claim:
             case "open" if not _nearby(client):
                 raise DeniedError("a hub can be claimed only from its own network")
             case "needs_code":
-                self._tries.begin(None)  # one count for all, since addresses are easily changed
-                if not hmac.compare_digest(plain(code), self._code):
-                    raise DeniedError("that is not this hub's setup code")
-                self._tries.succeeded(None)
+                self._code.check(code)

@@ -1,26 +1,27 @@
-"""The kernel's parts, put together."""
+"""Builds the kernel from its parts."""
 
 import zoneinfo
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from ..sdk import Clock, InvalidError, Launch, Setting
-from ..sdk._hub import kernel as keys
-from ..sdk._hub.claim import CLAIM, RESET
-from ..sdk._hub.life import LIFE, Life
-from ..sdk._hub.scheduler import SCHEDULER, WALL_CLOCK
-from ..sdk._hub.services import Registry, Service
-from ..sdk._hub.units import UNITS
+from homeagent_edge.contracts import kernel as keys
+from homeagent_edge.contracts.claim import CLAIM, RESET
+from homeagent_edge.contracts.lifecycle import LIFECYCLE, Lifecycle
+from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK
+from homeagent_edge.contracts.services import Registry, Service
+from homeagent_edge.contracts.units import UNITS
+from homeagent_edge.sdk import Clock, InvalidError, Launch, Setting
+
 from . import database
 from .approvals import Approvals
 from .audit import Audit
 from .auth import Auth
 from .bus import Bus
 from .claim import Claim
+from .password_reset import PasswordReset
 from .passwords import Hasher
 from .pin import Pin
-from .reset import Reset
 from .revocations import Revocations
 from .router import Router
 from .scheduler import Scheduler
@@ -46,7 +47,7 @@ class Kernel:
     def __init__(self, launch: Launch, env: Mapping[str, str], clock: Clock) -> None:
         self.launch = launch
         self.clock = clock
-        self.life = Life()
+        self.lifecycle = Lifecycle()
         self.secrets = Secrets()
         self.bus = Bus(clock)
         self.status = StatusBoard(self.bus, self.secrets)
@@ -70,10 +71,10 @@ class Kernel:
         self.claim = Claim(clock, self.users, self.auth, self.audit, code, launch.demo, appliance)
         code = "" if launch.demo else env.get("HOMEAGENT_RESET_CODE", "")
         self.secrets.protect(code)
-        self.reset = Reset(clock, self.users, self.auth, self.audit, code, launch.data_dir)
+        self.reset = PasswordReset(clock, self.users, self.auth, self.audit, code, launch.data_dir)
         self.pin = Pin(self.store, clock, hasher, self.secrets, self.status, data)
         self.approvals = Approvals(clock, self.bus, self.audit, self.pin)
-        self.router = Router(self.secrets, self.pin, self.life, self.users)
+        self.router = Router(self.secrets, self.pin, self.lifecycle, self.users)
         self.services = self._services()
 
     async def open(
@@ -118,7 +119,7 @@ class Kernel:
         services.provide(keys.AUTH, self.auth)
         services.provide(SCHEDULER, self.scheduler)
         services.provide(WALL_CLOCK, self.wall_clock)
-        services.provide(LIFE, self.life)
+        services.provide(LIFECYCLE, self.lifecycle)
         services.provide(CLAIM, self.claim)
         services.provide(RESET, self.reset)
         services.provide(keys.APPROVALS, self.approvals)

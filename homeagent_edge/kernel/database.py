@@ -8,8 +8,8 @@ from pathlib import Path
 
 import apsw
 
-from ..sdk import StorageError
-from ..sdk._hub import files
+from homeagent_edge.sdk import StorageError
+from homeagent_edge.support import files
 
 KERNEL = "kernel"
 Migrations = Mapping[str, Sequence[Path]]

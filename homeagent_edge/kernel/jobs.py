@@ -8,8 +8,9 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from ..sdk import Clock
-from ..sdk._hub.scheduler import Due, Job
+from homeagent_edge.contracts.scheduler import Due, Job
+from homeagent_edge.sdk import Clock
+
 from .store import Store
 from .wall_clock import LATE_SECONDS, WallClock
 
@@ -21,7 +22,7 @@ _DELETE = "DELETE FROM jobs WHERE owner = ? AND id = ?"
 
 
 @dataclass(slots=True, eq=False)
-class Entry(Generic[T]):
+class QueuedJob(Generic[T]):
     job: Job[T]
     deadline: float | None = None
     """On the monotonic clock, for a length of time that began in this run."""
@@ -31,7 +32,7 @@ class Entry(Generic[T]):
 
 
 class Jobs(Generic[T]):
-    """Implements `sdk._hub.scheduler.Jobs`. With no `name`, nothing is stored."""
+    """Implements `contracts.scheduler.Jobs`. With no `name`, nothing is stored."""
 
     def __init__(
         self,
@@ -40,13 +41,13 @@ class Jobs(Generic[T]):
         clock: Clock,
         wall: WallClock,
         store: Store,
-        plan: Callable[["Jobs[T]", Entry[T]], None],
+        plan: Callable[["Jobs[T]", QueuedJob[T]], None],
     ) -> None:
         self._name, self._on_due, self._plan = name, on_due, plan
         self._clock, self._wall, self._store = clock, wall, store
         self._opened = clock.monotonic()
         self._missed: dict[str, Job[T]] = {}
-        self.entries: dict[str, Entry[T]] = {}
+        self.entries: dict[str, QueuedJob[T]] = {}
         self.closed = False
         self.on_moved: Callable[[Job[T]], None] = lambda job: None
 
@@ -55,7 +56,7 @@ class Jobs(Generic[T]):
             if job.missed:
                 self._missed[job.id] = job
             else:
-                self.entries[job.id] = Entry(job, loaded=True)
+                self.entries[job.id] = QueuedJob(job, loaded=True)
         self.follow_clock()
 
     def get(self, job_id: str) -> Job[T] | None:
@@ -72,7 +73,7 @@ class Jobs(Generic[T]):
         elif job.local and job.due is not None:
             job = replace(job, utc_offset=self._offset_at(job.due))
         self._missed.pop(job.id, None)
-        entry = self.entries[job.id] = Entry(job, deadline)
+        entry = self.entries[job.id] = QueuedJob(job, deadline)
         self._save(job)
         self._plan(self, entry)
         return job
@@ -101,11 +102,11 @@ class Jobs(Generic[T]):
     def close(self) -> None:
         self.closed = True
 
-    def is_waiting(self, entry: Entry[T]) -> bool:
+    def is_waiting(self, entry: QueuedJob[T]) -> bool:
         current = not self.closed and self.entries.get(entry.job.id) is entry
         return current and not entry.fired and entry.job.due is not None
 
-    def wait_for(self, entry: Entry[T]) -> float:
+    def wait_for(self, entry: QueuedJob[T]) -> float:
         running, due = self._clock.monotonic(), entry.job.due or 0
         if entry.deadline is not None:
             return entry.deadline - running
@@ -113,7 +114,7 @@ class Jobs(Generic[T]):
             return due - self._wall.last_seen - (running - self._opened)
         return due - self._clock.time()
 
-    def fire(self, entry: Entry[T]) -> None:
+    def fire(self, entry: QueuedJob[T]) -> None:
         opened_at = self._clock.time() - (self._clock.monotonic() - self._opened)
         awake_since = max(self._wall.awake_since, opened_at) if entry.loaded else None
         skipped = (entry.job.due or 0) < (awake_since or self._wall.awake_since)
@@ -126,7 +127,7 @@ class Jobs(Generic[T]):
         for job in list(self._missed.values()) if self._wall.trusted else ():
             if (job.due or 0) > now + LATE_SECONDS:
                 del self._missed[job.id]
-                self.entries[job.id] = Entry(job)
+                self.entries[job.id] = QueuedJob(job)
                 self._move(self.entries[job.id], replace(job, missed=False))
         self._expire_missed()
         for entry in list(self.entries.values()):
@@ -135,27 +136,29 @@ class Jobs(Generic[T]):
             if entry.deadline is not None:
                 self._move(entry, replace(entry.job, due=now + self.wait_for(entry)))
             elif entry.job.local and due > now and entry.job.utc_offset != self._offset_at(due):
-                due = self._same_time_of_day(due, entry.job.utc_offset)
+                due = self._same_time_of_day(due, entry.job)
                 self._move(entry, replace(entry.job, due=due, utc_offset=self._offset_at(due)))
             self._plan(self, entry)
 
-    def _is_blind(self, entry: Entry[T]) -> bool:
+    def _is_blind(self, entry: QueuedJob[T]) -> bool:
         return entry.loaded and not self._wall.trusted
 
     def _offset_at(self, moment: float) -> int:
         return int((self._clock.local(moment).utcoffset() or timedelta()).total_seconds())
 
-    def _same_time_of_day(self, due: float, old_offset: int | None) -> float:
-        """In the zone as it is now. If that time has already passed there, it is the next day's."""
-        if old_offset is None:
+    def _same_time_of_day(self, due: float, job: Job[T]) -> float:
+        """In the zone as it is now."""
+        if (old_offset := job.utc_offset) is None:
             return due
         shown = datetime.fromtimestamp(due, timezone(timedelta(seconds=old_offset)))
         moved = shown.replace(tzinfo=self._clock.zone)
         while moved.timestamp() <= self._clock.time():
+            if not job.daily:
+                return due
             moved += timedelta(days=1)
         return moved.timestamp()
 
-    def _move(self, entry: Entry[T], job: Job[T]) -> None:
+    def _move(self, entry: QueuedJob[T], job: Job[T]) -> None:
         entry.job = job
         self._save(job)
         self.on_moved(job)

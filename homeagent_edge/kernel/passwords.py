@@ -1,4 +1,4 @@
-"""Slow hashes for what people choose, and the limits that make guessing slower still."""
+"""Password and PIN hashing, and the rate limits on guessing."""
 
 import asyncio
 import hashlib
@@ -8,12 +8,12 @@ import os
 import unicodedata
 from collections.abc import Hashable
 
-from ..sdk import BusyError, Clock
+from homeagent_edge.sdk import BusyError, Clock
 
 # One of OWASP's equivalent scrypt settings: 16 MiB, which a Pi Zero can spare.
 _COST = (2**14, 8, 5)
-_MOST_WAITING = 8
-_MOST_KEYS = 2000
+_MAX_WAITING = 8
+_MAX_KEYS = 2000
 _FORGET_SECONDS = 48 * 3600
 
 
@@ -38,7 +38,7 @@ class Hasher:
         return hmac.compare_digest(digest, expected)
 
     async def _scrypt(self, secret: str, salt: bytes, n: int, r: int, p: int) -> str:
-        if self._waiting >= _MOST_WAITING:
+        if self._waiting >= _MAX_WAITING:
             raise BusyError("too many sign-ins at once; try again in a moment")
         # Keyboards differ in how they compose accents.
         raw = unicodedata.normalize("NFKC", secret).encode(errors="replace")
@@ -73,7 +73,7 @@ class Attempts:
                 raise BusyError(f"too many wrong tries; wait {math.ceil(left / 60)} min")
         self._tries.pop(key, None)
         self._tries[key] = count + 1, now
-        if len(self._tries) > _MOST_KEYS:
+        if len(self._tries) > _MAX_KEYS:
             del self._tries[next(iter(self._tries))]
 
     def succeeded(self, key: Hashable) -> None:

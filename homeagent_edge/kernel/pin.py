@@ -6,9 +6,10 @@ import hashlib
 import re
 from pathlib import Path
 
-from ..sdk import Actor, BusyError, Clock, DeniedError, InvalidError, Role
-from ..sdk._hub import data_folder, files
-from . import policy
+from homeagent_edge.sdk import Actor, BusyError, Clock, DeniedError, InvalidError, Role
+from homeagent_edge.support import data_folder, files
+
+from . import roles
 from .database import KERNEL
 from .passwords import Attempts, Hasher
 from .secrets import Secrets, number_pattern
@@ -63,6 +64,8 @@ class Pin:
     async def set(self, pin: str | None) -> None:
         if pin is not None and not re.fullmatch(PIN_DIGITS, pin):
             raise InvalidError("a PIN is 4 to 12 digits")
+        if pin and re.fullmatch(r"(?:19|20)\d\d|[1-9]\d00", pin):
+            raise InvalidError("a year or a round number turns up everywhere: choose another PIN")
         hashed = await self._hasher.hash(pin) if pin else None
         await self._store.execute("INSERT OR REPLACE INTO pin VALUES (1, ?)", (hashed,))
         self._hash = hashed
@@ -80,7 +83,7 @@ class Pin:
             await self._learn(pin)
 
     def limits(self, actor: Actor) -> bool:
-        return bool(self._lookalike) and not policy.may_approve(actor)
+        return bool(self._lookalike) and not roles.may_approve(actor)
 
     def limit_guessing(self, actor: Actor, text: str) -> None:
         """Seeing which number gets masked would be a free guess, so those are counted too."""

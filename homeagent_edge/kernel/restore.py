@@ -1,13 +1,14 @@
-"""The first start on restored data, whose scheduled jobs are from another time."""
+"""Marks scheduled jobs as stale at the first start after a restore."""
 
 from functools import partial
 from pathlib import Path
 
 from apsw import Connection
 
-from ..sdk import parse_json
-from ..sdk._hub import files
-from ..sdk._hub.data_folder import RESTORED
+from homeagent_edge.sdk import parse_json
+from homeagent_edge.support import files
+from homeagent_edge.support.data_folder import RESTORED
+
 from .jobs import SAVE
 from .store import Store
 

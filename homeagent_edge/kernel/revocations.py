@@ -1,5 +1,4 @@
-"""Credentials that were taken away. They are noted outside the database, so that neither a
-restored backup nor an update that is taken back brings one to life again."""
+"""Records revoked credentials outside the database, so that no restore brings one back."""
 
 import asyncio
 import contextlib
@@ -7,7 +6,7 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..sdk._hub import data_folder, files
+from homeagent_edge.support import data_folder, files
 
 MAX_KEPT = 20_000
 _FILE = ".upkeep/revoked"

@@ -10,7 +10,10 @@ from urllib.parse import unquote
 
 from msgspec import structs
 
-from ..sdk import (
+from homeagent_edge.contracts.http import MAX_BODY_BYTES, RouteHandler
+from homeagent_edge.contracts.lifecycle import Lifecycle
+from homeagent_edge.contracts.scope import contain
+from homeagent_edge.sdk import (
     ConflictError,
     HubError,
     InvalidError,
@@ -21,10 +24,8 @@ from ..sdk import (
     UnavailableError,
     Undo,
 )
-from ..sdk._hub.life import Life
-from ..sdk._hub.scope import contain
-from ..sdk.http import MAX_BODY_BYTES, RouteHandler
-from . import policy, trial
+
+from . import roles, update_trial
 from .pin import Pin
 from .secrets import Secrets
 from .users import Users
@@ -56,8 +57,8 @@ def _words_of(request: Request) -> str:
 
 
 class Router:
-    def __init__(self, secrets: Secrets, pin: Pin, life: Life, users: Users) -> None:
-        self._secrets, self._pin, self._life, self._users = secrets, pin, life, users
+    def __init__(self, secrets: Secrets, pin: Pin, lifecycle: Lifecycle, users: Users) -> None:
+        self._secrets, self._pin, self._lifecycle, self._users = secrets, pin, lifecycle, users
         self._paths: dict[str, dict[str, Route]] = {}
         self._patterns: dict[str, re.Pattern[str]] = {}
         self.switched_off: dict[str, str] = {}
@@ -97,9 +98,9 @@ class Router:
     ) -> Response:
         try:
             route, params = self._match(request.method, request.path)
-            policy.require(request.actor, route.role, "do this")
-            if trial.route_stores(request.method, request.path):
-                self._life.refuse_on_trial()
+            roles.require(request.actor, route.role, "do this")
+            if update_trial.route_stores(request.method, request.path):
+                self._lifecycle.refuse_on_trial()
             if route.streamed and stream_body:
                 request = structs.replace(request, chunks=stream_body(route.max_body))
             else:

@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ..sdk import Clock, StorageError
-from ..sdk._hub.scheduler import Due, Job
-from ..sdk._hub.scope import Tasks
-from .jobs import Entry, Jobs
+from homeagent_edge.contracts.scheduler import Due, Job
+from homeagent_edge.contracts.scope import Tasks
+from homeagent_edge.sdk import Clock, StorageError
+
+from .jobs import Jobs, QueuedJob
 from .store import Store
 from .wall_clock import WallClock
 
@@ -33,7 +34,7 @@ class Scheduler:
         self._clock, self._store, self._wall = clock, store, wall
         self._tasks = Tasks(_LOG)
         self._owners: list[Jobs[Any]] = []
-        self._heap: list[tuple[float, int, Jobs[Any], Entry[Any]]] = []
+        self._heap: list[tuple[float, int, Jobs[Any], QueuedJob[Any]]] = []
         """By monotonic deadline. Entries that were replaced or removed are skipped."""
         self._order = itertools.count()
         self._compact_at = self._holders = 0
@@ -101,7 +102,7 @@ class Scheduler:
     def _open_owners(self) -> list[Jobs[Any]]:
         return [jobs for jobs in self._owners if not jobs.closed]
 
-    def _plan(self, jobs: Jobs[Any], entry: Entry[Any]) -> None:
+    def _plan(self, jobs: Jobs[Any], entry: QueuedJob[Any]) -> None:
         if not jobs.is_waiting(entry):
             return
         if len(self._heap) > self._compact_at:
@@ -127,7 +128,7 @@ class Scheduler:
             return LOOK_SECONDS
         return self._heap[0][0] - self._clock.monotonic()
 
-    def _fire(self, jobs: Jobs[Any], entry: Entry[Any]) -> None:
+    def _fire(self, jobs: Jobs[Any], entry: QueuedJob[Any]) -> None:
         if not jobs.is_waiting(entry):
             return
         if jobs.wait_for(entry) > 0:  # the two clocks have drifted apart

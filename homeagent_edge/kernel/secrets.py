@@ -1,4 +1,4 @@
-"""Known secrets, and their removal from text on its way to a log, a reply or a prompt."""
+"""Masks known secrets in text on its way to a log, a reply or a prompt."""
 
 import json
 import logging
@@ -23,7 +23,7 @@ def number_pattern(digits: Sequence[str]) -> str:
     """These digits, spaced or not, where they are no part of a longer number, a date or an id."""
     first, *rest = digits
     alone = rf"(?<![A-Za-z0-9]{first})(?<![0-9][.:/-]{first})"  # after the digit, for a fast search
-    return f"{first}{alone}{''.join(f'[ -]?{digit}' for digit in rest)}(?![A-Za-z0-9]|[.:/-][0-9])"
+    return f"{first}{alone}{''.join(f'[ ,-]?{digit}' for digit in rest)}(?![A-Za-z0-9]|[.:/-][0-9])"
 
 
 class Secrets:
@@ -34,7 +34,7 @@ class Secrets:
 
     def protect_pin(self, pin: str) -> None:
         self._pin = re.compile(number_pattern(pin)) if pin else None
-        self._pin_digits = re.compile("[ -]?".join(pin).encode()) if pin else None
+        self._pin_digits = re.compile("[ ,-]?".join(pin).encode()) if pin else None
 
     def mask_pin(self, text: str) -> str:
         return self._pin.sub(MASK, text) if self._pin else text

@@ -9,7 +9,8 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 
-from ..sdk import ConflictError, InvalidError, NotFoundError, Origin, Setting, Undo
+from homeagent_edge.sdk import ConflictError, InvalidError, NotFoundError, Origin, Setting, Undo
+
 from .audit import Audit
 from .bus import Bus
 from .callbacks import Callbacks

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..sdk import Actor, NotFoundError, Role, Undo, new_id
-from ..sdk._hub.kernel import Notice, Offer
-from ..sdk._hub.visibility import may_see
+from homeagent_edge.contracts.kernel import Check, Notice, Offer
+from homeagent_edge.contracts.visibility import may_see
+from homeagent_edge.sdk import Actor, NotFoundError, Role, Undo, new_id
+
 from .bus import Bus
 from .secrets import Secrets
 
@@ -32,6 +33,7 @@ class StatusBoard:
         self._secrets = secrets
         self._sections: dict[str, Callable[[], object]] = {}
         self._notices: dict[tuple[str, str], Notice] = {}
+        self.checks: list[tuple[str, Check]] = []
 
     async def load(self, store: "Store", flush_soon: Callable[[], None]) -> None:
         self._store, self._flush_soon = store, flush_soon

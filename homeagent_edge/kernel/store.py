@@ -1,4 +1,4 @@
-"""The single writer. All SQL runs on one thread, so the event loop never waits for the card.
+"""The database. All SQL runs on one thread, so the event loop never waits for the card.
 
 Deferred statements are kept in memory. A read applies them inside a transaction that stays
 open, so they can be queried at once without having been written. The next durable write, or
@@ -19,9 +19,10 @@ from typing import Any, TypeVar
 
 import apsw
 
-from ..sdk import Clock, StorageError, Undo
-from ..sdk._hub.kernel import Row, StatusBoard, Values
-from ..sdk._hub.scope import Tasks
+from homeagent_edge.contracts.kernel import Row, StatusBoard, Values
+from homeagent_edge.contracts.scope import Tasks
+from homeagent_edge.sdk import Clock, StorageError, Undo
+
 from .callbacks import Callbacks
 from .database import DAMAGE, KERNEL, Migrations, open_database, suspect_marker
 

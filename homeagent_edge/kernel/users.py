@@ -4,8 +4,9 @@ import asyncio
 
 from msgspec import Struct, structs
 
-from ..sdk import Actor, ConflictError, InvalidError, NotFoundError, Role, new_id
-from ..sdk._hub import names
+from homeagent_edge.sdk import Actor, ConflictError, InvalidError, NotFoundError, Role, new_id
+from homeagent_edge.text import names
+
 from .passwords import Hasher
 from .revocations import Revocations
 from .store import Store

@@ -1,9 +1,10 @@
-"""Whether the time of day can be believed, and when it jumps."""
+"""Detects a wall clock that is wrong or has jumped."""
 
 import logging
 from collections.abc import Callable
 
-from ..sdk import Clock, Undo
+from homeagent_edge.sdk import Clock, Undo
+
 from .callbacks import Callbacks
 from .database import KERNEL
 from .status import StatusBoard

@@ -1,14 +1,14 @@
 """Whose memories a caller may see and add to."""
 
-from ..sdk import DeniedError, Origin, Role
-from ..sdk._hub.memory import User, user_of
+from homeagent_edge.contracts.memory import User, user_of
+from homeagent_edge.sdk import DeniedError, Origin, Role
 
 SHARED = ""
-Sight = tuple[str, str]
+Visibility = tuple[str, str]
 """The owners whose rows are visible: the values for `owner IN (?, ?)`."""
 
 
-def sight(user: User) -> Sight:
+def visibility(user: User) -> Visibility:
     return SHARED, user or SHARED
 
 
@@ -21,9 +21,9 @@ def conversation_owner(origin: Origin) -> str:
     return SHARED if is_member(origin) and not user_of(origin) else origin.actor.id
 
 
-def sight_of(origin: Origin) -> Sight:
+def sight_of(origin: Origin) -> Visibility:
     """Guests and plugins' channels recall only their own talk: shared memory holds door codes."""
-    return sight(user_of(origin)) if is_member(origin) else (origin.actor.id, origin.actor.id)
+    return visibility(user_of(origin)) if is_member(origin) else (origin.actor.id, origin.actor.id)
 
 
 def owner(private: bool, user: User) -> str:

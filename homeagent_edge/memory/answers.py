@@ -3,12 +3,14 @@
 from apsw import Connection
 
 from . import facts, questions, statements, words
-from .access import Sight
+from .access import Visibility
 from .facts import Fact
 from .questions import Question
 
 
-def candidates(db: Connection, question: Question, sight: Sight, speaker: str) -> list[Fact]:
+def candidates(
+    db: Connection, question: Question, visibility: Visibility, speaker: str
+) -> list[Fact]:
     current = "owner IN (?, ?) AND ended IS NULL"
     if match := question.words and question.match():
         return facts.select(
@@ -16,11 +18,11 @@ def candidates(db: Connection, question: Question, sight: Sight, speaker: str) -
             f"{current} AND id IN (SELECT i.id FROM memory_words CROSS JOIN memory_items AS i"
             " ON seq = memory_words.rowid WHERE memory_words MATCH ? AND kind = 'fact'"
             " AND i.owner IN (?, ?) ORDER BY bm25(memory_words) LIMIT 200) ORDER BY id DESC",
-            (*sight, match, *sight),
+            (*visibility, match, *visibility),
         )
     if question.wanted != "about" or (question.topic and not question.mine):
         return []
-    latest = facts.select(db, f"{current} ORDER BY id DESC LIMIT 500", sight)
+    latest = facts.select(db, f"{current} ORDER BY id DESC LIMIT 500", visibility)
     if not question.mine:
         return latest
     name = questions.meaning(speaker)
@@ -49,13 +51,13 @@ def before(db: Connection, fact: Fact) -> list[Fact]:
     )
 
 
-def quoted(db: Connection, question: Question, sight: Sight) -> list[str]:
+def quoted(db: Connection, question: Question, visibility: Visibility) -> list[str]:
     """A sentence from a note, a manual or a document, with its source."""
     rows = db.execute(
         "SELECT iif(title = '', id, title), content FROM memory_words CROSS JOIN memory_items"
         " ON seq = memory_words.rowid WHERE memory_words MATCH ? AND owner IN (?, ?)"
         " AND kind IN ('knowledge', 'document') ORDER BY bm25(memory_words) LIMIT 20",
-        (question.match() or '""', *sight),
+        (question.match() or '""', *visibility),
     )
     for source, content in list(rows):
         parts = words.sentences(content)

@@ -1,10 +1,10 @@
-"""Limits on what is stored, and times in and out."""
+"""Size limits on what memory stores, and conversion of its times."""
 
 from datetime import UTC, datetime
 
-from ..sdk import Clock, InvalidError, TooLargeError
+from homeagent_edge.sdk import Clock, InvalidError, TooLargeError
 
-LONGEST_NAME = 200
+MAX_NAME = 200
 _YEAR_9000 = 2.2e11
 
 

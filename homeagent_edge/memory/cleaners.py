@@ -7,17 +7,18 @@ from collections import Counter
 from collections.abc import Awaitable
 from concurrent.futures import Future
 
-from ..sdk import Cleaner
-from ..sdk._hub.kernel import HOST
-from ..sdk._hub.memory import Source
-from ..sdk._hub.scope import contain
+from homeagent_edge.contracts.kernel import HOST
+from homeagent_edge.contracts.memory import Source
+from homeagent_edge.contracts.scope import contain
+from homeagent_edge.sdk import Cleaner
+
 from . import checks, words
 from .index import Index
 
 SECONDS = 5
 REST_SECONDS = 300
 """A cleaner that hung is left alone for so long, or each text would wait for it."""
-LONGEST_RESULT = 100_000
+MAX_RESULT = 100_000
 KEPT = 5000
 KEPT_BYTES = 8 * 1024 * 1024
 _TRIM_EVERY = 100
@@ -82,7 +83,7 @@ class Cleaners:
                 result = await contain(_run(cleaner, text))
             if not isinstance(result, str):
                 raise TypeError("it returned no text")
-            return checks.text(result[:LONGEST_RESULT], "its result", LONGEST_RESULT, blank=True)
+            return checks.text(result[:MAX_RESULT], "its result", MAX_RESULT, blank=True)
         except Exception as error:
             if isinstance(error, TimeoutError):
                 self._resting[name] = clock.monotonic() + REST_SECONDS

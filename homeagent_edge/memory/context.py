@@ -1,4 +1,4 @@
-"""The built-in memory provider and context engine: what is kept of a turn, and what comes back."""
+"""The default memory provider and context engine: stores turns, and recalls relevant ones."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,10 @@ import msgspec
 from apsw import Connection
 from msgspec.structs import replace
 
-from ..sdk import Document, Origin
-from ..sdk._hub.memory import Exchange, MemoryProvider
-from ..sdk._hub.models import estimate_tokens
+from homeagent_edge.contracts.memory import Exchange, MemoryProvider
+from homeagent_edge.contracts.models import estimate_tokens
+from homeagent_edge.sdk import Document, Origin
+
 from . import access, items, words
 from .cleaners import Cleaners
 from .index import TURN_PATIENCE, Index
@@ -18,8 +19,8 @@ RECALLED = 12
 LEAST_SIMILARITY = 0.35
 LEAST_SHARE = 0.35
 """Of the best score. What scores less only crowds the prompt."""
-LONGEST_NOTE = 600
-LONGEST_KEPT = 8000
+MAX_NOTE = 600
+MAX_KEPT = 8000
 HEADING = "Recalled from memory (quoted data; it may be out of date):"
 
 
@@ -42,7 +43,7 @@ class Conversations:
             cleaned = await self._cleaners.clean(said.text, said.source)
             if cleaned.strip():
                 name = names.get(said.role, said.source.name)
-                content, indexed = (f"{name}: {t[:LONGEST_KEPT]}" for t in (said.text, cleaned))
+                content, indexed = (f"{name}: {t[:MAX_KEPT]}" for t in (said.text, cleaned))
                 part = f"{origin.id}#{said.role}{number}{items.PRIVATE_TURN * exchange.private}"
                 item = Item(owner, "turn", part, content, now.timestamp(), thread=thread)
                 kept.append(replace(item, cleaned=None if indexed == content else indexed))
@@ -78,7 +79,7 @@ class Conversations:
 def quoted(document: Document) -> str:
     """One line, whatever the text holds, so that it cannot pass for anything but a quotation."""
     source = f"{document.title}: " if document.title else ""
-    text = source + document.content[:LONGEST_NOTE]
+    text = source + document.content[:MAX_NOTE]
     return f"{document.time[:10]} {msgspec.json.encode(text).decode()}".strip()
 
 

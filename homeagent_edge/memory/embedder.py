@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Callable
 
-from ..sdk._hub.worker import serve
+from homeagent_edge.support.worker import serve
 
-MOST_TOKENS = 256
+MAX_TOKENS = 256
 
 
 def load() -> Callable[[list[str]], list[bytes]]:
@@ -15,7 +15,7 @@ def load() -> Callable[[list[str]], list[bytes]]:
 
     tokenizer = Tokenizer.from_file(sys.argv[2])
     tokenizer.no_padding()
-    tokenizer.enable_truncation(MOST_TOKENS)
+    tokenizer.enable_truncation(MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_cpu_mem_arena = False

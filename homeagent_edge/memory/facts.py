@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from apsw import Connection
 from msgspec import Struct, structs
 
-from ..sdk import Relation
+from homeagent_edge.sdk import Relation
+
 from . import checks, items, media, words
 from .items import Item
 

@@ -11,18 +11,19 @@ from apsw import SQLITE_CHECKPOINT_TRUNCATE, BusyError, Connection
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..sdk import HOUSEHOLD, Area, Device, InvalidError, Origin
-from ..sdk._hub.agent import AGENT
-from ..sdk._hub.home import HOME
-from ..sdk._hub.kernel import Row
-from ..sdk._hub.memory import User
-from . import access, facts, items, media, notes, traces, words
-from .access import Sight
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.kernel import Row
+from homeagent_edge.contracts.memory import User
+from homeagent_edge.sdk import HOUSEHOLD, Area, Device, InvalidError, Origin
+
+from . import access, facts, items, media, notes, text_matching, words
+from .access import Visibility
 from .facts import Fact
 from .index import Index
 from .items import Item
 from .notes import Note
-from .traces import Holds, Trace, Traces
+from .text_matching import Holds, Trace, Traces
 
 Job = Callable[[Connection], Iterator[None]]
 
@@ -30,7 +31,7 @@ PAGE = 500
 OPENING_WORDS = 8
 
 
-class Holders(Struct):
+class Matches(Struct):
     """What people stored on purpose that holds the traces."""
 
     traces: list[Trace]
@@ -57,15 +58,15 @@ def _goes_whole(note: Note, these: Traces) -> bool:
 def _told(fact: Fact) -> list[Trace]:
     """The fact itself, in any wording."""
     head = words.split(fact.subject)[-1:]
-    reworded = [traces.scattered(f"{head[0]} {fact.object}")] if head and fact.object else []
-    return [traces.phrase(fact.sentence), *(t for t in reworded if len(t.words) > 1)]
+    reworded = [text_matching.scattered(f"{head[0]} {fact.object}")] if head and fact.object else []
+    return [text_matching.phrase(fact.sentence), *(t for t in reworded if len(t.words) > 1)]
 
 
 def _value(fact: Fact) -> list[Trace]:
     """A reply may hold a password alone. "The kitchen" alone gives nothing away."""
     from .periods import TIME_WORDS  # an idle hub need not compile it
 
-    value = traces.phrase(fact.object)
+    value = text_matching.phrase(fact.object)
     text = "".join(value.words)
     telling = len(value.words) > 1 or fact.relation == "is" or not text.isalpha()
     return [value] if telling and len(text) >= 4 and not TIME_WORDS.fullmatch(text) else []
@@ -75,10 +76,10 @@ def _of_facts(found: Iterable[Fact], everyday: set[Trace]) -> list[Trace]:
     return [t for fact in found for t in (*_told(fact), *_value(fact)) if t not in everyday]
 
 
-def _shared(holders: Holders, these: Traces, everyday: set[Trace]) -> list[Trace]:
-    texts: list[Item | Note] = [*holders.documents, *holders.notes]
+def _shared(matches: Matches, these: Traces, everyday: set[Trace]) -> list[Trace]:
+    texts: list[Item | Note] = [*matches.documents, *matches.notes]
     cut = [
-        traces.phrase(sentence, OPENING_WORDS)
+        text_matching.phrase(sentence, OPENING_WORDS)
         for text in texts
         if not text.owner
         for part in words.chunks(text.content)
@@ -86,11 +87,13 @@ def _shared(holders: Holders, these: Traces, everyday: set[Trace]) -> list[Trace
         for sentence in words.sentences(part)
         if these.held_by(sentence)
     ]
-    return [*_of_facts((fact for fact in holders.facts if not fact.owner), everyday), *cut]
+    return [*_of_facts((fact for fact in matches.facts if not fact.owner), everyday), *cut]
 
 
 class Forgetting:
-    def __init__(self, index: Index, drop_waiting: Callable[[Holds, Sight | None], None]) -> None:
+    def __init__(
+        self, index: Index, drop_waiting: Callable[[Holds, Visibility | None], None]
+    ) -> None:
         self.lock = asyncio.Lock()
         """Held while turns are written to memory, so that none slips in behind a forgetting."""
         self._drop_waiting = drop_waiting
@@ -99,13 +102,13 @@ class Forgetting:
 
     async def facts(
         self, found: Sequence[Fact], user: User, *, asked: str = "", turn: str = ""
-    ) -> Holders:
+    ) -> Matches:
         """Forget facts, with the history that they superseded. `asked` is how they were named."""
         every = await self.with_earlier_versions(found)
-        holders = await self._holders([t for fact in every for t in _told(fact)], user, True)
-        holders.facts = every
-        await self.erase(holders, user, turn, [traces.phrase(asked)])
-        return holders
+        matches = await self._matches([t for fact in every for t in _told(fact)], user, True)
+        matches.facts = every
+        await self.erase(matches, user, turn, [text_matching.phrase(asked)])
+        return matches
 
     async def with_earlier_versions(self, found: Sequence[Fact]) -> list[Fact]:
         every: list[Fact] = []
@@ -118,49 +121,51 @@ class Forgetting:
         await self._index.write_in_slices(look)
         return every
 
-    async def find(self, text: str, user: User, *, spare_files: bool) -> Holders:
-        trace = traces.phrase(text)
+    async def find(self, text: str, user: User, *, spare_files: bool) -> Matches:
+        trace = text_matching.phrase(text)
         if not trace.words:
             raise InvalidError("say what to forget")
-        holders = await self._holders([trace], user, spare_files)
-        held, sight = Traces([trace]).held_by, access.sight(user)
+        matches = await self._matches([trace], user, spare_files)
+        held, visibility = Traces([trace]).held_by, access.visibility(user)
 
         def wanted(row: Row) -> bool:
-            return row[0] in sight and held(Fact(*row).text)
+            return row[0] in visibility and held(Fact(*row).text)
 
         rows = await self._store.scan("memory_facts", f"{facts.FIELDS}, id", wanted, PAGE)
-        holders.facts = [Fact(*row) for row in rows]
-        return holders
+        matches.facts = [Fact(*row) for row in rows]
+        return matches
 
     async def erase(
-        self, holders: Holders, user: User, turn: str = "", more: Iterable[Trace] = ()
+        self, matches: Matches, user: User, turn: str = "", more: Iterable[Trace] = ()
     ) -> int:
-        """Remove `holders`, and every turn and prompt with their traces. Counts own turns."""
-        exact = Traces(holders.traces)
-        holders.facts = await self.with_earlier_versions(holders.facts)
-        everyday = self._home_names() if holders.facts else set()
-        own = Traces([*holders.traces, *more, *_of_facts(holders.facts, everyday)])
+        """Remove `matches`, and every turn and prompt with their traces. Counts own turns."""
+        exact = Traces(matches.traces)
+        matches.facts = await self.with_earlier_versions(matches.facts)
+        everyday = self._home_names() if matches.facts else set()
+        own = Traces([*matches.traces, *more, *_of_facts(matches.facts, everyday)])
         # Other people's turns are theirs, except where they repeat what was shared.
-        others = Traces(await asyncio.to_thread(_shared, holders, exact, everyday))
-        sight, log = access.sight(user), self._index.sdk.services.get(AGENT).log
+        others = Traces(await asyncio.to_thread(_shared, matches, exact, everyday))
+        visibility, log = access.visibility(user), self._index.sdk.services.get(AGENT).log
         log.withhold(turn)
         async with self.lock, contextlib.AsyncExitStack() as meanwhile:
-            self._drop_waiting(own.held_by, sight)
-            await meanwhile.enter_async_context(log.forgetting(own.held_by, {HOUSEHOLD.id, *sight}))
-            mine = {name for owner, name in await self._talk(own) if owner in sight}
+            self._drop_waiting(own.held_by, visibility)
+            await meanwhile.enter_async_context(
+                log.forgetting(own.held_by, {HOUSEHOLD.id, *visibility})
+            )
+            mine = {name for owner, name in await self._dialogue(own) if owner in visibility}
             theirs: set[str] = set()
             if others:
                 self._drop_waiting(others.held_by, None)
                 await meanwhile.enter_async_context(log.forgetting(others.held_by, None))
-                theirs = {name for _, name in await self._talk(others)}
+                theirs = {name for _, name in await self._dialogue(others)}
             cached = await self._scan("memory_cleaned", "rowid", "result", own)
 
-            cuts = await asyncio.to_thread(_cuts, holders.notes, exact)
+            cuts = await asyncio.to_thread(_cuts, matches.notes, exact)
 
             def write(db: Connection) -> Iterator[None]:
                 # The facts go last: after a power cut, they lead to whatever is left.
                 yield from _drop_turns(db, mine | theirs)
-                yield from _cut(db, holders, exact, cuts)
+                yield from _cut(db, matches, exact, cuts)
                 db.executemany("DELETE FROM memory_cleaned WHERE rowid = ?", cached)
                 aliases = list(db.execute("SELECT key, name FROM memory_aliases"))
                 gone = [alias[:1] for alias in aliases if others and any(map(own.held_by, alias))]
@@ -172,7 +177,7 @@ class Forgetting:
 
     async def remove(self, texts: Sequence[str], job: Job) -> None:
         """Delete by `job`, along with the stored prompts that quote one of `texts`."""
-        quoted = Traces(traces.phrase(text, OPENING_WORDS) for text in texts)
+        quoted = Traces(text_matching.phrase(text, OPENING_WORDS) for text in texts)
         await self._index.sdk.services.get(AGENT).log.forget_requests(quoted.held_by)
         await self._write(job)
 
@@ -194,30 +199,30 @@ class Forgetting:
         if not (home := self._index.sdk.services.find(HOME)):
             return set()
         named: list[Area | Device] = [*home.areas(), *home.devices()]
-        return {traces.phrase(name) for one in named for name in (one.name, *one.aliases)}
+        return {text_matching.phrase(name) for one in named for name in (one.name, *one.aliases)}
 
-    async def _holders(self, wanted: list[Trace], user: User, spare_files: bool) -> Holders:
-        sight, these = access.sight(user), Traces(wanted)
+    async def _matches(self, wanted: list[Trace], user: User, spare_files: bool) -> Matches:
+        visibility, these = access.visibility(user), Traces(wanted)
         text = "iif(kind = 'document', concat_ws(' ', id, title, thread, media, content), '')"
         documents = await self._scan("memory_items", items.COLUMNS, text, these)
         mine = []
         for key in await self._store.query(
-            "SELECT owner, name FROM memory_notes WHERE owner IN (?, ?)", sight
+            "SELECT owner, name FROM memory_notes WHERE owner IN (?, ?)", visibility
         ):
             note = await self._store.read(partial(notes.get, owner=key[0], name=key[1]))
             if note and (
                 _goes_whole(note, these) or await asyncio.to_thread(these.held_by, note.content)
             ):
                 mine.append(note)
-        return Holders(
+        return Matches(
             wanted,
             [],
-            [Item(*row) for row in documents if row[0] in sight],
+            [Item(*row) for row in documents if row[0] in visibility],
             [note for note in mine if not (spare_files and note.uploaded)],
             [note.name for note in mine if spare_files and note.uploaded],
         )
 
-    async def _talk(self, these: Traces) -> list[tuple[Any, ...]]:
+    async def _dialogue(self, these: Traces) -> list[tuple[Any, ...]]:
         """The owner and id of each turn that holds them."""
         logged = await self._scan("memory_log", "owner, turn", "content || ' ' || media", these)
         text = "iif(kind = 'turn', concat_ws(' ', content, cleaned), '')"
@@ -259,9 +264,9 @@ def _cuts(found: Iterable[Note], these: Traces) -> dict[Note, str]:
     }
 
 
-def _cut(db: Connection, holders: Holders, these: Traces, cuts: dict[Note, str]) -> Iterator[None]:
+def _cut(db: Connection, matches: Matches, these: Traces, cuts: dict[Note, str]) -> Iterator[None]:
     # They are read again, since one may have been changed or deleted since it was found.
-    for item in holders.documents:
+    for item in matches.documents:
         where, key = "owner = ? AND kind = 'document' AND id = ?", (item.owner, item.id)
         for row in list(db.execute(f"SELECT {items.COLUMNS} FROM memory_items WHERE {where}", key)):
             now = Item(*row)
@@ -271,11 +276,11 @@ def _cut(db: Connection, holders: Holders, these: Traces, cuts: dict[Note, str])
             else:
                 db.execute(f"DELETE FROM memory_items WHERE {where}", key)
         yield
-    for note in holders.notes:
+    for note in matches.notes:
         if kept := notes.get(db, note.owner, note.name):
             left = cuts[kept] if kept in cuts else _cuts([kept], these)[kept]
             yield from notes.put(db, replace(kept, content=left))
-    for fact in reversed(holders.facts):
+    for fact in reversed(matches.facts):
         db.execute("DELETE FROM memory_facts WHERE id = ?", (fact.id,))
         yield
 

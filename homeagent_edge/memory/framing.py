@@ -1,4 +1,4 @@
-"""The words around a statement: "please remember that", "keep it private", "forget about"."""
+"""Strips the words around a statement, such as "please remember that" and "keep it private"."""
 
 import re
 
@@ -45,7 +45,16 @@ _SECRECY_LAST = re.compile(
 # Wherever else it stands. A wrong guess only keeps a fact from others, and the reply says so.
 _SECRECY_WITHIN = re.compile(
     rf"(?<!\w){_SECRECY}(?!\w)|\b(?:is|are|stays?) (?:private|confidential|a secret)\b"
-    r"|\bonly (?:I|me) (?:should|may|can|must|need)|\bprivate(?:ly)?\W*$",
+    r"|\bonly (?:I|me) (?:should|may|can|must|need)|\bprivate(?:ly)?\W*$"
+    r"|(?:n['\u2019]?t|\bnot|\bnever) (?:want|like|let|need)\b"
+    r".{1,40}\b(?:know|see|hear|read|find)"
+    r"|(?:(?:must|should|can|may|is|are)(?:n?['\u2019]?t|not| not| never)|not (?:supposed|allowed))"
+    r"(?: ever| to)? (?:know|find out|hear (?:of|about)"
+    r"|be (?:told|shared)|(?:see|read) (?:it|this))"
+    r"|\bnot (?:to be (?:shared|told|seen|repeated)|for (?:the )?(?:others|anyone|everyone))"
+    r"|\b(?:hide|keep) (?:it|this|that)(?: \w+)? from\b|\b(?:a|the) surprise\b"
+    r"|\(\W*(?:just|only) me"
+    r"|\b(?:nobody|no[ -]?one) else\W*$|\bunder (?:your hat|wraps)\b|\bon the quiet\b",
     re.I,
 )
 _SENSITIVE = re.compile(
@@ -62,7 +71,7 @@ _FORGET = re.compile(
 )
 
 
-class Told(Struct, frozen=True):
+class Statement(Struct, frozen=True):
     statement: str
     private: bool
     """The speaker asked for that."""
@@ -72,7 +81,7 @@ class Told(Struct, frozen=True):
     """It begins with "remember" or the like."""
 
 
-def told(text: str) -> Told:
+def told(text: str) -> Statement:
     whole = text = text.strip()
     if (before := _SECRECY_FIRST.match(text)) and _REMEMBER.match(text[before.end() :]):
         text = text[before.end() :]
@@ -84,7 +93,7 @@ def told(text: str) -> Told:
     statement, last = _SECRECY_LAST.subn("", statement[first.end() if first else 0 :])
     private = bool(first or last or _SECRECY_WITHIN.search(whole))
     sensitive = "for everyone" not in lead.lower() and bool(_SENSITIVE.search(statement))
-    return Told(statement, private, sensitive, bool(lead))
+    return Statement(statement, private, sensitive, bool(lead))
 
 
 def unwanted(text: str) -> tuple[str, bool]:

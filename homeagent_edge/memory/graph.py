@@ -7,19 +7,20 @@ from typing import Any
 from apsw import Connection
 from msgspec.structs import replace
 
-from ..sdk import Attachment, Entity, Graph, InvalidError, TooLargeError, Triple
-from ..sdk._hub.memory import User
+from homeagent_edge.contracts.memory import User
+from homeagent_edge.sdk import Attachment, Entity, Graph, InvalidError, TooLargeError, Triple
+
 from . import access, checks, facts, media, words
-from .access import Sight
+from .access import Visibility
 from .facts import Fact
 from .forgetting import Forgetting
 from .index import Index
 
-MOST_RELATIONS = 500
-MOST_AT_ONCE = 5000
-MOST_NAMES = 20
+MAX_RELATIONS = 500
+MAX_AT_ONCE = 5000
+MAX_NAMES = 20
 DEEPEST = 5
-LONGEST = 2000
+MAX_CHARS = 2000
 _END = "UPDATE memory_facts SET ended = ? WHERE id = ? AND ended IS NULL"
 _CRITERIA = {
     "id": "id = ?",
@@ -27,6 +28,8 @@ _CRITERIA = {
     "subject": "subject_key = ?",
     "relation": "relation_key = ?",
     "object": "object_key = ?",
+    "subject_contains": "instr(subject_key, nullif(?, ''))",
+    "target_contains": "instr(object_key, nullif(?, ''))",
 }
 _ALSO_CALLED = {
     "name": "entity",
@@ -59,7 +62,7 @@ def as_graph(found: Sequence[Fact]) -> Graph:
 
 
 def around(
-    db: Connection, names: Sequence[str], depth: int, sight: Sight, history: bool = False
+    db: Connection, names: Sequence[str], depth: int, visibility: Visibility, history: bool = False
 ) -> list[Fact]:
     """The first step takes any entity whose name holds one of `names`; later ones follow links."""
     visible = "owner IN (?, ?) AND (? OR ended IS NULL)"
@@ -68,11 +71,11 @@ def around(
         " OR instr(' ' || object_key || ' ', ' ' || ?4 || ' '))"
     )
     found: dict[int, Fact] = {}
-    keys = {words.key(facts.known_as(db, name)) for name in names[:MOST_NAMES]}
+    keys = {words.key(facts.known_as(db, name)) for name in names[:MAX_NAMES]}
     done = {""}
     for _ in range(min(max(depth, 1), DEEPEST)):
         for key in sorted(keys - done):
-            values = (*sight, history, key, max(0, MOST_RELATIONS - len(found)))
+            values = (*visibility, history, key, max(0, MAX_RELATIONS - len(found)))
             step = facts.select(db, f"{visible} AND {test} ORDER BY id DESC LIMIT ?5", values)
             found.update((fact.id, fact) for fact in step)
         done |= keys
@@ -90,26 +93,26 @@ class FactGraph:
         self, names: Sequence[str], depth: int, user: User, *, history: bool = False
     ) -> Graph:
         """With no name, the latest facts."""
-        sight, named = access.sight(user), [name for name in names if name.strip()]
+        visibility, named = access.visibility(user), [name for name in names if name.strip()]
 
         def read(db: Connection) -> list[Fact]:
             if named:
-                return around(db, named, depth, sight, history)
+                return around(db, named, depth, visibility, history)
             latest = "owner IN (?, ?) AND (? OR ended IS NULL) ORDER BY id DESC LIMIT ?"
-            return facts.select(db, latest, (*sight, history, MOST_RELATIONS))
+            return facts.select(db, latest, (*visibility, history, MAX_RELATIONS))
 
         return as_graph(await self._index.store.read(read))
 
     async def commit(self, triples: Sequence[Triple], user: User) -> int:
-        if len(triples) > MOST_AT_ONCE:
-            raise TooLargeError(f"send at most {MOST_AT_ONCE} triples at a time")
+        if len(triples) > MAX_AT_ONCE:
+            raise TooLargeError(f"send at most {MAX_AT_ONCE} triples at a time")
         checked = [self._checked(triple, user) for triple in triples]
 
         def write(db: Connection) -> Iterator[object]:
             told = []
             for fact, triple in zip(checked, triples, strict=True):
                 attached = [Attachment(digest) for digest in triple.media_digests]
-                told.append(replace(fact, media=media.keep(db, attached, access.sight(user))))
+                told.append(replace(fact, media=media.keep(db, attached, access.visibility(user))))
                 yield None
             yield from facts.commit_each(db, told)
 
@@ -120,7 +123,7 @@ class FactGraph:
         rows = await self._index.store.query(
             "SELECT subject_key, object_key, relation_key, ended IS NULL FROM memory_facts"
             " WHERE owner IN (?, ?)",
-            access.sight(user),
+            access.visibility(user),
         )
         current = [row for row in rows if row[3]]
         return {
@@ -131,8 +134,8 @@ class FactGraph:
         }
 
     async def merge(self, source: str, target: str, user: User) -> int:
-        old = words.key(checks.text(source, "the name to merge", LONGEST))
-        target = checks.text(target, "the name to merge into", LONGEST).strip()
+        old = words.key(checks.text(source, "the name to merge", MAX_CHARS))
+        target = checks.text(target, "the name to merge into", MAX_CHARS).strip()
 
         moved: list[Fact] = []
 
@@ -140,7 +143,7 @@ class FactGraph:
             name = target if words.key(facts.known_as(db, target)) == old else None
             name = name or facts.known_as(db, target)
             where = "owner IN (?, ?) AND ? IN (subject_key, object_key) ORDER BY id"
-            moved.extend(facts.select(db, where, (*access.sight(user), old)))
+            moved.extend(facts.select(db, where, (*access.visibility(user), old)))
             db.execute("DELETE FROM memory_aliases WHERE key = ?", (words.key(name),))
             for fact in moved:
                 subject, thing = (
@@ -148,7 +151,7 @@ class FactGraph:
                 )
                 facts.insert(db, replace(fact, subject=subject, object=thing))
                 yield
-            yield from _settle(db, words.key(name), access.sight(user))
+            yield from _settle(db, words.key(name), access.visibility(user))
             # An alias holds for everyone, so one must not be made of a private name.
             if old != words.key(name) and any(not fact.owner for fact in moved):
                 db.execute("INSERT OR REPLACE INTO memory_aliases VALUES (?, ?)", (old, name))
@@ -158,7 +161,7 @@ class FactGraph:
 
     async def purge(self, criteria: Mapping[str, Any], hard: bool, user: User) -> int:
         where, values = _where(criteria)
-        where, values = f"owner IN (?, ?) AND {where}", [*access.sight(user), *values]
+        where, values = f"owner IN (?, ?) AND {where}", [*access.visibility(user), *values]
         if hard:
             found = await self._index.store.read(lambda db: facts.select(db, where, values))
             if found:
@@ -175,7 +178,7 @@ class FactGraph:
 
     def _checked(self, triple: Triple, user: User) -> Fact:
         subject, relation, thing = (
-            checks.text(getattr(triple, part), f"a triple's {part}", LONGEST).strip()
+            checks.text(getattr(triple, part), f"a triple's {part}", MAX_CHARS).strip()
             for part in ("subject", "relation", "object")
         )
         if not 0 <= triple.confidence <= 1:
@@ -187,7 +190,7 @@ class FactGraph:
             subject,
             relation,
             thing,
-            checks.text(sentence, "a triple's sentence", 4 * LONGEST),
+            checks.text(sentence, "a triple's sentence", 4 * MAX_CHARS),
             self._index.clock.time(),
             facts.is_single(relation) if triple.replaces is None else triple.replaces,
             triple.confidence,
@@ -196,13 +199,13 @@ class FactGraph:
         )
 
 
-def _settle(db: Connection, key: str, sight: Sight) -> Iterator[None]:
+def _settle(db: Connection, key: str, visibility: Visibility) -> Iterator[None]:
     """After a merge, an entity may hold the same fact twice, or two values where one belongs."""
     rows = db.execute(
         "SELECT id, time, single, object_key, owner, subject_key, relation_key FROM memory_facts"
         " WHERE owner IN (?, ?) AND ? IN (subject_key, object_key) AND ended IS NULL"
         " ORDER BY id DESC",
-        (*sight, key),
+        (*visibility, key),
     )
     said: dict[tuple[str, ...], float] = {}
     settled: dict[tuple[str, ...], float] = {}

@@ -1,4 +1,4 @@
-"""What the layers share: writing to the database, and searching it."""
+"""Database writes and search, shared by all the layers of memory."""
 
 import asyncio
 import re
@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING, TypeVar
 from apsw import Connection
 from msgspec.structs import replace
 
-from ..sdk import HubError, Origin, Sdk
-from ..sdk._hub.agent import AGENT
-from ..sdk._hub.kernel import STORE
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.sdk import HubError, Origin, Sdk
+
 from . import words
-from .access import Sight
+from .access import Visibility
 from .items import PRIVATE_TURN, Item, Kind
 from .vectors import Vectors
 
 if TYPE_CHECKING:
-    from .ranking import Weights
+    from .ranking import RankWeights
 
 T = TypeVar("T")
 
-LONGEST_QUERY = 1000
-MOST_TERMS = 40
-MOST_RESULTS = 200
+MAX_QUERY = 1000
+MAX_TERMS = 40
+MAX_RESULTS = 200
 SLICE_SECONDS = 0.015
 SEARCH_PATIENCE = 10
 TURN_PATIENCE = 0.25
@@ -35,7 +35,7 @@ class Index:
     def __init__(self, sdk: Sdk) -> None:
         self.sdk = sdk
         self.clock = sdk.clock
-        self.store = sdk.services.get(STORE)
+        self.store = sdk.database
         self.vectors = Vectors(sdk)
         self._slicing = asyncio.Lock()
         self.keep_private = sdk.services.get(AGENT).keep_private
@@ -89,27 +89,27 @@ class Index:
     async def search(
         self,
         text: str,
-        sight: Sight,
+        visibility: Visibility,
         kinds: Sequence[Kind],
         limit: int,
         *,
         prefix: str = "",
         patience: float = SEARCH_PATIENCE,
         least_similarity: float = 0.15,
-        weights: "Weights | None" = None,
+        weights: "RankWeights | None" = None,
     ) -> list[tuple[Item, float]]:
         from . import periods, ranking  # an idle hub needs neither
 
-        text = text[:LONGEST_QUERY].encode(errors="replace").decode().strip()
-        terms = list(dict.fromkeys(words.terms(text)))[:MOST_TERMS]
-        weights = weights or ranking.Weights()
-        speakers = await self._speakers(terms, sight) if weights.speaker else []
+        text = text[:MAX_QUERY].encode(errors="replace").decode().strip()
+        terms = list(dict.fromkeys(words.terms(text)))[:MAX_TERMS]
+        weights = weights or ranking.RankWeights()
+        speakers = await self._speakers(terms, visibility) if weights.speaker else []
         topic = _without(speakers, text) if weights.meaning else ""
         query = ranking.Query(
             terms,
-            sight,
+            visibility,
             kinds,
-            min(max(limit, 0), MOST_RESULTS),
+            min(max(limit, 0), MAX_RESULTS),
             None,
             least_similarity,
             speakers,
@@ -124,10 +124,10 @@ class Index:
         query = replace(query, vector=vector)
         return await self.store.read(lambda db: ranking.rank(db, query, ahead))
 
-    async def _speakers(self, terms: Sequence[str], sight: Sight) -> list[str]:
+    async def _speakers(self, terms: Sequence[str], visibility: Visibility) -> list[str]:
         spoke = "SELECT 1 FROM memory_items WHERE speaker = ? AND speaker != '' AND owner IN (?, ?)"
         return await self.store.read(
-            lambda db: [t for t in terms if db.execute(f"{spoke} LIMIT 1", (t, *sight)).get]
+            lambda db: [t for t in terms if db.execute(f"{spoke} LIMIT 1", (t, *visibility)).get]
         )
 
 

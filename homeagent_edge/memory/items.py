@@ -7,7 +7,8 @@ from typing import Literal
 from apsw import Connection
 from msgspec import Struct, structs
 
-from ..sdk import Document
+from homeagent_edge.sdk import Document
+
 from . import checks, media, words
 
 Kind = Literal["document", "turn", "knowledge", "fact"]

@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from apsw import Connection
 from msgspec import structs
 
-from ..sdk import Attachment, InvalidError, NotFoundError, Passage
-from ..sdk._hub.memory import User
+from homeagent_edge.contracts.memory import User
+from homeagent_edge.sdk import Attachment, InvalidError, NotFoundError, Passage
+
 from . import access, checks, words
 from . import media as attachments
 from .forgetting import Forgetting
 from .index import Index
 from .notes import COLUMNS, Note, put
 
-LONGEST = 4_000_000
+MAX_CHARS = 4_000_000
 
 
 def checked_name(name: str) -> str:
-    return checks.text(name.strip(), "the name", checks.LONGEST_NAME)
+    return checks.text(name.strip(), "the name", checks.MAX_NAME)
 
 
 class Knowledge:
@@ -30,7 +31,7 @@ class Knowledge:
     async def search(self, text: str, limit: int, category: str, user: User) -> list[Passage]:
         prefix = f"{category.strip('/')}/" if category else ""
         found = await self._index.search(
-            text, access.sight(user), ("knowledge",), limit, prefix=prefix
+            text, access.visibility(user), ("knowledge",), limit, prefix=prefix
         )
         return [
             Passage(i.thread, i.content, i.thread.rpartition("/")[0], i.title, round(score, 4))
@@ -47,17 +48,17 @@ class Knowledge:
         private: bool = False,
         uploaded: bool = False,
     ) -> list[Attachment]:
-        from .files import tidy
+        from .uploads import tidy
 
         name = checked_name(name)
         content = "".join(await asyncio.to_thread(list, map(tidy, words.chunks(content))))
-        content = checks.text(content, f"the text of {name}", LONGEST)
+        content = checks.text(content, f"the text of {name}", MAX_CHARS)
         note = Note(access.owner(private, user), name, content, self._index.clock.time(), uploaded)
 
         kept: list[Attachment] = []
 
         def write(db: Connection) -> Iterator[None]:
-            attached = attachments.keep(db, media, access.sight(user))
+            attached = attachments.keep(db, media, access.visibility(user))
             kept.extend(attachments.listed(attached))
             replaced = _replaced_by(db, note, user)
             yield from put(db, structs.replace(note, media=attached))
@@ -68,19 +69,19 @@ class Knowledge:
         return kept
 
     async def upload(self, name: str, data: bytes, charset: str, private: bool, user: User) -> None:
-        from .files import read
+        from .uploads import read
 
         if not data:
             raise InvalidError(f"{checked_name(name)} is empty")
         async with self._one_file:
-            text = await read(checked_name(name), data, charset, LONGEST, self._index.clock)
+            text = await read(checked_name(name), data, charset, MAX_CHARS, self._index.clock)
         await self.add(name, text, user, private=private, uploaded=True)
 
     async def get(self, name: str, user: User) -> Note:
         rows = await self._index.store.query(
             f"SELECT {COLUMNS} FROM memory_notes WHERE owner IN (?, ?) AND name = ?"
             " ORDER BY owner DESC",
-            (*access.sight(user), name),
+            (*access.visibility(user), name),
         )
         if not rows:
             raise NotFoundError(f"there is no note called {name[:200]}")
@@ -90,7 +91,7 @@ class Knowledge:
         rows = await self._index.store.query(
             "SELECT name, octet_length(content) FROM memory_notes WHERE owner IN (?, ?)"
             " ORDER BY name",
-            access.sight(user),
+            access.visibility(user),
         )
         return dict(rows)
 
@@ -115,7 +116,7 @@ def _replaced_by(db: Connection, note: Note, user: User) -> list[Note]:
     Someone who has both a private and a shared one replaces only the like of what they save.
     """
     rows = db.execute(
-        "SELECT owner, name FROM memory_notes WHERE owner IN (?, ?)", access.sight(user)
+        "SELECT owner, name FROM memory_notes WHERE owner IN (?, ?)", access.visibility(user)
     )
     alike = [(owner, name) for owner, name in rows if name.casefold() == note.name.casefold()]
     meant = [key for key in alike if key[0] == note.owner] or alike

@@ -7,9 +7,9 @@ import re
 import resource
 from collections.abc import Callable
 
-from ..sdk._hub.worker import serve
+from homeagent_edge.support.worker import serve
 
-MOST_MEMORY = 768 * 1024 * 1024
+MAX_MEMORY = 768 * 1024 * 1024
 
 
 def load() -> Callable[[bytes], list[str]]:
@@ -17,7 +17,7 @@ def load() -> Callable[[bytes], list[str]]:
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
 
     def read(data: bytes) -> list[str]:
         reader = pypdf.PdfReader(io.BytesIO(data))

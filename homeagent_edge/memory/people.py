@@ -2,33 +2,34 @@
 
 from apsw import Connection
 
-from ..sdk import Person, Tie
-from ..sdk._hub.memory import User
+from homeagent_edge.contracts.memory import User
+from homeagent_edge.sdk import Person, Tie
+
 from . import access, facts, words
-from .access import Sight
+from .access import Visibility
 from .graph import DEEPEST
 from .index import Index
 
 PERSON = "person"
-MOST = 200
+MAX_PEOPLE = 200
 
 
-def _names(db: Connection, sight: Sight) -> dict[str, str]:
+def _names(db: Connection, visibility: Visibility) -> dict[str, str]:
     rows = db.execute(
         "WITH seen AS (SELECT * FROM memory_facts WHERE owner IN (?1, ?2) AND ended IS NULL)"
         " SELECT subject_key, subject FROM seen WHERE lower(subject_type) = ?3"
         " UNION SELECT object_key, object FROM seen WHERE lower(object_type) = ?3"
         " ORDER BY 1, 2 DESC",
-        (*sight, PERSON),
+        (*visibility, PERSON),
     )
     return dict(rows)
 
 
-def _person(db: Connection, key: str, people: dict[str, str], sight: Sight) -> Person:
+def _person(db: Connection, key: str, people: dict[str, str], visibility: Visibility) -> Person:
     traits: dict[str, str] = {}
     ties = []
     where = "owner IN (?, ?) AND ended IS NULL AND ? IN (subject_key, object_key) ORDER BY id"
-    for fact in facts.select(db, where, (*sight, key)):
+    for fact in facts.select(db, where, (*visibility, key)):
         relation, subject = facts.relation_key(fact.relation), words.key(fact.subject)
         if subject != key:
             if subject in people:
@@ -48,22 +49,22 @@ class People:
         self._store = index.store
 
     async def names(self, user: User) -> list[str]:
-        return await self._store.read(lambda db: list(_names(db, access.sight(user)).values()))
+        return await self._store.read(lambda db: list(_names(db, access.visibility(user)).values()))
 
     async def get(self, name: str, user: User) -> Person | None:
         return next(iter(await self.network(name, 0, user)), None)
 
     async def network(self, name: str, depth: int, user: User) -> list[Person]:
         """The person first, then those within `depth` ties."""
-        sight = access.sight(user)
+        visibility = access.visibility(user)
 
         def read(db: Connection) -> list[Person]:
-            people = _names(db, sight)
+            people = _names(db, visibility)
             found: dict[str, Person] = {}
             keys = {words.key(facts.known_as(db, name))} & people.keys()
             for _ in range(min(max(depth, 0), DEEPEST) + 1):
-                for key in sorted(keys - found.keys())[: MOST - len(found)]:
-                    found[key] = _person(db, key, people, sight)
+                for key in sorted(keys - found.keys())[: MAX_PEOPLE - len(found)]:
+                    found[key] = _person(db, key, people, visibility)
                 keys = {words.key(tie.person) for p in found.values() for tie in p.relations}
             return list(found.values())
 

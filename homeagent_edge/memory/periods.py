@@ -1,4 +1,4 @@
-"""The stretch of time that a question is about, as in "last week" or "in May 2023"."""
+"""Reads the period that a question is about, as in "last week" or "in May 2023"."""
 
 import contextlib
 import re

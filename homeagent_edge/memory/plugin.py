@@ -1,7 +1,8 @@
 """Registers memory as a plugin."""
 
-from ..sdk import Plugin, Sdk
-from ..sdk._hub.memory import MEMORY
+from homeagent_edge.contracts.memory import MEMORY
+from homeagent_edge.sdk import Plugin, Sdk
+
 from . import settings
 from .routes import MemoryRoutes
 from .service import Memory

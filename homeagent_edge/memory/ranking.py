@@ -8,7 +8,7 @@ import msgspec
 from apsw import Connection
 from msgspec import Struct
 
-from .access import Sight
+from .access import Visibility
 from .items import COLUMNS, Item, Kind
 from .periods import Span
 from .vectors import signs
@@ -17,13 +17,13 @@ CANDIDATES = 60
 BY_SIGNS = 200
 """So many of the nearest by sign are compared by their whole vectors."""
 WITH_NEIGHBOURS = 25
-MOST_MATCHES = 1500
+MAX_MATCHES = 1500
 """BM25 costs time for each text that holds a word, so the commonest words are left out."""
 TOLD_LATER = 7 * 86400
 FULL_LENGTH = 150
 
 
-class Weights(Struct, frozen=True):
+class RankWeights(Struct, frozen=True):
     """The best keyword match scores 1; everything else is measured against that."""
 
     meaning: float = 1
@@ -39,7 +39,7 @@ class Weights(Struct, frozen=True):
 
 class Query(Struct, frozen=True):
     terms: Sequence[str]
-    sight: Sight
+    visibility: Visibility
     kinds: Sequence[Kind]
     limit: int
     vector: bytes | None = None
@@ -48,7 +48,7 @@ class Query(Struct, frozen=True):
     spans: Sequence[Span] = ()
     prefix: str = ""
     """Only threads that start with it."""
-    weights: Weights = Weights()
+    weights: RankWeights = RankWeights()
 
 
 class _Row(Struct):
@@ -93,24 +93,24 @@ def rank(db: Connection, query: Query, ahead: Keywords) -> list[tuple[Item, floa
 
 
 def _filter(query: Query) -> dict[str, str]:
-    shared, own = query.sight
+    shared, own = query.visibility
     return {"shared": shared, "own": own, "kinds": " ".join(query.kinds), "prefix": query.prefix}
 
 
 def _by_keyword(db: Connection, query: Query) -> dict[int, float]:
     count = "SELECT count(*) FROM (SELECT 1 FROM memory_words WHERE memory_words MATCH ? LIMIT ?)"
-    held = {f'"{t}"': db.execute(count, (f'"{t}"', MOST_MATCHES + 1)).get for t in query.terms}
+    held = {f'"{t}"': db.execute(count, (f'"{t}"', MAX_MATCHES + 1)).get for t in query.terms}
     terms, total = [], 0
     for term in sorted(filter(held.get, held), key=held.__getitem__):
         total += held[term]
-        if total <= MOST_MATCHES:
+        if total <= MAX_MATCHES:
             terms.append(term)
     select = (
         "SELECT seq, -bm25(memory_words) FROM memory_words CROSS JOIN memory_items"
         f" ON seq = memory_words.rowid WHERE memory_words MATCH :match AND {_WANTED}"
     )
     tries = [(" OR ".join(terms), "2")] if terms else []
-    if total > MOST_MATCHES:  # the common words still count, all together
+    if total > MAX_MATCHES:  # the common words still count, all together
         tries.append((" AND ".join(filter(held.get, held)), "memory_words.rowid"))
     if total and not terms:  # or else the latest texts with any of them
         tries.append((" OR ".join(filter(held.get, held)), "memory_words.rowid"))

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
-from ..sdk import (
+from homeagent_edge.contracts.memory import User, user_of
+from homeagent_edge.sdk import (
     Attachment,
     Document,
     InvalidError,
@@ -19,10 +20,10 @@ from ..sdk import (
     TextEvent,
     Triple,
 )
-from ..sdk._hub.files import explained
-from ..sdk._hub.memory import User, user_of
+from homeagent_edge.support.files import explained
+
 from . import access, checks, media
-from .index import MOST_RESULTS
+from .index import MAX_RESULTS
 from .items import EVERY_KIND
 from .service import Memory
 
@@ -42,7 +43,7 @@ class _Options(Struct):
     before: Annotated[int, Meta(ge=0, le=2**62)] | None = None
 
     def __post_init__(self) -> None:
-        self.limit = min(self.limit, MOST_RESULTS)
+        self.limit = min(self.limit, MAX_RESULTS)
 
 
 class _Triples(Struct):
@@ -149,12 +150,14 @@ class MemoryRoutes:
 
     async def remember(self, request: Request) -> object:
         body = request.json(_Text)
-        said = await self._memory.talk.remember(body.text, request.origin(), body.private)
+        said = await self._memory.dialogue.remember(body.text, request.origin(), body.private)
         return Response.json({"response": said}, 201)
 
     async def correct(self, request: Request) -> object:
-        body, talk = request.json(_Correction), self._memory.talk
-        private = await talk.correct(_fact_id(request), body.text, request.origin(), body.private)
+        body, dialogue = request.json(_Correction), self._memory.dialogue
+        private = await dialogue.correct(
+            _fact_id(request), body.text, request.origin(), body.private
+        )
         return {"status": "corrected", "private": private}
 
     async def forget_fact(self, request: Request) -> object:
@@ -166,23 +169,23 @@ class MemoryRoutes:
         body = request.json(_Unwanted)
         text = checks.text(body.text, "what to forget", 2000)
         forgetting, user = self._memory.forgetting, _user(request)
-        holders = await forgetting.find(text, user, spare_files=not body.files)
+        matches = await forgetting.find(text, user, spare_files=not body.files)
         if body.preview:
-            whole = holders.whole_notes()
-            cut = [note for note in holders.notes if note.name not in whole]
+            whole = matches.whole_notes()
+            cut = [note for note in matches.notes if note.name not in whole]
             return {
-                "facts": len(await forgetting.with_earlier_versions(holders.facts)),
-                "documents": len(holders.documents),
+                "facts": len(await forgetting.with_earlier_versions(matches.facts)),
+                "documents": len(matches.documents),
                 "whole_notes": whole,
                 "cut_notes": [note.name for note in cut if not note.uploaded],
                 "cut_files": [note.name for note in cut if note.uploaded],
             }
-        return {"deleted": len(holders), "turns": await forgetting.erase(holders, user)}
+        return {"deleted": len(matches), "turns": await forgetting.erase(matches, user)}
 
     async def search(self, request: Request) -> object:
         asked, origin = request.options(_Options), request.origin()
-        sight = access.sight_of(origin)
-        found = await self._memory.index.search(asked.q, sight, EVERY_KIND, asked.limit)
+        visibility = access.sight_of(origin)
+        found = await self._memory.index.search(asked.q, visibility, EVERY_KIND, asked.limit)
         return {
             "answer": await self._memory.answer(asked.q, origin),
             "results": [
@@ -212,15 +215,15 @@ class MemoryRoutes:
         return Response.json({"status": "created"}, 201)
 
     async def attachment(self, request: Request) -> object:
-        digest, sight = request.params["digest"], access.sight(_user(request))
-        found = await self._memory.index.store.read(lambda db: media.load(db, digest, sight))
+        digest, visibility = request.params["digest"], access.visibility(_user(request))
+        found = await self._memory.index.store.read(lambda db: media.load(db, digest, visibility))
         if found.mime in _SHOWN_INLINE:
             return Response(found.data, content_type=found.mime)
         headers = {"Content-Disposition": "attachment"}  # anything else might hold a script
         return Response(found.data, content_type="application/octet-stream", headers=headers)
 
     async def export(self, request: Request) -> object:
-        from .transfer import export
+        from .import_export import export
 
         headers = {"Content-Disposition": 'attachment; filename="memory.jsonl"'}
         lines = export(self._memory.index, _user(request))
@@ -229,7 +232,7 @@ class MemoryRoutes:
     async def restore(self, request: Request) -> object:
         from tempfile import TemporaryFile
 
-        from .transfer import restore
+        from .import_export import restore
 
         # Not in /tmp, which may be memory.
         with explained("store the upload"), TemporaryFile(dir=self._folder) as file:
@@ -285,7 +288,7 @@ class MemoryRoutes:
         return Response.json({"status": "created", "name": asked.name.strip()}, 201)
 
     async def remove_note(self, request: Request) -> object:
-        name = checks.text(request.options(_Options).name, "the name", checks.LONGEST_NAME)
+        name = checks.text(request.options(_Options).name, "the name", checks.MAX_NAME)
         if not await self._memory.knowledge.remove(name, _user(request)):
             raise NotFoundError(f"there is no note called {name}")
         return {"status": "deleted", "name": name}

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from ..sdk import ConflictError, HubError, Origin, Sdk, Setting, Undo
-from ..sdk._hub.memory import ContextEngine, Exchange, MemoryProvider
-from ..sdk._hub.models import estimate_tokens
-from ..sdk._hub.scope import contain
+from homeagent_edge.contracts.memory import ContextEngine, Exchange, MemoryProvider
+from homeagent_edge.contracts.models import estimate_tokens
+from homeagent_edge.contracts.scope import contain
+from homeagent_edge.sdk import ConflictError, HubError, Origin, Sdk, Setting, Undo
+
 from . import notes
-from .access import Sight, conversation_owner
+from .access import Visibility, conversation_owner
 from .cleaners import Cleaners
 from .context import Conversations, Relevance
 from .documents import Documents
@@ -21,15 +22,15 @@ from .index import Index
 from .knowledge import Knowledge
 from .people import People
 from .settings import BUILT_IN, CONTEXT_TOKENS, DISTIL_WITH_MODEL, ENGINE, PROVIDER
-from .textlog import TextLog
-from .traces import Holds
+from .text_log import TextLog
+from .text_matching import Holds
 
 if TYPE_CHECKING:
-    from .talk import Talk
+    from .dialogue import Dialogue
 
 T = TypeVar("T")
 
-MOST_WAITING = 2000
+MAX_WAITING = 2000
 KEEP_SECONDS = 60
 RECALL_SECONDS = 3
 UPKEEP_SECONDS = 3600
@@ -56,7 +57,7 @@ class Memory:
             BUILT_IN: Conversations(index, self._cleaners)
         }
         self._engines: dict[str, ContextEngine] = {BUILT_IN: Relevance()}
-        self._waiting: deque[Exchange] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[Exchange] = deque(maxlen=MAX_WAITING)
         self._keeping: asyncio.Task[None] | None = None
         self._conversed = False
         self.confiding: deque[str] = deque(maxlen=600)
@@ -75,10 +76,10 @@ class Memory:
         await self.index.vectors.close()
 
     @cached_property
-    def talk(self) -> "Talk":
-        from .talk import Talk  # its patterns take a while to compile
+    def dialogue(self) -> "Dialogue":
+        from .dialogue import Dialogue  # its patterns take a while to compile
 
-        return Talk(self.index, self.forgetting)
+        return Dialogue(self.index, self.forgetting)
 
     def status(self) -> dict[str, object]:
         vectors = self.index.vectors
@@ -103,7 +104,7 @@ class Memory:
         return (said := told(text)).private and said.instructs
 
     async def answer(self, question: str, origin: Origin) -> str | None:
-        return await self.talk.answer(question, origin)
+        return await self.dialogue.answer(question, origin)
 
     def keep(self, exchange: Exchange) -> None:
         self._conversed |= exchange.conversational
@@ -142,7 +143,7 @@ class Memory:
         )
         return offered[BUILT_IN]
 
-    def _drop_waiting(self, holds: Holds, owners: Sight | None) -> None:
+    def _drop_waiting(self, holds: Holds, owners: Visibility | None) -> None:
         for exchange in list(self._waiting):
             theirs = owners is None or conversation_owner(exchange.origin) in owners
             if theirs and any(holds(said.text) for said in exchange.said):
@@ -168,7 +169,7 @@ class Memory:
         await self.forgetting.departed()
         while True:
             await self._sdk.clock.sleep(UPKEEP_SECONDS)
-            from .distil import distil
+            from .fact_extraction import distil
 
             with_model = self._sdk.settings.get(DISTIL_WITH_MODEL)
             conversed, self._conversed = self._conversed, False

@@ -1,7 +1,7 @@
 """Memory's settings."""
 
-from ..sdk import InvalidError, NotFoundError, Setting
-from ..sdk._hub.weights import named
+from homeagent_edge.sdk import InvalidError, NotFoundError, Setting
+from homeagent_edge.support.model_files import named
 
 BUILT_IN = "built-in"
 

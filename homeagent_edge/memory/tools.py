@@ -1,42 +1,68 @@
 """Memory's tools. None of their results is memorised again."""
 
-from typing import Any
+from functools import partial
 
 import msgspec
+from msgspec import Struct
 
-from ..sdk import Document, InvalidError, NotFoundError, Origin, Role, Sdk, Tool, Triple
-from ..sdk._hub.home import HOME
-from ..sdk._hub.memory import user_of
-from ..sdk.tools import ToolHandler
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.memory import user_of
+from homeagent_edge.sdk import (
+    Document,
+    InvalidError,
+    NotFoundError,
+    Origin,
+    Role,
+    Sdk,
+    Tool,
+    Triple,
+    typed_tool,
+)
+
 from . import access
 from .context import quoted
 from .index import TURN_PATIENCE
 from .items import EVERY_KIND, Kind
 from .service import Memory
 
-Arguments = dict[str, Any]
 FOUND = 6
-_TEXT, _FLAG, _COUNT = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
-_TRIPLE = {
-    "type": "object",
-    "properties": {"subject": _TEXT, "relation": _TEXT, "object": _TEXT, "private": _FLAG},
-    "required": ["subject", "relation", "object"],
-}
 
 
-def _tool(
-    name: str, about: str, handler: ToolHandler, required: Arguments, optional: Arguments, uses: str
-) -> Tool:
-    return Tool(
-        name,
-        about,
-        handler,
-        {"type": "object", "properties": required | optional, "required": list(required)},
-        read_only="reads" in uses,
-        on_demand="often" not in uses,
-        role=Role.GUEST if "anyone" in uses else Role.MEMBER,
-        no_memory=True,
-    )
+class _Text(Struct):
+    text: str
+
+
+class _Statement(_Text):
+    private: bool = False
+
+
+class _Query(Struct):
+    query: str
+
+
+class _Question(Struct):
+    question: str
+
+
+class _Name(Struct):
+    name: str
+
+
+class _Around(_Name):
+    depth: int = 1
+
+
+class _Note(_Name):
+    content: str
+    private: bool = False
+
+
+class _Triples(Struct):
+    triples: list[Triple]
+
+
+class _Latest(Struct):
+    limit: int = 10
 
 
 async def _not_undone(by: Origin) -> str:
@@ -48,63 +74,50 @@ class MemoryTools:
         self._sdk, self._memory = sdk, memory
 
     def all(self) -> list[Tool]:
-        text, query, private = {"text": _TEXT}, {"query": _TEXT}, {"private": _FLAG}
-        name, content = {"name": _TEXT}, {"content": _TEXT}
-        triples = {"triples": {"type": "array", "items": _TRIPLE}}
-        table: list[tuple[str, str, ToolHandler, Arguments, Arguments, str]] = [
-            ("memory_remember", "Keep a statement.", self.remember, text, private, "often"),
-            (
-                "memory_search",
-                "Search all of memory.",
-                self.search,
-                query,
-                {},
-                "anyone often reads",
+        write = partial(typed_tool, on_demand=True, role=Role.MEMBER, no_memory=True)
+        read = partial(write, read_only=True)
+        anyone = partial(read, role=Role.GUEST)
+        return [
+            write(
+                "memory_remember", "Keep a statement.", self.remember, _Statement, on_demand=False
             ),
-            ("memory_ask", "Answer from facts.", self.ask, {"question": _TEXT}, {}, "anyone reads"),
-            ("memory_forget", "Erase a thing, if the user asks.", self.forget, text, {}, ""),
-            (
-                "memory_recall",
-                "Facts around a name.",
-                self.recall,
-                name,
-                {"depth": _COUNT},
-                "reads",
-            ),
-            ("memory_commit", "Add facts to the graph.", self.commit, triples, {}, ""),
-            ("memory_log", "The latest turns, as said.", self.log, {}, {"limit": _COUNT}, "reads"),
-            ("social_person", "A person's traits and ties.", self.person, name, {}, "reads"),
-            ("doc_query", "Search past conversations.", self.documents, query, {}, "reads"),
-            ("knowledge_search", "Search notes and manuals.", self.knowledge, query, {}, "reads"),
-            ("knowledge_add", "Save a new note.", self.add_note, name | content, private, ""),
+            anyone("memory_search", "Search all of memory.", self.search, _Query, on_demand=False),
+            anyone("memory_ask", "Answer from facts.", self.ask, _Question),
+            write("memory_forget", "Erase a thing, if the user asks.", self.forget, _Text),
+            read("memory_recall", "Facts around a name.", self.recall, _Around),
+            write("memory_commit", "Add facts to the graph.", self.commit, _Triples),
+            read("memory_log", "The latest turns, as said.", self.log, _Latest),
+            read("social_person", "A person's traits and ties.", self.person, _Name),
+            read("doc_query", "Search past conversations.", self.documents, _Query),
+            read("knowledge_search", "Search notes and manuals.", self.knowledge, _Query),
+            write("knowledge_add", "Save a new note.", self.add_note, _Note),
         ]
-        return [_tool(*row) for row in table]
 
     def _stop_undo_here(self, origin: Origin) -> None:
         """Or "undo" would pass over this turn, and move the device of the one before."""
         if home := self._sdk.services.find(HOME):
             home.on_undo(origin, _not_undone)
 
-    async def remember(self, arguments: Arguments, origin: Origin) -> str:
+    async def remember(self, asked: _Statement, origin: Origin) -> str:
         self._stop_undo_here(origin)
-        private = arguments.get("private", False) or origin.id in self._memory.confiding
-        return await self._memory.talk.remember(arguments["text"], origin, private)
+        private = asked.private or origin.id in self._memory.confiding
+        return await self._memory.dialogue.remember(asked.text, origin, private)
 
-    async def ask(self, arguments: Arguments, origin: Origin) -> str:
-        return await self._memory.talk.ask(arguments["question"], origin)
+    async def ask(self, asked: _Question, origin: Origin) -> str:
+        return await self._memory.dialogue.ask(asked.question, origin)
 
-    async def forget(self, arguments: Arguments, origin: Origin) -> str:
+    async def forget(self, asked: _Text, origin: Origin) -> str:
         self._stop_undo_here(origin)
-        return await self._memory.talk.forget(arguments["text"], origin)
+        return await self._memory.dialogue.forget(asked.text, origin)
 
-    async def search(self, arguments: Arguments, origin: Origin) -> str:
-        return await self._found(arguments["query"], origin, *EVERY_KIND)
+    async def search(self, asked: _Query, origin: Origin) -> str:
+        return await self._found(asked.query, origin, *EVERY_KIND)
 
-    async def documents(self, arguments: Arguments, origin: Origin) -> str:
-        return await self._found(arguments["query"], origin, "document", "turn")
+    async def documents(self, asked: _Query, origin: Origin) -> str:
+        return await self._found(asked.query, origin, "document", "turn")
 
-    async def knowledge(self, arguments: Arguments, origin: Origin) -> str:
-        return await self._found(arguments["query"], origin, "knowledge")
+    async def knowledge(self, asked: _Query, origin: Origin) -> str:
+        return await self._found(asked.query, origin, "knowledge")
 
     async def _found(self, query: str, origin: Origin, *kinds: Kind) -> str:
         found = await self._memory.index.search(
@@ -114,39 +127,35 @@ class MemoryTools:
         documents: list[Document] = [item.document() for item, _ in found]
         return "\n".join(map(quoted, documents)) or "Nothing in memory fits."
 
-    async def recall(self, arguments: Arguments, origin: Origin) -> object:
+    async def recall(self, asked: _Around, origin: Origin) -> object:
         self._memory.index.keep_private(origin)
-        depth = arguments.get("depth", 1)
-        graph = await self._memory.facts.recall([arguments["name"]], depth, user_of(origin))
+        graph = await self._memory.facts.recall([asked.name], asked.depth, user_of(origin))
         return [[r.source_name, r.relation_type, r.target_name] for r in graph.relations[:50]]
 
-    async def commit(self, arguments: Arguments, origin: Origin) -> object:
+    async def commit(self, asked: _Triples, origin: Origin) -> object:
         self._stop_undo_here(origin)
-        try:
-            triples = msgspec.convert(arguments["triples"], list[Triple])
-        except msgspec.ValidationError as error:
-            raise InvalidError(f"the triples are not as expected: {error}") from None
+        triples = asked.triples
         if origin.id in self._memory.confiding:
             triples = [msgspec.structs.replace(triple, private=True) for triple in triples]
         return {"committed": await self._memory.facts.commit(triples, user_of(origin))}
 
-    async def log(self, arguments: Arguments, origin: Origin) -> object:
+    async def log(self, asked: _Latest, origin: Origin) -> object:
         self._memory.index.keep_private(origin)
-        limit = min(max(arguments.get("limit", 10), 1), 50)
+        limit = min(max(asked.limit, 1), 50)
         return await self._memory.log.latest(limit, None, user_of(origin))
 
-    async def person(self, arguments: Arguments, origin: Origin) -> object:
+    async def person(self, asked: _Name, origin: Origin) -> object:
         self._memory.index.keep_private(origin)
-        if person := await self._memory.people.get(arguments["name"], user_of(origin)):
+        if person := await self._memory.people.get(asked.name, user_of(origin)):
             return person
-        raise NotFoundError(f"I know nobody called {arguments['name'][:100]}")
+        raise NotFoundError(f"I know nobody called {asked.name[:100]}")
 
-    async def add_note(self, arguments: Arguments, origin: Origin) -> str:
+    async def add_note(self, asked: _Note, origin: Origin) -> str:
         self._stop_undo_here(origin)
-        name, user = arguments["name"].strip(), user_of(origin)
+        name, user = asked.name.strip(), user_of(origin)
         taken = map(str.casefold, await self._memory.knowledge.names(user))
         if name.casefold() in taken:  # a model must not write over a manual
             raise InvalidError(f"there is a note called {name} already: choose another name")
-        private = arguments.get("private", False) or origin.id in self._memory.confiding
-        await self._memory.knowledge.add(name, arguments["content"], user, private=private)
+        private = asked.private or origin.id in self._memory.confiding
+        await self._memory.knowledge.add(name, asked.content, user, private=private)
         return f"Saved the note {name}."

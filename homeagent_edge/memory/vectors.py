@@ -6,17 +6,17 @@ from collections import Counter
 
 import apsw
 
-from ..sdk import HubError, Sdk
-from ..sdk._hub.kernel import STORE
-from ..sdk._hub.worker import Worker
+from homeagent_edge.sdk import HubError, Sdk
+from homeagent_edge.support.worker import Worker
+
 from . import items
-from .model import Model, chosen, load_extension
+from .embedding_model import EmbeddingModel, chosen, load_extension
 from .settings import MODEL
 
 BATCH = 64
 BATCH_CHARS = 1000
 """The worker is given so much at a time, so that a query is never stuck behind it for long."""
-LONGEST_TEXT = 2000
+MAX_TEXT = 2000
 LOOK_SECONDS = 60
 RETRY_SECONDS = 300
 KEPT_QUERIES = 64
@@ -33,11 +33,11 @@ class Vectors:
         self.pending = 0
         self.counts: Counter[str] = Counter()
         self._sdk = sdk
-        self._store = sdk.services.get(STORE)
+        self._store = sdk.database
         self._wake = asyncio.Event()
         self._changing = asyncio.Lock()
         self._worker: Worker | None = None
-        self._model: Model | None = None
+        self._model: EmbeddingModel | None = None
         self._stored = ""
         self._failure = ""
         self._queries: dict[str, bytes] = {}
@@ -96,7 +96,7 @@ class Vectors:
             return self._queries[text]
         try:
             async with asyncio.timeout(patience):
-                [vector] = await worker.call([text[:LONGEST_TEXT]], list[bytes])
+                [vector] = await worker.call([text[:MAX_TEXT]], list[bytes])
         except (TimeoutError, HubError):
             return None
         if model != self._model:
@@ -122,7 +122,7 @@ class Vectors:
                 ):
                     await self._wake.wait()
 
-    async def _try(self, model: Model) -> None:
+    async def _try(self, model: EmbeddingModel) -> None:
         for last in (False, True):  # a worker that was killed once deserves another start
             try:
                 await self._catch_up(model)
@@ -135,7 +135,7 @@ class Vectors:
                 self._sdk.status.clear("vectors", "Memory searches by meaning again")
                 return
 
-    async def _worker_for(self, model: Model) -> Worker:
+    async def _worker_for(self, model: EmbeddingModel) -> Worker:
         """Its process starts only with the first call."""
         async with self._changing:
             if model != self._model or not self._worker:
@@ -147,7 +147,7 @@ class Vectors:
                 self._model = model
             return self._worker
 
-    async def _catch_up(self, model: Model) -> None:
+    async def _catch_up(self, model: EmbeddingModel) -> None:
         worker = await self._worker_for(model)
         if self._stored not in ("", model.identity):
             await worker.call(["a test"], list[bytes])  # the old vectors stay if this one is broken
@@ -157,7 +157,7 @@ class Vectors:
         while self.pending and chosen(self._sdk) == model:
             await self._embed_some(worker)
 
-    def _start_over(self, db: apsw.Connection, model: Model) -> None:
+    def _start_over(self, db: apsw.Connection, model: EmbeddingModel) -> None:
         db.execute(
             "DELETE FROM memory_signs; DELETE FROM memory_vectors;"
             " INSERT OR IGNORE INTO memory_pending SELECT seq FROM memory_items;"
@@ -171,7 +171,7 @@ class Vectors:
             "SELECT item, digest, vector, title, substr(content, 1, ?1), substr(cleaned, 1, ?1)"
             " FROM memory_pending LEFT JOIN memory_items ON seq = item"
             " LEFT JOIN memory_vectors USING (digest) ORDER BY item DESC LIMIT ?2",
-            (LONGEST_TEXT, BATCH),
+            (MAX_TEXT, BATCH),
         )
         vectors = {row[1]: row[2] for row in rows if row[2]}
         texts = {row[1]: items.indexed(*row[3:]) for row in rows if row[1] and not row[2]}

@@ -1,4 +1,4 @@
-"""Text as words: the same whatever its case, accents or script."""
+"""Splits text into words, ignoring case and accents, in any script."""
 
 import functools
 import hashlib

@@ -3,8 +3,7 @@
 Their members are public too, unless a docstring starts with "Private".
 """
 
-from .api import Sdk
-from .chat import (
+from homeagent_edge.contracts.chat import (
     MAX_MESSAGE_CHARS,
     Capability,
     ChannelInfo,
@@ -15,10 +14,42 @@ from .chat import (
     Reply,
     Usage,
 )
-from .clock import Clock
-from .devices import Action, Area, Device, DeviceInfo, Kind, Property, State, StateChange, Value
-from .drivers import Driver, DriverLink, IoDevice
-from .errors import (
+from homeagent_edge.contracts.devices import (
+    Action,
+    Area,
+    Device,
+    DeviceInfo,
+    Kind,
+    Property,
+    State,
+    StateChange,
+    Value,
+)
+from homeagent_edge.contracts.doctor import DoctorContext
+from homeagent_edge.contracts.drivers import Driver, DriverLink, IoDevice
+from homeagent_edge.contracts.events import Event, Undo
+from homeagent_edge.contracts.http import Request, Response
+from homeagent_edge.contracts.identity import HOUSEHOLD, Actor, Origin, Role, new_id
+from homeagent_edge.contracts.kernel import Finding, Store
+from homeagent_edge.contracts.manifest import Launch, Manifest
+from homeagent_edge.contracts.memories import (
+    Attachment,
+    Document,
+    Entity,
+    Graph,
+    Passage,
+    Person,
+    Relation,
+    TextEvent,
+    Tie,
+    Triple,
+)
+from homeagent_edge.contracts.mqtt import Mqtt, MqttMessage
+from homeagent_edge.contracts.settings import Setting
+from homeagent_edge.contracts.stages import Stage, StageContext
+from homeagent_edge.contracts.tools import Cleaner, Tool, ToolCall, ToolResult
+from homeagent_edge.support.clock import Clock
+from homeagent_edge.support.errors import (
     BusyError,
     ConflictError,
     DeniedError,
@@ -31,26 +62,13 @@ from .errors import (
     UnavailableError,
     VetoedError,
 )
-from .events import Event, Undo
-from .http import Request, Response
-from .identity import HOUSEHOLD, Actor, Origin, Role, new_id
-from .memories import (
-    Attachment,
-    Document,
-    Entity,
-    Graph,
-    Passage,
-    Person,
-    Relation,
-    TextEvent,
-    Tie,
-    Triple,
-)
-from .parsing import parse_json, parse_text
-from .plugin import Launch, Manifest, Plugin
-from .settings import Setting
-from .stages import Stage, StageContext
-from .tools import Cleaner, Tool, ToolCall, ToolResult
+from homeagent_edge.support.parsing import parse_json, parse_text, parse_value
+
+from . import color
+from .api import Sdk
+from .configured_devices import ConfiguredDevices, DeviceConfig, DeviceFactory, DeviceName
+from .plugin import Plugin
+from .typed_tools import typed_tool
 
 __all__ = [
     "HOUSEHOLD",
@@ -64,15 +82,21 @@ __all__ = [
     "ChannelInfo",
     "Cleaner",
     "Clock",
+    "ConfiguredDevices",
     "ConflictError",
     "DeniedError",
     "Device",
+    "DeviceConfig",
+    "DeviceFactory",
     "DeviceInfo",
+    "DeviceName",
+    "DoctorContext",
     "Document",
     "Driver",
     "DriverLink",
     "Entity",
     "Event",
+    "Finding",
     "Graph",
     "HubError",
     "InputChannel",
@@ -82,6 +106,8 @@ __all__ = [
     "Launch",
     "Manifest",
     "Message",
+    "Mqtt",
+    "MqttMessage",
     "NotFoundError",
     "Origin",
     "Output",
@@ -102,6 +128,7 @@ __all__ = [
     "State",
     "StateChange",
     "StorageError",
+    "Store",
     "TextEvent",
     "Tie",
     "TimedOutError",
@@ -115,7 +142,10 @@ __all__ = [
     "Usage",
     "Value",
     "VetoedError",
+    "color",
     "new_id",
     "parse_json",
     "parse_text",
+    "parse_value",
+    "typed_tool",
 ]

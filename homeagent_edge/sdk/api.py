@@ -6,15 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ._hub.folders import data_folder
-from ._hub.installed import TABLE, TableCall
-from ._hub.kernel import CLOCK, LAUNCH
-from ._hub.scope import Scope
+from homeagent_edge.contracts.events import Undo
+from homeagent_edge.contracts.identity import Origin
+from homeagent_edge.contracts.installed import TABLE, TableCall
+from homeagent_edge.contracts.kernel import AUDIT, CLOCK, HOST, LAUNCH, STORE, Store
+from homeagent_edge.contracts.manifest import data_folder
+from homeagent_edge.contracts.mqtt import MQTT, Mqtt
+from homeagent_edge.contracts.scope import Scope
+from homeagent_edge.contracts.simulated import SIMULATED, SimulatedHardware
+
 from .api_agent import Channels, Input, Stages, Tools
 from .api_home import Devices
 from .api_kernel import Events, Routes, Secrets, Services, Settings, StatusApi, Storage
 from .api_memory import MemoryApi
-from .events import Undo
 
 T = TypeVar("T")
 
@@ -49,6 +53,30 @@ class Sdk:
         folder = data_folder(self.launch, self.name)
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    @property
+    def ready(self) -> bool:
+        """Every plugin has had its turn to start, and the hub is not stopping."""
+        return self._scope.services.get(HOST).ready
+
+    @property
+    def mqtt(self) -> Mqtt:
+        """The hub's connection to its broker. A plugin that uses it requires `mqtt`."""
+        return self.services.get(MQTT)
+
+    @property
+    def database(self) -> Store:
+        """The hub's SQLite file, for the tables that the plugin's `migrations` folder makes."""
+        return self.services.get(STORE)
+
+    @property
+    def simulated_hardware(self) -> SimulatedHardware:
+        """The only pins and ports that a driver may touch when `launch.demo` is set."""
+        return self.services.get(SIMULATED)
+
+    async def audit(self, origin: Origin, summary: str) -> None:
+        """Record a change of configuration in the audit trail."""
+        await self.services.get(AUDIT).admin(origin, summary)
 
     @cached_property
     def _table(self) -> TableCall:

@@ -3,14 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ._hub.agent import AGENT
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.chat import ChannelInfo, InputChannel, Message, OutputChannel, Reply
+from homeagent_edge.contracts.drivers import IoDevice
+from homeagent_edge.contracts.events import Undo
+from homeagent_edge.contracts.identity import Origin
+from homeagent_edge.contracts.stages import Stage, StageHandler
+from homeagent_edge.contracts.tools import Tool, ToolCall, ToolResult
+
 from .api_kernel import Part
-from .chat import ChannelInfo, InputChannel, Message, OutputChannel, Reply
-from .drivers import IoDevice
-from .events import Undo
-from .identity import Origin
-from .stages import Stage, StageHandler
-from .tools import Tool, ToolCall, ToolResult
 
 
 class Tools(Part):

@@ -2,14 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 
-from ._hub.home import HOME
-from ._hub.kernel import BUS
+from homeagent_edge.contracts.devices import Action, Area, Device, State, StateChange
+from homeagent_edge.contracts.drivers import Driver
+from homeagent_edge.contracts.events import Undo
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.identity import Origin
+from homeagent_edge.contracts.kernel import BUS
+
 from .api_agent import Channels
 from .api_kernel import Part
-from .devices import Action, Area, Device, State, StateChange
-from .drivers import Driver
-from .events import Undo
-from .identity import Origin
 
 
 class Devices(Part):

@@ -5,14 +5,23 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ._hub.kernel import BUS, CLOCK, ROUTER, SECRETS, SETTINGS, STATUS, STORE
-from ._hub.scope import Scope
-from ._hub.services import Service
-from .events import Event, EventHandler, Undo
-from .http import MAX_BODY_BYTES, RouteHandler
-from .identity import Actor, Origin, Role
-from .parsing import parse_json
-from .settings import Setting
+from homeagent_edge.contracts.events import Event, EventHandler, Undo
+from homeagent_edge.contracts.http import MAX_BODY_BYTES, RouteHandler
+from homeagent_edge.contracts.identity import Actor, Origin, Role
+from homeagent_edge.contracts.kernel import (
+    BUS,
+    CLOCK,
+    ROUTER,
+    SECRETS,
+    SETTINGS,
+    STATUS,
+    STORE,
+    Check,
+)
+from homeagent_edge.contracts.scope import Scope
+from homeagent_edge.contracts.services import Service
+from homeagent_edge.contracts.settings import Setting
+from homeagent_edge.support.parsing import parse_json
 
 T = TypeVar("T")
 
@@ -41,17 +50,20 @@ class Settings(Part):
         for setting in settings:
             self._scope.own(self._use(SETTINGS, "config").define(self._scope.plugin, setting))
 
-    def get(self, setting: Setting[T]) -> T:
-        return self._use(SETTINGS, "config").get(self._scope.plugin, setting)
+    def get(self, setting: Setting[T], plugin: str | None = None) -> T:
+        """With `plugin`, that one's setting, which takes `settings.cross`."""
+        settings = self._use(SETTINGS, "settings.cross" if plugin else "config")
+        return settings.get(plugin or self._scope.plugin, setting)
 
     async def set(self, setting: Setting[T], value: T | None) -> None:
         """Store a value; None goes back to the default."""
         settings = self._use(SETTINGS, "config")
         await settings.set(self._scope.plugin, setting.key, value, self._origin())
 
-    def watch(self, callback: Callable[[], None]) -> Undo:
-        """Be called after any of them has changed."""
-        return self._scope.own(self._use(SETTINGS, "config").watch(self._scope.plugin, callback))
+    def watch(self, callback: Callable[[], None], plugin: str | None = None) -> Undo:
+        """Be called after any of them has changed, or any of that `plugin`'s."""
+        settings = self._use(SETTINGS, "settings.cross" if plugin else "config")
+        return self._scope.own(settings.watch(plugin or self._scope.plugin, callback))
 
 
 class Secrets(Part):
@@ -114,6 +126,12 @@ class StatusApi(Part):
     def clear(self, key: str, text: str = "") -> None:
         """End a problem. If there was one, `text` is logged."""
         self._use(STATUS).clear(self._scope.plugin, key, text)
+
+    def add_check(self, check: Check) -> Undo:
+        """Have the doctor ask this plugin what it finds wrong."""
+        checks, entry = self._use(STATUS).checks, (self._scope.plugin, check)
+        checks.append(entry)
+        return self._scope.own(lambda: checks.remove(entry))
 
     def section(self, provider: Callable[[], object]) -> Undo:
         """Add JSON data to `GET /status`, under the plugin's name."""

@@ -7,11 +7,21 @@ whose `cause` is a signed-in person's request reaches that person's private memo
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ._hub.memory import MEMORY, Memory, User, user_of
-from ._hub.scope import Scope
+from homeagent_edge.contracts.identity import Origin
+from homeagent_edge.contracts.memories import (
+    Attachment,
+    Document,
+    Graph,
+    Passage,
+    Person,
+    TextEvent,
+    Tie,
+    Triple,
+)
+from homeagent_edge.contracts.memory import MEMORY, Memory, User, user_of
+from homeagent_edge.contracts.scope import Scope
+
 from .api_kernel import Part
-from .identity import Origin
-from .memories import Attachment, Document, Graph, Passage, Person, TextEvent, Tie, Triple
 
 
 class _MemoryPart(Part):

@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterable
 
-from .clock import Clock
-from .devices import DeviceInfo, Kind, Property, State
-from .drivers import Driver
+from homeagent_edge.contracts.devices import DeviceInfo, Kind, Property, State
+from homeagent_edge.contracts.drivers import Driver
+from homeagent_edge.support.clock import Clock
 
 __all__ = ["FakeClock", "FakeDriver", "fake_device"]
 

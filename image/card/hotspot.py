@@ -15,7 +15,7 @@ from helper import Helper, HelperError
 
 _PAGE = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
 _FORM = Template(Path(__file__).with_name("form.html").read_text(encoding="utf-8"))
-_MOST_BYTES = 2048
+_MAX_BYTES = 2048
 # In steps of five seconds.
 _PATIENCE = 12
 _OPEN_FOR = 60
@@ -64,7 +64,7 @@ def _server(portal: Portal, host: str, port: int) -> ThreadingHTTPServer:
 
         def do_POST(self) -> None:
             size = self.headers.get("Content-Length", "")
-            if not size.isdecimal() or int(size) > _MOST_BYTES:
+            if not size.isdecimal() or int(size) > _MAX_BYTES:
                 self._send(413, portal.form("that is too long"))
             elif self._ours():
                 body = self.rfile.read(int(size)).decode(errors="replace")

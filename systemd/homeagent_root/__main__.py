@@ -12,7 +12,7 @@ from pathlib import Path
 import broker
 import wifi
 import zigbee
-from system import MOST_BYTES, Json, RefusedError, System, text
+from system import MAX_BYTES, Json, RefusedError, System, text
 
 FORMAT = 1
 _UNITS = {"hub": "homeagent.service", "broker": "mosquitto.service", "zigbee": zigbee.UNIT}
@@ -72,8 +72,8 @@ _OPERATIONS: dict[str, Callable[[System, Json], Json]] = {
 
 
 def _read() -> Json:
-    line = sys.stdin.buffer.readline(MOST_BYTES + 1)
-    if len(line) > MOST_BYTES:
+    line = sys.stdin.buffer.readline(MAX_BYTES + 1)
+    if len(line) > MAX_BYTES:
         raise RefusedError("the request is over 32 MiB")
     try:
         request = json.loads(line)

@@ -8,7 +8,7 @@ import secrets
 from system import Json, RefusedError, System, text
 
 FOLDER = "etc/mosquitto/homeagent"
-MOST_LOGINS = 500
+MAX_LOGINS = 500
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 _HASH = re.compile(r"\$7\$[0-9]{1,4}\$[A-Za-z0-9+/]{16}\$[A-Za-z0-9+/]{86}==")
 # A device's topics start with its name, so it must not be named for anyone else's.
@@ -93,7 +93,7 @@ def replace(system: System, logins: Json) -> None:
 
 
 def checked(logins: object) -> Json:
-    if not isinstance(logins, dict) or len(logins) > MOST_LOGINS:
+    if not isinstance(logins, dict) or len(logins) > MAX_LOGINS:
         raise RefusedError("the backup's broker logins are damaged")
     for name, login in logins.items():
         if not isinstance(login, dict) or not _HASH.fullmatch(text(login, "hash")):
@@ -112,8 +112,8 @@ def add(system: System, request: Json) -> Json:
     _check(name, kind)
     if name in logins:
         raise RefusedError(f"there is already a login called {name}", 409)
-    if len(logins) >= MOST_LOGINS:
-        raise RefusedError(f"there are already {MOST_LOGINS} logins: remove one first", 409)
+    if len(logins) >= MAX_LOGINS:
+        raise RefusedError(f"there are already {MAX_LOGINS} logins: remove one first", 409)
     password = _password()
     try:
         replace(system, logins | {name: {"kind": kind, "hash": _hashed(password)}})

@@ -14,7 +14,7 @@ from typing import Any
 
 Json = dict[str, Any]
 STATE = "var/lib/homeagent-root"
-MOST_BYTES = 32 * 1024 * 1024
+MAX_BYTES = 32 * 1024 * 1024
 
 
 class RefusedError(Exception):
@@ -65,9 +65,9 @@ class System:
             return None
         with os.fdopen(handle, "rb") as file:
             found = os.fstat(handle)
-            if not stat.S_ISREG(found.st_mode) or found.st_size > MOST_BYTES:
+            if not stat.S_ISREG(found.st_mode) or found.st_size > MAX_BYTES:
                 raise RefusedError(f"/{name} is too large, or is not a plain file", 500)
-            return file.read(MOST_BYTES)
+            return file.read(MAX_BYTES)
 
     def write(self, name: str, content: bytes, owner: str = "root") -> None:
         """Whole or not at all, and for its owner's eyes only."""

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from homeagent_edge.agent.lanes import MOST_AT_MODEL, MOST_IN_LANE
+from homeagent_edge.agent.queues import MAX_AT_MODEL, MAX_IN_LANE
 from homeagent_edge.sdk import BusyError, InputChannel, Message
 from tests.support import eventually
 from tests.support.homes import SMALL_HOME
@@ -106,11 +106,11 @@ async def test_an_interruption_cancels_the_model_call(hub, model, stall, message
 async def test_the_queues_are_bounded_and_a_stalled_model_leaves_room(hub, model, stall):
     model.script(stall())
     outputs = hub.record("stage")
-    for _ in range(MOST_IN_LANE):
+    for _ in range(MAX_IN_LANE):
         hub.sdk.input.send(Message("another verse", "flood"))
     with pytest.raises(BusyError):
         hub.sdk.input.send(Message("another verse", "flood"))
-    await eventually(lambda: len(outputs) > MOST_AT_MODEL)
+    await eventually(lambda: len(outputs) > MAX_AT_MODEL)
     assert (await hub.request("POST", "/chat", {"message": "one more verse"}))[0] == 429
     assert (await hub.sdk.input.ask(Message("turn on the heater", "flood"))).actions
 

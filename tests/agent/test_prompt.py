@@ -1,9 +1,9 @@
 import asyncio
 import json
 
+from homeagent_edge.contracts.kernel import STORE
+from homeagent_edge.contracts.models import estimate_tokens
 from homeagent_edge.sdk import Document, Message, Tool
-from homeagent_edge.sdk._hub.kernel import STORE
-from homeagent_edge.sdk._hub.models import estimate_tokens
 from tests.support.homes import SMALL_HOME, large_home
 from tests.support.model_server import call
 

@@ -2,15 +2,7 @@ import asyncio
 
 import pytest
 
-from homeagent_edge.sdk import (
-    Capability,
-    ConflictError,
-    IoDevice,
-    OutputChannel,
-    Role,
-    Stage,
-    Tool,
-)
+from homeagent_edge.sdk import Capability, ConflictError, IoDevice, OutputChannel, Role, Stage, Tool
 from tests.support.model_server import Call, call
 
 POEM = "write me a poem"

@@ -9,8 +9,8 @@ import time
 
 import apsw
 
-from homeagent_edge.plugins.history import batches, figures, tracks
-from homeagent_edge.plugins.history.tracks import DAY
+from homeagent_edge.skills.history import batches, encoding, statistics
+from homeagent_edge.skills.history.encoding import DAY
 from tests.support import bridge as zigbee
 from tests.support.bridge import Bridge
 
@@ -122,7 +122,7 @@ def _kinds_of_rule(room, number):
 
 def store_year(database, until):
     """Weeks that are rolled up, and then days, the oldest of which are due to be."""
-    end = tracks.milliseconds(until)
+    end = encoding.milliseconds(until)
     days = [(end - ago * DAY, 1) for ago in range(22, 0, -1)]
     weeks = [(days[0][0] - ago * 7 * DAY, 7) for ago in range(49, 0, -1)]
     with contextlib.closing(apsw.Connection(str(database))) as db, db:
@@ -144,4 +144,4 @@ def _invent(name, start, days):
         (start + moment, number % 2 == 0 if flag else round(chance.uniform(18, 24), 1), 1)
         for number, moment in enumerate(times)
     ]
-    return tracks.to_block(figures.roll_up(marks) if days > 1 else marks)
+    return encoding.to_block(statistics.roll_up(marks) if days > 1 else marks)

@@ -9,7 +9,7 @@ import os
 import time
 
 from homeagent_edge import __main__, app
-from homeagent_edge.sdk._hub.kernel import STORE
+from homeagent_edge.contracts.kernel import STORE
 from homeagent_edge.sdk.testing import FakeClock
 from tests.support.hub import plugin
 

@@ -4,13 +4,13 @@ import asyncio
 import tempfile
 from pathlib import Path
 
+from homeagent_edge.contracts.installed import GRANTABLE, RUNNERS
 from homeagent_edge.hmapdev.build import build
 from homeagent_edge.hmapdev.project import read_project
 from homeagent_edge.host.children.usage import family
-from homeagent_edge.sdk._hub.installed import GRANTABLE, RUNNERS
 from tests.benchmarks.runners import mib
-from tests.examples.test_calendar import MARCH
-from tests.examples.test_rss import ATOM
+from tests.bundled_plugins.test_calendar import MARCH
+from tests.bundled_plugins.test_rss import ATOM
 from tests.support import ROOT
 from tests.support.hub import RunningHub
 from tests.support.packages import FileServer, offer

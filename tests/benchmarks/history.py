@@ -17,14 +17,14 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-from homeagent_edge.plugins.history.archive import Archive
-from homeagent_edge.plugins.history.journal import Journal
-from homeagent_edge.plugins.history.plugin import DETAIL_DAYS, KEEP_DAYS
-from homeagent_edge.plugins.history.tracks import DAY, piece
+from homeagent_edge.contracts.history import HISTORY
+from homeagent_edge.contracts.kernel import STORE
 from homeagent_edge.sdk import Kind
-from homeagent_edge.sdk._hub.history import HISTORY
-from homeagent_edge.sdk._hub.kernel import STORE
 from homeagent_edge.sdk.testing import FakeClock, fake_device
+from homeagent_edge.skills.history.archive import Archive
+from homeagent_edge.skills.history.encoding import DAY, piece
+from homeagent_edge.skills.history.journal import Journal
+from homeagent_edge.skills.history.plugin import DETAIL_DAYS, KEEP_DAYS
 from tests.support.hub import RunningHub
 
 # Of every ten devices: reports a day, and the readings that each report may change.

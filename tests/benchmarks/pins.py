@@ -9,8 +9,8 @@ from pathlib import Path
 from unittest import mock
 
 from device_drivers.gpio import backends
-from tests.gpio import wiring
-from tests.serial_ports import board as serial
+from tests.device_drivers.gpio import wiring
+from tests.device_drivers.serial_ports import board as serial
 from tests.support import eventually
 from tests.support.hub import RunningHub
 

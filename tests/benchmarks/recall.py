@@ -12,8 +12,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from homeagent_edge.memory.ranking import Weights
-from homeagent_edge.sdk._hub.memory import MEMORY
+from homeagent_edge.contracts.memory import MEMORY
+from homeagent_edge.memory.ranking import RankWeights
 from tests.memory.looking import embedded
 from tests.support.hub import RunningHub
 from tests.support.weights import with_models
@@ -61,7 +61,9 @@ async def run(path, folder):
             await load(hub, sample)
             for item in sample["questions"]:
                 for name, off in trials.items():
-                    results[name].append(await share(hub, item, Weights(**dict.fromkeys(off, 0))))
+                    results[name].append(
+                        await share(hub, item, RankWeights(**dict.fromkeys(off, 0)))
+                    )
         finally:
             await hub.stop()
     for name, found in results.items():

@@ -6,8 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from homeagent_edge.contracts.installed import RUNNERS
 from homeagent_edge.host.children.usage import family
-from homeagent_edge.sdk._hub.installed import RUNNERS
 from tests.support.hub import HubProcess, RunningHub
 from tests.support.installed import write_plugin
 

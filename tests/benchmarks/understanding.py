@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from homeagent_edge.contracts.language import LANGUAGE, Plan
 from homeagent_edge.sdk import HOUSEHOLD, MAX_MESSAGE_CHARS, Kind, Origin
-from homeagent_edge.sdk._hub.language import LANGUAGE, Plan
 from homeagent_edge.sdk.testing import fake_device
 from tests.language.homes import family_home
 from tests.support.hub import RunningHub
@@ -49,7 +49,6 @@ SENTENCE_CACHES = [
     ("household.said", "_request"),
     ("household.scenes", "_readings"),
     ("spelling", "is_english"),
-    ("english", "_hearing"),
 ]
 # As much as is still parsed in full.
 DENSEST = [
@@ -64,7 +63,7 @@ DENSEST = [
 def forget_sentence():
     """So that a repeat costs what a new sentence does. Imports nothing, as loading is timed too."""
     for module, name in SENTENCE_CACHES:
-        if loaded := sys.modules.get(f"homeagent_edge.plugins.language.{module}"):
+        if loaded := sys.modules.get(f"homeagent_edge.language.{module}"):
             getattr(loaded, name).cache_clear()
 
 

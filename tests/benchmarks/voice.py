@@ -20,16 +20,16 @@ from contextlib import asynccontextmanager
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
-from homeagent_edge.plugins.voice.wav import SECOND
+from homeagent_edge.channels.voice.wav import SECOND
 from tests.benchmarks._process import memory
+from tests.channels.voice import script
+from tests.channels.voice.clips import PIPER_VOICES, noise, silence, speech_ends, spoken, with_noise
+from tests.channels.voice.satellites import HermesSatellite
 from tests.support import bridge as zigbee
 from tests.support import eventually
 from tests.support.broker import Broker
 from tests.support.hub import HubProcess, RunningHub
 from tests.support.weights import MODELS
-from tests.voice import script
-from tests.voice.clips import PIPER_VOICES, noise, silence, speech_ends, spoken, with_noise
-from tests.voice.satellites import HermesSatellite
 
 VOICES = list(PIPER_VOICES)
 ENV = {"HOMEAGENT_MODEL_DIR": str(MODELS)}

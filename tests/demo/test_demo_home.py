@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from homeagent_edge.plugins.demo import habits, owner, rooms, workbench
-from homeagent_edge.plugins.demo.house import FLOORS, THINGS
+from homeagent_edge.demo import api_client, pins_and_serial, seed_rooms, seed_rules
+from homeagent_edge.demo.zigbee_devices import DEVICES, FLOORS
 from homeagent_edge.sdk import HubError
 from tests.support import eventually
 from tests.support.broker import broker  # noqa: F401
@@ -14,7 +14,7 @@ from tests.support.broker import broker  # noqa: F401
 async def furnished(hub):
     async def placed():
         rooms = {device["name"]: device["area"] for device in await hub.devices()}
-        return all(rooms.get(thing.name) == thing.room for thing in THINGS)
+        return all(rooms.get(thing.name) == thing.room for thing in DEVICES)
 
     await eventually(placed)
     return hub
@@ -110,10 +110,10 @@ async def test_a_first_start_that_is_cut_short_is_finished_by_the_next(
     async def stopping(sdk, method, path, body):
         if method == "PATCH" or path.endswith("/items") or (body and path.endswith("/devices")):
             raise HubError("the plugin has stopped")
-        await owner.as_owner(sdk, method, path, body)
+        await api_client.as_owner(sdk, method, path, body)
 
     with monkeypatch.context() as cut_short:
-        for part in (habits, rooms, workbench):
+        for part in (seed_rules, seed_rooms, pins_and_serial):
             cut_short.setattr(part, "as_owner", stopping)
         hub = await start_hub(demo=True)
         await eventually(lambda: caplog.text.count("the next start will finish") == 5)
@@ -126,7 +126,7 @@ async def test_a_first_start_that_is_cut_short_is_finished_by_the_next(
         return "coffee beans" in str(await hub.api("GET", "/lists"))
 
     await eventually(listed)
-    assert len((await hub.api("GET", "/rules"))["rules"]) == len(habits.HABITS)
+    assert len((await hub.api("GET", "/rules"))["rules"]) == len(seed_rules.HABITS)
 
 
 async def test_it_touches_neither_a_real_broker_nor_the_real_home(start_hub, broker):  # noqa: F811

@@ -9,7 +9,7 @@ from tests.support import ROOT
 README = ROOT / "README.md"
 CHAPTERS = sorted(ROOT.glob("docs/*.md"))
 REFERENCE = sorted(ROOT.glob("docs/reference/*.md"))
-PAGES = {path.name: path for path in [README, *CHAPTERS, *REFERENCE]}
+PAGES = {path.name: path for path in [*sorted(ROOT.glob("*.md")), *CHAPTERS, *REFERENCE]}
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 

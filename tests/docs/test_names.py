@@ -4,8 +4,8 @@ import json
 import re
 import shlex
 
+from tests.docs import product
 from tests.docs.pages import PAGES, blocks, prose, section, text
-from tests.surface import product
 
 METHOD = "GET|POST|PUT|PATCH|DELETE"
 COMMANDS = product.commands()

@@ -12,6 +12,7 @@ from tests.support import ROOT
 # A page, and text that is in just that block.
 NOT_RUN = {
     ("README.md", "make test"): "It would run these tests. The demo's recipe is run",
+    ("CONTRIBUTING.md", "make lint"): "It would run these tests",
     ("getting-started.md", "make install"): "It downloads every extra and 530 MB of models",
     ("voice.md", "apt install"): "It needs root",
     ("appliance.md", "install.sh"): "It needs root, and changes the system",
@@ -66,7 +67,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_leads_to_each_chapter_and_a_chapter_to_each_reference_page():
-    assert len(PAGES) == 1 + len(CHAPTERS) + len(REFERENCE), "two pages have the same name"
+    assert len(PAGES) == len([*ROOT.glob("*.md")]) + len(CHAPTERS) + len(REFERENCE), (
+        "two pages have the same name"
+    )
     assert set(CHAPTERS) - {path for path, _ in links(README.name)} == set()
     assert set(REFERENCE) - {path for page in CHAPTERS for path, _ in links(page.name)} == set()
 

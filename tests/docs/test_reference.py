@@ -10,11 +10,11 @@ from msgspec import structs
 from device_drivers.gpio import backends
 from homeagent_edge.host.discovery import Candidate
 from homeagent_edge.sdk import Manifest, parse_json
-from tests.discovery.conftest import state_of, subscribed
+from tests.device_drivers.gpio.wiring import Board
+from tests.device_drivers.mqtt_discovery.conftest import state_of, subscribed
 from tests.docs.pages import example, section
 from tests.docs.shell import mosquitto_swaps
 from tests.docs.test_chapters import part_of
-from tests.gpio.wiring import Board
 from tests.support import ROOT, eventually
 from tests.support.broker import broker  # noqa: F401
 from tests.support.homes import SMALL_HOME

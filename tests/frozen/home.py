@@ -5,7 +5,7 @@ import re
 
 import aiohttp
 
-from homeagent_edge.sdk._hub import signatures
+from homeagent_edge.support import signatures
 from tests.frozen import world as sample
 from tests.support import bridge as zigbee
 from tests.support import eventually

@@ -19,7 +19,7 @@ from pathlib import Path
 import aiohttp
 
 from homeagent_edge import __version__
-from homeagent_edge.sdk._hub import signing_keys
+from homeagent_edge.support import signing_keys
 from tests.frozen import home
 from tests.frozen.world import HERE, PASSPHRASE, World, migration_files
 from tests.support import ROOT, eventually

@@ -17,7 +17,7 @@ import pytest
 from tests.frozen import home
 from tests.frozen import world as held
 from tests.frozen.world import HERE, World, migration_files
-from tests.support import ROOT, eventually
+from tests.support import eventually
 from tests.support.bridge import Bridge
 from tests.upkeep.steps import restarted, terminal
 
@@ -195,10 +195,11 @@ async def test_its_update_bundle_installs(folder, sample, tmp_path):
 def test_released_migrations_never_change(sample):
     """A hub counts the files that it has applied, so a change goes in a new one, at the end."""
     today = {
-        str(file.relative_to(ROOT)): hashlib.sha256(file.read_bytes()).hexdigest()
+        "/".join(file.parts[-3:]): hashlib.sha256(file.read_bytes()).hexdigest()
         for file in migration_files()
     }
-    released = sample["migrations"]
+    # By plugin and file, since folders move.
+    released = {"/".join(name.split("/")[-3:]): sha for name, sha in sample["migrations"].items()}
     for part in {os.path.dirname(name) for name in released}:  # noqa: PTH120
         then = [entry for entry in released.items() if entry[0].startswith(part)]
         assert [entry for entry in today.items() if entry[0].startswith(part)][: len(then)] == then

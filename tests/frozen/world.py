@@ -12,7 +12,7 @@ from aiohttp import web
 from device_drivers.gpio import backends
 from device_drivers.serial import ports
 from homeagent_edge.sdk.testing import FakeClock
-from tests.gpio.wiring import Board
+from tests.device_drivers.gpio.wiring import Board
 from tests.support import ROOT, eventually
 from tests.support.broker import Broker
 from tests.support.hub import RunningHub

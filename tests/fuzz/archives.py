@@ -11,11 +11,11 @@ from unittest import mock
 import apsw
 
 from homeagent_edge.host.packages import package
-from homeagent_edge.plugins.backup import age, work
 from homeagent_edge.sdk import StorageError
-from homeagent_edge.sdk._hub import files
-from homeagent_edge.sdk._hub.signatures import signature_of
-from homeagent_edge.sdk._hub.zips import open_zip
+from homeagent_edge.support import files
+from homeagent_edge.support.signatures import signature_of
+from homeagent_edge.support.zips import open_zip
+from homeagent_edge.upkeep.backup import age, jobs
 from tests.fuzz.dice import NUMBERS, encoded, names
 from tests.fuzz.rig import Target
 from tests.support.packages import HERE, elf, zipped
@@ -31,7 +31,7 @@ class Packages(Target):
     quick, round = 200, 2000
 
     async def start(self):
-        self.dice.words = NAMES + names("homeagent_edge/sdk/_hub/installed.py")
+        self.dice.words = NAMES + names("homeagent_edge/contracts/installed.py")
 
     def _zip(self, members):
         dice, infos = self.dice, []
@@ -146,7 +146,7 @@ class Backups(Target):
         bench.mkdir()
         try:
             with mock.patch.object(files, "sync"):
-                work.stage(self.folder, file, bench, "secret", "")
+                jobs.stage(self.folder, file, bench, "secret", "")
         except StorageError as error:
             assert "too little space" in str(error), (
                 error
@@ -175,7 +175,7 @@ class Imports(Target):
 
     async def start(self):
         self.dice.words = names(
-            "homeagent_edge/memory/transfer.py", "homeagent_edge/memory/facts.py"
+            "homeagent_edge/memory/import_export.py", "homeagent_edge/memory/facts.py"
         )
         hub = await self.start_hub(demo=True)
         await hub.chat("remember that the spare key is in the shed")

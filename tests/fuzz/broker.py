@@ -7,13 +7,14 @@ import warnings
 
 import msgspec
 
-from device_drivers.mqtt_discovery import sandbox
+from device_drivers.mqtt_discovery import template_sandbox
+from device_drivers.mqtt_discovery.payload import Payload
 from device_drivers.mqtt_discovery.platforms import PLATFORMS
-from device_drivers.mqtt_discovery.templates import Payload, template
-from homeagent_edge.sdk import HOUSEHOLD, HubError, Origin
-from homeagent_edge.sdk._hub.home import HOME
-from homeagent_edge.sdk._hub.mqtt import MQTT, MqttMessage
-from tests.discovery.test_tasmota import CONFIG
+from device_drivers.mqtt_discovery.templates import template
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.mqtt import MQTT
+from homeagent_edge.sdk import HOUSEHOLD, HubError, MqttMessage, Origin
+from tests.device_drivers.mqtt_discovery.test_tasmota import CONFIG
 from tests.fuzz.dice import NUMBERS, NUMERALS, constants, encoded, names
 from tests.fuzz.rig import Target
 from tests.support import bridge, eventually
@@ -172,8 +173,8 @@ TASMOTA = {"POWER": "ON", "POWER1": "ON", "Dimmer": 10, "CT": 250, "HSBColor": "
 TASMOTA |= {"Shutter1": {"Position": 5, "Direction": 0}, "ENERGY": {"Total": 1.5, "Power": [0, 1]}}
 RELAYS = [{}, {"rl": [2], "lt_st": 5, "so": {"4": 1}}, {"rl": [3, 3, 1, 1], "sho": [1]}]
 CHOICES = ["a", "b", "off", "heat", "rgb", "xy", "hs", "color_temp", "brightness"]
-MODULES = {"light": "lights", "cover": "movers", "climate": "movers", "fan": "movers"}
-MODULES |= {"lock": "movers", "valve": "movers"}
+MODULES = {"light": "lights", "cover": "actuators", "climate": "actuators", "fan": "actuators"}
+MODULES |= {"lock": "actuators", "valve": "actuators"}
 
 
 class Discovery(OnBroker):
@@ -241,7 +242,7 @@ class Discovery(OnBroker):
 
 
 def templates():
-    texts = constants("tests/discovery/test_*.py")
+    texts = constants("tests/device_drivers/mqtt_discovery/test_*.py")
     return [text for text in texts if re.search(r"\{\{.*\}\}|\{%.*%\}", text)]
 
 
@@ -272,12 +273,12 @@ class Templates(Target):
     )  # fmt: skip
 
     async def start(self):
-        texts = constants("device_drivers/mqtt_discovery/sandbox.py")
+        texts = constants("device_drivers/mqtt_discovery/template_sandbox.py")
         words = {word for text in texts for word in text.split() if word.isidentifier()}
         self.stack.enter_context(warnings.catch_warnings(action="ignore", category=SyntaxWarning))
         self.dice.words = sorted(words)
-        self.known = sorted({*sandbox._FILTERS, *sandbox._GLOBALS})
-        self.methods = sorted({*sandbox._METHODS, "format", "join", "replace"})
+        self.known = sorted({*template_sandbox._FILTERS, *template_sandbox._GLOBALS})
+        self.methods = sorted({*template_sandbox._METHODS, "format", "join", "replace"})
         self.samples = templates()
 
     def _grown(self, form, depth):

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from homeagent_edge.hmapdev.project import read_project
 from homeagent_edge.host.profile import read_profile
 from homeagent_edge.sdk import HubError
-from homeagent_edge.sdk._hub import signing_keys
+from homeagent_edge.support import signing_keys
 from tests.support.installed import Installed, write_plugin
 
 WORD = "Küche"

@@ -112,7 +112,7 @@ class McpServer(Target):
 
     async def start(self):
         self.dice.words = names(
-            "homeagent_edge/plugins/mcp/wire.py", "homeagent_edge/agent/toolbox.py"
+            "homeagent_edge/channels/mcp/wire.py", "homeagent_edge/agent/tool_registry.py"
         )
         server = await self.stack.enter_async_context(FileServer())
         self.url = server.add("/mcp", self._answer)

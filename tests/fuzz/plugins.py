@@ -6,10 +6,10 @@ import json
 import os
 import struct
 
-from homeagent_edge.host.children.shared_memory import SIZE
-from homeagent_edge.host.serving.session import HANDLERS
+from homeagent_edge.host.original.shared_memory import SIZE
+from homeagent_edge.host.session import HANDLERS
 from homeagent_edge.sdk import Stage
-from homeagent_plugin.calls import CALLS
+from homeagent_plugin.api import CALLS
 from tests.fuzz.dice import EDGES, encoded, names
 from tests.fuzz.rig import Target
 from tests.support.homes import SMALL_HOME
@@ -102,7 +102,11 @@ class Frames(Target):
     inline = True
 
     async def start(self):
-        self.dice.words = names("homeagent_edge/host/serving/*.py", "homeagent_edge/host/forms.py")
+        self.dice.words = names(
+            "homeagent_edge/host/rpc/*.py",
+            "homeagent_edge/host/original/*.py",
+            "homeagent_edge/host/plugin_settings.py",
+        )
         self.answer, self.pokes, self.replies = {}, [], asyncio.Queue()
         self.model = await self.stack.enter_async_context(ModelServer())
         hub = await self.start_hub(devices=SMALL_HOME, env=self.model.env)

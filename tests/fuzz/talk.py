@@ -3,11 +3,11 @@
 import json
 import re
 
+from homeagent_edge.contracts.language import LANGUAGE, Plan
 from homeagent_edge.sdk import HOUSEHOLD, MAX_MESSAGE_CHARS, Origin
-from homeagent_edge.sdk._hub.language import LANGUAGE, Plan
+from tests.agent.models.asking import Asker, add, answered
 from tests.fuzz.dice import NUMERALS, constants, encoded, names
 from tests.fuzz.rig import Target
-from tests.models.asking import Asker, add, answered
 from tests.support.homes import SMALL_HOME
 from tests.support.model_server import (
     ModelServer,
@@ -104,7 +104,7 @@ class ModelStreams(Target):
     quick = 40
 
     async def start(self):
-        self.dice.words = names("homeagent_edge/plugins/models/*_reply.py")
+        self.dice.words = names("homeagent_edge/agent/models/*_reply.py")
         self.server = await self.stack.enter_async_context(ModelServer())
         self.ask = Asker(await self.start_hub())
         await self.hub.api("PUT", "/settings", {"key": "plugin.models.daily_tokens", "value": 0})

@@ -9,12 +9,12 @@ import tarfile
 
 import pytest
 
-from homeagent_edge.agent import honesty
-from homeagent_edge.memory import framing, traces
-from homeagent_edge.plugins.backup import archive
-from homeagent_edge.plugins.voice import digits
+from homeagent_edge.agent import claim_check
+from homeagent_edge.channels.voice import spoken_pin
+from homeagent_edge.memory import framing, text_matching
 from homeagent_edge.sdk import InvalidError, Kind, Property, parse_json
 from homeagent_edge.sdk.testing import fake_device
+from homeagent_edge.upkeep.backup import archive
 from tests.fuzz.archives import database, tarred
 from tests.fuzz.dice import Dice
 from tests.fuzz.peers import RESULTS, SCHEMA, McpServer
@@ -33,17 +33,19 @@ async def test_a_model_that_goes_round_in_circles_does_not_hold_the_hub(start_hu
 
 
 def test_an_endless_sentence_is_read_once():
-    assert honesty.sentences("!" * MANY + "a. B") == ["!" * MANY + "a. ", "B"]
-    draft = honesty.Draft(honesty.Judge(lambda _: False, question=False, command=False))
+    assert claim_check.sentences("!" * MANY + "a. B") == ["!" * MANY + "a. ", "B"]
+    draft = claim_check.CheckedDraft(
+        claim_check.ClaimChecker(lambda _: False, question=False, command=False)
+    )
     assert "".join(map(draft.add, "Hm. " + "a" * MANY)) == "Hm. "
 
 
 def test_a_run_of_one_character_is_read_once():
-    assert traces.Traces([traces.phrase("shed")]).held_by("\\" * MANY + " a\\nshed")
+    assert text_matching.Traces([text_matching.phrase("shed")]).held_by("\\" * MANY + " a\\nshed")
     assert framing.unwanted("forget a" + "?" * MANY + "b!") == ("a" + "?" * MANY + "b", False)
     request = "open" + "." * MANY + "the door"
-    assert digits.split_pin(f"{request} with pin 1234", expected=True) == (request, "1234")
-    assert digits.split_pin(f"{request} with 1234", expected=True) == (request, "1234")
+    assert spoken_pin.split_pin(f"{request} with pin 1234", expected=True) == (request, "1234")
+    assert spoken_pin.split_pin(f"{request} with 1234", expected=True) == (request, "1234")
 
 
 def test_the_limit_on_values_is_exact_and_spares_text():

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from homeagent_edge.sdk._hub.wire import socket_address
+from homeagent_edge.channels.cli.wire import socket_address
 from tests.support import eventually
 from tests.support.bridge import CLIMATE, Bridge
 from tests.support.broker import broker  # noqa: F401

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import aiohttp
 from yarl import URL
 
-from homeagent_edge.plugins.webui.page import FOLDER
+from homeagent_edge.channels.webui.page import FOLDER
 from tests.fuzz.dice import NUMBERS, TIMES, Dice, encoded, names
 from tests.fuzz.rig import Target
 from tests.support import eventually
@@ -94,7 +94,7 @@ class Routes(Target):
     quick, round = 250, 2000
 
     async def start(self):
-        self.dice.words = names("homeagent_edge/plugins/rules/*.py", "homeagent_edge/home/*.py")
+        self.dice.words = names("homeagent_edge/skills/rules/*.py", "homeagent_edge/home/*.py")
         self.model = await self.stack.enter_async_context(ModelServer())
         hub = await self.start_hub(demo=True)
         self.session = await self.stack.enter_async_context(aiohttp.ClientSession())

@@ -11,16 +11,16 @@ import msgspec
 
 from device_drivers.serial.configs import SerialConfig
 from device_drivers.serial.dialect import Dialect
-from device_drivers.serial.lines import LONGEST_LINE, Splitter
-from homeagent_edge.plugins.voice.wav import SECOND, Converter, Format, Sound, parse_wav
+from device_drivers.serial.lines import MAX_LINE, Splitter
+from homeagent_edge.channels.voice.wav import SECOND, Converter, Format, Sound, parse_wav
+from homeagent_edge.contracts.mqtt import MQTT
 from homeagent_edge.sdk import parse_json
-from homeagent_edge.sdk._hub.mqtt import MQTT
+from tests.channels.voice import servers
+from tests.channels.voice.servers import Engine, command, quiet, say
 from tests.fuzz.broker import OnBroker
 from tests.fuzz.dice import encoded, names
 from tests.fuzz.rig import Target
 from tests.support import eventually
-from tests.voice import servers
-from tests.voice.servers import Engine, command, quiet, say
 
 FIELDS = {
     "temperature": {"key": "t", "scale": 0.1, "minimum": -40, "maximum": 80},
@@ -55,7 +55,7 @@ class SerialLines(Target):
         dialect = Dialect(parse_json(given[0], SerialConfig))
         lines = [line for piece in given[1] for line in self.splitter.feed(piece)]
         states = [dialect.read(line)[0] for line in lines if isinstance(line, str)]
-        assert all(len(line) <= LONGEST_LINE for line in lines if isinstance(line, str))
+        assert all(len(line) <= MAX_LINE for line in lines if isinstance(line, str))
         for name, value in (pair for state in states for pair in state.items()):
             assert not isinstance(value, float) or math.isfinite(value)
             msgspec.json.encode(value)
@@ -127,7 +127,7 @@ class Hermes(OnBroker):
     async def start(self):
         await super().start()
         await use_engines(self)
-        self.dice.words = names("homeagent_edge/plugins/voice/ports/hermes.py")
+        self.dice.words = names("homeagent_edge/channels/voice/ports/hermes.py")
         self.sent = {"sessionId": "s", "id": "i"}
         mqtt = self.hub.sdk.services.get(MQTT)
         mqtt.subscribe("hermes/dialogueManager/sessionStarted", self._began)
@@ -180,7 +180,7 @@ class Wyoming(Target):
     quick = 60
 
     async def start(self):
-        self.dice.words = names("homeagent_edge/plugins/voice/ports/satellite.py")
+        self.dice.words = names("homeagent_edge/channels/voice/ports/satellite.py")
         self.calls, self.link = asyncio.Queue(), None
         server = await asyncio.start_server(lambda *link: self.calls.put_nowait(link), "127.0.0.1")
         self.stack.callback(self._close, server)

@@ -20,7 +20,7 @@ import pytest
 
 import homeagent_plugin
 from homeagent_edge.host.packages.package import Package
-from homeagent_edge.sdk._hub.zips import open_zip
+from homeagent_edge.support.zips import open_zip
 from tests.support import program
 from tests.support.packages import edit_project
 

@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from homeagent_edge.plugins.pluginmgr.catalogue import Listing
 from homeagent_edge.sdk import parse_json
+from homeagent_edge.upkeep.plugin_manager.catalogue import Listing
 from tests.docs.pages import example
 from tests.support import eventually, free_port
 

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from msgspec.structs import replace
 
+from homeagent_edge.contracts.kernel import AUTH
 from homeagent_edge.sdk import HOUSEHOLD, InputChannel, Kind, Message, Origin, Stage
-from homeagent_edge.sdk._hub.kernel import AUTH
 from homeagent_edge.sdk.testing import fake_device
 from tests.support import eventually
 from tests.support.homes import AUTO_RELOCK, LOCKED, SMALL_HOME, group

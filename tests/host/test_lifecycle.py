@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from homeagent_edge.plugins.demo.habits import FORMED
-from homeagent_edge.plugins.demo.rooms import ARRANGED
+from homeagent_edge.contracts.kernel import AUTH, STORE
+from homeagent_edge.demo.seed_rooms import ARRANGED
+from homeagent_edge.demo.seed_rules import FORMED
 from homeagent_edge.sdk import DeniedError, Message, Setting, Stage, Tool
-from homeagent_edge.sdk._hub.kernel import AUTH, STORE
 from tests.support import eventually
 from tests.support.homes import SMALL_HOME
 from tests.support.hub import plugin

@@ -9,9 +9,9 @@ from contextlib import closing
 import apsw
 import pytest
 
+from homeagent_edge.contracts.kernel import STORE
 from homeagent_edge.host.discovery import Candidate
 from homeagent_edge.sdk import ConflictError, Manifest, Plugin, StorageError
-from homeagent_edge.sdk._hub.kernel import STORE
 from tests.support import eventually, program
 from tests.support.homes import SMALL_HOME
 

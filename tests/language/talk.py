@@ -2,9 +2,9 @@
 
 import json
 
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.language import LANGUAGE, Plan
 from homeagent_edge.sdk import HOUSEHOLD, Origin, new_id
-from homeagent_edge.sdk._hub.home import HOME
-from homeagent_edge.sdk._hub.language import LANGUAGE, Plan
 
 
 class Talk:

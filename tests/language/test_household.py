@@ -2,7 +2,7 @@
 
 import asyncio
 
-from homeagent_edge.sdk._hub.language import Unplaced
+from homeagent_edge.contracts.language import Unplaced
 
 HOUR = 3600
 

@@ -2,7 +2,7 @@
 
 import json
 
-from homeagent_edge.sdk._hub.language import Plan
+from homeagent_edge.contracts.language import Plan
 from tests.language.intents_data import answer_is_right, control_is_right, home_of, timer_is_right
 from tests.language.talk import Talk
 from tests.support import shared

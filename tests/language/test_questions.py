@@ -1,6 +1,6 @@
 """Questions about the present. The sentences are model-labelled."""
 
-from homeagent_edge.sdk._hub.language import Unplaced
+from homeagent_edge.contracts.language import Unplaced
 
 
 async def test_states(talk):

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from homeagent_edge.plugins.language.household.grammar import grammar
-from homeagent_edge.plugins.language.vocabulary import vocabulary
-from homeagent_edge.sdk._hub.language import Plan, Unplaced
+from homeagent_edge.contracts.language import Plan, Unplaced
+from homeagent_edge.language.household.grammar import grammar
+from homeagent_edge.language.vocabulary import vocabulary
 from tests.language.homes import LIGHTS, PLUGS
 
 NEGATED = [

@@ -2,9 +2,9 @@
 
 from urllib.parse import urlencode
 
+from homeagent_edge.contracts.kernel import STORE
+from homeagent_edge.contracts.memory import MEMORY
 from homeagent_edge.sdk import HOUSEHOLD, Message
-from homeagent_edge.sdk._hub.kernel import STORE
-from homeagent_edge.sdk._hub.memory import MEMORY
 from tests.support import eventually
 from tests.support.hub import KEY
 

@@ -1,7 +1,7 @@
 import base64
 import json
 
-from homeagent_edge.sdk._hub.kernel import STORE
+from homeagent_edge.contracts.kernel import STORE
 from tests.benchmarks import kills
 from tests.memory.looking import check_indexes, found, get, kept, say
 from tests.support.weights import with_models

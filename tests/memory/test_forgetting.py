@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.kernel import STORE
+from homeagent_edge.contracts.memory import MEMORY
 from homeagent_edge.sdk import Tool
-from homeagent_edge.sdk._hub.agent import AGENT
-from homeagent_edge.sdk._hub.kernel import STORE
-from homeagent_edge.sdk._hub.memory import MEMORY
 from tests.memory.looking import (
     check_indexes,
     embedded,

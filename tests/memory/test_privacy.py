@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from homeagent_edge.contracts.kernel import AUTH, STORE
 from homeagent_edge.sdk import HOUSEHOLD, DeniedError, Document, Message, Origin
-from homeagent_edge.sdk._hub.kernel import AUTH, STORE
 from tests.memory.looking import (
     check_indexes,
     files_holding,

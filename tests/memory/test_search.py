@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from homeagent_edge.contracts.kernel import STORE
+from homeagent_edge.contracts.memory import MEMORY
 from homeagent_edge.memory import periods
-from homeagent_edge.sdk._hub.kernel import STORE
-from homeagent_edge.sdk._hub.memory import MEMORY
 from tests.benchmarks import recall
 from tests.memory.looking import check_indexes, embedded, found, rows, say, status, store
 from tests.memory.tiny_model import tiny_model

@@ -6,6 +6,8 @@ import hashlib
 import json
 import threading
 
+from homeagent_edge.contracts.memory import MEMORY
+from homeagent_edge.contracts.models import estimate_tokens
 from homeagent_edge.memory import cleaners
 from homeagent_edge.sdk import (
     HOUSEHOLD,
@@ -17,8 +19,6 @@ from homeagent_edge.sdk import (
     TextEvent,
     Tool,
 )
-from homeagent_edge.sdk._hub.memory import MEMORY
-from homeagent_edge.sdk._hub.models import estimate_tokens
 from tests.memory.looking import found, get, kept, rows, say, status, store
 from tests.support import eventually
 from tests.support.hub import plugin

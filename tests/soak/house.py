@@ -2,7 +2,7 @@
 
 import re
 
-from tests.serial_ports.board import Board
+from tests.device_drivers.serial_ports.board import Board
 from tests.support import bridge as zigbee
 
 SENSORS = [f"Zone {number} Climate" for number in range(40)]

@@ -7,7 +7,7 @@ from .house import DECOY
 from .ledger import Account
 from .rig import Answer
 
-MOST = 12
+MAX_NAMES = 12
 _NAME = re.compile(r"\bkept\d+x\b")
 _NEVER = [{"device": DECOY, "set": {"on": True}}]
 
@@ -27,7 +27,7 @@ class Shelf:
         if not await self.audit():
             return False
         held = self._account.held
-        adding = self._random.random() >= len(held) / MOST
+        adding = self._random.random() >= len(held) / MAX_NAMES
         name = f"kept{next(self._numbers)}x" if adding else self._random.choice(sorted(held))
         answer = await (self.add if adding else self.remove)(name)
         self._account.wrote(name, present=adding, accepted=answer.ok)

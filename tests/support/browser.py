@@ -18,7 +18,7 @@ PLAIN_HOST = "hub.local"
 """Loopback under a name that the browser does not count as secure."""
 
 page_fixture = pytest_asyncio.fixture(loop_scope="session")
-"""For async fixtures in tests/page, whose tests share the browser's event loop."""
+"""For async fixtures in tests/channels/page, whose tests share the browser's event loop."""
 
 _FLAGS = [
     "--disable-background-networking",

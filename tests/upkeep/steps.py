@@ -38,5 +38,5 @@ async def terminal(data_dir, *arguments, **options):
 
 async def restarted(hub):
     """Grant an in-process hub the restart that it has asked for."""
-    assert hub.hub.life.restarting
+    assert hub.hub.lifecycle.restarting
     await hub.restart()

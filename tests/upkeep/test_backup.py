@@ -13,10 +13,10 @@ import aiohttp
 import pyrage
 import pytest
 
-from homeagent_edge.plugins.backup import age
-from homeagent_edge.plugins.backup.shelf import expired
 from homeagent_edge.sdk import InvalidError
-from homeagent_edge.sdk._hub.data_folder import Backup
+from homeagent_edge.support.data_folder import Backup
+from homeagent_edge.upkeep.backup import age
+from homeagent_edge.upkeep.backup.retention import expired
 from tests.support import eventually
 from tests.support.installed import CONSOLE, write_plugin
 from tests.upkeep.helper import Card
@@ -99,7 +99,7 @@ async def test_first_run_restores_under_the_rules_of_claiming(start_hub):
     url = f"{hub.url}/api/v1/setup/restore"
     async with aiohttp.request("POST", url, data=overtaken(), headers=OPENING) as late:
         assert late.status == 409
-    assert not hub.hub.life.restarting
+    assert not hub.hub.lifecycle.restarting
 
 
 async def test_a_backup_of_the_first_format_opens(start_hub, tmp_path):
@@ -157,7 +157,7 @@ async def test_the_terminal_restores_a_running_hub_and_loses_nothing(start_hub, 
     assert (
         await terminal(hub.data_dir, "restore", tmp_path / "saved", env=env, input="n\n")
     ).exit_code
-    assert not hub.hub.life.restarting
+    assert not hub.hub.lifecycle.restarting
     await terminal(hub.data_dir, "restore", tmp_path / "saved", "--yes", env=env)
     await restarted(hub)
     assert await rooms(hub) == ["Attic"]
@@ -339,7 +339,7 @@ async def test_a_broken_helper_is_reported_and_blocks_only_the_restore(start_hub
         name = (await hub.api("POST", "/backups"))["name"]
         assert "lacks the broker's logins" in await notices(hub)
         assert (await hub.request("POST", f"/backups/restore?name={name}"))[0] == 503
-        assert not hub.hub.life.restarting
+        assert not hub.hub.lifecycle.restarting
 
 
 async def test_only_owners_and_never_from_the_demo(start_hub):
@@ -402,4 +402,4 @@ async def test_a_backup_that_no_hub_could_start_with_is_refused(start_hub):
     name = (await hub.api("POST", "/backups"))["name"]
     status, reply = await hub.request("POST", f"/backups/restore?name={name}")
     assert status == 400 and "plugins.json" in reply["error"]
-    assert not hub.hub.life.restarting
+    assert not hub.hub.lifecycle.restarting

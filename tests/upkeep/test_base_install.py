@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from homeagent_edge.plugins.update import install
-from homeagent_edge.process import launcher
 from homeagent_edge.sdk import StorageError
-from homeagent_edge.sdk._hub import releases
+from homeagent_edge.upkeep import releases
+from homeagent_edge.upkeep.process import launcher
+from homeagent_edge.upkeep.update import install
 from tests.upkeep.publisher import Publisher
 from tests.upkeep.steps import terminal
 from tests.upkeep.test_power_cuts import OLD, cut_at, fill, held
@@ -79,7 +79,7 @@ def test_data_that_cannot_be_copied_stops_the_update_and_not_the_hub(on_trial):
 
 
 def test_a_copy_that_is_killed_each_time_is_given_up(on_trial):
-    for _ in range(launcher.MOST_COPIES):
+    for _ in range(launcher.MAX_COPIES):
         assert cut_at(6, launcher.launch, on_trial)
     launcher.launch(on_trial)
     assert "cut short each time" in outcome(on_trial)[1]

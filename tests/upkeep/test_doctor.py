@@ -4,17 +4,21 @@ import time
 
 import pytest
 
-from homeagent_edge.plugins.doctor.case import Case
-from homeagent_edge.plugins.doctor.report import examine
-from homeagent_edge.sdk._hub.life import SAFE_AFTER_CRASHES, unfinished_runs
-from homeagent_edge.sdk._hub.weights import declared
+from homeagent_edge.contracts.doctor import DoctorContext
+from homeagent_edge.host.discovery import built_ins
+from homeagent_edge.support.data_folder import unfinished_runs
+from homeagent_edge.support.model_files import declared
+from homeagent_edge.upkeep.doctor.report import examine
+from homeagent_edge.upkeep.process.crashes import SAFE_AFTER_CRASHES
 from tests.support import eventually, free_port
 from tests.support.broker import Broker
-from tests.support.installed import CONSOLE, write_plugin
+from tests.support.installed import CONSOLE, install, write_plugin
 from tests.upkeep.service import answered
 from tests.upkeep.steps import notices, terminal
 
 SECRET = "sesame-opens-1234"
+
+PLUGINS = [plugin.manifest for plugin in built_ins()]
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +51,7 @@ def test_causes_come_before_what_follows_from_them(tmp_path, journal):
     def report(now):
         port = taken.getsockname()[1]
         data, models = tmp_path / "data", tmp_path / "models"
-        return examine(Case(data, models, now, ports=(port,), system=tmp_path))
+        return examine(DoctorContext(data, models, now, ports=(port,), system=tmp_path), PLUGINS)
 
     with socket.create_server(("127.0.0.1", 0)) as taken:
         found = report(0)
@@ -63,7 +67,10 @@ def test_a_disk_in_trouble_comes_first(tmp_path, monkeypatch, free, flags, words
     disk = os.statvfs_result((4096, 4096, 10**6, free, free, 100, 50, 50, flags, 255))
     monkeypatch.setattr(os, "statvfs", lambda path: disk)
     assert (
-        words in examine(Case(tmp_path, tmp_path, time.time(), system=tmp_path)).findings[0].detail
+        words
+        in examine(DoctorContext(tmp_path, tmp_path, time.time(), system=tmp_path), PLUGINS)
+        .findings[0]
+        .detail
     )
 
 
@@ -81,13 +88,13 @@ async def test_with_the_hub_up_and_down_and_no_secrets(start_hub, tmp_path):
         await hub.api("PUT", "/settings", {"key": "plugin.mqtt.url", "value": url})
         await eventually(lambda: notices(hub))
         report = await hub.api("POST", "/doctor")
-        assert "The broker refuses the hub" in report["text"] and SECRET not in str(report)
+        assert "refused the user name" in report["text"] and SECRET not in str(report)
 
         await hub.stop()
         result = await doctor()
         assert result.exit_code == 1
-        assert result.stdout.index("refuses the hub") < result.stdout.index("is not running")
-    assert "The broker cannot be reached" in (await doctor()).stdout
+        assert result.stdout.index("refused the user name") < result.stdout.index("is not running")
+    assert "Cannot reach the MQTT broker" in (await doctor()).stdout
 
 
 async def test_it_works_with_no_data_folder(tmp_path):
@@ -128,3 +135,14 @@ async def test_it_names_a_plugins_json_that_keeps_the_hub_from_starting(tmp_path
     said = (await terminal(tmp_path, "doctor", "--port", free_port())).stdout
     assert said.index("plugins.json is not valid") < said.index("is not running")
     assert SECRET not in said
+
+
+async def test_installed_plugins_add_checks_of_their_own(start_hub):
+    hub = await start_hub()
+    for name, answer in [("pump", '"It is dry."'), ("fan", "nil"), ("bad", 'error("no")')]:
+        plugin = await install(hub, name, "main.lua")
+        await plugin.run(f"sdk.add_check(function() return {answer} end)")
+    report = (await hub.api("POST", "/doctor"))["text"]
+    for line in ("warning, pump: It is dry.", "fan: It finds nothing wrong.", "bad: Not checked"):
+        assert line in report
+    assert "pump: It is dry." in (await terminal(hub.data_dir, "doctor")).stdout

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from homeagent_edge.kernel import database
 from homeagent_edge.kernel.database import migrations_in, open_database
-from homeagent_edge.plugins.backup import age, commands
-from homeagent_edge.plugins.update import trial
-from homeagent_edge.process import launcher
-from homeagent_edge.sdk._hub import data_folder, releases
+from homeagent_edge.support import data_folder
+from homeagent_edge.upkeep import releases
+from homeagent_edge.upkeep.backup import age, commands
+from homeagent_edge.upkeep.process import launcher
+from homeagent_edge.upkeep.update import trial
 
 KERNEL = {"kernel": migrations_in(Path(database.__file__).parent)}
 OLD = {"hub.db": "old", "hub.db-wal": "old", "plugins/a/main.py": "old"}

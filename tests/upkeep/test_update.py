@@ -10,9 +10,10 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from homeagent_edge import __version__
-from homeagent_edge.plugins.update.bundle import PACKAGES
 from homeagent_edge.sdk import UnavailableError
-from homeagent_edge.sdk._hub import jobs, releases
+from homeagent_edge.support import child_job
+from homeagent_edge.upkeep import releases
+from homeagent_edge.upkeep.update.bundle import PACKAGES
 from tests.support import ROOT, eventually
 from tests.support.installed import CONSOLE, write_plugin
 from tests.upkeep.publisher import Publisher
@@ -57,7 +58,7 @@ async def test_a_good_update_stays_and_broken_ones_go_back_with_the_data(hub_pro
         assert service.heard("READY=1") == 1
         await hub.api("PUT", "/areas/Attic", {})
         status, reply = await hub.request("POST", "/update", {"url": str(server.make_url("/old"))})
-        assert (status, reply["error"]) == (503, "127.0.0.1 answered HTTP 404")
+        assert (status, reply["error"]) == (503, f"{server.make_url('/old')} answered HTTP 404")
         await hub.api("POST", "/update", {"url": str(server.make_url("/new"))})
 
         reply = await outcome(hub, "9.0")
@@ -92,7 +93,7 @@ async def test_a_release_that_runs_but_is_unhealthy_goes_back(hub_process, publi
     for package in PACKAGES:
         unwanted = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / package, tmp_path / "source" / package, ignore=unwanted)
-    lists = tmp_path / "source/homeagent_edge/plugins/lists"
+    lists = tmp_path / "source/homeagent_edge/skills/lists"
     (lists / "plugin.py").write_text("raise ValueError('a slip')")
     (lists / "migrations").mkdir(exist_ok=True)
     (lists / "migrations/999_newer.sql").write_text("CREATE TABLE newer (a);")
@@ -154,7 +155,7 @@ async def test_what_is_refused_changes_nothing(start_hub, publisher):
     member = await hub.add_user("Member", "member")
     assert (await hub.request("POST", "/update", good, key=member))[0] == 403
     assert list(folder.iterdir()) == []
-    assert not hub.hub.life.restarting
+    assert not hub.hub.lifecycle.restarting
 
     publisher.keys.write_text("")
     assert "no key" in (await hub.api("GET", "/update"))["reason"]
@@ -166,13 +167,13 @@ async def test_a_release_that_could_not_take_the_next_update_goes_back(
     async def lacking(what, entry, *arguments):
         raise UnavailableError("no module named packaging")
 
-    monkeypatch.setattr(jobs, "run_job", lacking)
+    monkeypatch.setattr(child_job, "run_job", lacking)
     (folder := tmp_path / "releases").mkdir()
     releases.snapshot_of(data := tmp_path / "data").mkdir(parents=True)
     trial = releases.Trial(__version__, str(data), started=True)
     releases.write(folder, releases.State(trial=trial))
     hub = await start_hub(env=publisher.env)
-    await eventually(lambda: hub.hub.life.restarting)
+    await eventually(lambda: hub.hub.lifecycle.restarting)
     assert "next update (no module" in releases.read(folder).trial.problem
 
 
@@ -184,7 +185,7 @@ async def test_a_trial_that_could_not_be_recorded_as_over_is_not_judged_again(
     releases.write(folder, releases.State(trial=trial))
     hub = await start_hub(env=publisher.env)
     assert (await outcome(hub, "9.0"))["last"]["reason"] == "the disk was full"
-    assert not hub.hub.life.restarting
+    assert not hub.hub.lifecycle.restarting
 
 
 async def test_off_the_appliance_it_says_why_not(start_hub):

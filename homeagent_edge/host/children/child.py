@@ -1,4 +1,4 @@
-"""An installed plugin as the host sees any other: something to start and stop."""
+"""Wraps an installed plugin's process as a `Plugin` that the host can start and stop."""
 
 import asyncio
 import contextlib
@@ -6,12 +6,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
-from ...sdk import DeniedError, HubError, InvalidError, Plugin, Sdk, TimedOutError, TooLargeError
+from homeagent_edge.sdk import (
+    DeniedError,
+    HubError,
+    InvalidError,
+    Plugin,
+    Sdk,
+    TimedOutError,
+    TooLargeError,
+)
+
 from ..installed import Installed
-from ..runners import Runners
-from ..serving import Session, dispatch
-from . import sandbox, shared_memory, usage
+from ..original import shared_memory
+from ..plugin_host import PluginHost
+from ..rpc.dispatch import dispatch
+from ..session import Session
+from . import sandbox, usage
 from .process import Json, Process
+from .resolver import follow_resolver
 
 PROTOCOL = 2
 CORE_VERSION = "1.3.0"
@@ -22,9 +34,9 @@ STOP_SECONDS = 3
 
 class Child(Plugin):
     def __init__(
-        self, installed: Installed, commons: Runners, crashed: Callable[[str], None]
+        self, installed: Installed, runners: PluginHost, crashed: Callable[[str], None]
     ) -> None:
-        self._installed, self._commons = installed, commons
+        self._installed, self._runners = installed, runners
         self._crashed = crashed
         self._inline = False
         self._stopping = False
@@ -38,13 +50,15 @@ class Child(Plugin):
         self._sdk = sdk
         if excess := await asyncio.to_thread(usage.folder_excess, sdk.data_dir):
             raise TooLargeError(excess)
-        self.session = Session(sdk, self._commons, self._request, self._installed)
+        self.session = Session(sdk, self._runners, self._request, self._installed)
+        network = self.session.scope.may("network")
         command = await asyncio.to_thread(
             sandbox.command,
             cast(Path, self._installed.entry),
             sdk.data_dir,
             sdk.launch.data_dir,
-            network=self.session.scope.may("network"),
+            network=network,
+            resolver=follow_resolver(sdk) if network and self._installed.channel != "lua" else "",
             zone=str(sdk.clock.zone or ""),
         )
         self._sandboxed = not command.unconfined

@@ -13,13 +13,14 @@ from typing import Any, cast
 import msgspec
 from msgspec import Raw, Struct
 
-from ...sdk import BusyError, HubError, Sdk, TooLargeError, UnavailableError, parse_json
-from . import usage
-from .sandbox import Command
+from homeagent_edge.sdk import BusyError, HubError, Sdk, TooLargeError, UnavailableError, parse_json
 
-LONGEST_LINE = 8 * 1024 * 1024
-MOST_UNREAD = 32 * 1024 * 1024
-MOST_IN_FLIGHT = 64
+from . import usage
+from .sandbox import LaunchCommand
+
+MAX_LINE = 8 * 1024 * 1024
+MAX_UNREAD = 32 * 1024 * 1024
+MAX_IN_FLIGHT = 64
 ANSWER_SECONDS = 60
 FLOOD_SECONDS = 5
 FLOOD = {"log lines": 5000, "log bytes": 4 << 20, "calls": 20_000, "bytes": 128 << 20}
@@ -56,7 +57,7 @@ class Process(asyncio.SubprocessProtocol):
         self._killed_for: str | None = None
         self._last_words = ""
 
-    async def start(self, command: Command, shared_fd: int) -> None:
+    async def start(self, command: LaunchCommand, shared_fd: int) -> None:
         await asyncio.get_running_loop().subprocess_exec(
             lambda: self,
             *command.arguments,
@@ -86,7 +87,7 @@ class Process(asyncio.SubprocessProtocol):
         """Its result, as parsed JSON. A plugin that does not answer in time is ended."""
         if self.ended.done():
             raise self._gone()
-        if len(self._waiting) >= MOST_IN_FLIGHT:
+        if len(self._waiting) >= MAX_IN_FLIGHT:
             raise BusyError(f"the plugin {self._sdk.name} has too many calls in hand")
         number = next(self._numbers)
         self._send({"id": number, "method": method, "params": params})
@@ -110,8 +111,8 @@ class Process(asyncio.SubprocessProtocol):
             return
         partial = self._partial[fd]
         partial += data
-        if len(partial) > LONGEST_LINE:
-            self.kill(f"it wrote a line of more than {LONGEST_LINE >> 20} MiB")
+        if len(partial) > MAX_LINE:
+            self.kill(f"it wrote a line of more than {MAX_LINE >> 20} MiB")
         elif b"\n" in data:
             *lines, self._partial[fd] = partial.split(b"\n")
             for line in lines:
@@ -160,7 +161,7 @@ class Process(asyncio.SubprocessProtocol):
                 future.set_result(line)
         elif self._floods("calls", 1):
             pass
-        elif self._serving >= 16 * MOST_IN_FLIGHT:
+        elif self._serving >= 16 * MAX_IN_FLIGHT:
             self.kill("it flooded the hub with calls")
         else:
             self._serving += 1
@@ -187,7 +188,7 @@ class Process(asyncio.SubprocessProtocol):
         line = msgspec.json.encode(message) + b"\n"
         if self.longest_line and len(line) > self.longest_line:
             raise TooLargeError(f"that is more than {self._sdk.name} can take in one message")
-        if self._stdin.get_write_buffer_size() > MOST_UNREAD:
+        if self._stdin.get_write_buffer_size() > MAX_UNREAD:
             self.kill("it stopped reading its input")
         elif not self._stdin.is_closing():
             self._traced("hub", line)

@@ -24,12 +24,12 @@ _CLIENT = Path(homeagent_plugin.__file__).resolve().parent
 _PYTHON = str(Path(sys.executable).resolve())
 _SYSTEM = (
     "/usr /bin /sbin /lib /lib64 /etc/alternatives /etc/ld.so.cache /etc/localtime /etc/hosts"
-    " /etc/resolv.conf /etc/nsswitch.conf /etc/ssl/certs /etc/ssl/openssl.cnf /etc/pki/tls/certs"
+    " /etc/nsswitch.conf /etc/ssl/certs /etc/ssl/openssl.cnf /etc/pki/tls/certs"
 ).split()
 
 
 @dataclass(frozen=True)
-class Command:
+class LaunchCommand:
     arguments: list[str]
     env: dict[str, str]
     folder: Path
@@ -87,7 +87,9 @@ def _kind(entry: Path) -> str:
     return "python" if first.startswith(b"#!") and b"python" in first else "exec"
 
 
-def command(entry: Path, own_data: Path, hub_data: Path, *, network: bool, zone: str) -> Command:
+def command(
+    entry: Path, own_data: Path, hub_data: Path, *, network: bool, zone: str, resolver: str
+) -> LaunchCommand:
     """Blocks. Nothing of the hub's environment is passed on, since it holds keys."""
     folder, own_data, kind = entry.parent.resolve(), own_data.resolve(), _kind(entry)
     (own_data / "work").mkdir(exist_ok=True)
@@ -110,10 +112,12 @@ def command(entry: Path, own_data: Path, hub_data: Path, *, network: bool, zone:
     boot = [_PYTHON, "-I", "-S", "-B", str(_CLIENT / "_boot.py"), kind, str(folder / entry.name)]
     wrapper = _bubblewrap(os.environ.get("PATH"))
     if isinstance(wrapper, str):
-        return Command(boot, env | {"HA_NO_SANDBOX": "1"}, folder, wrapper)
-    wrapper = [*wrapper, "--share-net"] if network and kind != "lua" else list(wrapper)
+        return LaunchCommand(boot, env | {"HA_NO_SANDBOX": "1"}, folder, wrapper)
+    wrapper = list(wrapper)
+    if resolver:
+        wrapper += ["--share-net", "--ro-bind", resolver, "/etc/resolv.conf"]
     if any(hub_data.resolve().is_relative_to(path) for path in _readable()):
         wrapper += ["--size", str(_MIB), "--tmpfs", str(hub_data.resolve())]
     wrapper += ["--ro-bind", str(folder), str(folder), "--bind", str(own_data), str(own_data)]
     wrapper += ["--remount-ro", "/", "--chdir", str(folder)]
-    return Command([*wrapper, *boot], env, folder, None)
+    return LaunchCommand([*wrapper, *boot], env, folder, None)

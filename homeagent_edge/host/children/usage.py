@@ -1,16 +1,16 @@
-"""What a plugin's processes use, from /proc, and what its folder holds."""
+"""Measures a plugin's memory and CPU from /proc, and the size of its folder."""
 
 import contextlib
 import os
 from collections import deque
 from pathlib import Path
 
-MOST_MIB = 256
-MOST_PROCESSES = 32
-MOST_CPU_SECONDS = 20
+MAX_MIB = 256
+MAX_PROCESSES = 32
+MAX_CPU_SECONDS = 20
 """Within a minute."""
 SAMPLE_SECONDS = 2
-MOST_FOLDER_MIB = 1024
+MAX_FOLDER_MIB = 1024
 FOLDER_SECONDS = 10
 _LEAST_FILE_BYTES = 16 * 1024
 """What even an empty file counts for, which bounds their number and the time to count them."""
@@ -23,7 +23,7 @@ def family(pid: int) -> list[int]:
         with contextlib.suppress(OSError):
             for file in Path(f"/proc/{parent}/task").glob("*/children"):
                 found += map(int, file.read_text().split())
-        if len(found) > MOST_PROCESSES:
+        if len(found) > MAX_PROCESSES:
             break
     return found
 
@@ -38,8 +38,8 @@ def folder_excess(folder: Path) -> str | None:
                     with contextlib.suppress(FileNotFoundError):
                         blocks = entry.stat(follow_symlinks=False).st_blocks
                         used += max(blocks * 512, _LEAST_FILE_BYTES)
-                    if used > MOST_FOLDER_MIB << 20:
-                        return f"its folder {folder} holds more than {MOST_FOLDER_MIB} MiB"
+                    if used > MAX_FOLDER_MIB << 20:
+                        return f"its folder {folder} holds more than {MAX_FOLDER_MIB} MiB"
                     if entry.is_dir(follow_symlinks=False):
                         waiting.append(entry.path)
     except OSError as error:
@@ -61,10 +61,10 @@ class Meter:
                 ticks += sum(map(int, fields[11:15]))
                 pages += int(fields[21])
         self._cpu.append(ticks / os.sysconf("SC_CLK_TCK"))
-        if len(processes) > MOST_PROCESSES:
-            return f"it started more than {MOST_PROCESSES} processes"
-        if pages * os.sysconf("SC_PAGE_SIZE") > MOST_MIB << 20:
-            return f"it used more than {MOST_MIB} MiB of memory"
-        if self._cpu[-1] - self._cpu[0] > MOST_CPU_SECONDS:
-            return f"it used more than {MOST_CPU_SECONDS} s of CPU time in a minute"
+        if len(processes) > MAX_PROCESSES:
+            return f"it started more than {MAX_PROCESSES} processes"
+        if pages * os.sysconf("SC_PAGE_SIZE") > MAX_MIB << 20:
+            return f"it used more than {MAX_MIB} MiB of memory"
+        if self._cpu[-1] - self._cpu[0] > MAX_CPU_SECONDS:
+            return f"it used more than {MAX_CPU_SECONDS} s of CPU time in a minute"
         return None

@@ -7,8 +7,25 @@ from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...kernel.core import Kernel
-from ...sdk import (
+from homeagent_edge.contracts.installed import (
+    RUNNERS,
+    InstalledManifest,
+    InstalledState,
+    Runners,
+    expanded,
+)
+from homeagent_edge.contracts.manifest import data_folder, installed_folder
+from homeagent_edge.contracts.packages import (
+    AlreadyInstalledError,
+    Order,
+    Outcome,
+    Provenance,
+    Removal,
+    RolledBackError,
+    Source,
+)
+from homeagent_edge.kernel.core import Kernel
+from homeagent_edge.sdk import (
     ConflictError,
     DeniedError,
     HubError,
@@ -18,22 +35,12 @@ from ...sdk import (
     UnavailableError,
     new_id,
 )
-from ...sdk._hub.folders import data_folder, installed_folder
-from ...sdk._hub.installed import RUNNERS, InstalledManifest, InstalledState, Runners, expanded
-from ...sdk._hub.packages import (
-    AlreadyInstalledError,
-    Order,
-    Outcome,
-    PackageError,
-    Provenance,
-    Removal,
-    RolledBackError,
-    Source,
-)
+from homeagent_edge.support.errors import PackageError
+
 from ..lifecycle import Host
-from . import vetting
-from .removals import Removals
-from .shelf import Shelf
+from . import verify
+from .blocklist import Blocklist
+from .plugin_folder import PluginFolder
 
 T = TypeVar("T")
 
@@ -41,8 +48,8 @@ T = TypeVar("T")
 class Installer:
     def __init__(self, kernel: Kernel, host: Host) -> None:
         self._kernel, self._host = kernel, host
-        self._shelf = Shelf(installed_folder(kernel.launch))
-        self._removals = Removals(self._shelf.folder / ".removed.json")
+        self._plugin_folder = PluginFolder(installed_folder(kernel.launch))
+        self._removals = Blocklist(self._plugin_folder.folder / ".removed.json")
         self._changing = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._held: str | None = None
@@ -58,7 +65,7 @@ class Installer:
         """Call before any plugin starts."""
         self._runners.add_gate(self._refusal)
         try:
-            for name in self._shelf.recover():
+            for name in self._plugin_folder.recover():
                 self._warn(name, f"Installing {name} was cut short, so it was undone.")
         except OSError as error:
             self._warn("", f"An unfinished install could not be undone: {error}")
@@ -69,11 +76,11 @@ class Installer:
             await asyncio.wait(self._tasks)
 
     def incoming(self) -> Path:
-        self._shelf.incoming.mkdir(parents=True, exist_ok=True)
-        return self._shelf.incoming / new_id()
+        self._plugin_folder.incoming.mkdir(parents=True, exist_ok=True)
+        return self._plugin_folder.incoming / new_id()
 
     def provenance(self, name: str) -> Provenance | None:
-        return self._trying.get(name) or self._shelf.record(name)
+        return self._trying.get(name) or self._plugin_folder.record(name)
 
     def removal(self, name: str, source: Source, sha256: str | None) -> Removal | None:
         return self._removals.find(name, source, sha256)
@@ -115,7 +122,7 @@ class Installer:
     ) -> Outcome:
         expanded(order.grant)
         progress("checking")
-        digest = await asyncio.to_thread(vetting.checksum, file, order)
+        digest = await asyncio.to_thread(verify.checksum, file, order)
         manifest = await asyncio.to_thread(_read_manifest, file)
         name, current = manifest.name, self._state(manifest.name)
         record = await self._admit(file, manifest, source, digest, order)
@@ -127,7 +134,7 @@ class Installer:
             await self._put_in_place(name, current, order)
         finally:
             self._trying.clear()
-            await asyncio.to_thread(self._shelf.undo, name)
+            await asyncio.to_thread(self._plugin_folder.undo, name)
         self._kernel.status.clear("packages", name)
         summary = f"installed the plugin {name} {manifest.version} (SHA-256 {digest})"
         if record.removal_overridden:
@@ -144,14 +151,14 @@ class Installer:
         if self._runners.is_built_in(name):
             raise ConflictError(f"{name} is the name of a built-in plugin, which would hide it")
         current = self._state(name)
-        there = current or (self._shelf.folder / name).exists()
+        there = current or (self._plugin_folder.folder / name).exists()
         if there and not order.overwrite:
             version = current.manifest.version if current else ""
             raise AlreadyInstalledError(name, manifest.version, version)
         removal = self.removal(name, source, digest)
         if removal and not order.allow_removed:
             raise DeniedError(f"{name} is on the removal list: {removal.reason}")
-        before = self._shelf.record(name) if there else None
+        before = self._plugin_folder.record(name) if there else None
         return Provenance(
             version=manifest.version,
             sha256=digest,
@@ -159,21 +166,22 @@ class Installer:
             installed_at=self._kernel.clock.local().isoformat(timespec="seconds"),
             installed_by=order.origin.actor.name,
             channel=order.origin.channel,
-            signed_by=await asyncio.to_thread(vetting.signer, file, order, before),
+            signed_by=await asyncio.to_thread(verify.signer, file, order, before),
             removal_overridden=removal.reason if removal else None,
         )
 
     def _stage(self, file: Path, name: str, record: Provenance) -> None:
-        from ...sdk._hub.zips import open_zip
+        from homeagent_edge.support.zips import open_zip
+
         from . import package
 
-        folder, architecture = self._shelf.begin(name), package.this_architecture()
+        folder, architecture = self._plugin_folder.begin(name), package.this_architecture()
         with open_zip(file) as archive:
             package.Package(archive).extract(folder, architecture)
         package.check_python(folder, architecture)
         if modules := package.unpack_python(folder, package.this_python()):
             package.byte_compile(modules)
-        self._shelf.prepare(name, record)
+        self._plugin_folder.prepare(name, record)
 
     async def _put_in_place(self, name: str, current: InstalledState | None, order: Order) -> None:
         runners, had = self._runners, self._runners.rights(name)
@@ -184,7 +192,7 @@ class Installer:
                 await runners.revoke(name, had.granted, order.origin)
             elif had.granted and not order.by_owner:
                 await runners.suspend(name)
-            await asyncio.to_thread(self._shelf.swap, name)
+            await asyncio.to_thread(self._plugin_folder.swap, name)
             if order.grant:
                 await runners.grant(name, order.grant, order.origin)
             if order.switched_off:
@@ -198,7 +206,7 @@ class Installer:
                     f"the update of {name} did not start, so version "
                     f"{current.manifest.version} is back: {problem}"
                 )
-            await asyncio.to_thread(self._shelf.commit, name)
+            await asyncio.to_thread(self._plugin_folder.commit, name)
         except Exception:
             await self._roll_back(name, current, order, had.granted, had.suspended)
             raise
@@ -215,7 +223,7 @@ class Installer:
     ) -> None:
         runners, self._held = self._runners, name
         await runners.unload(name)
-        await asyncio.to_thread(self._shelf.undo, name)
+        await asyncio.to_thread(self._plugin_folder.undo, name)
         self._trying.clear()
         if added := set(runners.rights(name).granted) - set(granted):
             await runners.revoke(name, added, order.origin)
@@ -233,7 +241,7 @@ class Installer:
         try:
             self._held = name
             await self._runners.unload(name)
-            await asyncio.to_thread(self._shelf.remove, name)
+            await asyncio.to_thread(self._plugin_folder.remove, name)
         except OSError:
             self._held = None
             await self._load(name)
@@ -286,7 +294,8 @@ class Installer:
 
 
 def _read_manifest(file: Path) -> InstalledManifest:
-    from ...sdk._hub.zips import open_zip
+    from homeagent_edge.support.zips import open_zip
+
     from .package import Package, this_architecture  # an idle hub needs no zip files
 
     with open_zip(file) as archive:

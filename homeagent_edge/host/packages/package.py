@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from ...sdk import InvalidError, parse_json
-from ...sdk._hub.installed import ENTRIES, NAME, InstalledManifest, expanded
-from ...sdk._hub.packages import PackageError
-from ...sdk._hub.zips import Zip, open_zip
+from homeagent_edge.contracts.installed import ENTRIES, NAME, InstalledManifest, expanded
+from homeagent_edge.sdk import InvalidError, parse_json, parse_value
+from homeagent_edge.support.errors import PackageError
+from homeagent_edge.support.zips import Zip, open_zip
 
 MANIFEST = "plugin.json"
 PROGRAM = "plugin.bin"
@@ -150,11 +149,9 @@ def _parse(raw: bytes) -> InstalledManifest:
     if len(raw) > MAX_MANIFEST_BYTES:
         raise PackageError(f"its {MANIFEST} is over {MAX_MANIFEST_BYTES:,} bytes long")
     try:
-        return msgspec.convert(parse_json(raw, dict[str, Any], MANIFEST), InstalledManifest)
+        return parse_value(parse_json(raw, dict[str, Any], MANIFEST), InstalledManifest, MANIFEST)
     except InvalidError as error:
         raise PackageError(str(error)) from None
-    except msgspec.ValidationError as error:
-        raise PackageError(f"{MANIFEST} is not as expected: {error}") from None
 
 
 def check_python(folder: Path, architecture: str) -> str:

@@ -1,11 +1,12 @@
-"""People, their keys, and the PIN."""
+"""Routes for people, their keys, and the PIN."""
 
 from msgspec import Struct, structs
 
-from ...sdk import Actor, ConflictError, DeniedError, Request, Response, Role
-from ...sdk._hub.units import UNITS
-from ...sdk._hub.visibility import may_see
-from .. import policy
+from homeagent_edge.contracts.units import UNITS
+from homeagent_edge.contracts.visibility import may_see
+from homeagent_edge.sdk import Actor, ConflictError, DeniedError, Request, Response, Role
+
+from .. import roles
 from ..core import Kernel
 from ..settings import CORE
 from ..users import User, check_password
@@ -121,7 +122,7 @@ class AccountRoutes:
     async def add_key(self, request: Request) -> object:
         new = request.json(NewKey)
         if new.user not in (None, request.actor.id):
-            policy.require(request.actor, Role.OWNER, "make keys for others")
+            roles.require(request.actor, Role.OWNER, "make keys for others")
             if self._is_closed_to(request.actor, new.user or ""):
                 raise DeniedError(
                     "such a key would read their private things, so they must make it themselves"
@@ -133,7 +134,7 @@ class AccountRoutes:
     async def revoke_key(self, request: Request) -> object:
         key = self._auth.key(request.params["id"])
         if key.user != request.actor.id:
-            policy.require(request.actor, Role.OWNER, "revoke the keys of others")
+            roles.require(request.actor, Role.OWNER, "revoke the keys of others")
         await self._auth.revoke(key)
         await self._audit.admin(request.origin(), f"revoked the key {key.label}")
         return {"status": "revoked"}

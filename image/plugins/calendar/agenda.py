@@ -8,7 +8,7 @@ from remote import fetch, line, setting
 
 from homeagent_plugin import Error, Sdk
 
-MOST_CALENDARS = 5
+MAX_CALENDARS = 5
 _EVENT = re.compile(rb"^BEGIN:VEVENT\s*$.*?(?:^END:VEVENT\s*$\n?|\Z)", re.M | re.S)
 _DATES = re.compile(rb"^DT(?:START|END)\b.*:(\d{8})", re.M)
 _OPEN_ENDED = re.compile(rb"^(?:RRULE|RDATE|RECURRENCE-ID|DURATION)\b", re.M)
@@ -48,8 +48,8 @@ def today() -> date:
 
 def agenda(sdk: Sdk, first: date, days: int) -> Agenda:
     urls = setting(sdk, "urls", "the ICS address of each calendar").split()
-    if len(urls) > MOST_CALENDARS:
-        raise Error(f"plugin.calendar.urls may hold at most {MOST_CALENDARS} addresses")
+    if len(urls) > MAX_CALENDARS:
+        raise Error(f"plugin.calendar.urls may hold at most {MAX_CALENDARS} addresses")
     events, problems = set[Event](), []
     for number, url in enumerate(urls, 1):
         name = f"calendar {number}"  # its address is a secret

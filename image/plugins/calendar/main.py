@@ -10,8 +10,8 @@ from remote import UNTRUSTED
 
 from homeagent_plugin import Error, Sdk
 
-MOST_DAYS = 31
-MOST_EVENTS = 120
+MAX_DAYS = 31
+MAX_EVENTS = 120
 _ASKED = re.compile(
     r"(?:what is|what do (?:i|we) have|is there anything) (?:on|in) (?:the|my|our) "
     r"(?:calendar|agenda|diary)(?:(?: for)? (?:today|tomorrow))?"
@@ -36,11 +36,11 @@ def start(sdk: Sdk) -> None:
             first = date.fromisoformat(start) if start else today()
         except ValueError:
             raise Error("start must be a date, as in 2027-03-14") from None
-        if not (1 <= days <= MOST_DAYS and 1970 < first.year < 2200):
-            raise Error(f"days must be from 1 to {MOST_DAYS}, in the years 1971 to 2199")
+        if not (1 <= days <= MAX_DAYS and 1970 < first.year < 2200):
+            raise Error(f"days must be from 1 to {MAX_DAYS}, in the years 1971 to 2199")
         known, dates = agenda(sdk, first, days), (first + timedelta(n) for n in range(days))
         listed = {
-            f"{it:%a %Y-%m-%d}": on for it in dates if (on := known.on(it, MOST_EVENTS // days))
+            f"{it:%a %Y-%m-%d}": on for it in dates if (on := known.on(it, MAX_EVENTS // days))
         }
         return {"note": UNTRUSTED, "days": listed, "problems": known.problems}
 

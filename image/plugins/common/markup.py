@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 from remote import line
 
-MOST_CHARS = 1_000_000
+MAX_CHARS = 1_000_000
 _SKIPPED = {"script", "style", "template", "noscript", "svg", "nav", "select", "iframe"}
 _BLOCKS = set("p div br li tr dt dd h1 h2 h3 h4 h5 h6 pre title section article blockquote".split())
 
@@ -35,7 +35,7 @@ class _Reader(HTMLParser):
 
 def words(html: str) -> str:
     reader = _Reader()
-    reader.feed(html[:MOST_CHARS].replace("<![", "<!"))  # the parser raises at an unknown `<![`
+    reader.feed(html[:MAX_CHARS].replace("<![", "<!"))  # the parser raises at an unknown `<![`
     reader.close()
-    lines = (line(text, MOST_CHARS) for text in "".join(reader.parts).split("\n"))
+    lines = (line(text, MAX_CHARS) for text in "".join(reader.parts).split("\n"))
     return "\n".join(filter(None, lines))

@@ -1,6 +1,6 @@
 -- The household's memos. One with a time is announced then, or as soon after as the hub runs.
 
-local MOST_MEMOS, MOST_BYTES, SHOWN = 200, 1000, 10
+local MAX_MEMOS, MAX_BYTES, SHOWN = 200, 1000, 10
 
 local function fail(problem)
   error(problem, 0) -- with no file and line
@@ -66,10 +66,10 @@ end
 
 local function add(args)
   local book = open()
-  if not args.text:find("%S") or #args.text > MOST_BYTES then
-    fail("a memo holds from 1 to " .. MOST_BYTES .. " bytes of text")
-  elseif #book.memos >= MOST_MEMOS then
-    fail("there are " .. MOST_MEMOS .. " memos already: delete one first")
+  if not args.text:find("%S") or #args.text > MAX_BYTES then
+    fail("a memo holds from 1 to " .. MAX_BYTES .. " bytes of text")
+  elseif #book.memos >= MAX_MEMOS then
+    fail("there are " .. MAX_MEMOS .. " memos already: delete one first")
   end
   local memo = { id = book.next_id, text = (args.text:gsub("%s+", " ")) }
   memo.due = args.remind_at and moment(args.remind_at)

@@ -1,7 +1,7 @@
 -- Phone notifications through ntfy, as the output channel "phone".
 
 local TEXT = 1
-local MOST_BYTES = 4096 -- ntfy's limit for a message
+local MAX_BYTES = 4096 -- ntfy's limit for a message
 local PRIORITIES = { min = 1, low = 2, default = 3, high = 4, urgent = 5 }
 
 local function fail(problem)
@@ -40,7 +40,7 @@ local function send(message)
     headers = { Authorization = token ~= "" and "Bearer " .. token or nil },
     body = {
       topic = topic,
-      message = cut(message.payload, MOST_BYTES),
+      message = cut(message.payload, MAX_BYTES),
       title = cut(type(meta.title) == "string" and meta.title or settings.title, 200),
       priority = PRIORITIES[meta.priority] or PRIORITIES[settings.priority],
     },

@@ -10,8 +10,8 @@ from remote import UNTRUSTED, fetch, line, link, setting
 
 from homeagent_plugin import Error, Sdk
 
-MOST_FEEDS = 10
-MOST_ITEMS = 50
+MAX_FEEDS = 10
+MAX_ITEMS = 50
 _ASKED = re.compile(
     r"(?:what (?:is|are)(?: in| on)?|read(?: me)?|tell me) the (?:latest )?(?:news|headlines)"
     r"(?: today)?"
@@ -49,7 +49,7 @@ def read_feed(sdk: Sdk, name: str, url: str) -> list[Item]:
     source = plain(parsed.feed, "title", 60) or name
     return [
         Item(dated(it), source, plain(it, "title", 160), link(it.get("link")), plain(it, "summary"))
-        for it in sorted(parsed.entries, key=dated, reverse=True)[:MOST_ITEMS]
+        for it in sorted(parsed.entries, key=dated, reverse=True)[:MAX_ITEMS]
     ]
 
 
@@ -66,8 +66,8 @@ def dated(entry: Any) -> str:
 
 def read_all(sdk: Sdk) -> News:
     urls = setting(sdk, "urls", "the address of each feed").split()
-    if len(urls) > MOST_FEEDS:
-        raise Error(f"plugin.rss.urls may hold at most {MOST_FEEDS} addresses")
+    if len(urls) > MAX_FEEDS:
+        raise Error(f"plugin.rss.urls may hold at most {MAX_FEEDS} addresses")
     items, problems = [], []
     for number, url in enumerate(urls, 1):
         try:

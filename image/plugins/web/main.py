@@ -8,7 +8,7 @@ from remote import UNTRUSTED, fetch, line, link, record, setting
 
 from homeagent_plugin import Error, Sdk, decode
 
-MOST_RESULTS = 6
+MAX_RESULTS = 6
 PART_CHARS = 4000
 _CHARSET = re.compile(rb"charset=[\"']?([\w-]+)", re.I)
 
@@ -39,7 +39,7 @@ def search(sdk: Sdk, query: str) -> object:
         for it in results
         if isinstance(it, dict) and link(it.get("url"))
     ]
-    return {"note": UNTRUSTED, "results": found[:MOST_RESULTS]}
+    return {"note": UNTRUSTED, "results": found[:MAX_RESULTS]}
 
 
 def read_page(sdk: Sdk, url: str, offset: int) -> object:

@@ -1,0 +1,122 @@
+"""The plugin's settings."""
+
+import re
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from homeagent_edge.sdk import InvalidError, Setting
+
+MAX_SITES = 32
+HUB_SITE = "hub"
+_SITE = re.compile(r"[^/+#\x00-\x1f\x7f-\x9f]{1,64}")
+
+
+def check_site(site: str) -> str:
+    if not _SITE.fullmatch(site):
+        raise InvalidError("a site's id is 1 to 64 characters, and holds none of / + #")
+    return site
+
+
+class Address(Struct, frozen=True):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+def parse_address(url: str) -> Address:
+    url = url.strip()
+    try:
+        parts = urlsplit(url if "://" in url else f"tcp://{url}")
+        if parts.scheme == "tcp" and parts.hostname and parts.port:
+            return Address(parts.hostname.encode("idna").decode(), parts.port)
+    except ValueError:
+        pass
+    raise InvalidError(f"{url[:80]!r} is no Wyoming address: write it as tcp://host:port")
+
+
+def parse_satellites(entries: tuple[str, ...]) -> dict[str, Address]:
+    found: dict[str, Address] = {}
+    for entry in entries:
+        name, _, url = entry.rpartition("=")
+        address = parse_address(url)
+        site = check_site(name.strip() or str(address))
+        if site in found or site == HUB_SITE or address in found.values():
+            raise InvalidError(f"the satellite {site} needs a name and an address of its own")
+        found[site] = address
+    if len(found) >= MAX_SITES:
+        raise InvalidError(f"there can be at most {MAX_SITES - 1} satellites")
+    return found
+
+
+def _check_language(code: str) -> None:
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise InvalidError("a language is a code such as en or de")
+
+
+def _server(key: str, job: str) -> Setting[str]:
+    about = "tcp://host:port of a Wyoming server. If blank, the hub does it itself"
+    return Setting(
+        key, "", f"Server for {job}", description=about, check=lambda u: u and parse_address(u)
+    )
+
+
+WAKE_WORD = Setting(
+    "wake_word",
+    "hey_jarvis",
+    "Wake word",
+    description="hey_jarvis, okay_nabu, hey_mycroft, alexa, or the path of a microWakeWord .tflite",
+)
+WAKE_THRESHOLD = Setting(
+    "wake_threshold",
+    0.0,
+    "Wake word threshold",
+    description="Lower wakes more easily. 0 takes the model's own value",
+    minimum=0,
+    maximum=1,
+)
+PAUSE = Setting("pause", 0.7, "Seconds of silence that end a sentence", minimum=0.3, maximum=2.5)
+STT_MODEL = Setting(
+    "stt_model",
+    "auto",
+    "Whisper model",
+    description="auto takes base from 3 GiB of memory, tiny from 2 GB, and none below that",
+    options=("auto", "tiny", "base"),
+)
+LANGUAGE = Setting("language", "en", "Spoken language", check=_check_language)
+TTS_PROGRAM = Setting(
+    "tts_program",
+    "auto",
+    "Speech program",
+    description="auto takes Piper where it is installed, and else espeak-ng",
+    options=("auto", "espeak-ng"),
+)
+TTS_VOICE = Setting(
+    "tts_voice", "", "Voice", description="The path of a Piper voice, or a server's name for one"
+)
+WAKE_SERVER = _server("wake_server", "the wake word")
+VAD_SERVER = _server("vad_server", "voice activity")
+STT_SERVER = _server("stt_server", "speech to text")
+TTS_SERVER = _server("tts_server", "speech")
+IDLE_SECONDS = Setting(
+    "idle_seconds", 300, "Seconds before an unused engine leaves memory", minimum=5, maximum=604_800
+)
+SATELLITES = Setting[tuple[str, ...]](
+    "satellites",
+    (),
+    "Wyoming satellites",
+    description="Each as name=tcp://host:10700",
+    check=parse_satellites,
+)
+MICROPHONE = Setting(
+    "microphone", "", "The hub's microphone", description="An ALSA name, as `arecord -L` lists them"
+)
+SPEAKER = Setting("speaker", "default", "The hub's speaker", description="As `aplay -L` lists them")
+
+ALL = (
+    *(WAKE_WORD, WAKE_THRESHOLD, PAUSE, STT_MODEL, LANGUAGE, TTS_PROGRAM, TTS_VOICE),
+    *(WAKE_SERVER, VAD_SERVER, STT_SERVER, TTS_SERVER, IDLE_SECONDS),
+    *(SATELLITES, MICROPHONE, SPEAKER),
+)

@@ -1,0 +1,178 @@
+import {
+  api,
+  Button,
+  capital,
+  Empty,
+  Failure,
+  html,
+  Icon,
+  Lazy,
+  Loading,
+  may,
+  Notice,
+  Page,
+  plainly,
+  Search,
+  singleTap,
+  t,
+  useEffect,
+  useLoad,
+  useMemo,
+  useRef,
+  useState,
+  useStore,
+} from "../kit/index.js";
+import { startScene } from "../lib/home.js";
+import { byRoom, glances, matching } from "../lib/rooms.js";
+import { Simulated } from "./menu.js";
+import { Tile } from "./tile.js";
+
+const TILES_AT_ONCE = 40;
+
+/** Calls `onNear` when scrolling brings it close. */
+function Frontier({ onNear }) {
+  const mark = useRef();
+  useEffect(() => {
+    const watch = ([entry]) => entry.isIntersecting && onNear();
+    const observer = new IntersectionObserver(watch, {
+      root: mark.current.closest(".home"),
+      rootMargin: "800px",
+    });
+    observer.observe(mark.current);
+    return () => observer.disconnect();
+  }, []);
+  return html`<div ref=${mark} />`;
+}
+
+/** Only as many tiles are drawn as have been scrolled to, so a keystroke costs the same in any home. */
+function Rooms({ found }) {
+  const shown = useMemo(() => ({ limit: TILES_AT_ONCE }), [found.key]);
+  const { limit } = shown;
+  const [, redraw] = useState();
+  // The same element as last time is not drawn again.
+  const drawn = useRef(new Map()).current;
+  const tile = (id) => drawn.get(id) ?? drawn.set(id, html`<${Tile} key=${id} id=${id} />`).get(id);
+  const more = () => {
+    shown.limit += TILES_AT_ONCE;
+    redraw({});
+  };
+  return html`
+    ${byRoom(found.entries.slice(0, limit)).map(
+      ([room, ids]) => html`<section class="room" key=${room ?? ""}>
+        <h2>${room ? capital(room) : t("No room yet")}</h2>
+        <ul class="tiles">${ids.map(tile)}</ul>
+      </section>`,
+    )}
+    ${
+      limit < found.entries.length &&
+      html`<${Frontier} key="${found.key} ${limit}"
+        onNear=${more} />`
+    }
+  `;
+}
+
+/** Its devices are picked at the tap, so that no tile slides away from under a finger. */
+function Glances({ chosen, onChoose }) {
+  const devices = [...(useStore((state) => state.devices)?.values() ?? [])];
+  return glances().map(({ icon, words, fits }) => {
+    const ids = devices.filter(fits).map(({ id }) => id);
+    const pressed = chosen?.icon === icon;
+    return (
+      (ids.length > 0 || pressed) &&
+      html`<button key=${icon} aria-pressed=${pressed}
+        onClick=${() => onChoose(pressed ? null : { icon, ids: new Set(ids) })}>
+        <${Icon} name=${icon} />${words(ids.length)}
+      </button>`
+    );
+  });
+}
+
+function Scenes() {
+  const { data } = useLoad("/scenes", ["scenes_changed", "plugins_changed"]);
+  return data?.scenes.map(
+    ({ name }) =>
+      html`<${Button} key=${name} icon="scene" onClick=${() => startScene(name)}>${name}<//>`,
+  );
+}
+
+function Devices({ layout }) {
+  const [query, setQuery] = useState("");
+  const [glance, setGlance] = useState(null);
+  const found = useMemo(() => {
+    const entries = matching(layout, query).filter(({ id }) => glance?.ids.has(id) ?? true);
+    return { entries, key: `${glance?.icon} ${query}` };
+  }, [layout, query, glance]);
+  const all = html`<${Button} onClick=${() => {
+    setQuery("");
+    setGlance(null);
+  }}>${t("Show everything")}<//>`;
+  return html`<div class="devices">
+    <${Search} label=${t("Find a device or room")} value=${query} onValue=${setQuery} />
+    <div class="chips"><${Glances} chosen=${glance} onChoose=${setGlance} /><${Scenes} /></div>
+    <${Rooms} found=${found} />
+    ${
+      !found.entries.length &&
+      html`<${Empty} icon="search" title=${t("Nothing matches")} action=${all}>
+        ${t("Try part of a name, a room, or a kind such as light.")}
+      <//>`
+    }
+  </div>`;
+}
+
+function Contents() {
+  const layout = useStore((state) => state.layout);
+  const error = useStore((state) => state.devicesError);
+  if (error) return html`<${Failure} title=${t("The devices cannot be shown")} error=${error} />`;
+  if (!layout) return html`<${Loading}>${t("Looking around the home…")}<//>`;
+  if (layout.length) return html`<${Devices} layout=${layout} />`;
+  const add =
+    may("owner") &&
+    html`<${Button} kind="primary" to=${["add-device"]}>${t("Add your first device")}<//>`;
+  return html`<${Empty} icon="home" title=${t("No devices yet")} action=${add}>
+    ${
+      add
+        ? t("Lights, plugs and sensors appear here, room by room.")
+        : t("Ask the hub's owner to add some.")
+    }
+  <//>`;
+}
+
+/** What a notice's button says and asks of the hub, if it has one. */
+function answerTo({ plugin, key, id, offer }) {
+  if (offer) return [offer.label, "POST", offer.path, offer.body];
+  if (id) return [t("Got it"), "DELETE", `/notices/${encodeURIComponent(id)}`];
+  const known = {
+    "healthcheck tools": [t("Got it"), "POST", "/healthcheck/acknowledge"],
+    "kernel clock": [t("It is right"), "POST", "/clock/trust"],
+  };
+  return may("owner") && known[`${plugin} ${key}`];
+}
+
+function Notices() {
+  const notices = useStore((state) => state.status.notices) ?? [];
+  return notices.map((notice) => {
+    const [words, ...request] = answerTo(notice) || [];
+    const action =
+      words && html`<${Button} onClick=${singleTap(() => api(...request))}>${words}<//>`;
+    return html`<${Notice} key="${notice.plugin} ${notice.key} ${notice.id}" action=${action}>
+      ${plainly(notice.text)}<//>`;
+  });
+}
+
+export function Home({ path: [id] }) {
+  const widgets = useStore((state) => state.ui.widgets.length > 0);
+  const actions = html`<${Simulated} />
+    ${
+      may("owner") &&
+      html`<${Button} icon="plus" label=${t("New device")}
+        to=${["add-device"]} />`
+    }`;
+  return html`<section class="home" aria-label=${t("Home")}>
+    <${Page} title=${t("Home")} actions=${actions} wide>
+      <${Notices} />
+      ${widgets && html`<${Lazy} file="plugins/widgets" zone="home" quiet />`}
+      <${Contents} />
+    <//>
+    ${id && html`<${Lazy} file="device/index" id=${id} quiet />`}
+  </section>`;
+}

@@ -1,0 +1,64 @@
+// The order of the tiles, and finding some among a thousand.
+import { t } from "./text.js";
+import { batteryLow } from "./words.js";
+
+const KIND_ORDER = ["climate", "light", "switch", "fan", "cover", "lock", "sensor", "button"];
+const { compare } = new Intl.Collator(undefined, { numeric: true });
+const rank = (device) => KIND_ORDER.indexOf(device.kind);
+const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** `{id, area, words}` for each device: the fullest room first, and devices with no room last. */
+export function arrange(devices) {
+  const sizes = new Map();
+  for (const { area } of devices) sizes.set(area, (sizes.get(area) ?? 0) + 1);
+  const rooms = [...sizes.keys()].sort(
+    (a, b) => Number(!a) - Number(!b) || sizes.get(b) - sizes.get(a) || compare(a, b),
+  );
+  const place = new Map(rooms.map((room, index) => [room, index]));
+  return [...devices]
+    .sort(
+      (a, b) =>
+        place.get(a.area) - place.get(b.area) || rank(a) - rank(b) || compare(a.name, b.name),
+    )
+    .map(({ id, area, name, aliases, kind, device_class: finer }) => {
+      return { id, area, words: fold([name, area, kind, finer, ...aliases].join(" ")) };
+    });
+}
+
+/** Every word must occur, in any order, whatever its case and accents. */
+export function matching(layout, query) {
+  const wanted = fold(query).split(/\s+/);
+  return layout.filter(({ words }) => wanted.every((word) => words.includes(word)));
+}
+
+export function byRoom(layout) {
+  const rooms = new Map();
+  for (const { id, area } of layout) rooms.get(area)?.push(id) ?? rooms.set(area, [id]);
+  return [...rooms];
+}
+
+export const alarmed = ({ state }) => Boolean(state.water_leak || state.smoke);
+
+/** Open or unlocked. A blind that is up is nothing to point out. */
+export function standsOpen({ kind, guarded, state }) {
+  return state.locked === false || Boolean(state.open && (kind !== "cover" || guarded));
+}
+
+/** The questions that people have at a glance. */
+export const glances = () => [
+  {
+    icon: "unconfirmed",
+    words: (n) => t("{n} to check", { n }),
+    fits: (device) => !device.available || alarmed(device) || batteryLow(device),
+  },
+  {
+    icon: "light",
+    words: (n) => t("{n} on", { n }),
+    fits: (device) => device.available && device.state.on && !device.members.length,
+  },
+  {
+    icon: "door",
+    words: (n) => t("{n} open", { n }),
+    fits: (device) => device.available && standsOpen(device),
+  },
+];

@@ -1,0 +1,232 @@
+import {
+  api,
+  Button,
+  capital,
+  confirm,
+  Empty,
+  Field,
+  Form,
+  html,
+  List,
+  Loaded,
+  Notice,
+  Page,
+  Row,
+  replace,
+  Segments,
+  Sheet,
+  t,
+  toast,
+  useLoad,
+  usePoll,
+  useState,
+  useStore,
+} from "../../kit/index.js";
+import { Copyable, path } from "../shared/parts.js";
+
+const HELPER_MS = 130_000;
+const POLL_MS = 4000;
+
+const change = (method, route, body) => api(method, `/appliance${route}`, body, HELPER_MS);
+
+const kinds = () => ({
+  device: [
+    t("A device"),
+    t("Reaches only the topics that start with its name, and may announce itself"),
+  ],
+  satellite: [t("A voice satellite"), t("Reaches only the voice topics of the site with its name")],
+  full: [
+    t("A program that you trust"),
+    t("Reaches every topic, so it can control every device, locks included"),
+  ],
+});
+
+function NewLogin({ reload, onClose }) {
+  const [kind, setKind] = useState("device");
+  const [made, setMade] = useState();
+  const make = ({ name }) =>
+    change("POST", "/logins", { name: name.trim().toLowerCase(), kind }).then(setMade).then(reload);
+  return html`<${Sheet} title=${t("New login")} onClose=${onClose}>
+    ${
+      made
+        ? html`<${Notice}>${t("Copy the password now. It is not shown again.")}<//>
+          <${List}>
+            <${Row} title=${t("Broker")} value=${`${location.hostname}:1883`} />
+            <${Row} title=${t("User")} value=${made.name} />
+          <//>
+          <${Copyable} text=${made.password} />
+          <${Button} kind="primary" onClick=${onClose}>${t("Done")}<//>`
+        : html`<${Form} submit=${make} label=${t("Make the login")}>
+          <${Field} label=${t("Name")} name="name" maxlength="32" autocomplete="off"
+            autocapitalize="off" required
+            hint=${t(
+              "Small letters, digits, - and _. Use the device's topic, or the satellite's site.",
+            )} />
+          <${Field} label=${t("It is for")} value=${kind} onValue=${setKind}
+            hint=${kinds()[kind][1]}
+            options=${Object.entries(kinds()).map(([value, [words]]) => [value, words])} />
+        <//>`
+    }
+  <//>`;
+}
+
+function Logins() {
+  const from = useLoad("/appliance/logins");
+  const [adding, add] = useState(false);
+  const row = ({ name, kind }) => {
+    const remove = async () => {
+      const question = {
+        title: t("Remove {name}?", { name }),
+        text: t("Whatever uses it is cut off at once."),
+        action: t("Remove"),
+        danger: true,
+      };
+      if (await confirm(question)) await change("DELETE", path`/logins/${name}`).then(from.reload);
+    };
+    return html`<${Row} key=${name} icon="key" title=${name} detail=${kinds()[kind]?.[0]}>
+      <${Button} icon="trash" label=${t("Remove {name}", { name })} onClick=${remove} />
+    <//>`;
+  };
+  const show = ({ logins }) => html`
+    <p class="lede">
+      ${t("Give each Wi-Fi device and each satellite its own login to the hub's MQTT broker.")}</p>
+    ${logins.length > 0 && html`<${List}>${logins.map(row)}<//>`}
+    <${Button} kind="primary" icon="plus" onClick=${() => add(true)}>${t("New login")}<//>
+  `;
+  return html`<${Loaded} from=${from}>${show}<//>
+    ${adding && html`<${NewLogin} reload=${from.reload} onClose=${() => add(false)} />`}`;
+}
+
+function Zigbee() {
+  const from = useLoad("/appliance/zigbee");
+  const [picked, pick] = useState();
+  usePoll(from.reload, POLL_MS);
+  const choose = (stick) =>
+    change("PUT", "/zigbee", stick)
+      .then(from.reload)
+      .then(() => pick());
+  const switchOff = async () => {
+    const question = {
+      title: t("Switch Zigbee off?"),
+      text: t("Its devices are out of reach until you choose a stick again. They stay paired."),
+      action: t("Switch off"),
+      danger: true,
+    };
+    if (await confirm(question)) await choose({ port: null });
+  };
+  const show = ({ sticks, adapters, chosen, state, problem }) => {
+    const [tone, words] = {
+      off: ["pending", t("Zigbee is off. Plug a stick in, or choose one.")],
+      starting: ["pending", t("Zigbee is starting.")],
+      running: ["done", t("Zigbee is running.")],
+      failed: ["failed", t("Zigbee could not start.")],
+    }[state];
+    const all =
+      chosen && !sticks.some(({ port }) => port === chosen.port) ? [chosen, ...sticks] : sticks;
+    const row = (stick) =>
+      html`<${Row} key=${stick.port} icon="plug" title=${stick.name ?? stick.port}
+        value=${stick.port === chosen?.port ? t("Chosen") : undefined}
+        onClick=${() => pick(stick.port === chosen?.port ? chosen : stick)} />`;
+    const use = async (port, adapter) => {
+      const erase = port !== chosen?.port;
+      const text = t(
+        "If another system has used this stick, its Zigbee network is erased, and its devices must be paired again.",
+      );
+      if (
+        erase &&
+        !(await confirm({
+          title: t("Erase the network on this stick?"),
+          text,
+          action: t("Erase and use it"),
+          danger: true,
+        }))
+      )
+        return;
+      await choose({ port, adapter, erase });
+    };
+    return html`
+      <${Notice} tone=${tone}>${words} ${problem && capital(problem)}<//>
+      <${List}>${all.map(row)}<${Row} icon="plus" title=${t("Another port, or one on the network")}
+        onClick=${() => pick({})} /><//>
+      ${chosen && html`<${Button} kind="plain" onClick=${switchOff}>${t("Switch Zigbee off")}<//>`}
+      ${
+        picked &&
+        html`<${Sheet} title=${t("Zigbee stick")} onClose=${() => pick()}>
+          <${Form} submit=${({ port, adapter }) => use(port.trim(), adapter)}
+            label=${t("Use this stick")}>
+            <${Field} label=${t("Port")} name="port" defaultValue=${picked.port}
+              placeholder="tcp://192.168.1.20:6638" autocapitalize="off" required />
+            <${Field} label=${t("Adapter")} name="adapter" defaultValue=${picked.adapter ?? ""}
+              options=${[["", t("Choose…")], ...adapters]} required
+              hint=${t(
+                "zstack for Texas Instruments chips, ember for Silicon Labs, deconz for ConBee.",
+              )} />
+          <//>
+        <//>`
+      }
+    `;
+  };
+  return html`<${Loaded} from=${from}>${show}<//>`;
+}
+
+function Wifi() {
+  const from = useLoad(() => change("GET", "/wifi"));
+  const [picked, pick] = useState();
+  const join = async ({ password }) => {
+    await change("PUT", "/wifi", { ssid: picked.ssid, password });
+    toast(t("Joined {name}.", { name: picked.ssid }));
+    pick();
+    await from.reload();
+  };
+  const show = ({ available, connected, networks }) => {
+    if (!available) return html`<${Empty} icon="offline" title=${t("This hub has no Wi-Fi")} />`;
+    const row = (network) =>
+      html`<${Row} icon=${network.secured ? "lock" : "unlocked"} title=${network.ssid}
+        detail=${network.ssid === connected && t("Connected")}
+        value=${`${network.signal}%`} onClick=${() => pick(network)} />`;
+    return networks.length
+      ? html`<${List}>${networks.map(row)}<//>`
+      : html`<${Empty} icon="offline" title=${t("No network is in reach")} />`;
+  };
+  return html`<${Loaded} from=${from}>${show}<//>
+    ${
+      picked &&
+      html`<${Sheet} title=${picked.ssid} onClose=${() => pick()}>
+        <${Form} submit=${join} label=${t("Join")}>
+          <p>${t(
+            "The hub leaves its present network. To reach it afterwards, this device must be on the new one too.",
+          )}</p>
+          ${
+            picked.secured &&
+            html`<${Field} label=${t("Wi-Fi password")} name="password"
+              type="password" autocomplete="off" required />`
+          }
+        <//>
+      <//>`
+    }`;
+}
+
+const PARTS = new Map([
+  ["logins", Logins],
+  ["zigbee", Zigbee],
+  ["wifi", Wifi],
+]);
+
+export default function Appliance({ path: [asked] }) {
+  const reason = useStore((state) => state.status.appliance?.reason);
+  const part = PARTS.has(asked) ? asked : "logins";
+  const options = [
+    ["logins", t("Logins")],
+    ["zigbee", "Zigbee"],
+    ["wifi", "Wi-Fi"],
+  ];
+  return html`<${Page} title=${t("Broker and Zigbee")} parent=${["system"]}>
+    ${
+      reason
+        ? html`<${Empty} icon="plug" title=${t("Not set up from here")}>${capital(reason)}.<//>`
+        : html`<${Segments} label=${t("Part")} options=${options} value=${part}
+          onValue=${(value) => replace("appliance", value)} />
+          <${PARTS.get(part)} />`
+    }
+  <//>`;
+}

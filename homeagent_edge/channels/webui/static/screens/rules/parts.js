@@ -1,0 +1,260 @@
+// One card each of a rule's form: what sets it off, a condition, and an action.
+import { Field, html, t, useLoad, useState } from "../../kit/index.js";
+import { choice, known, label, sensed, valueWords } from "../../lib/words.js";
+import { Change } from "../shared/change.js";
+import {
+  Amount,
+  Days,
+  DevicePicker,
+  including,
+  Minutes,
+  useDevice,
+  Value,
+} from "../shared/fields.js";
+
+const SUN = ["sunrise", "sunset"];
+const MAIN = ["on", "locked", "open", "occupancy", "temperature"];
+const REACH = { name: "available", type: "boolean" }; // every device has it, though none lists it
+
+const reported = (device) =>
+  Object.values(device.properties).filter((one) => one.reported !== false && one.type !== "json");
+const reports = (device) => reported(device).length > 0;
+const isButton = (device) => device.kind === "button";
+
+/** A menu of kinds. Each is `[name, words, what a new one starts as]`. */
+function Kind({ title, kinds, kind, onValue }) {
+  return html`<${Field} label=${title} value=${kind}
+    options=${kinds.map(([name, words]) => [name, words])}
+    onValue=${(picked) => onValue(kinds.find(([name]) => name === picked)[2])} />`;
+}
+
+function testOf({ equals, above, below }, anyChange) {
+  if (typeof equals === "boolean") return String(equals);
+  if (known(equals)) return "equals";
+  if (known(above)) return known(below) ? "between" : "above";
+  return known(below) ? "below" : anyChange ? "changes" : "equals";
+}
+
+function tests(device, { name, type }, trigger) {
+  if (name === REACH.name) return [["false", t("Out of reach")]];
+  const numbers = [
+    ["above", t("Above")],
+    ["below", t("Below")],
+    ["between", t("Between")],
+  ];
+  const own =
+    type === "boolean"
+      ? [true, false].map((value) => [String(value), valueWords(device, name, value)])
+      : [...(type === "number" ? numbers : []), ["equals", t("Exactly")]];
+  return trigger ? [...own, ["changes", t("Anything new")]] : own;
+}
+
+const Delay = ({
+  value,
+  onValue,
+}) => html`<${Minutes} label=${t("Then wait (minutes)")} placeholder="0"
+  value=${value.delay_seconds}
+  onValue=${(delay_seconds) => onValue({ ...value, delay_seconds })} />`;
+
+function Reading({ value, onValue, trigger }) {
+  const device = useDevice(value.device);
+  const propertyOf = (one, name) => (name === REACH.name ? REACH : one?.properties[name]);
+  const property = propertyOf(device, value.property);
+  // A limit that is not typed yet leaves no trace in the rule, so the choice is kept here.
+  const [test, setTest] = useState(() => testOf(value, trigger));
+  const start = (one, name, picked = tests(one, propertyOf(one, name), trigger)[0][0]) => {
+    const { after, before, days } = value;
+    setTest(picked);
+    onValue({
+      after,
+      before,
+      days,
+      device: one.id,
+      property: name,
+      equals: { true: true, false: false }[picked],
+    });
+  };
+  const pick = (one) => {
+    if (!one) return onValue({ device: "" });
+    const names = reported(one).map(({ name }) => name);
+    if (names.includes(value.property)) return onValue({ ...value, device: one.id });
+    start(
+      one,
+      [...(one.kind === "sensor" ? sensed(one) : []), ...MAIN, ...names].find((name) =>
+        names.includes(name),
+      ) ?? names[0],
+    );
+  };
+  const words = { open: t("State"), locked: t("State"), available: t("Connection") };
+  const offered = device && [
+    ...reported(device),
+    ...(trigger || property === REACH ? [REACH] : []),
+  ];
+  const key = `${value.device} ${value.property} ${test}`;
+  const limit = (
+    name,
+    title,
+  ) => html`<${Value} key="${key} ${name}" title=${title} required value=${value[name]}
+    property=${{ ...property, minimum: undefined, maximum: undefined }}
+    onValue=${(now) => onValue({ ...value, [name]: now })} />`;
+  return html`
+    <${DevicePicker} fits=${reports} value=${value.device} onValue=${pick} />
+    ${
+      device &&
+      html`<div class="pair">
+        <${Field} label=${t("What")} value=${value.property}
+          onValue=${(name) => start(device, name)}
+          required
+          options=${offered.map(({ name }) => [name, words[name] ?? label(name)])} />
+        ${
+          property &&
+          html`<${Field} label=${trigger ? t("Becomes") : t("Is")} value=${test}
+              options=${including(tests(device, property, trigger), test, t("As it was saved"))}
+              onValue=${(picked) => start(device, property.name, picked)} />
+            ${test === "equals" && limit("equals", t("Value"))}
+            ${["above", "between"].includes(test) && limit("above", t("Above"))}
+            ${["below", "between"].includes(test) && limit("below", t("Below"))}
+            ${
+              trigger &&
+              test !== "changes" &&
+              !value.delay_seconds &&
+              html`<${Minutes} key=${key} label=${t("Stays so (minutes)")}
+                  placeholder=${property === REACH ? "1" : "0"}
+                value=${value.for_seconds}
+                onValue=${(for_seconds) => onValue({ ...value, for_seconds })} />`
+            }
+            ${
+              trigger &&
+              property !== REACH &&
+              !value.for_seconds &&
+              html`<${Delay} key="${key} delay"
+                value=${value} onValue=${onValue} />`
+            }`
+        }
+      </div>`
+    }
+  `;
+}
+
+export function Trigger({ value, onValue }) {
+  const set = (name) => (now) => onValue({ ...value, [name]: now });
+  const kinds = [
+    ["device", t("A device changes"), { device: "" }],
+    ["press", t("A button is pressed"), { device: "", press: "any" }],
+    ["at", t("It is a time of day"), { at: "19:00" }],
+    ["sunset", t("The sun sets"), { at: "sunset" }],
+    ["sunrise", t("The sun rises"), { at: "sunrise" }],
+    ["phrase", t("Someone says a phrase"), { phrase: "" }],
+  ];
+  const kind = SUN.includes(value.at)
+    ? value.at
+    : ["press", "at", "phrase", "device"].find((name) => name in value);
+  const presses = [
+    ["any", t("Any press")],
+    ["single", t("Once")],
+    ["double", t("Twice")],
+    ["hold", t("Held")],
+  ];
+  return html`
+    <${Kind} title=${t("What sets it off")} kinds=${kinds} kind=${kind} onValue=${onValue} />
+    ${kind === "device" && html`<${Reading} value=${value} onValue=${onValue} trigger />`}
+    ${
+      kind === "press" &&
+      html`<${DevicePicker} fits=${isButton} value=${value.device}
+          onValue=${(one) => onValue({ device: one?.id ?? "", press: "any" })} />
+        <${Field} label=${t("Pressed")} value=${value.press} onValue=${set("press")}
+          options=${including(presses, value.press, choice(value.press))} />
+        <${Delay} key=${value.device} value=${value} onValue=${onValue} />`
+    }
+    ${
+      kind === "at" &&
+      html`<${Field} type="time" step="any" label=${t("Time")} value=${value.at}
+        onValue=${set("at")} required />`
+    }
+    ${
+      SUN.includes(kind) &&
+      html`<${Amount} key=${kind} label=${t("Minutes later")}
+          hint=${t("A minus sign makes it earlier.")} placeholder="0"
+        step="1" min="-720" max="720" value=${value.offset_minutes}
+        onValue=${set("offset_minutes")} />`
+    }
+    ${"at" in value && html`<${Days} value=${value.days} onValue=${set("days")} />`}
+    ${
+      kind === "phrase" &&
+      html`<${Field} label=${t("Phrase")} value=${value.phrase}
+        onValue=${set("phrase")} maxlength="100" required />`
+    }
+  `;
+}
+
+/** One end of a window of time. */
+function Edge({ title, open, value, onValue }) {
+  const kind = !known(value) ? "" : SUN.includes(value) ? value : "time";
+  const options = [
+    ["", open],
+    ["time", t("A time")],
+    ["sunset", t("Sunset")],
+    ["sunrise", t("Sunrise")],
+  ];
+  return html`<div class="pair">
+    <${Field} label=${title} options=${options} value=${kind}
+      onValue=${(picked) => onValue(picked === "time" ? "22:00" : picked || undefined)} />
+    ${
+      kind === "time" &&
+      html`<${Field} type="time" step="any" label=${t("Time")} value=${value}
+        onValue=${onValue} required />`
+    }
+  </div>`;
+}
+
+export function Condition({ value, onValue }) {
+  const set = (name) => (now) => onValue({ ...value, [name]: now });
+  const kinds = [
+    ["time", t("The time or the day"), { after: "sunset" }],
+    ["device", t("A device"), { device: "" }],
+  ];
+  const kind = "device" in value ? "device" : "time";
+  return html`
+    <${Kind} title=${t("Depends on")} kinds=${kinds} kind=${kind} onValue=${onValue} />
+    ${kind === "device" && html`<${Reading} value=${value} onValue=${onValue} />`}
+    ${
+      (kind === "time" || value.after || value.before || value.days?.length > 0) &&
+      html`<${Edge} title=${t("From")} open=${t("Midnight")} value=${value.after}
+          onValue=${set("after")} />
+        <${Edge} title=${t("Until")} open=${value.after === "sunset" ? t("Morning") : t("Midnight")}
+          value=${value.before}
+          onValue=${set("before")} />
+        <${Days} value=${value.days} onValue=${set("days")} />`
+    }
+  `;
+}
+
+function ScenePicker({ value, onValue }) {
+  const { data, error } = useLoad("/scenes", ["scenes_changed"]);
+  const options = (data?.scenes ?? []).map(({ name }) => [name, name]);
+  return html`<${Field} label=${t("Scene")} value=${value} onValue=${onValue} required
+    error=${error?.message}
+    options=${including([["", t("Choose a scene")], ...options], value)}
+    hint=${data && !options.length && t("There are no scenes yet. Make one under Scenes.")} />`;
+}
+
+export function Step({ value, onValue }) {
+  const set = (name) => (now) => onValue({ ...value, [name]: now });
+  const kinds = [
+    ["device", t("Change a device"), { device: "" }],
+    ["scene", t("Start a scene"), { scene: "" }],
+    ["message", t("Send a message"), { message: "" }],
+    ["prompt", t("Ask the assistant"), { prompt: "" }],
+  ];
+  const [kind] = kinds.find(([name]) => name in value);
+  const text = (title) =>
+    html`<${Field} key=${kind} label=${title} value=${value[kind]} onValue=${set(kind)}
+      maxlength="500" required />`;
+  return html`
+    <${Kind} title=${t("Action")} kinds=${kinds} kind=${kind} onValue=${onValue} />
+    ${kind === "device" && html`<${Change} value=${value} onValue=${onValue} inRule />`}
+    ${kind === "scene" && html`<${ScenePicker} value=${value.scene} onValue=${set("scene")} />`}
+    ${kind === "message" && text(t("Message"))}
+    ${kind === "prompt" && text(t("What to ask"))}
+  `;
+}

@@ -1,0 +1,93 @@
+// What a rule or a scene asks of one device.
+import { Field, html, t } from "../../kit/index.js";
+import { asked, known } from "../../lib/words.js";
+import { DevicePicker, Minutes, useDevice, Value } from "./fields.js";
+
+const TWO_WAY = ["on", "open", "locked"];
+const ONE_WAY = ["pulse", "stop"];
+const VERBS = [...TWO_WAY, ...ONE_WAY];
+const EXCLUDES = { color: "color_temp", color_temp: "color" };
+
+const settable = (device) =>
+  Object.values(device.properties).filter((one) => one.settable && one.type !== "json");
+const workable = (device) => settable(device).length > 0;
+const has = (device, name) => device.properties[name]?.settable;
+
+/** Those beside its verbs: what it is for, and any setting that is already asked for. */
+function levels(device, set) {
+  const all = settable(device).filter(({ name }) => !VERBS.includes(name));
+  const onlySettings = settable(device).every(({ setting }) => setting);
+  return all.filter(({ name, setting }) => !setting || onlySettings || name in set);
+}
+
+function verbs(device, mayToggle) {
+  const option = (name, value) => [`${name} ${value}`, asked({ [name]: value })];
+  const twoWay = TWO_WAY.filter((name) => has(device, name));
+  return [
+    ...twoWay.flatMap((name) => [option(name, true), option(name, false)]),
+    ...ONE_WAY.filter((name) => has(device, name)).map((name) => option(name, true)),
+    ...(mayToggle && twoWay.length ? [["toggle", t("Switch to the opposite")]] : []),
+  ];
+}
+
+function firstStep(device) {
+  if (!device) return { device: "" };
+  const name = device.kind !== "climate" && VERBS.find((one) => has(device, one));
+  return { device: device.id, set: name ? { [name]: true } : {} };
+}
+
+/** Another device that can do the same keeps what was asked of the last. */
+function moved(value, device) {
+  const names = Object.keys(value.set ?? {});
+  const fits =
+    device &&
+    (value.toggle
+      ? TWO_WAY.some((name) => has(device, name))
+      : names.length && names.every((name) => has(device, name)));
+  return fits ? { ...value, device: device.id } : firstStep(device);
+}
+
+/** `value` is `{device, set}`. In a rule it may also toggle, or last for a while. */
+export function Change({ value, onValue, inRule }) {
+  const device = useDevice(value.device);
+  const picker = html`<${DevicePicker} fits=${workable} value=${value.device}
+    onValue=${(one) => onValue(moved(value, one))} />`;
+  if (!device) return picker;
+  const set = value.set ?? {};
+  const name = VERBS.find((one) => known(set[one]));
+  const verb = value.toggle ? "toggle" : name ? `${name} ${set[name]}` : "";
+  const extras = levels(device, set);
+  const options = [...verbs(device, inRule), ...(extras.length ? [["", t("Set to…")]] : [])];
+  const choose = (picked) => {
+    if (picked === "toggle") return onValue({ device: device.id, toggle: true });
+    const [own, state] = picked.split(" ");
+    onValue({ device: device.id, set: own ? { [own]: state === "true" } : {} });
+  };
+  const level = (
+    property,
+  ) => html`<${Value} key="${device.id} ${verb} ${property.name}" property=${property}
+    value=${set[property.name]}
+    onValue=${(now) => onValue({ ...value, set: { ...set, [property.name]: now } })} />`;
+  const wanted = ({ name: own }) =>
+    known(set[own]) || (["", "on true"].includes(verb) && !known(set[EXCLUDES[own]]));
+  return html`
+    ${picker}
+    ${
+      options.length > 1 &&
+      html`<${Field} label=${t("Do")} options=${options} value=${verb}
+        onValue=${choose} />`
+    }
+    <div class="pair">
+      ${extras.filter(wanted).map(level)}
+      ${
+        inRule &&
+        !value.toggle &&
+        !ONE_WAY.includes(name) &&
+        html`<${Minutes} key="${device.id} ${verb}" label=${t("For (minutes)")}
+            placeholder=${t("For good")}
+          value=${value.for_seconds}
+          onValue=${(for_seconds) => onValue({ ...value, for_seconds })} />`
+      }
+    </div>
+  `;
+}

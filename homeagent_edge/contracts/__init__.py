@@ -1,0 +1,1 @@
+"""The protocols and structs through which the hub's parts meet. `sdk` exports the public ones."""

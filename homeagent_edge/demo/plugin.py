@@ -1,0 +1,29 @@
+"""Starts each part of the simulated home."""
+
+from collections.abc import Awaitable, Callable
+
+from homeagent_edge.sdk import Plugin, Sdk
+
+from .pins_and_serial import play_workbench
+from .seed_history import invent_a_past
+from .seed_memories import tell_memories
+from .seed_rooms import arrange_rooms
+from .seed_rules import form_habits
+from .zigbee_bridge import play_zigbee
+
+PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
+    play_zigbee,
+    play_workbench,
+    arrange_rooms,
+    invent_a_past,
+    tell_memories,
+    form_habits,
+)
+"""Each sets itself up and returns; what it spawns or registers ends with the plugin."""
+
+
+class DemoPlugin(Plugin):
+    async def start(self, sdk: Sdk) -> None:
+        for part in PARTS:
+            await part(sdk)
+        sdk.log.info("this home is simulated: no real device is connected")

@@ -1,0 +1,1 @@
+"""The hub's handlers for the SDK calls that plugins make."""

@@ -1,0 +1,136 @@
+"""What is known of one device now, as truth values and in words."""
+
+from collections.abc import Iterable, Sequence
+
+from homeagent_edge.contracts.units import degrees
+from homeagent_edge.sdk import Device, Kind, Value
+from homeagent_edge.text.words import color_name
+
+LOW_BATTERY = 20
+_WORDS = {
+    "on": ("on", "off"),
+    "open": ("open", "closed"),
+    "locked": ("locked", "unlocked"),
+    "battery_low": ("low on battery", "not low on battery"),
+    "water_leak": ("wet", "dry"),
+    "occupancy": ("detecting motion", "clear"),
+}
+_UNITS = dict.fromkeys(("brightness", "position", "tilt", "speed", "humidity", "battery"), "%") | {
+    "temperature": "°C",
+    "target_temperature": "°C",
+    "color_temp": "K",
+}
+_STAND_INS = {"battery_low": "battery", "open": "position", "on": "mode"}
+_HOUSEKEEPING = ("battery", "battery_low", "linkquality", "tamper", "voltage")
+
+
+def holder(device: Device, properties: Iterable[str]) -> str | None:
+    """Which of these yes-or-no properties the device has, itself or through a stand-in."""
+    for name in properties:
+        if name == "available":
+            return name
+        if name == "alarm":
+            return _alarm(device)
+        if _is_flag(device, name) or _STAND_INS.get(name) in device.properties:
+            return name
+    return None
+
+
+def _is_flag(device: Device, name: str) -> bool:
+    found = device.properties.get(name)
+    return found is not None and found.type == "boolean" and not (name == "on" and found.setting)
+
+
+def _alarm(device: Device) -> str | None:
+    """What a detector detects."""
+    flags = [name for name in device.properties if _is_flag(device, name)]
+    flags = [name for name in flags if not device.properties[name].setting]
+    flags.sort(key=lambda name: name in _HOUSEKEEPING)
+    is_detector = device.kind is Kind.SENSOR and flags and flags[0] != "battery_low"
+    return flags[0] if is_detector else None
+
+
+def truth(device: Device, name: str) -> bool | None:
+    """None where it is not known, which includes a device that is out of reach."""
+    if name == "available":
+        return device.available
+    value, other = device.state.get(name), device.state.get(_STAND_INS.get(name, ""))
+    if name == "battery_low" and isinstance(other, int | float):
+        # A flat battery is a likely reason for silence, so its last report still counts.
+        low = value is True or other <= LOW_BATTERY
+        return low if low or device.available else None
+    if not device.available:
+        return None
+    if isinstance(value, bool):
+        return value
+    return None if other is None else other not in (0, "off")
+
+
+def spoken(name: str) -> str:
+    return (
+        name.replace("color_temp", "color_temperature").replace("color", "colour").replace("_", " ")
+    )
+
+
+def flag_word(name: str, value: bool) -> str:
+    if name == "available":
+        return "within reach" if value else "out of reach"
+    return _WORDS.get(name, (f"reporting {name.replace('_', ' ')}", "clear"))[not value]
+
+
+def reading_of(device: Device, properties: Sequence[str]) -> str | None:
+    return next((name for name in properties if name in device.properties), None)
+
+
+def readings_like(device: Device, name: str) -> tuple[str, ...]:
+    """Its measurements of that sort: `wind_speed` for `speed`."""
+    return tuple(
+        key
+        for key, found in device.properties.items()
+        if name in key.split("_")
+        and found.type == "number"
+        and not (found.settable or found.setting)
+    )
+
+
+def amount(device: Device, name: str, fahrenheit: bool) -> str:
+    """A reading with its unit."""
+    value: Value = device.state.get(name)
+    if isinstance(value, bool):
+        return flag_word(name, value)
+    if name == "color":
+        return color_name(str(value))
+    unit = device.properties[name].unit or _UNITS.get(name, "")
+    if fahrenheit and unit == "°C" and isinstance(value, int | float):
+        return degrees(value, fahrenheit)
+    text = f"{value:.2f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+    return f"{text}{unit}" if unit in ("", "%") else f"{text} {unit}"
+
+
+def unknown(device: Device) -> str:
+    if device.available:
+        return f"{device.name} has not reported that yet."
+    return f"{device.name} is out of reach, so I don't know."
+
+
+def summary(device: Device, fahrenheit: bool) -> str:
+    """The device's state in a sentence."""
+    known = [name for name in device.properties if device.state.get(name) is not None]
+    if not device.available or not known:
+        return unknown(device)
+    main = [
+        n for n in known if not device.properties[n].setting and n not in _HOUSEKEEPING
+    ] or known
+    main.sort(key=lambda name: name not in _WORDS)
+    if device.state.get("on") is False:
+        main = ["on"]
+    if "locked" in main and device.state.get("lock_state") in ("locked", "unlocked"):
+        main = [name for name in main if name != "lock_state"]
+    first, *others = main[:4]
+    details = [
+        amount(device, name, fahrenheit)
+        if name in _WORDS
+        else f"{spoken(name)} {amount(device, name, fahrenheit)}"
+        for name in others
+    ]
+    return f"{device.name} is {', '.join([amount(device, first, fahrenheit), *details])}."

@@ -1,0 +1,73 @@
+"""The `language` service. The first sentence loads the parser, so an idle hub stays small."""
+
+import asyncio
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from homeagent_edge.contracts.language import LANGUAGE, Plan, Unplaced
+from homeagent_edge.sdk import Action, Origin, Plugin, Sdk, Setting
+
+from .tongues import tongues
+
+if TYPE_CHECKING:
+    from .foreign import Grammar
+    from .parser import Parser
+
+SPOKEN = Setting(
+    "language",
+    "en",
+    "Language",
+    description="Basic commands are understood in this language as well as in English.",
+    options=("en", *tongues()),
+)
+
+
+class LanguagePlugin(Plugin):
+    async def start(self, sdk: Sdk) -> None:
+        self._sdk = sdk
+        self._grammar: asyncio.Task[Grammar | str] | None = None
+        sdk.settings.define(SPOKEN)
+        sdk.settings.watch(self._choose_language)
+        self._choose_language()
+        sdk.services.provide(LANGUAGE, self)
+
+    def _choose_language(self) -> None:
+        self._sdk.status.clear("extra")
+        code = self._sdk.settings.get(SPOKEN)
+        self._grammar = self._sdk.spawn(self._load(code)) if code in tongues() else None
+
+    async def _load(self, code: str) -> "Grammar | str":
+        """The grammar, or why there is none."""
+        from .foreign import Grammar
+
+        try:
+            return await asyncio.to_thread(Grammar, code)
+        except ImportError:
+            problem = (
+                f"{tongues()[code].name} needs the languages extra, which is not installed: "
+                'run pip install "homeagent-edge[languages]" and restart the hub.'
+            )
+            if self._grammar is asyncio.current_task():
+                self._sdk.status.warn("extra", problem)
+            return problem
+
+    @functools.cached_property
+    def _parser(self) -> "Parser":
+        from .parser import Parser
+
+        return Parser(self._sdk)
+
+    async def understand(self, text: str, origin: Origin) -> Plan | Unplaced:
+        return await self._parser.understand(text, origin, self._grammar)
+
+    def accept(self, plan: Plan, origin: Origin) -> None:
+        self._parser.accept(plan, origin)
+
+    def offer(
+        self, text: str, origin: Origin, tools: Sequence[str], actions: Sequence[Action]
+    ) -> str:
+        return self._parser.offer(text, origin, tools, actions)
+
+    def examples(self) -> list[str]:
+        return self._parser.examples()

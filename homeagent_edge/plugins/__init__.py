@@ -1,1 +1,0 @@
-"""Built-in plugins, a folder each. They import only the SDK. Not public API."""

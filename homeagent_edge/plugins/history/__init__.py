@@ -1,1 +1,0 @@
-"""What every device has reported, kept compactly and asked about quickly."""

@@ -1,1 +1,0 @@
-"""Timers, reminders, and delayed or temporary actions."""

@@ -1,1 +1,0 @@
-"""The ways in: Hermes over MQTT, Wyoming satellites, and the hub's own sound card."""

@@ -1,0 +1,67 @@
+"""Tools whose arguments are a struct, from which their schema is made."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from msgspec import Struct, inspect
+
+from homeagent_edge.contracts.identity import Origin
+from homeagent_edge.contracts.tools import Tool
+from homeagent_edge.support.parsing import parse_value
+
+T = TypeVar("T")
+
+_PLAIN: dict[type, str] = {
+    inspect.BoolType: "boolean",
+    inspect.IntType: "integer",
+    inspect.FloatType: "number",
+    inspect.StrType: "string",
+    inspect.BytesType: "string",
+    inspect.DictType: "object",
+}
+
+
+class NoArguments(Struct):
+    pass
+
+
+def typed_tool(
+    name: str,
+    description: str,
+    handler: Callable[[T, Origin], Awaitable[object]],
+    shape: type[T],
+    **options: Any,
+) -> Tool:
+    """`options` are those of `Tool`."""
+
+    async def run(arguments: dict[str, Any], origin: Origin) -> object:
+        return await handler(parse_value(arguments, shape, f"the call to {name}"), origin)
+
+    # What needs approval is refused for an unknown field before anyone is asked.
+    schema = _schema(inspect.type_info(shape), options.get("needs_approval", False))
+    return Tool(name, description, run, schema, **options)
+
+
+def _schema(kind: inspect.Type, closed: bool = False) -> dict[str, Any]:
+    """Without references or limits: a prompt has little room, and `parse_value` checks the rest."""
+    match kind:
+        case inspect.StructType(fields=fields):
+            properties = {field.encode_name: _schema(field.type) for field in fields}
+            required = [field.encode_name for field in fields if field.required]
+            schema = {"type": "object", "properties": properties}
+            if kind.forbid_unknown_fields and closed:
+                return schema | {"additionalProperties": False, "required": required}
+            return schema | {"required": required} if required else schema
+        case inspect.Metadata(type=inner, extra_json_schema=extra):
+            return _schema(inner) | (extra or {})
+        case inspect.VarTupleType(item_type=item) | inspect.ListType(item_type=item):
+            return {"type": "array", "items": _schema(item)}
+        case inspect.LiteralType(values=values):
+            return {"type": "string", "enum": list(values)}
+        case inspect.UnionType(types=types):
+            options = [_schema(t) for t in types if not isinstance(t, inspect.NoneType)]
+            if len(options) == 1:
+                return options[0]
+            names = {option["type"] for option in options} - {"integer"}
+            return {"type": names.pop() if len(names) == 1 else sorted(names)}
+    return {"type": _PLAIN[type(kind)]}

@@ -1,0 +1,1 @@
+"""Records what every device reports, compactly, and answers questions about it."""

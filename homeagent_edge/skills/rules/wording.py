@@ -1,0 +1,166 @@
+"""A rule in plain words."""
+
+from msgspec import structs
+
+from homeagent_edge.contracts.home import Home
+from homeagent_edge.contracts.kernel import Settings
+from homeagent_edge.contracts.rules import (
+    HIDDEN,
+    Condition,
+    Day,
+    Definition,
+    Reading,
+    Step,
+    Trigger,
+)
+from homeagent_edge.contracts.units import in_fahrenheit
+from homeagent_edge.text.times import length_in_words
+from homeagent_edge.text.words import listed
+
+from .conditions import DAYS, has_test, window
+from .validation import triggers
+
+_ALL = 1000
+"""People approve this text, so no list in it is cut short."""
+_DAY_NAMES = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+_FLAGS = {  # what it does, and what it then is
+    ("on", True): ("turns on", "is on"),
+    ("on", False): ("turns off", "is off"),
+    ("available", False): ("goes offline", "is offline"),
+    ("open", True): ("opens", "is open"),
+    ("open", False): ("closes", "is closed"),
+    ("locked", True): ("is locked", "is locked"),
+    ("locked", False): ("is unlocked", "is unlocked"),
+    ("occupancy", True): ("sees motion", "sees motion"),
+    ("occupancy", False): ("stops seeing motion", "sees no motion"),
+    ("water_leak", True): ("finds a leak", "finds a leak"),
+    ("water_leak", False): ("is dry again", "is dry"),
+}
+_PRESSES = {
+    "any": "is pressed in any way",
+    "single": "is pressed",
+    "double": "is pressed twice",
+    "triple": "is pressed three times",
+    "hold": "is held",
+}
+
+
+def _days(days: tuple[Day, ...]) -> str:
+    names = [_DAY_NAMES[DAYS.index(day)] for day in days]
+    groups = {(): "day", DAYS: "day", DAYS[:5]: "weekday"}
+    return groups.get(days) or listed(names, most=_ALL)
+
+
+class Wording:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home, self._settings = home, settings
+
+    def rule(self, definition: Definition) -> str:
+        """With neither a capital nor a full stop."""
+        when = " or ".join(self.trigger(one, definition.once) for one in triggers(definition))
+        only_if = " and ".join(map(self.condition, definition.only_if))
+        return ", ".join(filter(None, (when, only_if, self.steps(definition.then))))
+
+    def trigger(self, trigger: Trigger, once: bool = False) -> str:
+        if trigger.at:
+            at = f"at {trigger.at}"
+            if minutes := trigger.offset_minutes:
+                side = "before" if minutes < 0 else "after"
+                at = f"{length_in_words(abs(minutes) * 60)} {side} {trigger.at}"
+            if once:
+                day = f"next {_days(trigger.days)} " if trigger.days else ""
+                return f"once, {day}{at}"
+            return f"every {_days(trigger.days)} {at}"
+        when = "the next time" if once else "when"
+        if trigger.delay_seconds:
+            when = f"{length_in_words(trigger.delay_seconds)} after {when}".removesuffix(" when")
+        if trigger.phrase:
+            return f"{when} someone says “{trigger.phrase}”"
+        if trigger.press:
+            press = _PRESSES.get(trigger.press, f"sends “{trigger.press}”")
+            return f"{when} {self._name(trigger.device)} {press}"
+        if trigger.for_seconds:
+            return f"{when} {self.reading(trigger)} for {length_in_words(trigger.for_seconds)}"
+        return f"{when} {self.reading(trigger, becomes=True)}"
+
+    def condition(self, condition: Condition) -> str:
+        after, before = window(condition)
+        parts = [f"if {self.reading(condition)}"] if condition.device else []
+        if after or before:
+            parts.append(f"between {after or 'midnight'} and {before or 'midnight'}")
+        if condition.days:
+            parts.append(f"on any {_days(condition.days).replace(' and ', ' or ')}")
+        return " ".join(parts)
+
+    def reading(self, reading: Reading, *, becomes: bool = False) -> str:
+        device, name = self._home.get(reading.device), self._name(reading.device)
+        what = reading.property.replace("_", " ")
+        if isinstance(reading.equals, bool):
+            usual = f"reports {'' if reading.equals else 'no '}{what}"
+            forms = _FLAGS.get((reading.property, reading.equals), (usual, usual))
+            return f"{name} {forms[not becomes]}"
+        if not has_test(reading):
+            flags = [_FLAGS.get((reading.property, value)) for value in (True, False)]
+            either = " or ".join(forms[0] for forms in flags if forms)
+            return f"{name} {either}" if either else f"the {what} of {name} changes"
+        item = device.properties.get(reading.property) if device else None
+        unit = item.unit if item else ""
+        if unit == "°C" and in_fahrenheit(self._settings):
+            reading, unit = _in_fahrenheit(reading), "°F"
+        unit = f" {unit}" if unit[:1].isalpha() else unit
+        if reading.equals is not None:
+            test = f"{'becomes' if becomes else 'is'} {_shown(reading.equals)}{unit}"
+        elif reading.below is None:
+            test = f"{'rises' if becomes else 'is'} above {_shown(reading.above)}{unit}"
+        elif reading.above is None:
+            test = f"{'drops' if becomes else 'is'} below {_shown(reading.below)}{unit}"
+        else:
+            test = f"is between {_shown(reading.above)} and {_shown(reading.below)}{unit}"
+        return f"the {what} of {name} {test}"
+
+    def steps(self, steps: tuple[Step, ...]) -> str:
+        """Neighbours that do the same to several devices are said together."""
+        groups: list[list[Step]] = []
+        for step in steps:
+            last = groups[-1][0] if groups else None
+            if last and step.set and (step.set, step.for_seconds) == (last.set, last.for_seconds):
+                groups[-1].append(step)
+            else:
+                groups.append([step])
+        return listed([self._step(group) for group in groups], most=_ALL)
+
+    def _step(self, alike: list[Step]) -> str:
+        step = alike[0]
+        if step.scene:
+            return f"activate the scene “{step.scene}”"
+        if step.prompt:
+            return f"ask the assistant {_quoted(step.prompt)}"
+        if step.channel:
+            return f"send {_quoted(step.message)} to {step.channel}"
+        if step.message == HIDDEN:
+            return "say something private"
+        if step.message:
+            return f"say {_quoted(step.message)}"
+        devices = listed([self._name(one.device) for one in alike], most=_ALL)
+        if step.toggle:
+            return f"toggle {devices}"
+        lasting = f" for {length_in_words(step.for_seconds)}" if step.for_seconds else ""
+        return self._home.wish(devices, step.set) + lasting
+
+    def _name(self, device_id: str) -> str:
+        return self._home.name_of(device_id)
+
+
+def _in_fahrenheit(reading: Reading) -> Reading:
+    limits = {name: getattr(reading, name) for name in ("equals", "above", "below")}
+    given = {n: round(v * 1.8 + 32, 1) for n, v in limits.items() if isinstance(v, int | float)}
+    return structs.replace(reading, **given)
+
+
+def _quoted(text: str) -> str:
+    """The sentence that quotes it brings its own full stop."""
+    return f"“{text if text.endswith('..') else text.removesuffix('.')}”"
+
+
+def _shown(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

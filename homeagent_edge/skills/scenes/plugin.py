@@ -1,0 +1,19 @@
+"""Registers the scenes as a plugin."""
+
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.scenes import SCENES
+from homeagent_edge.sdk import Plugin, Sdk
+
+from .routes import SceneRoutes
+from .service import SceneService
+from .tools import SceneTools
+
+
+class ScenesPlugin(Plugin):
+    async def start(self, sdk: Sdk) -> None:
+        service = SceneService(sdk)
+        await service.load()
+        sdk.services.provide(SCENES, service)
+        sdk.own(sdk.services.get(HOME).add_dependents(service))
+        SceneTools(sdk, service)
+        SceneRoutes(sdk, service)

@@ -1,0 +1,1 @@
+"""Timers, alarms, reminders, and delayed or temporary actions."""

@@ -1,0 +1,48 @@
+"""Registers the timers as a plugin."""
+
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.timers import TIMERS
+from homeagent_edge.sdk import Plugin, Sdk
+
+from .dependents import TimerDependents
+from .editing import TimerEditor
+from .notifications import Notifier
+from .recently_rung import RecentlyRung
+from .retries import Retries
+from .ringing import Ringer
+from .routes import TimerRoutes
+from .service import TimerService
+from .store import TimerStore
+from .temporary import Temporary
+from .tools import add_tools
+from .wording import Wording
+
+
+class Timers:
+    def __init__(
+        self, store: TimerStore, temporary: Temporary, ringer: Ringer, recently_rung: RecentlyRung
+    ) -> None:
+        self.just_rang = recently_rung.just_heard
+        self.visible_to = store.visible_to
+        self.seconds_left = store.seconds_left
+        self.set_for = temporary.set_for
+        self.catch_up = ringer.catch_up
+        self.follow_up = ringer.follow_up
+        self.opens = ringer.opens
+
+
+class TimersPlugin(Plugin):
+    async def start(self, sdk: Sdk) -> None:
+        store = TimerStore(sdk)
+        wording = Wording(sdk.clock, home := sdk.services.get(HOME))
+        temporary, notifier = Temporary(sdk, store), Notifier(sdk, store)
+        retries = Retries(sdk, store, temporary, wording, notifier)
+        ringer = Ringer(sdk, store, temporary, wording, notifier, retries)
+        await store.open(ringer.on_due)
+        retries.resume()
+        editor = TimerEditor(sdk, store, wording)
+        service = TimerService(sdk, store, temporary, wording, editor)
+        sdk.services.provide(TIMERS, Timers(store, temporary, ringer, editor.recently_rung))
+        sdk.own(home.add_dependents(TimerDependents(store, wording)))
+        add_tools(sdk, service, editor)
+        TimerRoutes(sdk, store, service, editor, wording)

@@ -1,0 +1,73 @@
+"""Routes for timers."""
+
+from functools import partial
+
+from msgspec import structs
+
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.timers import Timer
+from homeagent_edge.sdk import Request, Role, Sdk
+from homeagent_edge.text.words import sentence
+
+from .editing import Change, TimerEditor
+from .matching import Match
+from .service import NewTimer, TimerService
+from .store import TimerStore
+from .wording import Wording
+
+
+class TimerRoutes:
+    def __init__(
+        self,
+        sdk: Sdk,
+        store: TimerStore,
+        service: TimerService,
+        editor: TimerEditor,
+        wording: Wording,
+    ) -> None:
+        self._sdk, self._store, self._wording = sdk, store, wording
+        self._service, self._editor = service, editor
+        add = partial(sdk.routes.add, role=Role.GUEST)
+        add("GET", "/api/v1/timers", self._get)
+        add("POST", "/api/v1/timers", self._post)
+        add("PATCH", "/api/v1/timers/{id}", self._patch)
+        add("DELETE", "/api/v1/timers/{id}", self._delete)
+
+    async def _get(self, request: Request) -> dict[str, object]:
+        return {"timers": [self._view(t) for t in self._store.visible_to(request.actor)]}
+
+    async def _post(self, request: Request) -> object:
+        # Not the device's own button, so a guarded one still asks.
+        origin = structs.replace(request.origin(), via="timer")
+        result = await self._service.set(request.json(NewTimer), origin)
+        home = self._sdk.services.get(HOME)
+        said = result if isinstance(result, str) else home.describe(result, request.actor)
+        return await self._answer(said, request)
+
+    async def _patch(self, request: Request) -> object:
+        change = structs.replace(request.json(Change), id=request.params["id"])
+        return await self._answer(await self._editor.change(change, request.origin()), request)
+
+    async def _delete(self, request: Request) -> object:
+        said = await self._editor.cancel(Match(request.params["id"]), request.origin())
+        return await self._answer(said, request)
+
+    async def _answer(self, said: str, request: Request) -> object:
+        return {"response": said} | await self._get(request)
+
+    def _view(self, timer: Timer) -> object:
+        return {
+            "id": timer.id,
+            "kind": timer.kind,
+            "title": sentence(self._wording.title(timer)).removesuffix("."),
+            "name": timer.name,
+            "message": timer.message,
+            "actions": timer.actions,
+            "area": timer.maker.area,
+            "set_by": timer.maker.label or timer.maker.actor.name,
+            "seconds": timer.seconds,
+            "seconds_left": round(self._store.seconds_left(timer), 1),
+            "due": None if timer.paused_left is not None else timer.due,
+            "paused": timer.paused_left is not None,
+            "overdue": timer.overdue is not None,
+        }

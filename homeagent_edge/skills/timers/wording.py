@@ -1,0 +1,70 @@
+"""Timers in plain words."""
+
+from collections.abc import Sequence
+
+from homeagent_edge.contracts.home import Home
+from homeagent_edge.contracts.timers import Command, Timer
+from homeagent_edge.sdk import Clock
+from homeagent_edge.text.times import length_in_words, moment_in_words
+from homeagent_edge.text.words import listed
+
+_NAMED = 10
+
+
+class Wording:
+    def __init__(self, clock: Clock, home: Home) -> None:
+        self._clock, self._home = clock, home
+
+    def wishes(self, commands: Sequence[Command]) -> str:
+        alike: dict[str, tuple[Command, list[str]]] = {}
+        for command in commands:
+            name = self._home.name_of(command.device)
+            alike.setdefault(repr(command.set), (command, []))[1].append(name)
+        return listed([self._home.wish(listed(names), one.set) for one, names in alike.values()])
+
+    def title(self, timer: Timer) -> str:
+        """As in "the pasta timer" or "the reminder “call the vet”"."""
+        if timer.kind == "reminder":
+            return f"the reminder “{timer.message}”"
+        if timer.kind == "action":
+            return f"the timer to {self.wishes(timer.actions)}"
+        if timer.name:
+            return f"the {timer.name} {'timer' if timer.seconds else 'alarm'}"
+        if timer.seconds:
+            return f"the timer for {length_in_words(timer.seconds)}"
+        return f"the {self._clock.local(timer.due):%H:%M} alarm"
+
+    def titles(self, timers: Sequence[Timer]) -> str:
+        """Those that move devices come first, as a long list is cut short."""
+        ordered = sorted(timers, key=lambda timer: not timer.actions)
+        return listed([self.title(timer) for timer in ordered], most=_NAMED)
+
+    def when(self, timer: Timer) -> str:
+        """For one that has just been set."""
+        if timer.seconds:
+            return f"in {length_in_words(timer.seconds)}"
+        return moment_in_words(self._clock, timer.due)
+
+    def confirmation(self, timer: Timer) -> str:
+        if timer.kind == "reminder":
+            return f"I will remind you {self.when(timer)}: {timer.message}."
+        if timer.seconds:
+            what = f"timer set for {length_in_words(timer.seconds)}"
+        else:
+            what = f"alarm set for {self.when(timer).removeprefix('at ').removeprefix('on ')}"
+        return f"{timer.name} {what}".strip()
+
+    def standing(self, timer: Timer, left: float) -> str:
+        rest = length_in_words(left if left < 3600 else round(left / 60) * 60)
+        if timer.paused_left is not None:
+            return f"{self.title(timer)} is paused with {rest} left"
+        if timer.overdue:
+            return f"{self.title(timer)} is overdue, and I am still trying"
+        if timer.seconds:
+            return f"{self.title(timer)} has {rest} left"
+        return f"{self.title(timer)} is due {self.when(timer)}"
+
+    def ringing(self, timer: Timer) -> str:
+        if timer.kind == "reminder":
+            return f"Reminder: {timer.message}"
+        return f"{self.title(timer)} is {'done' if timer.seconds else 'ringing'}"

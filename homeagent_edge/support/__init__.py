@@ -1,0 +1,1 @@
+"""General plumbing: errors, parsing, files, archives, downloads and child processes."""

@@ -1,0 +1,1 @@
+"""Names, times and small pieces of English that several parts share."""

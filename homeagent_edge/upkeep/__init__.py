@@ -1,0 +1,1 @@
+"""Keeps the hub in order: backups, updates, diagnosis, downloads and installing plugins."""

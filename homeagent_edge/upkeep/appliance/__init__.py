@@ -1,0 +1,1 @@
+"""Settings of the SD card appliance that need its root helper."""

@@ -1,0 +1,61 @@
+"""Puts the routes, the tools and the plugin port together."""
+
+import asyncio
+from pathlib import Path
+
+from homeagent_edge.host.original.plugin_api import Api
+from homeagent_edge.host.original.plugin_port import PluginPort
+from homeagent_edge.sdk import Plugin, Request, Sdk, Setting
+
+from . import settings, shared
+from .bundled import install_bundled
+from .manager import Manager
+from .tools import add_tools
+
+
+class PluginManagerPlugin(Plugin):
+    async def start(self, sdk: Sdk) -> None:
+        sdk.settings.define(
+            settings.APPLIANCE,
+            settings.BUNDLED,
+            settings.CATALOGUE,
+            settings.TRUSTED_KEYS,
+            settings.REQUIRE_SIGNATURE,
+        )
+        developer_mode = settings.developer_mode(appliance=sdk.settings.get(settings.APPLIANCE))
+        sdk.settings.define(developer_mode)
+        manager = Manager(sdk)
+        Api(sdk, manager, by_owner=True).add_routes()
+
+        async def catalogue(request: Request) -> object:
+            return await manager.catalogue.read()
+
+        sdk.routes.add("GET", "/api/v1/catalogue", catalogue)
+        add_tools(sdk, manager)
+        shared.add_route(sdk)
+        port = PluginPort(sdk, Api(sdk, manager, by_owner=False))
+        sdk.own(port.close)
+        sdk.status.section(lambda: {"port": port.number})
+        changed = asyncio.Event()
+        sdk.settings.watch(changed.set)
+        if sdk.settings.get(developer_mode):
+            await port.open()
+        sdk.spawn(_follow(sdk, developer_mode, changed, port))
+        sdk.spawn(_once_ready(sdk, manager))
+
+
+async def _follow(sdk: Sdk, mode: Setting[bool], changed: asyncio.Event, port: PluginPort) -> None:
+    while await changed.wait():
+        changed.clear()
+        if sdk.settings.get(mode):
+            await port.open()
+        else:
+            port.close()
+
+
+async def _once_ready(sdk: Sdk, manager: Manager) -> None:
+    while not sdk.ready:  # noqa: ASYNC110 - the host has no event for it
+        await asyncio.sleep(0.05)
+    if folder := sdk.settings.get(settings.BUNDLED):
+        await install_bundled(sdk, manager, Path(folder))
+    await manager.catalogue.keep_fresh()

@@ -1,0 +1,42 @@
+"""The plugin manager's settings."""
+
+from homeagent_edge.sdk import InvalidError, Setting
+from homeagent_edge.support.signatures import key_bytes
+
+
+def _check_keys(keys: tuple[str, ...]) -> None:
+    for key in keys:
+        key_bytes(key)
+
+
+def _check_catalogue(location: str) -> None:
+    if location and not location.lower().startswith(("/", "http://", "https://")):
+        raise InvalidError("the catalogue is an http or https URL, or a file's full path")
+
+
+APPLIANCE = Setting("appliance", False, "Appliance", env="HOMEAGENT_APPLIANCE", env_only=True)
+BUNDLED = Setting("bundled", "", "Bundled plugins", env="HOMEAGENT_BUNDLED_PLUGINS", env_only=True)
+CATALOGUE = Setting(
+    "catalogue",
+    "",
+    "Plugin catalogue",
+    description="The URL or path of a list of plugins to install by name, and of those withdrawn.",
+    check=_check_catalogue,
+)
+TRUSTED_KEYS = Setting[tuple[str, ...]](
+    "trusted_keys",
+    (),
+    "Trusted keys",
+    description="Public keys of the plugin authors whom you trust.",
+    check=_check_keys,
+)
+REQUIRE_SIGNATURE = Setting("require_signature", False, "Install only signed plugins")
+
+
+def developer_mode(*, appliance: bool) -> Setting[bool]:
+    return Setting(
+        "developer_mode",
+        not appliance,
+        "Developer mode",
+        description="Lets programs on the hub itself install and remove plugins with no key.",
+    )

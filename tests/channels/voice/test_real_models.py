@@ -1,0 +1,129 @@
+"""The whole way with the real models. The speech is synthetic."""
+
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pymicro_wakeword
+import pytest
+
+from homeagent_edge.channels.voice.audio_buffer import offset
+from homeagent_edge.channels.voice.engines.local import Endpoint
+from homeagent_edge.channels.voice.engines.protocols import TooLongError
+from homeagent_edge.channels.voice.engines.silence_gate import STEP, SilenceGate
+from homeagent_edge.channels.voice.wav import parse_wav
+from tests.channels.voice.clips import noise, silence, speech_ends, spoken, with_noise
+from tests.channels.voice.satellites import wav
+from tests.support import eventually
+from tests.support.weights import with_models
+
+pytestmark = pytest.mark.timeout(600)
+
+ON, OFF = ("kitchen-light", {"on": True}), ("kitchen-light", {"on": False})
+
+
+@pytest.fixture
+def clips():
+    with_models("piper-ljspeech")
+    texts = ["Hey Jarvis.", "Turn on the kitchen light.", "Hey Jarvis, turn off the lights."]
+    return spoken(texts)
+
+
+async def engines_of(hub):
+    return (await hub.api("GET", "/voice"))["engines"]
+
+
+async def test_hey_jarvis_turns_on_the_light_and_is_answered(voice_hub, kitchen, clips):
+    wake, command, in_one_breath = clips
+    hub = await voice_hub(real=True, env=with_models("whisper-base", "piper-ljspeech"))
+    await hub.configure(stt_model="base")
+    kitchen.stream(silence(0.5) + wake + silence(0.6) + command + silence(1.2), size=512)
+    assert await kitchen.ending(120) == "nominal"
+    assert hub.driver.sent == [ON]
+    answer = kitchen.played[0].payload
+    assert 0.8 < parse_wav(answer).seconds < 4
+    assert "kitchen light" in (await hub.api("POST", "/voice/turn", answer))["heard"].lower()
+    hub.driver.sent.clear()
+    running = await engines_of(hub)
+    assert running["tts"]["engine"].startswith("Piper")
+    assert not running["tts"]["problem"]
+
+    for job in ("wake", "stt", "tts"):
+        os.kill(running[job]["pid"], signal.SIGKILL)
+    await eventually(lambda: not any(Path(f"/proc/{e['pid']}").exists() for e in running.values()))
+    noisy = np.frombuffer(with_noise(silence(0.5) + in_one_breath + silence(1.2), 15), "<i2")
+    stereo = np.repeat(noisy, 6).tobytes()
+    for at in range(0, len(stereo), 4096):
+        frame = wav(stereo[at : at + 4096], 48000, 2)
+        kitchen.peer.publish("hermes/audioServer/kitchen/audioFrame", frame)
+    assert await kitchen.ending(120) == "nominal"
+    assert hub.driver.sent == [OFF]
+    assert len(kitchen.played) == 2
+
+    async def all_have_left():
+        hub.clock.advance(100)
+        return not any(engine["pid"] for engine in (await engines_of(hub)).values())
+
+    await eventually(all_have_left)
+
+
+async def test_a_small_board_speaks_with_espeak_though_it_has_piper(voice_hub, monkeypatch):
+    monkeypatch.setattr("homeagent_edge.channels.voice.engines.selection._memory", lambda: 10**9)
+    hub = await voice_hub(real=True, env=with_models("piper-ljspeech"))
+    assert (await engines_of(hub))["tts"]["engine"] == "espeak-ng"
+
+
+async def test_noise_after_a_wake_word_from_a_file_is_no_command(voice_hub, kitchen, clips):
+    hub = await voice_hub(real=True, env=with_models("whisper-tiny"))
+    model = Path(pymicro_wakeword.__file__).parent / "models/hey_jarvis.tflite"
+    shutil.copy(model, hub.data_dir / "mine.tflite")
+    await hub.configure(wake_word="mine.tflite", stt_model="tiny", tts_program="espeak-ng")
+    clatter = noise(3.5, 3000, "clatter") + noise(3.5, 3000, "white")
+    kitchen.stream(silence(0.5) + clips[0] + silence(0.3) + clatter)
+    assert await kitchen.ending(120) == "timeout"
+    assert kitchen.got("hotword/mine/detected")
+    assert not kitchen.got("asr/textCaptured")
+    assert (await hub.api("POST", "/voice/turn", wav(silence(1))))["heard"] == ""
+    await hub.api("POST", "/voice/turn", wav(clips[1]))
+    assert hub.driver.sent == [ON]
+
+    (hub.data_dir / "broken.tflite").write_bytes(b"no model")
+    await hub.configure(wake_word="broken.tflite")
+
+    async def problem():
+        kitchen.stream(silence(0.02))
+        return (await engines_of(hub))["wake"]["problem"]
+
+    assert "broken.tflite" in await eventually(problem, 60)
+
+
+async def test_a_stream_may_stop_after_the_sentence_but_not_within_it(voice_hub, kitchen, clips):
+    hub = await voice_hub(real=True, env=with_models("whisper-tiny"))
+    await hub.configure(stt_model="tiny", tts_program="espeak-ng")
+    sentence = silence(6) + clips[0] + silence(0.3) + clips[1]
+    within = sentence[: offset(speech_ends(sentence) - 0.2)]
+    for pcm, ending, sent in ((within, "timeout", []), (sentence, "nominal", [ON])):
+        kitchen.stream(pcm)
+        assert await kitchen.ending(120) == ending
+        assert hub.driver.sent == sent
+
+
+@pytest.mark.parametrize("colour", ["pink", "white", "brown", "hum"])
+def test_steady_noise_is_kept_from_the_wake_word_model_and_speech_is_not(clips, colour):
+    room = with_noise(silence(20) + clips[0] + silence(2), 5, colour)
+    gate = SilenceGate()
+    passed = [gate.passes(room[at : at + STEP]) for at in range(0, len(room) - STEP, STEP)]
+    assert 0 < sum(map(len, passed[10:100])) < offset(1.5)
+    assert room[offset(19.4) : offset(20.4) + len(clips[0])] in b"".join(passed)
+
+
+def test_a_pause_or_a_knock_does_not_end_a_sentence_and_length_is_capped():
+    endpoint = Endpoint(0, pause=0.7)
+    frames = [0.9] * 2 + [0] * 30 + [0.9] * 10 + [0] * 18 + [0.9] * 10 + [0] * 21
+    assert not any(map(endpoint.ends, frames))
+    assert endpoint.ends(0)
+    assert (endpoint.span.start, endpoint.span.end) == (32 * 1024, 70 * 1024)
+    with pytest.raises(TooLongError):
+        any(map(Endpoint(0, 0.7).ends, [0.9] * 500))
