@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from homeagent_edge.kernel.secrets import MASK
+from homeagent_edge.text.numbers import SMALL
 
 _DIGITS = r"(?P<pin>\d(?:[ ,-]{0,2}\d){3,11})(?!\d)"  # speech recognisers space digits out
 _WORD = r"\b(?:pin|passcode|code)(?: ?code| number)?"
@@ -29,7 +30,7 @@ _TELLS = re.compile(
 _ABOUT_A_DOOR = re.compile(
     r"\b(?:lock(?:ed)?|unl[ock]{2,3}(?:ed)?|door|gate|garage|open up|porte)\b|tür\b", re.I
 )
-_NAMES = "zero|one|two|three|four|five|six|seven|eight|nine"
+_NAMES = "|".join(SMALL[:10])
 _SPELT = re.compile(rf"\b(?:{_NAMES})(?:[ ,-]+(?:{_NAMES})\b){{3,11}}", re.I | re.A)
 _ASKS_IN = re.compile(
     r"(?:(?:please|hey|hi|ok|okay|now|just|can you|could you|would you|will you)\W+|[\d ,.:-])*+"

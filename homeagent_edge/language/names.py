@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from homeagent_edge.sdk import Area, Device, Kind
+from homeagent_edge.text.numbers import SMALL
 
-from .numbers import SMALL
 from .vocabulary import Words, vocabulary
 from .words import BREAKS, split, stem
 

@@ -5,15 +5,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-SMALL = [
-    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
-    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
-    "nineteen",
-]
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-_VALUES = {word: n for n, word in enumerate(SMALL)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
+from homeagent_edge.text.numbers import VALUES
+
 _SCALES = (("thousand", 1000), ("hundred", 100))
-WORDS = frozenset([*_VALUES, "hundred", "thousand", "point", "minus"])
+WORDS = frozenset([*VALUES, "hundred", "thousand", "point", "minus"])
 _DIGITS = re.compile(r"-?[0-9]{0,9}[.,]?[0-9]{1,9}")
 
 
@@ -46,8 +41,8 @@ def parse_number(words: Sequence[str], start: int = 0) -> tuple[float, int] | No
         value, end = whole
     else:
         return None
-    if _at(words, end) == "point" and _VALUES.get(_at(words, end + 1), 10) < 10:
-        value, end = value + _VALUES[words[end + 1]] / 10, end + 2
+    if _at(words, end) == "point" and VALUES.get(_at(words, end + 1), 10) < 10:
+        value, end = value + VALUES[words[end + 1]] / 10, end + 2
     elif tuple(words[end : end + 3]) == ("and", "a", "half"):
         value, end = value + 0.5, end + 3
     return sign * value, end
@@ -61,9 +56,9 @@ def _whole(
     words: Sequence[str], start: int, scales: Sequence[tuple[str, int]]
 ) -> tuple[int, int] | None:
     if not scales:
-        if (value := _VALUES.get(_at(words, start))) is None:
+        if (value := VALUES.get(_at(words, start))) is None:
             return None
-        ones = _VALUES.get(_at(words, start + 1), 0)
+        ones = VALUES.get(_at(words, start + 1), 0)
         return (value + ones, start + 2) if value >= 20 and 0 < ones < 10 else (value, start + 1)
     (name, scale), smaller = scales[0], scales[1:]
     count = _whole(words, start, smaller)

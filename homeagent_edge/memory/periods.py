@@ -4,6 +4,8 @@ import contextlib
 import re
 from datetime import datetime, timedelta
 
+from homeagent_edge.text.numbers import SMALL
+
 Span = tuple[float, float]
 
 MONTHS = (
@@ -11,7 +13,7 @@ MONTHS = (
 ).split()
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 YEARS_BACK = 10
-_COUNTS = "zero one two three four five six seven eight nine ten".split()
+_COUNTS = SMALL[:11]
 _MONTH = "|".join([*MONTHS, *(month[:3] for month in MONTHS), "sept"])
 _DAY = r"\d\d?(?=(?:st|nd|rd|th)?\b)"
 _DATE = re.compile(

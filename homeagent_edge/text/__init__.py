@@ -1,1 +1,1 @@
-"""Names, times and small pieces of English that several parts share."""
+"""Names, numbers, times and small pieces of English that several parts share."""

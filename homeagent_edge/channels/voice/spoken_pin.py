@@ -2,20 +2,15 @@
 
 import re
 
+from homeagent_edge.text.numbers import TENS, VALUES
+
 MASK = "[PIN]"
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
-    " fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
-_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
 _SOUND_ALIKE = {"oh": 0, "o": 0, "won": 1, "to": 2, "too": 2, "for": 4, "fore": 4, "ate": 8}
 _TIMES = {"double": 2, "triple": 3}
 _SCALES = {"hundred": 100, "thousand": 1000}
 
-_SURE = "|".join([r"\d+", *_VALUES])
+_SURE = "|".join([r"\d+", *VALUES])
 _ANY = "|".join([_SURE, *_SOUND_ALIKE, *_TIMES, *_SCALES])
 _RUN = re.compile(
     rf"\b(?:{_ANY})\b(?:[\s,.:/-]+(?:(?<=hundred )and |(?<=thousand )and )?(?:{_ANY})\b)*", re.I
@@ -41,7 +36,7 @@ _UNIT = re.compile(r" ?(?:%|[ap]\.?m\b|percent|degree|second|minute|hour|kelvin)
 
 def _digits(run: str) -> str:
     said = [word for word in re.findall(r"\w+", run.lower()) if word != "and"]
-    values = _VALUES | _SOUND_ALIKE
+    values = VALUES | _SOUND_ALIKE
     if _SCALES.keys() & set(said):
         total = 0
         for word in said:
@@ -54,7 +49,7 @@ def _digits(run: str) -> str:
     for word in said:
         if word not in _TIMES:
             value = str(values.get(word, word))
-            joins = before in _TENS.split() and 0 < values.get(word, 0) < 10
+            joins = before in TENS and 0 < values.get(word, 0) < 10
             digits = digits[: -1 if joins else None] + value * _TIMES.get(before, 1)
         before = word
     return digits

@@ -10,7 +10,7 @@ import pytest
 
 from homeagent_edge.contracts.installed import BASELINE, GRANTABLE
 from homeagent_edge.hmapdev.scaffold import lua_mock
-from homeagent_edge.host.session import HANDLERS
+from homeagent_edge.host.rpc.dispatch import HANDLERS
 from homeagent_edge.sdk import DeniedError, HubError
 from homeagent_plugin.api import CALLS
 from tests.docs import pages, sdk_reference
