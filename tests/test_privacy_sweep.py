@@ -27,6 +27,7 @@ PLANTED = [
     f"when the back door opens, turn on the hall light and tell me to pet the {MARKER}",
     f"don't let me forget to wash the {MARKER} at 5pm",
     f"when the garage door opens, tell me to move the {MARKER}",
+    f"alert me about the {MARKER} every evening",
     "set a reminder for 5pm",
     f"dry the {MARKER}",
     f"remember that the {MARKER} is in the drawer, I don't want anyone else to know",

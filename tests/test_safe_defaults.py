@@ -218,6 +218,8 @@ async def test_backups_on_the_hubs_own_card_are_not_ok(hub):
         "not to be shared",
         "do not let anyone else read it",
         "it's a surprise",
+        "don't say anything to Bob",
+        "I'd rather Bob didn't know",
     ],
 )
 async def test_a_wish_for_privacy_counts_in_any_words(hub, ending):
@@ -237,3 +239,16 @@ async def test_the_pin_is_in_no_export_and_is_no_everyday_number(hub):
     assert "It is ******** or ********." in await get(hub, "/memory/export", hub.first)
     for everyday in ("2026", "2700"):
         assert (await hub.request("PUT", "/pin", {"pin": everyday}))[0] == 400
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Anna doesn't like the reading lamp on",
+        "the cat doesn't like seeds",
+        "the plants don't need water, see the label",
+        "the egg has a surprise inside",
+    ],
+)
+async def test_an_ordinary_negation_is_no_wish_for_privacy(hub, statement):
+    assert "for you only" not in await say(hub, f"remember that {statement}", hub.first)

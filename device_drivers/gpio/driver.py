@@ -18,10 +18,10 @@ from homeagent_edge.sdk import (
 )
 
 from . import backends, configs, header, onewire
+from .base import Hardware, Part
 from .configs import Opener, Sensed, Shape, Switched, Thermometer
 from .inputs import Input
 from .outputs import Interlock, Pulser, Switch
-from .parts import Hardware, Part
 
 RETRY_SECONDS = 15
 

@@ -9,8 +9,8 @@ from homeagent_edge.sdk import HubError
 
 from . import header
 from .backends import pin_errors
+from .base import Part
 from .configs import Button, Motion, Sensed
-from .parts import Part
 from .signals import Debouncer, LevelListener, Levels, Presses
 
 MAX_EDGES = 256

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from homeagent_edge.sdk import HubError, Sdk, UnavailableError
 
+from .base import Part
 from .configs import Thermometer
-from .parts import Part
 
 BUS = Path("/sys/bus/w1/devices")
 READ_SECONDS = 5

@@ -10,9 +10,9 @@ from homeagent_edge.sdk import BusyError, ConflictError, HubError, State, Unavai
 
 from . import header
 from .backends import pin_errors
+from .base import Hardware, Part
 from .configs import Contact, Opener, Pwm, Switched, Wired
 from .inputs import Input
-from .parts import Hardware, Part
 
 W = TypeVar("W", bound=Wired)
 

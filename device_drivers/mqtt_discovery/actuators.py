@@ -19,7 +19,7 @@ from .entity import (
     words,
 )
 from .options import Options
-from .simple import VALUE
+from .simple_platforms import VALUE
 
 _MODES = ("auto", "off", "cool", "heat", "dry", "fan_only")
 

@@ -1,4 +1,4 @@
-"""The driver: announced and hand-described devices alike are nodes, and commands go to them."""
+"""The driver for MQTT devices, whether they announce themselves or are described by hand."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ from msgspec import structs
 from homeagent_edge.sdk import Driver, NotFoundError, Sdk, Setting, State
 
 if TYPE_CHECKING:
-    from .entries import Entry
+    from .device_grouping import Entry
     from .node import Node
 
 ZIGBEE = "zigbee2mqtt"

@@ -8,8 +8,8 @@ import msgspec
 from homeagent_edge import __version__
 from homeagent_edge.sdk import Device, InvalidError, Kind, Property, State
 
+from .device_grouping import HINT, Hint
 from .entity import number, slug
-from .entries import HINT, Hint
 
 Options = dict[str, Any]
 

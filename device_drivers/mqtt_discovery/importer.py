@@ -189,7 +189,7 @@ class Importer:
             await asyncio.sleep(0)
 
     def _rebuild_one(self, address: str) -> list[str]:
-        from .entries import gather
+        from .device_grouping import gather
 
         read = (self._read(*one) for one in self._payloads.get(address, {}).items())
         announcements = [one for one in read if one]

@@ -1,4 +1,4 @@
-"""Lights, in the convention's three schemas: a topic for each value, JSON, and templates."""
+"""Lights, in discovery's three schemas: a topic for each value, JSON, and templates."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

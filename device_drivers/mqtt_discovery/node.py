@@ -19,8 +19,8 @@ from homeagent_edge.sdk import (
     Value,
 )
 
+from .device_grouping import Entry
 from .entity import FAILED, PRESSED, STALE, Entity
-from .entries import Entry
 from .payload import Payload, RunawayError
 
 MAX_MESSAGE = 64 * 1024

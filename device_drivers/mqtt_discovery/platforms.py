@@ -8,26 +8,26 @@ from msgspec import structs
 
 from homeagent_edge.sdk import InvalidError, Kind, Property
 
-from . import actuators, lights, simple
+from . import actuators, lights, simple_platforms
 from .entity import Entity, Publication, slug
 from .options import Options
 from .payload import Payload
 
 PLATFORMS: dict[str, Callable[[Entity, Options], None]] = {
-    "binary_sensor": simple.binary_sensor,
-    "button": simple.button,
+    "binary_sensor": simple_platforms.binary_sensor,
+    "button": simple_platforms.button,
     "climate": actuators.climate,
     "cover": actuators.cover,
-    "device_automation": simple.trigger,
-    "event": simple.event,
+    "device_automation": simple_platforms.trigger,
+    "event": simple_platforms.event,
     "fan": actuators.fan,
     "light": lights.light,
     "lock": actuators.lock,
-    "number": simple.number_entity,
-    "select": simple.select_or_text,
-    "sensor": simple.sensor,
-    "switch": simple.switch,
-    "text": simple.select_or_text,
+    "number": simple_platforms.number_entity,
+    "select": simple_platforms.select_or_text,
+    "sensor": simple_platforms.sensor,
+    "switch": simple_platforms.switch,
+    "text": simple_platforms.select_or_text,
     "valve": actuators.valve,
 }
 MAX_AVAILABILITY_TOPICS = 8

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from homeagent_edge.sdk import ConfiguredDevices, InvalidError, Plugin, Request, Sdk, Setting
 
-from .described import Described, DescribedFactory
 from .driver import ZIGBEE, DiscoveryDriver
 from .importer import Importer
+from .manual_devices import Described, DescribedFactory
 from .presence import Presence, identity_prefix
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Tasmota's own announcements, put into the convention's words."""
+"""Converts Tasmota's own announcements to Home Assistant's discovery format."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""One described device on a connection."""
+"""One serial device: turns its lines into state, and commands into lines."""
 
 import asyncio
 import contextlib

@@ -37,7 +37,8 @@ STALE_SECONDS = 30
 """After so long in its queue, whoever spoke no longer expects anything to move."""
 _LOGGED_CALLS = 20
 _REMINDER = re.compile(
-    r"\bremind|\blet me forget|\b(?:tell|notify|alert|warn) me (?:to|when|if)\b", re.I
+    r"\bremind|\blet me forget|\b(?:tell|notify|alert|warn) me\b(?: to\b|.*\b(?:when|if|every)\b)",
+    re.I,
 )
 """For a reminder that is not complete, or that only a model will understand."""
 

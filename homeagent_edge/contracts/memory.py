@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from .events import Undo
 from .identity import Origin
-from .memories import Attachment, Document, Graph, Passage, Person, TextEvent, Triple
+from .memory_records import Attachment, Document, Graph, Passage, Person, TextEvent, Triple
 from .services import Service
 from .tools import Cleaner
 from .visibility import private_to

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from homeagent_edge.contracts import kernel as keys
-from homeagent_edge.contracts.claim import CLAIM, RESET
+from homeagent_edge.contracts.first_owner import CLAIM, RESET
 from homeagent_edge.contracts.lifecycle import LIFECYCLE, Lifecycle
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK
 from homeagent_edge.contracts.services import Registry, Service
@@ -18,7 +18,7 @@ from .approvals import Approvals
 from .audit import Audit
 from .auth import Auth
 from .bus import Bus
-from .claim import Claim
+from .first_owner import Claim
 from .password_reset import PasswordReset
 from .passwords import Hasher
 from .pin import Pin

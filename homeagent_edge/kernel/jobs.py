@@ -1,4 +1,4 @@
-"""One owner's scheduled jobs: stored, timed, and moved when the clock or the zone changes."""
+"""One plugin's scheduled jobs: stored, timed, and moved when the clock or the zone changes."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

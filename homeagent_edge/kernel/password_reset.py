@@ -10,7 +10,7 @@ from homeagent_edge.support.data_folder import boot_id
 
 from .audit import Audit
 from .auth import Auth
-from .claim import OPEN_SECONDS, Code
+from .first_owner import OPEN_SECONDS, Code
 from .users import Users
 
 MIN_CODE_CHARS = 8

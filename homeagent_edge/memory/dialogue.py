@@ -11,7 +11,7 @@ from homeagent_edge.kernel.secrets import MASK
 from homeagent_edge.sdk import DeniedError, InvalidError, NotFoundError, Origin
 from homeagent_edge.text.words import listed
 
-from . import access, answers, checks, facts, framing, questions, statements, words
+from . import access, answers, checks, facts, questions, statement_framing, statements, words
 from .facts import Fact
 from .forgetting import Forgetting, Matches
 from .index import Index
@@ -49,7 +49,7 @@ class Dialogue:
         self._asked: dict[object, tuple[str, float]] = {}
 
     async def remember(self, text: str, origin: Origin, private: bool = False) -> str:
-        told = framing.told(checks.text(text, "what to remember", MAX_CHARS))
+        told = statement_framing.told(checks.text(text, "what to remember", MAX_CHARS))
         private |= told.private
         if private and not user_of(origin):
             self._forgetting.turn(origin)  # or the household's log would show it
@@ -74,7 +74,7 @@ class Dialogue:
         if not (found := await self._index.store.read(lambda db: facts.select(db, where, values))):
             raise NotFoundError(f"there is no fact with the id {fact_id}")
         old, text = found[0], checks.text(text, "the text", MAX_CHARS)
-        told = framing.told(text.removeprefix(f"{old.speaker}: "))  # as a search shows it
+        told = statement_framing.told(text.removeprefix(f"{old.speaker}: "))  # as a search shows it
         if private is None:
             private = bool(old.owner) or (told.sensitive and bool(user))
         owner = access.owner(private or told.private, user)
@@ -139,7 +139,9 @@ class Dialogue:
         return " ".join(said) or None
 
     async def forget(self, text: str, origin: Origin) -> str:
-        what, everything = framing.unwanted(checks.text(text, "what to forget", MAX_CHARS))
+        what, everything = statement_framing.unwanted(
+            checks.text(text, "what to forget", MAX_CHARS)
+        )
         user = user_of(origin)
         if not words.terms(what):
             raise InvalidError("say what to forget, as in “forget where the spare key is”")

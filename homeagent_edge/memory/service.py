@@ -91,7 +91,7 @@ class Memory:
         }
 
     def confides(self, text: str, origin: Origin) -> bool:
-        from .framing import told
+        from .statement_framing import told
 
         said = told(text)
         if said.private or (said.sensitive and origin.actor.signed_in):
@@ -99,7 +99,7 @@ class Memory:
         return said.private or said.sensitive
 
     def tells_privately(self, text: str) -> bool:
-        from .framing import told
+        from .statement_framing import told
 
         return (said := told(text)).private and said.instructs
 

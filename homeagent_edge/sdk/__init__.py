@@ -32,7 +32,7 @@ from homeagent_edge.contracts.http import Request, Response
 from homeagent_edge.contracts.identity import HOUSEHOLD, Actor, Origin, Role, new_id
 from homeagent_edge.contracts.kernel import Finding, Store
 from homeagent_edge.contracts.manifest import Launch, Manifest
-from homeagent_edge.contracts.memories import (
+from homeagent_edge.contracts.memory_records import (
     Attachment,
     Document,
     Entity,

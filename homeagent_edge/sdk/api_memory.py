@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from homeagent_edge.contracts.identity import Origin
-from homeagent_edge.contracts.memories import (
+from homeagent_edge.contracts.memory import MEMORY, Memory, User, user_of
+from homeagent_edge.contracts.memory_records import (
     Attachment,
     Document,
     Graph,
@@ -18,7 +19,6 @@ from homeagent_edge.contracts.memories import (
     Tie,
     Triple,
 )
-from homeagent_edge.contracts.memory import MEMORY, Memory, User, user_of
 from homeagent_edge.contracts.scope import Scope
 
 from .api_kernel import Part

@@ -78,7 +78,7 @@ async def from_url(
 
 
 def _redirected(url: URL, location: str) -> URL:
-    target = url.join(URL(location))
+    target = url.join(URL(location, encoded=True))  # a signed link must stay as it is
     if target.scheme not in ("https", url.scheme):
         raise UnreadableError(f"{shown(url)} redirects to {target.scheme}, which is less safe")
     return target

@@ -213,7 +213,9 @@ class Discovery(OnBroker):
     def _options(self, platform):
         """Named by the platform's own source, so that a new option is tried with no change here."""
         dice = self.dice
-        words = names(f"device_drivers/mqtt_discovery/{MODULES.get(platform, 'simple')}.py")
+        words = names(
+            f"device_drivers/mqtt_discovery/{MODULES.get(platform, 'simple_platforms')}.py"
+        )
         keys = [key for key in words if dice.chance(0.7 if key.endswith("topic") else 0.15)]
         for stem in dice.sample(("brightness", "color_temp", "rgb", "hs", "xy", "mode"), 3):
             keys += [f"{stem}_state_topic", f"{stem}_command_topic"]

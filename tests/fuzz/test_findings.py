@@ -11,7 +11,7 @@ import pytest
 
 from homeagent_edge.agent import claim_check
 from homeagent_edge.channels.voice import spoken_pin
-from homeagent_edge.memory import framing, text_matching
+from homeagent_edge.memory import statement_framing, text_matching
 from homeagent_edge.sdk import InvalidError, Kind, Property, parse_json
 from homeagent_edge.sdk.testing import fake_device
 from homeagent_edge.upkeep.backup import archive
@@ -42,7 +42,10 @@ def test_an_endless_sentence_is_read_once():
 
 def test_a_run_of_one_character_is_read_once():
     assert text_matching.Traces([text_matching.phrase("shed")]).held_by("\\" * MANY + " a\\nshed")
-    assert framing.unwanted("forget a" + "?" * MANY + "b!") == ("a" + "?" * MANY + "b", False)
+    assert statement_framing.unwanted("forget a" + "?" * MANY + "b!") == (
+        "a" + "?" * MANY + "b",
+        False,
+    )
     request = "open" + "." * MANY + "the door"
     assert spoken_pin.split_pin(f"{request} with pin 1234", expected=True) == (request, "1234")
     assert spoken_pin.split_pin(f"{request} with 1234", expected=True) == (request, "1234")

@@ -340,3 +340,37 @@ async def test_an_alarm_rule_that_goes_with_its_person_leaves_a_notice(hub):
     await hub.api("DELETE", f"/users/{(await hub.api('GET', '/me', key=key))['id']}")
     [notice] = await eventually(lambda: notices(hub))
     assert "rule for smoke" in notice["text"]
+
+
+@pytest.mark.parametrize(("later", "reachable"), [(ON, False), ({"color": "#0000ff"}, True)])
+async def test_a_command_that_is_no_off_leaves_the_way_back(hub, later, reachable):
+    await hub.report("hall-light", on=True, brightness=80)
+    await for_a_minute(hub, "Hall Light", {"brightness": 20})
+    await reach(hub, "hall-light", reachable)
+    await hub.request("POST", f"{await hub.path('Hall Light')}/set", later)
+    await reach(hub, "hall-light", True)
+    await hub.wait(120, 10)
+    assert hub.sent[-1][1]["brightness"] == 80
+
+
+async def test_a_rule_that_waited_long_only_shuts_and_spares_what_a_person_set(hub):
+    steps = [step("Front Door", LOCK), step("Hall Light", OFF), step("Heater", ON)]
+    only_if = [DOOR_OPENS | {"equals": False}, {"after": "12:00", "before": "13:00"}]
+    await hub.rule({"at": "12:30"}, *steps, only_if=only_if)
+    await hub.wait(2400, 300)
+    await hub.power_cut("2026-06-10T15:00")
+    assert "waits for a device" in await hub.notices()
+    await hub.set("Hall Light", on=True)
+    await hub.report("back-door", open=False)
+    assert hub.sent == [("hall-light", ON), ("front-door", LOCK)]
+    assert "known too late" in await hub.notices()
+
+
+@pytest.mark.parametrize(("lasting", "days"), [(600, []), (0, ["sun"])])
+async def test_a_missed_off_is_done_if_the_later_on_would_not_hold(hub, lasting, days):
+    await hub.rule({"at": "13:00"}, step("Heater", OFF))
+    only_if = [{"days": days}] * bool(days)
+    await hub.rule({"at": "14:00"}, step("Heater", ON, for_seconds=lasting), only_if=only_if)
+    await hub.power_cut("2026-06-10T15:00")
+    await hub.wait(5, 1)
+    assert hub.sent == [("heater", OFF)]

@@ -1,4 +1,4 @@
-"""The plugin's start and stop."""
+"""Registers the language models as a plugin."""
 
 from homeagent_edge.contracts.models import MODELS
 from homeagent_edge.sdk import Plugin, Sdk

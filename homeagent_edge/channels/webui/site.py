@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from aiohttp.web_request import BaseRequest
 from msgspec import Struct, structs
 
-from homeagent_edge.contracts.claim import CLAIM, FIRST_RUN, RESET
+from homeagent_edge.contracts.first_owner import CLAIM, FIRST_RUN, RESET
 from homeagent_edge.contracts.kernel import AUTH, HOST, ROUTER
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.sdk import Actor, Request, Response, Sdk, UnavailableError, parse_json

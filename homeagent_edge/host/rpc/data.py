@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from homeagent_edge.contracts.kernel import STORE
-from homeagent_edge.contracts.memories import Attachment, Document, TextEvent, Triple
+from homeagent_edge.contracts.memory_records import Attachment, Document, TextEvent, Triple
 from homeagent_edge.sdk import InvalidError, TooLargeError
 
 from ..session import Json, Session, serves, shaped, tidied

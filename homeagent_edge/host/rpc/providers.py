@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from homeagent_edge.contracts.memories import Document
 from homeagent_edge.contracts.memory import MEMORY, Exchange, MemoryProvider
+from homeagent_edge.contracts.memory_records import Document
 from homeagent_edge.contracts.models import MODELS, ChatMessage, Completion, DeltaKind, Prompt
 from homeagent_edge.sdk import NotFoundError, Origin, Role, Tool, Undo, Usage, new_id
 

@@ -66,12 +66,14 @@ class Conditions:
         self._wall.check()
         return self._wall.trusted and self.in_window(condition, self._clock.time())
 
+    def is_unknown(self, condition: Condition) -> bool:
+        device = self._home.get(condition.device)
+        value = device.state.get(condition.property) if device and device.available else None
+        return bool(condition.device) and value is None
+
     def fails(self, condition: Condition) -> bool:
         """Unlike `holds`, this gives a reading that is not known the benefit of the doubt."""
-        device = self._home.get(condition.device)
-        value = device.state.get(condition.property) if device else None
-        unknown = condition.device and (value is None or not (device and device.available))
-        return not (unknown or self.holds(condition))
+        return not (self.is_unknown(condition) or self.holds(condition))
 
     def in_window(self, condition: Condition, moment: float) -> bool:
         """A window that spans midnight belongs to the day on which it begins."""

@@ -13,7 +13,16 @@ from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import APPROVALS, Approval
 from homeagent_edge.contracts.rules import HIDDEN, Definition, Rule
 from homeagent_edge.contracts.visibility import may_see
-from homeagent_edge.sdk import DeniedError, Origin, Reply, Role, Sdk, new_id, parse_value
+from homeagent_edge.sdk import (
+    ConflictError,
+    DeniedError,
+    Origin,
+    Reply,
+    Role,
+    Sdk,
+    new_id,
+    parse_value,
+)
 from homeagent_edge.text import names
 
 from .engine import Engine
@@ -31,6 +40,8 @@ class Editor:
     ) -> Rule | Approval:
         """A new rule, or one in place of `before`. The same rule is never saved twice."""
         _require_control(origin)
+        if before and before.cooldown:
+            raise ConflictError("that rule is a watch: change it through /api/v1/watches")
         validator = Validator(self._sdk, origin)
         definition = validator.definition(_with_hidden_words(given, before, origin))
         if not before and (same := self._same_as(definition, origin)):

@@ -16,7 +16,6 @@ from homeagent_edge.sdk import Actor, ConflictError, Event, HubError, Origin, Sd
 from homeagent_edge.text import names
 from homeagent_edge.text.words import sentence
 
-from .alerts import Alerts
 from .conditions import ALARMS, Conditions
 from .missed import Miss, MissedRuns
 from .resending import Resender
@@ -24,8 +23,9 @@ from .runner import KEPT_RUNS, Firing, Run, Runner
 from .schedule import NOT_YET, Schedule
 from .sun import Sun
 from .triggers import TriggerIndex
-from .undecided import Undecided
+from .unknown_conditions import Undecided
 from .validation import triggers
+from .watch_alerts import Alerts
 from .wording import Wording
 
 MAX_RULES = 5000
@@ -167,11 +167,14 @@ class Engine:
             self.runner.forget(rule)
 
     def _fire(self, rule: Rule, firing: Firing) -> asyncio.Task[None] | None:
-        if self.rules.get(rule.id) is not rule or self._undecided.holds_back(rule, firing):
+        judged = firing.steps is not None
+        if self.rules.get(rule.id) is not rule:
             return None
-        if self.runner.hindrance(rule, firing.chain) or (
-            rule.cooldown and self._alerts.rests(rule)
-        ):
+        if not judged and self._undecided.holds_back(rule, firing):
+            return None
+        if self.runner.hindrance(rule, firing.chain, trial=judged):
+            return None
+        if rule.cooldown and self._alerts.rests(rule):
             return None
         if self._running >= MAX_RUNNING:
             self.runner.record(rule, "problem", note="Too many rules were still running.")
@@ -185,7 +188,7 @@ class Engine:
         try:
             cause = self.runner.cause(rule, firing.chain)
             if rule.cooldown:
-                await self._alerts.wake(rule, firing.value, cause)
+                await self._alerts.wake(rule, firing, cause)
                 self.runner.record(rule, "ran")
             else:
                 await self.runner.run(rule, cause, firing)

@@ -40,7 +40,7 @@ class MissedRuns:
         runner: Runner,
         conditions: Conditions,
         wording: Wording,
-        due_since: Callable[[float], list[Rule]],
+        due_since: Callable[[float], list[tuple[Rule, float]]],
     ) -> None:
         self._due_since = due_since
         self._sdk, self._runner, self._conditions, self._wording = sdk, runner, conditions, wording
@@ -92,8 +92,10 @@ class MissedRuns:
     def _is_superseded(self, step: Step, due: float) -> bool:
         """A freezer that was to come on again since must not be left off. Doors are still shut."""
         return "locked" not in step.set and any(
-            later.device == step.device and not later.shuts and step.device not in rule.may_open
-            for rule in self._due_since(due)
+            later.device == step.device and not (later.shuts or later.for_seconds)
+            for rule, at in self._due_since(due)
+            if step.device not in rule.may_open
+            and all(self._conditions.in_window(one, at) for one in rule.definition.only_if)
             for one in rule.definition.then
             for later in self._expanded(one)
         )

@@ -1,4 +1,4 @@
-"""Puts the rules' parts together."""
+"""Registers the rules as a plugin."""
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.rules import RULES

@@ -60,6 +60,10 @@ class Firing(Struct, frozen=True):
     late: bool = False
     value: Any = None
     """The reading that set it off."""
+    first: bool = False
+    """That reading may be old news, so a watch only tells of it."""
+    steps: tuple[int, ...] | None = None
+    """Set once it has waited for its conditions and they held: the steps that are still wanted."""
 
     def key(self, rule: Rule) -> str:
         """For `Rules.still_wants`. A rule that is used up has no more say."""
@@ -138,7 +142,8 @@ class Runner:
         """With no `firing` someone has asked for it, and hears what it has to say in the reply."""
         work: list[Awaitable[Action | str]] = []
         problems = []
-        for step in rule.definition.then:
+        wanted = firing.steps if firing else None
+        for step in (s for n, s in enumerate(rule.definition.then) if not wanted or n in wanted):
             try:
                 work += [self._attempt(rule, one, cause, firing) for one in self.expanded(step)]
             except HubError as error:

@@ -81,10 +81,10 @@ class Schedule:
             return None
         return self._next(rule, job.data, self._clock.time())
 
-    def due_since(self, moment: float) -> list[Rule]:
-        """Those that have had a time between then and now."""
+    def due_since(self, moment: float) -> list[tuple[Rule, float]]:
+        """Those that have had a time between then and now, with that time."""
         times = ((rule, self._next(rule, Progress(0), moment)) for rule in self._rules.values())
-        return [rule for rule, at in times if at and at <= self._clock.time()]
+        return [(rule, at) for rule, at in times if at and at <= self._clock.time()]
 
     def rename(self, rule: Rule) -> None:
         if rule.id in self._rules:

@@ -48,6 +48,8 @@ class _Listener:
     """The rule was made before the device had reported, so its first word answers that wish."""
     owed: bool = False
     """It was met by replayed state, which runs nothing. The next live value that agrees does."""
+    first: bool = False
+    """The latest value had no live one before it to cross from."""
 
     @property
     def id(self) -> str:
@@ -55,7 +57,11 @@ class _Listener:
 
     @property
     def is_alarm(self) -> bool:
-        return self.trigger.property in ALARMS and self.trigger.equals is True
+        return (
+            self.trigger.property in ALARMS
+            and self.trigger.equals is True
+            and not self.rule.cooldown
+        )
 
     @property
     def counts_from_replay(self) -> bool:
@@ -96,7 +102,7 @@ class TriggerIndex:
             if trigger.device
         ]
         self.last.keep_only(rule.id, {(w.trigger.device, w.trigger.property) for w in watches})
-        known = dict(self.last.of(rule.id))
+        known = {} if rule.cooldown else dict(self.last.of(rule.id))
         for watch in watches:
             self._of_rule.setdefault(rule.id, {})[watch.number] = watch
             self._list_of(watch.trigger).append(watch)
@@ -165,6 +171,7 @@ class TriggerIndex:
         before, was, watch.last = watch.last, watch.met, value
         if value == before and not (watch.owed and live):
             return False
+        watch.first = before is None or watch.owed
         watch.met = watch.tests and passes(watch.trigger, value, self._slack(watch))
         if watch.trigger.for_seconds and not watch.met:
             self._end_wait(watch)
@@ -190,6 +197,8 @@ class TriggerIndex:
         trigger, device = watch.trigger, self._home.get(watch.trigger.device)
         sensed = bool(device and not device.can_set(trigger.property))
         wished = watch.expectant and watch.tests and sensed
+        if watch.rule.cooldown:
+            return True
         return watch.is_alarm or (wished and (trigger.equals is True or trigger.equals is None))
 
     def _remember(self, watch: _Listener) -> None:
@@ -206,7 +215,12 @@ class TriggerIndex:
             if seconds := watch.trigger.for_seconds or watch.trigger.delay_seconds:
                 self._start_wait(watch, Wait(chain, replayed), seconds)
             elif watch.rule.id not in runs:
-                firing = Firing(chain, watch.number if watch.is_held else None, value=watch.last)
+                firing = Firing(
+                    chain,
+                    watch.number if watch.is_held else None,
+                    value=watch.last,
+                    first=watch.first,
+                )
                 runs[watch.rule.id] = self._fire(watch.rule, firing)
             # Only afterwards, so that a run which a power cut interrupts is still owed.
             _after(runs.get(watch.rule.id), partial(self._remember, watch))

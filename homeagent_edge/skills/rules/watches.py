@@ -19,8 +19,8 @@ from homeagent_edge.sdk import (
     new_id,
 )
 
-from .alerts import CHANNEL
 from .engine import Engine
+from .watch_alerts import CHANNEL
 
 ROUTE = "/api/v1/watches"
 MAX_WATCHES = 200

@@ -158,7 +158,8 @@ class Temporary:
 
     def _overrule(self, action: Action, cause: Origin) -> None:
         """An "off" changes nothing that is off for a while, yet it must not then come back on."""
-        if action.status in ("scheduled", "awaiting_approval"):
+        command = Command(action.device, action.set)
+        if action.status in ("scheduled", "awaiting_approval") or not command.shuts:
             return
         for ending in self._store.endings(action.device):
             back, later = ending.actions[0], cause.asked_at > ending.maker.asked_at

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from homeagent_edge.contracts.claim import CLAIM, FIRST_RUN
+from homeagent_edge.contracts.first_owner import CLAIM, FIRST_RUN
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.sdk import (
     ConflictError,

@@ -1,4 +1,4 @@
-"""Puts the routes, the tools and the plugin port together."""
+"""Registers the plugin manager's routes and tools, and opens the plugin port."""
 
 import asyncio
 from pathlib import Path
@@ -7,7 +7,7 @@ from homeagent_edge.host.original.plugin_api import Api
 from homeagent_edge.host.original.plugin_port import PluginPort
 from homeagent_edge.sdk import Plugin, Request, Sdk, Setting
 
-from . import settings, shared
+from . import settings, shared_files
 from .bundled import install_bundled
 from .manager import Manager
 from .tools import add_tools
@@ -32,7 +32,7 @@ class PluginManagerPlugin(Plugin):
 
         sdk.routes.add("GET", "/api/v1/catalogue", catalogue)
         add_tools(sdk, manager)
-        shared.add_route(sdk)
+        shared_files.add_route(sdk)
         port = PluginPort(sdk, Api(sdk, manager, by_owner=False))
         sdk.own(port.close)
         sdk.status.section(lambda: {"port": port.number})

@@ -39,7 +39,7 @@ BODIES = {
     r"POST /api/v1/update": "homeagent_edge.upkeep.update.plugin:_Link",
     r"P\w+ /api/v1/drivers/gpio/devices.*": "device_drivers.gpio.configs:Shape",
     r"P\w+ /api/v1/drivers/serial/devices.*": "device_drivers.serial.configs:SerialConfig",
-    r"P\w+ .*/mqtt_discovery/devices.*": "device_drivers.mqtt_discovery.described:Described",
+    r"P\w+ .*/mqtt_discovery/devices.*": "device_drivers.mqtt_discovery.manual_devices:Described",
     r"P\w+ /api/v1/rules(/{id})?": "homeagent_edge.contracts.rules:Definition",
     r"P\w+ /api/v1/watches.*": "homeagent_edge.skills.rules.watches:Watch",
     r"POST /api/v1/plugins": "homeagent_edge.contracts.packages:InstallRequest",

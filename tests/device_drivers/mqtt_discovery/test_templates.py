@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from device_drivers.mqtt_discovery import announcements, entries, template_sandbox
+from device_drivers.mqtt_discovery import announcements, device_grouping, template_sandbox
 from device_drivers.mqtt_discovery.payload import Payload
 from device_drivers.mqtt_discovery.platforms import PLATFORMS
 from device_drivers.mqtt_discovery.templates import template
@@ -98,7 +98,7 @@ def test_any_announcement_and_message_is_read_or_refused(platform, config, messa
     config = {"stat_t": "s", "cmd_t": "c", "t": "t"} | config
     with contextlib.suppress(InvalidError):
         announcement = announcements.read(f"{platform}/x", json.dumps(config).encode())
-        for entry in entries.gather([announcement])[0]:
+        for entry in device_grouping.gather([announcement])[0]:
             assert entry.info.name
             for entity in entry.entities:
                 for _, read in (*entity.readers, *entity.availability):

@@ -53,15 +53,17 @@ async def test_a_model_is_told_the_news_and_may_act_only_on_an_instruction(start
         assert "35 °C, above 30. Do whatever seems wise." in str(model.requests[-1])
 
 
-async def test_old_news_moves_nothing_until_a_live_report_agrees(home):
+async def test_old_news_moves_nothing(home):
     hub = home.hub
     await hub.api("POST", "/watches", HOT | {"instruction": "turn off the heater"})
     heard = hub.record("agent_output")
     await home.report("sensor", temperature=20)
     await home.report("sensor", temperature=35, live=False)
-    assert (heard, hub.driver.sent) == ([], [])
+    await home.report("sensor", temperature=None)
     await home.report("sensor", temperature=36)
-    assert await eventually(lambda: hub.driver.sent) == [("heater", {"on": False})]
+    [reply] = await replies(heard, 1)
+    assert reply["content"] == "Sensor reports temperature 36 °C, above 30."
+    assert hub.driver.sent == []
 
 
 async def test_a_watch_cannot_unlock(home):
@@ -119,3 +121,7 @@ async def test_watches_that_the_history_plugin_stored_become_rules(home):
     await hub.start()
     assert await hub.api("GET", "/watches") == {"watches": stored}
     assert [rule["id"] for rule in (await hub.api("GET", "/rules"))["rules"]] == ["a", "b", "c"]
+    alerts = hub.record("sensor_alert")
+    await home.report("sensor", temperature=35)
+    assert [event.payload["watch"] for event in await eventually(lambda: alerts)] == ["a"]
+    assert (await hub.request("PUT", "/rules/b", {"then": [{"message": "Cold"}]}))[0] == 409

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from aiohttp import web
+from aiohttp.test_utils import TestServer
 from aiohttp.test_utils import TestServer as Server
 
 from homeagent_edge.sdk import BusyError, NotFoundError, UnavailableError
@@ -138,3 +139,17 @@ async def test_an_owner_pulls_from_the_page_and_memory_starts_to_use_it(mirror, 
     assert (await hub.request("POST", "/downloads", {"names": ["../x"]}))[0] == 404
     member = await hub.add_user("Tom", "member")
     assert (await hub.request("POST", "/downloads", {}, key=member))[0] == 403
+
+
+async def test_a_signed_link_is_followed_as_it_was_given(tmp_path):
+    signed = "/cdn?name=UTF-8%27%27m%2Fm&key=a%7Eb"
+
+    async def serve(request):
+        if request.path != "/cdn":
+            return web.Response(status=302, headers={"Location": signed})
+        return web.Response(body=DATA, status=200 if request.raw_path == signed else 403)
+
+    (site := web.Application()).router.add_get("/{any:.*}", serve)
+    async with TestServer(site) as server:
+        await pull(weights(), tmp_path, str(server.make_url("")), print)
+    assert weights().ready(tmp_path)

@@ -1,4 +1,4 @@
-"""Devices that do not announce themselves, described by an owner in the convention's words."""
+"""MQTT devices that an owner describes by hand, with Home Assistant's discovery options."""
 
 import asyncio
 from collections.abc import Collection, Mapping
@@ -19,7 +19,7 @@ from homeagent_edge.sdk import (
 from .driver import DiscoveryDriver
 
 if TYPE_CHECKING:
-    from .entries import Entry
+    from .device_grouping import Entry
 
 LISTEN_SECONDS = 0.3
 
@@ -30,7 +30,7 @@ class Described(DeviceConfig, frozen=True, kw_only=True):
 
 
 def _entry(key: str, config: Described, *, strict: bool = False) -> "Entry":
-    from .entries import kind_of, merged
+    from .device_grouping import kind_of, merged
     from .options import Options
     from .platforms import build
 

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import ipaddress
 
-from homeagent_edge.contracts.claim import ClaimState
+from homeagent_edge.contracts.first_owner import ClaimState
 from homeagent_edge.contracts.kernel import LoginSession
 from homeagent_edge.sdk import Clock, ConflictError, DeniedError, Origin
 

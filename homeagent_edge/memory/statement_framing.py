@@ -46,13 +46,14 @@ _SECRECY_LAST = re.compile(
 _SECRECY_WITHIN = re.compile(
     rf"(?<!\w){_SECRECY}(?!\w)|\b(?:is|are|stays?) (?:private|confidential|a secret)\b"
     r"|\bonly (?:I|me) (?:should|may|can|must|need)|\bprivate(?:ly)?\W*$"
-    r"|(?:n['\u2019]?t|\bnot|\bnever) (?:want|like|let|need)\b"
-    r".{1,40}\b(?:know|see|hear|read|find)"
+    r"|(?:n['\u2019]?t|\bnot|\bnever) (?:(?:want|like|need) (?:\w+ ){1,4}to|let(?: \w+){1,4})"
+    r" (?:know|see|hear|read|find)\b|\brather (?:\w+ ){1,3}(?:didn['\u2019]?t|not) know\b"
+    r"|(?:n['\u2019]?t|\bnot|\bnever) say (?:anything|a word)\b"
     r"|(?:(?:must|should|can|may|is|are)(?:n?['\u2019]?t|not| not| never)|not (?:supposed|allowed))"
     r"(?: ever| to)? (?:know|find out|hear (?:of|about)"
     r"|be (?:told|shared)|(?:see|read) (?:it|this))"
     r"|\bnot (?:to be (?:shared|told|seen|repeated)|for (?:the )?(?:others|anyone|everyone))"
-    r"|\b(?:hide|keep) (?:it|this|that)(?: \w+)? from\b|\b(?:a|the) surprise\b"
+    r"|\b(?:hide|keep) (?:it|this|that)(?: \w+)? from\b|(?:['\u2019]s|\bis|\bas) a surprise\W*$"
     r"|\(\W*(?:just|only) me"
     r"|\b(?:nobody|no[ -]?one) else\W*$|\bunder (?:your hat|wraps)\b|\bon the quiet\b",
     re.I,

@@ -9,6 +9,7 @@ from homeagent_edge.contracts.rules import Rule
 from homeagent_edge.sdk import HOUSEHOLD, Device, InputChannel, Message, Origin, Reply, Sdk, Value
 
 from .conditions import passes
+from .runner import Firing
 from .validation import triggers
 
 CHANNEL = "sensors"
@@ -27,9 +28,10 @@ class Alerts:
         self._rests_until[rule.id] = now + rule.cooldown
         return False
 
-    async def wake(self, rule: Rule, value: Value, cause: Origin) -> None:
+    async def wake(self, rule: Rule, firing: Firing, cause: Origin) -> None:
         sdk, device = self._sdk, self._sdk.devices.find(rule.definition.when.device)
-        news, instruction = _news(rule, device, value), rule.definition.then[0].prompt.strip()
+        news = _news(rule, device, value := firing.value)
+        instruction = "" if firing.first else rule.definition.then[0].prompt.strip()
         sdk.log.info("%s", news)
         alert = {"watch": rule.id, "device": device.id, "value": value, "text": news}
         sdk.events.publish("sensor_alert", alert)
