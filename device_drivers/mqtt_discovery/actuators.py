@@ -19,6 +19,7 @@ from .entity import (
     words,
 )
 from .options import Options
+from .payload import Payload
 from .simple_platforms import VALUE
 
 _MODES = ("auto", "off", "cool", "heat", "dry", "fan_only")
@@ -27,6 +28,12 @@ _MODES = ("auto", "off", "cool", "heat", "dry", "fan_only")
 def _payload(options: Options, key: str, default: str) -> str:
     """An option that is given as null means that there is no such command."""
     return options.text(key, "" if key in options.values else default)
+
+
+def _field(text: str, key: str) -> str:
+    """A state or a position comes bare, or in a JSON object that may hold both."""
+    body = Payload(text).json
+    return str(body.get(key, "")) if isinstance(body, dict) else text
 
 
 class _Travel:
@@ -38,7 +45,7 @@ class _Travel:
         self._has_position, self._moving = has_position, False
 
     def read(self, text: str) -> State:
-        if (state := self._states.get(text)) is None:
+        if (state := self._states.get(text) or self._states.get(_field(text, "state"))) is None:
             return {"open": None} if text.lower() in UNKNOWN else {}
         halfway = self._moving and state == "stopped" and not self._has_position
         self._moving = state in ("opening", "closing")
@@ -64,6 +71,8 @@ def cover(entity: Entity, options: Options) -> None:
         return {"position": share, "open": None if share is None else share > 0}
 
     def read_position(text: str) -> State:
+        if not (text := _field(text, "position")):
+            return {}
         return {"position": position(text)["position"]} if told else position(text)
 
     told = entity.listen(

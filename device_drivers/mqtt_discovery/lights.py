@@ -39,6 +39,8 @@ class _Lamp:
         self._coolest = options.number(
             "max_kelvin", 1e6 // max(options.number("min_mireds", 153), 1)
         )
+        self.level: Value = 100
+        """The last brightness above zero, for a lamp that is switched on by its brightness."""
         entity.kind = Kind.LIGHT
 
     def offer(self, name: str, reported: bool) -> None:
@@ -57,9 +59,12 @@ class _Lamp:
 
     def brightness_in(self, level: object) -> State:
         share = to_percent(level, 0, self._top)
-        return {"brightness": 1 if share == 0 and number(level) else share}
+        share = 1 if share == 0 and number(level) else share
+        self.level = share or self.level
+        return {"brightness": share}
 
     def brightness_out(self, share: Value) -> int:
+        self.level = share or self.level
         return max(from_percent(share, 0, self._top), 1)
 
     def white_in(self, text: object) -> State:
@@ -138,7 +143,9 @@ def _by_topics(entity: Entity, options: Options, lamp: _Lamp) -> None:
             return [power(off)]
         levels = [send(changes[name]) for name, send in senders.items() if name in changes]
         if order == "brightness" and "brightness" in senders:
-            return levels if "brightness" in changes else [*levels, senders["brightness"](100)]
+            return (
+                levels if "brightness" in changes else [*levels, senders["brightness"](lamp.level)]
+            )
         return [power(on), *levels] if order == "first" else [*levels, power(on)]
 
     entity.write = write

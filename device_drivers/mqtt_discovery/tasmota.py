@@ -51,6 +51,7 @@ class _Config(Struct):
     set_options: dict[str, int] = field(name="so", default_factory=dict)
     channels: int = field(name="lt_st", default=0)
     shutter_options: tuple[int, ...] = field(name="sho", default=())
+    has_fan: int = field(name="if", default=0)
 
     def __post_init__(self) -> None:
         if re.search(r"[+#]", self.command("")):
@@ -114,6 +115,8 @@ def _functions(config: _Config) -> Iterator[Part]:
         if relay not in (_RELAY, _LIGHT):
             continue
         name = config.names[number - 1] if number <= len(config.names) else None
+        if config.has_fan and name in (None, "Tasmota", _device_name(config)):
+            name = "Light"  # the device's own name is the fan's
         options = {
             "name": "" if name == "Tasmota" else name or str(number),
             "command_topic": config.command(f"POWER{number}"),
@@ -127,6 +130,27 @@ def _functions(config: _Config) -> Iterator[Part]:
         yield "light" if is_light else "switch", f"power{number}", options
     for index in range(config.relays.count(_SHUTTER) // 2):
         yield "cover", f"shutter{index + 1}", _shutter(config, index)
+    if config.has_fan:
+        yield "fan", "fan", _fan(config)
+
+
+def _fan(config: _Config) -> dict[str, Any]:
+    """It has speeds from 0 to 3 and no switch, so "on" is the lowest."""
+    command = config.command("FanSpeed")
+    is_on = (
+        "{% if value_json.FanSpeed is defined %}{{ 1 if value_json.FanSpeed else 0 }}{% endif %}"
+    )
+    return {
+        "name": "",
+        "command_topic": command,
+        "payload_off": "0",
+        "payload_on": "1",
+        "state_topic": config.result(),
+        "state_value_template": is_on,
+        "percentage_command_topic": command,
+        "speed_range_max": 3,
+        **_state(config, "percentage_", "FanSpeed"),
+    }
 
 
 def _state(config: _Config, stem: str, key: str) -> dict[str, Any]:

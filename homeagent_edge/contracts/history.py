@@ -58,6 +58,9 @@ class History(Protocol):
     async def summary(self, device: str, name: str, start: float, end: float) -> Summary | None:
         """None if nothing is known of the range."""
 
+    async def used(self, device: str, name: str, start: float, end: float) -> float:
+        """How far a meter rose, through resets and dropouts."""
+
     async def last_change(self, device: str, name: str, to: Reading = None) -> Point | None:
         """The latest change that was seen to happen; given `to`, the latest to that value."""
 

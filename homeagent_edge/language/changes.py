@@ -2,7 +2,7 @@
 
 import colorsys
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,6 +40,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
     look: str = ""
     """A colour as `#rrggbb`, or a white in kelvin."""
     mode: str = ""
+    of_heating: bool = False
+    """Said of "the heating", so a thermostat that also cools must not."""
 
     @property
     def adjusts(self) -> bool:
@@ -130,7 +132,8 @@ def _switch(device: Device, change: Change, names: Names) -> Settings | None:
             return {"on": change.step > 0}
         cools = names.is_a(device, "fan") or names.is_a(device, "cooling")
         return {"on": change.step < 0} if cools else None
-    if change == Change(step=1, size=change.size) and device.state.get("on") is False:
+    just_up = change == Change(step=1, size=change.size, of_heating=change.of_heating)
+    if just_up and device.state.get("on") is False:
         # A heater or a fan on a plug can only be turned up from off.
         return {"on": True} if names.is_a(device, "heating") or names.is_a(device, "fan") else None
     return None if change.adjusts or change.aspect else _power(device, change, names)
@@ -236,12 +239,17 @@ def _cover(device: Device, change: Change, names: Names) -> Settings | None:
     if not (change.amount or change.size or change.further or change.aspect == "tilt"):
         if _can(device, "open"):
             return {"open": opening}
-        return _press(device, opening) if _can(device, "pulse") else {"position": 100 * opening}
+        if _can(device, "pulse"):
+            return _press(device, opening)
+        return {"position" if _can(device, "position") else "tilt": 100 * opening}
     if change.amount and not change.step and change.open is False and change.unit == "level":
         change = Change(amount=Quantity(100 - change.amount.value), aspect=change.aspect)
     elif not change.amount:
         change = Change(step=1 if opening else -1, size=change.size, aspect=change.aspect)
-    return _percent(device, change.aspect or "position", change, floor=0)
+    only_tilts = not (_can(device, "position") or _can(device, "open"))
+    return _percent(
+        device, change.aspect or ("tilt" if only_tilts else "position"), change, floor=0
+    )
 
 
 def _press(device: Device, opening: bool) -> Settings:
@@ -257,44 +265,72 @@ def _climate(device: Device, change: Change, names: Names) -> Settings | None:
         return {"mode": change.mode} if change.mode in modes and not change.amount else None
     if change.aspect not in ("", "temperature") or change.look or change.unit not in _DEGREES:
         return None
-    cools = change.step < 0 or not names.is_a(device, "heating")
-    running = next((m for m in ("cool" if cools else "heat", "auto", "heat") if m in modes), None)
-    start: Settings = {"on": True} if _can(device, "on") or not running else {"mode": running}
+    is_off = device.state.get("mode") == "off" or device.state.get("on") is False
+    cools_instead = change.of_heating and not is_off and device.state.get("mode") == "cool"
+    start = _start(device, change, names, modes)
     if not change.adjusts:
         if change.on:
-            return start if device.state.get("mode") in (None, "off") or "on" in start else {}
+            running = device.state.get("mode") not in (None, "off") and not cools_instead
+            return {} if start and running and "on" not in start else start
         if change.on is None:
             return None
         return {"mode": "off"} if "off" in modes else {"on": False}
     if not _can(device, "target_temperature"):
         return None
-    is_off = device.state.get("mode") == "off" or device.state.get("on") is False
-    wakes = change.on or change.step > 0 or (change.step < 0 and running == "cool")
+    if cools_instead:
+        raise CannotError(f"{device.name} is cooling, not heating. Say its name to adjust it.")
+    cooler = change.step < 0 and change.aspect == "temperature" and not change.of_heating
+    wakes = is_off and (change.on or change.step > 0 or (cooler and "cool" in modes))
+    if wakes and cooler and "heat" in modes and not change.amount:
+        # The target that it shows while off may be the heating's, far below the cooling's.
+        return start
     amount = change.amount and change.amount.of("temperature", names.fahrenheit)
-    target = _degrees(device, replace(change, amount=amount), names.fahrenheit)
-    settings: Settings = {"target_temperature": target}
-    return settings | start if is_off and wakes else settings
+    settings = _degrees(device, replace(change, amount=amount), names.fahrenheit)
+    return settings | start if wakes and start else settings
 
 
-def _degrees(device: Device, change: Change, fahrenheit: bool) -> float:
+def _start(device: Device, change: Change, names: Names, modes: Sequence[str]) -> Settings | None:
+    """What switches a thermostat on. None if it would only do the opposite of what is asked."""
+    if change.of_heating or (change.aspect == "temperature" and change.step):
+        heats = change.of_heating or change.step > 0
+        wanted, opposite = ("heat", "cool") if heats else ("cool", "heat")
+    else:
+        wanted, opposite = "heat" if names.is_a(device, "heating") else "cool", ""
+    if opposite in modes and wanted not in modes:
+        return None
+    mode = next((mode for mode in (wanted, "auto", "heat") if mode in modes), None)
+    if mode is None:
+        return {"on": True}
+    if not _can(device, "on"):
+        return {"mode": mode}
+    keeps_mode = device.state.get("mode") not in ("off", opposite)
+    return {"on": True} if keeps_mode else {"on": True, "mode": mode}
+
+
+def _degrees(device: Device, change: Change, fahrenheit: bool) -> Settings:
     limits = device.properties["target_temperature"]
-    grain = limits.step or 0.5
     if change.amount and not change.step:
         value = change.amount.celsius
         if change.unit == "fahrenheit":
-            value = round(value / grain) * grain
+            value = round(value / limits.step) * limits.step if limits.step else round(value, 2)
         if value != _clamp(device, "target_temperature", value):
             low, high = (
                 degrees(n, fahrenheit) if n is not None else "any"
                 for n in (limits.minimum, limits.maximum)
             )
             raise CannotError(f"{device.name} goes from {low.split()[0]} to {high}.")
-        return value
+        return {"target_temperature": value}
     if (now := _number(device, "target_temperature")) is None:
         raise CannotError(f"I don't know what {device.name} is set to. Say a temperature.")
     size = change.amount.value if change.amount else _DEGREE_STEPS[change.size]
-    size = max(round(size / (1.8 if change.unit == "fahrenheit" else 1) / grain), 1) * grain
-    return _clamp(device, "target_temperature", now + change.step * size)
+    size /= 1.8 if change.unit == "fahrenheit" else 1
+    if limits.step:
+        size = max(round(size / limits.step), 1) * limits.step
+    wanted = round(now + change.step * size, 2)
+    value = _clamp(device, "target_temperature", wanted)
+    if (value - wanted) * change.step > 0:
+        raise CannotError(f"{device.name} is set outside its own limits. Say a temperature.")
+    return {"target_temperature": value} if (value - now) * change.step > 0 else {}
 
 
 def _number(device: Device, name: str) -> float | None:

@@ -10,11 +10,12 @@ from homeagent_edge.sdk import Device, Kind, ToolCall
 from .changes import Change, Settings, settings_for, settings_for_later
 from .clauses import Command
 from .names import Names
-from .resolve import Able, AmbiguousError, CannotError, Selection, fitting, select
+from .resolve import Able, AmbiguousError, CannotError, Selection, fitting, left_out, select
 from .targets import Target
 from .turn import Pending, Topic, Understood
 from .words import listing
 
+_MAX_NAMED = 3
 _HERE = Target(flags=frozenset({"here"}))
 _ASK_FOR = {"color": "Which colour?", "color_temp": "Warmer or cooler?"}
 
@@ -24,6 +25,7 @@ class Resolved(Struct, frozen=True):
 
     settings: dict[str, Settings]
     spared: list[Device]
+    unable: list[Device]
 
 
 def resolve(
@@ -31,9 +33,12 @@ def resolve(
 ) -> Resolved:
     """Raises `AmbiguousError` or `CannotError`. What is for `later` holds in any state."""
     settle = settings_for_later if later else settings_for
+    change = replace(change, of_heating=target.thing == "heating")
     outcomes: dict[str, Settings | CannotError | None] = {}
 
     def able(device: Device) -> bool:
+        if device.id in outcomes:
+            return outcomes[device.id] is not None
         try:
             outcome = settle(device, change, names) if change.is_complete else {}
         except CannotError as reason:
@@ -43,8 +48,8 @@ def resolve(
         return outcome is not None
 
     selection = _select(change, target, names, area, able)
-    # Members that took a group's place have not been looked at yet.
-    devices = [d for d in selection.devices if d.id in outcomes or able(d)]
+    # Members that took a group's place may not be able.
+    devices = [device for device in selection.devices if able(device)]
     if change.step and change.aspect != "temperature" and not (change.on or later):
         # "Brighter" means the lights that are on, if any of them can go further.
         devices = [d for d in devices if d.state.get("on") and outcomes[d.id]] or devices
@@ -54,7 +59,7 @@ def resolve(
             raise outcome
         if outcome is not None:
             settings[device.id] = outcome
-    return Resolved(settings, selection.spared)
+    return Resolved(settings, selection.spared, selection.unable)
 
 
 def _select(
@@ -73,7 +78,7 @@ def _select(
     guarded = [d for d in selection.devices if d.guarded or d.kind is Kind.LOCK]
     if opens and len(guarded) > 1 and not (target.ids or target.has("every")):
         raise AmbiguousError(guarded)
-    return selection
+    return replace(selection, unable=left_out(target, selection.devices, names, able, area))
 
 
 def _is_swept(device: Device, change: Change) -> bool:
@@ -117,6 +122,7 @@ def plan_commands(
     single = tuple(dict.fromkeys(each))
     settings: dict[str, Settings] = {}
     spared: dict[str, str] = {}
+    unable: dict[str, str] = {}
     for index, command in enumerate(single):
         try:
             resolved = resolve(command.change, command.targets[0], names, area, later=later)
@@ -133,6 +139,7 @@ def plan_commands(
             question = _ASK_FOR.get(command.change.aspect, f"To what {command.change.aspect}?")
             return Understood((), question, needs_context, Topic(pending=Pending(single, index)))
         spared |= {device.id: device.name for device in resolved.spared}
+        unable |= {device.id: device.name for device in resolved.unable}
     # A group's command already reaches its members.
     covered = {
         member
@@ -148,11 +155,18 @@ def plan_commands(
     notes = [] if calls or not settings else [_unchanged(single[-1].change, settings, names)]
     if left := [name for id_, name in spared.items() if id_ not in settings]:
         notes.append(f"I left {listing(left)} alone: marked essential.")
+    if unable:
+        notes.append(f"{_a_few(list(unable.values()))} cannot do that.")
     last = single[-1]
     same = all(command.change == last.change for command in single)
     ids = tuple(settings if same else resolved.settings)
     topic = Topic(ids, last.targets[0].thing, last.change, moved=bool(calls))
     return Understood(calls, " ".join(notes), needs_context, topic)
+
+
+def _a_few(names: list[str]) -> str:
+    rest = len(names) - _MAX_NAMED
+    return listing([*names[:_MAX_NAMED], f"{rest} others"] if rest > 1 else names)
 
 
 def _merge(settings: dict[str, Settings], more: dict[str, Settings], names: Names) -> None:

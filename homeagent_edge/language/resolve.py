@@ -40,6 +40,8 @@ class Selection(Struct, frozen=True):
     devices: list[Device]
     spared: list[Device] = []
     """Essential devices that a sweeping request leaves alone."""
+    unable: list[Device] = []
+    """Devices that the words take in, but that cannot do what is asked."""
 
 
 def label(device: Device, among: Iterable[Device]) -> str:
@@ -122,6 +124,22 @@ def select(target: Target, names: Names, able: Able, area: str | None) -> Select
     if not found and not spared:
         raise CannotError("That leaves nothing to change.")
     return Selection(found, spared)
+
+
+def left_out(
+    target: Target, chosen: Sequence[Device], names: Names, able: Able, area: str | None
+) -> list[Device]:
+    """Devices like the chosen ones that `target` would also reach, if they were able."""
+    kinds = {device.kind for device in chosen}
+
+    def alike(device: Device) -> bool:
+        controls = (item.settable and not item.setting for item in device.properties.values())
+        return device.kind in kinds and any(controls)
+
+    try:
+        return [device for device in select(target, names, alike, area).devices if not able(device)]
+    except (AmbiguousError, CannotError):  # the words were for one device, not for all
+        return []
 
 
 def _sweeps(target: Target) -> bool:

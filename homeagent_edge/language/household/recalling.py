@@ -67,8 +67,9 @@ class Series:
             word, extreme = ("highest", high) if wanted == "most" else ("lowest", low)
             when = moment_in_words(extreme.time, self.clock)
             said = f"The {word} {what} was {self._amount(extreme.value)}, {when}."
-        elif self.name in _METERS and low.time <= high.time:
-            said = f"The {what} was {self._amount(high.value - low.value)}, by its meter."
+        elif self.name in _METERS:
+            used = await self.history.used(self.device.id, self.name, period.start, period.end)
+            said = f"The {what} was {self._amount(used)}, by its meter."
         elif low.value == high.value:
             said = f"The {what} was {self._amount(low.value)}."
         else:

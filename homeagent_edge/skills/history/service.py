@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from homeagent_edge.contracts.history import PRESS, Point, Reading, Summary
 
-from . import encoding, statistics
+from . import encoding, meters, statistics
 from .archive import FOREVER, Archive, Found
 from .encoding import Mark, milliseconds
 from .journal import Journal
@@ -58,6 +58,13 @@ class History:
         if name == PRESS and self._journal.find(device, name) and first <= last:
             return Summary((last - first) / 1000, await self._work([found], lambda: _count(marks)))
         return await self._work([found], lambda: statistics.summarise(marks, first, last))
+
+    async def used(self, device: str, name: str, start: float, end: float) -> float:
+        first, last = milliseconds(start), min(milliseconds(end), await self._settled())
+        earlier = max(first - meters.LOOK_BACK, 0)
+        [found] = await self._fetch([(device, name)], earlier, last)
+        marks = _within(found, name, earlier, last)
+        return await self._work([found], lambda: meters.used(marks, first, last))
 
     async def charts(
         self, keys: Sequence[Key], start: float, end: float, steps: int

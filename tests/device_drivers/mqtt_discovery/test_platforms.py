@@ -65,6 +65,16 @@ CASES = {
         [("at", "204")],
     ),
     "valve": ("valve", MAIN, {"open": False}, [("set", "CLOSE")], [("state", "closed")]),
+    "valve that answers in JSON": (
+        "valve", MAIN, {"open": False}, [("set", "CLOSE")], [("state", {"state": "closed"})]
+    ),
+    "valve that gives its position in JSON": (
+        "valve",
+        MAIN | {"reports_position": True},
+        {"position": 40},
+        [("set", "40")],
+        [("state", {"state": "opening"}), ("state", {"state": "open", "position": 40})],
+    ),
     "lock": ("lock", MAIN, {"locked": True}, [("set", "LOCK")], [("state", "LOCKED")]),
     "fan with three speeds": (
         "fan",
@@ -110,6 +120,19 @@ async def test_a_command_is_sent_as_announced_and_confirmed(hub, peer, announce,
         assert (message.topic, message.payload.decode()) == (f"thing/{topic}", payload)
     for topic, payload in answers:
         peer.publish(f"thing/{topic}", payload if isinstance(payload, str) else json.dumps(payload))
+    assert (await command)["status"] == "confirmed"
+
+
+async def test_a_dimmer_that_is_switched_on_by_its_level_keeps_that_level(hub, peer, announce):
+    config = {"bri_cmd_t": "~/dim", "bri_stat_t": "~/level", "on_cmd_type": "brightness"}
+    announce("light/strip", MAIN | config | {"~": "strip", "name": "Strip", "bri_scl": 100})
+    await state_of(hub, "Strip")
+    for level in (20, 0):
+        peer.publish("strip/level", str(level), retain=True)
+        await state_of(hub, "Strip", brightness=level)
+    command = asyncio.create_task(hub.set("Strip", on=True))
+    assert (await peer.take("strip/dim")).payload == b"20"
+    peer.publish("strip/state", "ON")
     assert (await command)["status"] == "confirmed"
 
 

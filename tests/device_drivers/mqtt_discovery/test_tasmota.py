@@ -41,12 +41,28 @@ async def tasmota(broker, state, stat="stat/kettle/RESULT", **changes):
             device.publish(stat, {"Shutter1": {"Position": int(text), "Direction": 0}})
         else:
             state[name] = f"{text},50" if name == "HSBColor" else text
+            if name == "FanSpeed":
+                state[name] = int(text)
             device.publish(stat, json.dumps({name: state[name]}))
 
     device.handler = obey
     device.publish("tele/kettle/LWT", "Online", retain=True)
     device.publish(f"{TOPIC}/config", CONFIG | changes, retain=True)
     return device
+
+
+async def test_a_ceiling_fan_takes_the_name_and_its_lamp_keeps_its_id(hub, broker):
+    lamp = {"rl": [2, 0, 0, 0], "fn": ["Den Fan"]}
+    device = await tasmota(broker, {"POWER": "OFF", "FanSpeed": 0}, **lamp)
+    before = await state_of(hub, "Den Fan", on=False)
+    device.publish(f"{TOPIC}/config", CONFIG | lamp | {"if": 1}, retain=True)
+    assert (await state_of(hub, "Den Fan Light"))["id"] == before["id"]
+    assert (await state_of(hub, "Den Fan"))["kind"] == "fan"
+    assert (await hub.set("Den Fan", speed=100))["status"] == "confirmed"
+    await state_of(hub, "Den Fan", on=True)
+    assert (await hub.set("Den Fan", on=False))["status"] == "confirmed"
+    assert [message.payload for message in device.on("cmnd/kettle/FanSpeed")] == [b"3", b"0"]
+    assert not device.on("cmnd/kettle/POWER1")
 
 
 async def test_a_plug_with_a_meter(hub, broker):
