@@ -1,5 +1,7 @@
 """What was promised is done, or someone is told: through outages, power cuts and wrong clocks."""
 
+import asyncio
+
 import pytest
 
 from homeagent_edge.sdk import Kind, Property
@@ -54,6 +56,29 @@ async def test_an_ending_waits_for_its_device(hub, name, change, ending, power_c
     await hub.wait(5, 1)
     assert hub.sent == [(key, ending)]
     assert (await hub.timers(), await notices(hub)) == ([], [])
+
+
+@pytest.mark.parametrize("lag", [1, 2, 4, 12])
+@pytest.mark.parametrize("again_after", [1, 2, 3, 5])
+@pytest.mark.parametrize("seconds", [1, 20])
+async def test_late_reports_of_one_run_do_not_cancel_the_next_runs_ending(
+    hub, lag, again_after, seconds
+):
+    await hub.report("heater", **OFF)
+    hub.driver.silent.add("heater")
+    requests, due = [], []
+    for tick in range(120):
+        if tick in (0, 2 * again_after):
+            body = {"for_seconds": seconds if tick else 1, "actions": [step("Heater", ON)]}
+            requests.append(asyncio.create_task(hub.api("POST", "/timers", body)))
+            await eventually(lambda: hub.sent[len(due) :])
+        due.extend([tick + 2 * lag] * (len(hub.sent) - len(due)))
+        for when, (key, changes) in zip(due, list(hub.sent), strict=False):
+            if when == tick:
+                await hub.report(key, **changes)
+        await hub.wait(0.5, 0.5)
+    await asyncio.gather(*requests)
+    assert hub.sent[-1] == ("heater", OFF)
 
 
 async def test_a_relock_that_gets_no_answer_is_sent_again(hub):

@@ -33,6 +33,8 @@ AWAKE_SECONDS = 0.05
 """A broker that was heard this recently is written to without a probe first."""
 HOLD_SECONDS = 2.0
 """Less than the hub waits for a device: what it has given up on can no longer be sent."""
+READ_BATCH = 16
+"""A turn of the event loop for each message would cost more than the message, in a flood."""
 MAX_UNSENT_BYTES = 16 * 1024 * 1024
 # paho has no public ping. Leaving a topic that was never joined is as harmless.
 _PROBE_TOPIC = "homeagent/probe"
@@ -163,17 +165,20 @@ class Connection:
             self._watch_writes()
 
     def _read(self) -> None:
-        try:
-            self._paho.loop_read()
-        except Exception as error:  # paho raises all sorts on bytes that are not MQTT
-            self._drop(f"{self._broker} sent something that is not MQTT ({type(error).__name__})")
-        if self._socket is None:
-            return
-        self._heard_at = monotonic()
-        if self._hold_timer:
-            self._release(self._hold_timer)
-        while self._inbox:
-            self._hand_on(self._inbox.pop(0))
+        for _ in range(READ_BATCH):
+            try:
+                self._paho.loop_read()
+            except Exception as error:  # paho raises all sorts on bytes that are not MQTT
+                name = type(error).__name__
+                self._drop(f"{self._broker} sent something that is not MQTT ({name})")
+            if self._socket is None:
+                return
+            self._heard_at = monotonic()
+            if self._hold_timer:
+                self._release(self._hold_timer)
+            if not self._inbox:
+                break
+            self._hand_on(self._inbox.pop())
         decrypted = isinstance(self._socket, ssl.SSLSocket) and self._socket.pending()
         if decrypted and not self._rereading:
             self._rereading = True  # the socket will not signal what has already left it

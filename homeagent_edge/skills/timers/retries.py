@@ -193,7 +193,8 @@ class Retries:
         report = event.payload
         for timer in self._store.overdue(report["device"]) if report["live"] else ():
             wanted, changes = timer.actions[0].set, report["changes"]
-            if timer.id in self._sending:
+            about_to_go = timer.overdue and not (timer.overdue.tries or timer.overdue.late)
+            if timer.id in self._sending or about_to_go:  # the report may be an old one
                 continue
             by_hand = report["cause"] is None and any(
                 name not in AT_REST and report["previous"].get(name) is not None for name in wanted

@@ -15,6 +15,9 @@ from homeagent_edge.sdk import Action, ConflictError, Event, HubError, Origin, S
 from .lateness import AT_REST, SWITCH_ON, touched
 from .store import TimerStore
 
+LATE_ANSWER_SECONDS = 60
+"""For this long, a report may be the answer to a command that went unconfirmed."""
+
 
 class _Begun(Struct, frozen=True):
     ending: Timer
@@ -42,6 +45,8 @@ class Temporary:
         """By action, until it is known whether that failed."""
         self._cut_short: dict[str, _CutShort] = {}
         """The latest for each device."""
+        self._unanswered: dict[str, float] = {}
+        """By device, until when an earlier "off" may still be answered."""
         sdk.events.subscribe("device_state", self._on_state)
         sdk.events.subscribe("approval", self._on_approval)
         sdk.events.subscribe("action", self._on_action)
@@ -123,6 +128,9 @@ class Temporary:
                 and self._store.counts_seconds(ending.id)
             ):
                 continue  # its own command, or the late answer to an earlier one
+            may_be_stale = self._sdk.clock.monotonic() < self._unanswered.get(change["device"], 0)
+            if may_be_stale and not cause and ending.actions[0].shuts:
+                continue  # switching off twice does less harm than never
             for name, back in ending.actions[0].set.items():
                 known = change["previous"].get(name) is not None
                 if known and (change["changes"][name] == back or (cause and name not in AT_REST)):
@@ -139,6 +147,8 @@ class Temporary:
 
     def _on_action(self, event: Event) -> Awaitable[None] | None:
         action = event.payload["action"]
+        if action.status == "unconfirmed" and Command(action.device, action.set).shuts:
+            self._unanswered[action.device] = self._sdk.clock.monotonic() + LATE_ANSWER_SECONDS
         if begun := self._approved.pop(action.id, None):
             return self._take_back(begun) if action.status == "failed" else None
         self._overrule(action, cause := event.payload["cause"])
