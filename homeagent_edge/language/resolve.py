@@ -137,9 +137,18 @@ def left_out(
         return device.kind in kinds and any(controls)
 
     try:
-        return [device for device in select(target, names, alike, area).devices if not able(device)]
-    except (AmbiguousError, CannotError):  # the words were for one device, not for all
-        return []
+        meant: Sequence[Device] = select(target, names, alike, area).devices
+    except AmbiguousError as doubt:
+        meant = doubt.devices if _means_several(target) else ()
+    except CannotError:
+        meant = ()
+    return [device for device in meant if not able(device)]
+
+
+def _means_several(target: Target) -> bool:
+    thing = vocabulary().things.get(target.thing) if target.things else None
+    mass = bool(thing and thing.mass and not (target.name or target.words or target.has("a")))
+    return mass or target.has("plural", "both", "every", "everything", "everywhere")
 
 
 def _sweeps(target: Target) -> bool:
@@ -150,9 +159,7 @@ def _sweeps(target: Target) -> bool:
 
 
 def _narrow(target: Target, found: list[Device], names: Names, area: str | None) -> list[Device]:
-    thing = vocabulary().things.get(target.thing) if target.things else None
-    mass = bool(thing and thing.mass and not (target.name or target.words or target.has("a")))
-    several = mass or target.has("plural", "both", "every", "everything", "everywhere")
+    several = _means_several(target)
     if target.has("here") and not target.places:
         if area is None:
             raise AmbiguousError(found, "Which room are you in?")

@@ -76,6 +76,8 @@ async def test_a_command_to_many_names_those_that_cannot_follow_it(start_hub):
     assert reply.endswith(" Den Radiator cannot do that.")
     assert "Attic" not in reply
     assert talk.state("Hall Radiator")["mode"] == "off"
+    reply = await talk.chat("turn off the heating", area=None)
+    assert reply.endswith(" Attic Radiator and Den Radiator cannot do that.")
 
 
 async def test_a_blind_that_only_tilts_opens_and_closes_by_its_slats(start_hub):
