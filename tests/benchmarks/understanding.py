@@ -88,14 +88,13 @@ async def measure(size, folder):
         language = hub.sdk.services.get(LANGUAGE)
         origin = Origin(HOUSEHOLD, "bench", area="Living Room")
 
-        async def cost(sentence, runs=25, *, new=True):
+        async def cost(sentence, runs=25):
             times = []
             for _ in range(runs):
                 began = time.thread_time()
                 result = await language.understand(sentence, origin)
                 times.append((time.thread_time() - began) * 1000)
-                if new:
-                    forget_sentence()
+                forget_sentence()
             assert isinstance(result, Plan) or sentence not in UNDERSTOOD, sentence
             return round(statistics.median(times), 2)
 
@@ -106,7 +105,6 @@ async def measure(size, folder):
             "first_sentence_ms": first,
             "first_timer_ms": timer,
             "plain_command_ms": each[UNDERSTOOD[0]],
-            "plain_command_again_ms": await cost(UNDERSTOOD[0], new=False),
             "median_ms": statistics.median(each.values()),
             "slowest_ms": max(each.values()),
             "slowest": max(each, key=each.get),
