@@ -17,7 +17,7 @@ HINT = "homeagent"
 
 
 class Hint(Struct, frozen=True, omit_defaults=True):
-    kind: Kind
+    kind: str
     device_class: str = ""
     guarded: bool = False
     property: str = ""

@@ -129,7 +129,7 @@ class _Offer:
             return None
         if device.kind not in (Kind.LIGHT, Kind.FAN):
             return {"platform": "switch"} | self._usual("on")
-        options = {"platform": device.kind.value} | self._usual("on", "state_value_template")
+        options = {"platform": str(device.kind)} | self._usual("on", "state_value_template")
         name, stem = ("speed", "percentage") if device.kind is Kind.FAN else ("brightness",) * 2
         if self._take(name):
             keys = (f"{stem}_{key}" for key in ("command_topic", "state_topic", "value_template"))

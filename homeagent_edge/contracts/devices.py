@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from .gestures import Gesture
 from .identity import Origin
 
 Value = bool | int | float | str | list[Any] | dict[str, Any] | None
@@ -20,6 +21,8 @@ Booleans: `on`, `open`, `locked`, `occupancy`. Percent: `brightness`, `position`
 
 
 class Kind(StrEnum):
+    """The names of the standard kinds. A plugin may declare others."""
+
     LIGHT = "light"
     SWITCH = "switch"
     COVER = "cover"
@@ -28,6 +31,13 @@ class Kind(StrEnum):
     CLIMATE = "climate"
     SENSOR = "sensor"
     BUTTON = "button"
+    MEDIA_PLAYER = "media_player"
+    VACUUM = "vacuum"
+    VALVE = "valve"
+    SIREN = "siren"
+    HUMIDIFIER = "humidifier"
+    WATER_HEATER = "water_heater"
+    ALARM_PANEL = "alarm_panel"
 
 
 class Property(Struct, frozen=True, omit_defaults=True):
@@ -55,7 +65,7 @@ class DeviceInfo(Struct, frozen=True, omit_defaults=True):
     key: str
     """Stable within the driver, through renames. Made of `A-Z a-z 0-9 _ . : -`."""
     name: str
-    kind: Kind
+    kind: str
     address: str
     properties: tuple[Property, ...] = ()
     device_class: str = ""
@@ -67,6 +77,10 @@ class DeviceInfo(Struct, frozen=True, omit_defaults=True):
     """The default until a person says otherwise. Locks and garages are guarded anyway."""
     members: tuple[str, ...] = ()
     """For a group, the keys of every device that a command to it would reach."""
+    actions: tuple[str, ...] = ()
+    """For a remote, every action that it is known to send, in its own words."""
+    gestures: tuple[Gesture, ...] = ()
+    """The hub works these out from `actions`."""
 
 
 class Device(Struct, frozen=True):
@@ -74,7 +88,7 @@ class Device(Struct, frozen=True):
 
     id: str
     name: str
-    kind: Kind
+    kind: str
     area: str | None
     aliases: tuple[str, ...]
     driver: str
@@ -90,6 +104,8 @@ class Device(Struct, frozen=True):
     model: str = ""
     members: tuple[str, ...] = ()
     """For a group, its devices' ids."""
+    gestures: tuple[Gesture, ...] = ()
+    """For a remote, what can be done with it, as far as that is known."""
 
     def can_set(self, name: str) -> bool:
         return name in self.properties and self.properties[name].settable

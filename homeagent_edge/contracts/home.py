@@ -8,7 +8,9 @@ from .devices import Action, Area, Device, DeviceInfo, Kind, State, Status
 from .drivers import Driver, DriverLink
 from .events import Undo
 from .identity import HOUSEHOLD, Actor, Origin
+from .kinds import DeviceKind
 from .services import Service
+from .standard_kinds import STANDARD_KINDS
 
 
 class Use(NamedTuple):
@@ -47,6 +49,13 @@ class Home(Protocol):
     def add_dependents(self, dependents: Dependents) -> Undo:
         """Have these named when a device goes, and moved when it is replaced."""
 
+    def kinds(self) -> list[DeviceKind]: ...
+
+    def kind(self, name: str) -> DeviceKind:
+        """One that nobody has declared has only its name."""
+
+    def declare_kind(self, kind: DeviceKind) -> Undo: ...
+
     def areas(self) -> list[Area]: ...
 
     def area(self, name: str) -> Area | None:
@@ -62,6 +71,12 @@ class Home(Protocol):
 
     def waits(self, device_id: str, changes: State) -> bool:
         """Whether this checked command would wait for a person, unless by a person's own hand."""
+
+    def shuts(self, device_id: str, changes: State) -> bool:
+        """Whether the command only locks, closes or switches off, as its kind has it."""
+
+    def is_safe(self, device_id: str, changes: State) -> bool:
+        """Whether the command would need no approval even if the device were guarded."""
 
     def restoring(self, device_id: str, changes: State) -> dict[str, Any]:
         """What would bring back the present state after this command, as far as that is known."""
@@ -79,8 +94,8 @@ class Home(Protocol):
     ) -> None:
         """Put on record what has become of something scheduled. No reply speaks of it."""
 
-    def wish(self, name: str, changes: State) -> str:
-        """A command in words, as in "turn on Hall Light at 40%"."""
+    def wish(self, device_ids: Sequence[str], changes: State) -> str:
+        """A command in words, as in "turn on Hall Light and Porch Light at 40%"."""
 
     def collect(self, turn: str) -> AbstractContextManager[dict[str, Action]]:
         """Gathers, by id, every action that the turn causes. No hook can reach it."""
@@ -104,7 +119,7 @@ class Home(Protocol):
 HOME = Service[Home]("home")
 
 
-def guarded_by_default(info: DeviceInfo) -> bool:
+def guarded_by_default(info: DeviceInfo, kinds: Iterable[DeviceKind] = STANDARD_KINDS) -> bool:
     """Whether a device waits for a person, as long as nobody has said otherwise."""
-    opener = info.kind is not Kind.SENSOR and info.device_class in ("garage", "gate", "door")
-    return info.guarded or opener or info.kind is Kind.LOCK
+    opener = info.kind != Kind.SENSOR and info.device_class in ("garage", "gate", "door")
+    return info.guarded or opener or any(kind.guarded and kind.name == info.kind for kind in kinds)

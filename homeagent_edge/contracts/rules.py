@@ -17,9 +17,10 @@ from typing import Annotated, Any, Literal, Protocol
 
 from msgspec import Meta, Struct, structs
 
+from .home import Home
 from .identity import Actor, Origin
 from .services import Service
-from .timers import ALARM_LEAD, Command
+from .timers import ALARM_LEAD
 from .visibility import may_see, private_to
 
 RULES_CHANNEL = "rules"
@@ -86,9 +87,8 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     prompt: Annotated[str, Meta(max_length=1000)] = ""
     """Said to the agent in the maker's name."""
 
-    @property
-    def shuts(self) -> bool:
-        return Command(self.device, self.set).shuts and not self.for_seconds
+    def shuts(self, home: Home) -> bool:
+        return home.shuts(self.device, self.set) and not self.for_seconds
 
     @property
     def is_reminder(self) -> bool:

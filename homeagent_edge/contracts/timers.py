@@ -23,6 +23,7 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 from .devices import Action, State
+from .home import Home
 from .identity import Actor, Origin
 from .services import Service
 from .visibility import private_to
@@ -32,7 +33,6 @@ ALARM_LEAD = "This is your "
 """Begins the message of a rule that is a repeating alarm."""
 MISSED_BECAUSE = "the hub was off, or its clock was wrong"
 RESTORED_BECAUSE = "that was in a backup that has been restored"
-_SHUT = {"on": False, "open": False, "locked": True, "position": 0, "mode": "off"}
 MAX_TRIES = 180
 """About a week of retries."""
 
@@ -41,10 +41,8 @@ class Command(Struct, frozen=True, forbid_unknown_fields=True):
     device: str
     set: dict[str, Any]
 
-    @property
-    def shuts(self) -> bool:
-        """It only locks, closes or switches off."""
-        return bool(self.set) and self.set.items() <= _SHUT.items()
+    def shuts(self, home: Home) -> bool:
+        return home.shuts(self.device, self.set)
 
 
 class Overdue(Struct, frozen=True, omit_defaults=True):

@@ -95,7 +95,7 @@ class _Week:
         self, device: Device, name: str, used: list[tuple[float, float]]
     ) -> Iterator[tuple[float, Reading]]:
         resting = name == "locked"
-        if device.kind is Kind.COVER:
+        if device.kind == Kind.COVER:
             used = list(self._spells(((7, 21.5),)))
         elif name != "on":  # doors, locks and motion: somebody comes, and later goes
             used = [(time, time + _VISIT_SECONDS) for spell in used for time in spell]

@@ -12,11 +12,13 @@ from homeagent_edge.contracts.units import in_fahrenheit
 from homeagent_edge.kernel import roles
 from homeagent_edge.kernel.core import Kernel
 from homeagent_edge.sdk import HOUSEHOLD, Action, Actor, Device, HubError, Origin, Sdk, State
+from homeagent_edge.text.words import listed
 
 from . import values, wording
 from .confirmation import AFTERMATH_SECONDS, PendingCommand, ReportTracker
 from .driver_link import Link
-from .guarded_devices import is_safe, needs_approval
+from .guarded_devices import needs_approval
+from .kinds import is_safe
 from .registry import Registry
 
 CONFIRM_SECONDS = 2.8
@@ -60,14 +62,17 @@ class Commands:
     def describe(self, actions: Sequence[Action], to: Actor = HOUSEHOLD) -> str:
         return wording.outcome(
             actions,
+            self._registry.kind_of,
             pin=self._kernel.pin.is_set,
             fahrenheit=in_fahrenheit(self._kernel.settings),
             approver=roles.may_approve(to),
         )
 
-    def wish(self, name: str, changes: State, *, past: bool = False) -> str:
+    def wish(self, device_ids: Sequence[str], changes: State, *, past: bool = False) -> str:
+        names = listed([self._registry.name_of(one) for one in device_ids], most=len(device_ids))
+        kind = self._registry.kind_of(device_ids[0])
         fahrenheit = in_fahrenheit(self._kernel.settings)
-        return wording.request(name, changes, past=past, fahrenheit=fahrenheit)
+        return wording.request(names, kind, changes, past=past, fahrenheit=fahrenheit)
 
     async def run(self, device_id: str, changes: State, origin: Origin) -> Action:
         command = self._command(device_id, changes, origin)
@@ -91,8 +96,8 @@ class Commands:
     def note_unsent(
         self, device_id: str, changes: State, origin: Origin, status: Status, detail: str
     ) -> None:
-        if record := self._registry.records.get(device_id):
-            audit, summary = self._kernel.audit, self.wish(record.device.name, changes)
+        if device_id in self._registry.records:
+            audit, summary = self._kernel.audit, self.wish([device_id], changes)
             audit.note(
                 audit.entry(
                     "action", summary, origin, device_id, status, set=changes, reason=detail
@@ -100,13 +105,22 @@ class Commands:
             )
 
     def checked(self, device_id: str, changes: State) -> dict[str, Any]:
-        return values.checked(self._registry.record(device_id).device, changes)
+        device = self._registry.record(device_id).device
+        return values.checked(device, self._registry.kind_of(device_id), changes)
 
     def waits(self, device_id: str, changes: State) -> bool:
         return self._must_wait(self._registry.record(device_id).device, changes, _NOBODY)
 
+    def shuts(self, device_id: str, changes: State) -> bool:
+        return self._registry.kinds.shuts(self._registry.kind_of(device_id).name, changes)
+
+    def is_safe(self, device_id: str, changes: State) -> bool:
+        device = self._registry.last_known(device_id)
+        return is_safe(self._registry.kind_of(device_id), changes, device.state if device else {})
+
     def restoring(self, device_id: str, changes: State) -> dict[str, Any]:
-        return values.restoring(self._registry.record(device_id).device, changes)
+        device = self._registry.record(device_id).device
+        return values.restoring(device, self._registry.kind_of(device_id), changes)
 
     def withdraw(self, action_id: str) -> bool:
         """Drop an action that is still waiting for approval."""
@@ -121,16 +135,18 @@ class Commands:
 
     def _command(self, device_id: str, changes: State, origin: Origin) -> PendingCommand:
         device = self._registry.record(device_id).device
-        wanted = values.checked(device, changes)
-        summary = self.wish(device.name, wanted)
+        wanted = self.checked(device_id, changes)
+        summary = self.wish([device_id], wanted)
         entry = self._kernel.audit.entry("action", summary, origin, device.id, set=wanted)
         action = Action(entry.id, device.id, device.name, wanted, "unconfirmed")
-        return PendingCommand(device, wanted, origin, entry, action)
+        return PendingCommand(
+            device, self._registry.kind_of(device_id), wanted, origin, entry, action
+        )
 
     def _must_wait(self, device: Device, wanted: State, origin: Origin) -> bool:
         reaches_others = device.members or any(device.properties[name].setting for name in wanted)
         related = self._registry.related(device) if reaches_others else ()
-        return needs_approval(origin, device, wanted, related)
+        return needs_approval(origin, device, self._registry.kind_of(device.id), wanted, related)
 
     def _overtaken(self, command: PendingCommand) -> bool:
         """Local commands do not wait for a slow model, which must then not reverse them."""
@@ -169,7 +185,7 @@ class Commands:
 
     async def _send(self, command: PendingCommand, *, guarded: bool = False) -> Action:
         device = command.device
-        opens = not is_safe(command.changes)  # a lock need not wait for the card
+        opens = not self.is_safe(device.id, command.changes)  # a lock need not wait for the card
         if (guarded or device.guarded) and opens and not self._obstacle(command):
             await self._kernel.audit.commit(structs.replace(command.entry, status="unconfirmed"))
         if obstacle := self._obstacle(command):
@@ -178,7 +194,7 @@ class Commands:
             # "Unlock", then "lock", of the door or of a group with it: the first is off.
             if {held.device.id, *held.device.members} & {device.id, *device.members}:
                 self._kernel.approvals.drop(approval, "replaced")
-        command.entry.detail["undo"] = values.restoring(device, command.changes)
+        command.entry.detail["undo"] = values.restoring(device, command.kind, command.changes)
         if command.entry.detail["undo"] == {"on": False}:  # switching off keeps the new level
             levels = values.present(device, command.changes.keys() - {"on"})
             if levels and all(levels.values()) and not levels.items() <= command.changes.items():
@@ -202,11 +218,11 @@ class Commands:
         return None
 
     async def _transmit(self, command: PendingCommand, *, wait: bool) -> None:
-        driver = self._links[command.device.driver].driver
+        link = self._links[command.device.driver]
         key = self._registry.records[command.device.id].info.key
         try:
             async with self._sdk.clock.timeout(CONFIRM_SECONDS):
-                await contain(driver.send(key, command.changes))
+                await contain(link.send(key, command.changes))
                 if wait:
                     await command.answered.wait()
         except TimeoutError:
@@ -214,7 +230,9 @@ class Commands:
         except HubError as error:
             command.failure = str(error)
         except Exception:
-            self._sdk.log.exception("%s could not send to %s", driver.name, command.device.name)
+            self._sdk.log.exception(
+                "%s could not send to %s", link.driver.name, command.device.name
+            )
             command.failure = "its driver went wrong; see the hub's log"
 
     def _conclude(self, command: PendingCommand, confirmable: bool) -> None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from homeagent_edge.kernel.audit import Audit, AuditEntry
-from homeagent_edge.sdk import Action, Clock, Device, Kind, Origin, State
+from homeagent_edge.sdk import Action, Clock, Device, DeviceKind, Origin, State, Value
 
 from . import values, wording
+from .kinds import Kinds
 from .registry import Record
 
 AFTERMATH_SECONDS = 10
@@ -20,6 +21,7 @@ _MAX_ECHOES = 4096
 @dataclass(eq=False)
 class PendingCommand:
     device: Device
+    kind: DeviceKind
     changes: dict[str, Any]
     origin: Origin
     entry: AuditEntry
@@ -38,13 +40,26 @@ class PendingCommand:
 
     @property
     def slow(self) -> bool:
-        return self.device.kind in (Kind.COVER, Kind.LOCK)
+        return self.kind.slow
+
+    def is_met(self, device: Device, name: str, reported: Value) -> bool:
+        """A vacuum that was sent home may be docked by the time that it reports."""
+        return values.satisfies(device.properties.get(name), self.changes[name], reported) or any(
+            name in verb.ends and verb.ends[name] == reported
+            for verb in self.kind.verbs
+            if verb.set.items() <= self.changes.items()
+        )
 
 
 class ReportTracker:
     def __init__(
-        self, clock: Clock, audit: Audit, publish: Callable[[str, dict[str, object]], None]
+        self,
+        clock: Clock,
+        audit: Audit,
+        kinds: Kinds,
+        publish: Callable[[str, dict[str, object]], None],
     ) -> None:
+        self._kinds = kinds
         self._clock = clock
         self._audit = audit
         self._publish = publish
@@ -107,9 +122,7 @@ class ReportTracker:
             if command.answered.is_set() or not command.awaited:
                 continue
             for name in report.keys() & command.changes.keys():
-                if values.satisfies(
-                    device.properties.get(name), command.changes[name], report[name]
-                ):
+                if command.is_met(device, name, report[name]):
                     command.awaited.discard(name)
                 elif device.can_set(name) and device.properties[name].reported:
                     command.awaited.add(name)
@@ -153,5 +166,5 @@ class ReportTracker:
         if changes := {name: value for name, value in changes.items() if value is not None}:
             if (command := self.latest.get(device.id)) and command.answered.is_set():
                 command.overruled = True
-            summary = wording.request(device.name, changes)
+            summary = wording.request(device.name, self._kinds.get(device.kind), changes)
             self._audit.note(self._audit.entry("outside", summary, None, device.id, set=changes))

@@ -2,13 +2,15 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Protocol
 
 from msgspec import structs
 
-from homeagent_edge.sdk import DeviceInfo, Driver, State
+from homeagent_edge.sdk import DeviceInfo, Driver, Sdk, State
 
+from .adapters.base import Context
+from .adapters.chain import Chain
 from .registry import Record, Registry, device_id
 
 _KEY = re.compile(r"[A-Za-z0-9_.:-]{1,200}")
@@ -21,18 +23,13 @@ class ReportSink(Protocol):
 
 
 class Link:
-    def __init__(
-        self,
-        driver: Driver,
-        registry: Registry,
-        listener: ReportSink,
-        publish: Callable[[str, dict[str, object]], None],
-    ) -> None:
+    def __init__(self, driver: Driver, registry: Registry, listener: ReportSink, sdk: Sdk) -> None:
         self.driver = driver
         self.offline: str | None = None
         self._registry = registry
         self._listener = listener
-        self._publish = publish
+        self._sdk, self._publish = sdk, sdk.events.publish
+        self._chains: dict[str, Chain] = {}
         self._closed = False
         self._records = {
             info.key: registry.put(driver.name, info, available=False, save=False)
@@ -43,6 +40,8 @@ class Link:
 
     def close(self) -> None:
         self._closed = True
+        while self._chains:
+            self._chains.popitem()[1].close()
         while self._records:
             record = self._records.pop(next(iter(self._records)))
             self._listener.failed(record, "its driver has stopped")
@@ -66,11 +65,33 @@ class Link:
             _LOG.warning("%s gave a device the unusable key %r", self.driver.name, device.key)
             return
         self._only_remembered.discard(device.key)
-        record = self._registry.put(self.driver.name, device, self._available(device.key))
+        info = self._adapted(device)
+        record = self._registry.put(self.driver.name, info, self._available(device.key))
         self._records[device.key] = record
         self._refresh(record)
 
+    def _adapted(self, given: DeviceInfo) -> DeviceInfo:
+        key = given.key
+        if chain := self._chains.get(key):
+            if chain.given == given:
+                return chain.info
+            chain.close()
+        context = Context(
+            self._sdk,
+            self.device_id(key),
+            self._records[key].info if key in self._records else None,
+            lambda: self._records[key].state if key in self._records else {},
+            lambda state: self._listener.reported(self._records[key], state, True),
+        )
+        self._chains[key] = Chain(given, context)
+        return self._chains[key].info
+
+    async def send(self, key: str, changes: State) -> None:
+        await self.driver.send(key, self._chains[key].command(changes))
+
     def remove(self, key: str) -> None:
+        if chain := self._chains.pop(key, None):
+            chain.close()
         self._unreachable.discard(key)
         if record := self._records.pop(key, None):
             self._listener.failed(record, "it has been removed")
@@ -81,7 +102,8 @@ class Link:
 
     def report(self, key: str, state: State, *, live: bool = True) -> None:
         if record := self._records.get(key):
-            self._listener.reported(record, state, live)
+            chain = self._chains.get(key)
+            self._listener.reported(record, chain.report(state, live) if chain else state, live)
 
     def press(self, key: str, action: str) -> None:
         if record := self._records.get(key):

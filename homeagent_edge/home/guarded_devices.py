@@ -6,23 +6,18 @@ It judges the final command, however that came about.
 from collections.abc import Sequence
 
 from homeagent_edge.kernel.roles import may_approve
-from homeagent_edge.sdk import DeniedError, Device, Origin, State
+from homeagent_edge.sdk import DeniedError, Device, DeviceKind, Origin, State
 
-# Everything else that a guarded device can be told, raw settings included, might open it.
-_SAFE: State = {"locked": True, "open": False, "position": 0, "on": False, "stop": True}
-
-
-def is_safe(changes: State) -> bool:
-    return all(name in _SAFE and _SAFE[name] == value for name, value in changes.items())
+from .kinds import is_safe
 
 
 def needs_approval(
-    origin: Origin, device: Device, changes: State, related: Sequence[Device]
+    origin: Origin, device: Device, kind: DeviceKind, changes: State, related: Sequence[Device]
 ) -> bool:
     """`related` are a group's members, and the other functions of the same physical device."""
     if not origin.may_act:
         raise DeniedError("this request may not change devices")
-    if is_safe(changes):
+    if is_safe(kind, changes, device.state):
         return False
     raw = any(device.properties[name].setting for name in changes)
     if any(other.guarded and (raw or other.id in device.members) for other in related):

@@ -89,7 +89,7 @@ class Lookup:
         return "\n".join(lines) or "No devices."
 
     def _line(self, device: Device) -> str:
-        traits = [device.device_class or device.kind.value, device.area or "no room"]
+        traits = [device.device_class or device.kind, device.area or "no room"]
         if len(self._named(device.name)) > 1:
             traits.append(f"id {device.id}")
         traits += [f"also {_shown(alias)}" for alias in device.aliases[:3]]
@@ -120,6 +120,7 @@ class Lookup:
             area = self._registry.area(device.area) if device.area else None
             place = (area.name, area.floor or "", *area.aliases) if area else ()
             readings = (item.name for item in device.properties.values() if not item.setting)
-            about = " ".join((*own, *place, device.kind, device.device_class, *readings))
+            nouns = self._registry.kinds.get(device.kind).nouns
+            about = " ".join((*own, *place, device.kind, *nouns, device.device_class, *readings))
             for word in _words(about) - {"on", "the"}:
                 self._by_word.setdefault(word, []).append(device.id)

@@ -11,10 +11,11 @@ from msgspec import UNSET, Struct, UnsetType, structs
 
 from homeagent_edge.contracts.home import guarded_by_default
 from homeagent_edge.contracts.kernel import Store
-from homeagent_edge.sdk import Area, Device, DeviceInfo, NotFoundError, Property, Value
+from homeagent_edge.sdk import Area, Device, DeviceInfo, DeviceKind, NotFoundError, Property, Value
 from homeagent_edge.text import names
 
 from .areas import Areas
+from .kinds import Kinds
 
 MAX_GONE = 2000
 
@@ -54,6 +55,7 @@ class Registry:
         self.revision = 0
         self.records: dict[str, Record] = {}
         self.areas = Areas(store)
+        self.kinds = Kinds(self._changed)
         self._store = store
         self._on_change = on_change
         self._choices: dict[str, UserEdits] = {}
@@ -78,9 +80,16 @@ class Registry:
     def gone(self, device: str) -> Device | None:
         return None if device in self.records else self._gone.get(device)
 
+    def last_known(self, device: str) -> Device | None:
+        return self.records[device].device if device in self.records else self._gone.get(device)
+
     def name_of(self, device: str) -> str:
-        known = self.records[device].device if device in self.records else self._gone.get(device)
+        known = self.last_known(device)
         return known.name if known else "a device that is gone"
+
+    def kind_of(self, device: str) -> DeviceKind:
+        known = self.last_known(device)
+        return self.kinds.get(known.kind if known else "")
 
     async def inherit(self, old: str, new: str) -> None:
         """A replacement gets what people chose for the old device. It never loses a guard."""
@@ -126,6 +135,9 @@ class Registry:
         # A rename keeps the room, unless the new name tells of another.
         area = info.area or self.areas.suggest(info.name) or (record.info.area if record else None)
         info = structs.replace(info, area=area)
+        # Stored with the device, as it is recalled before its plugin has declared its kind.
+        if guarded_by_default(info, self.kinds.all()) and not guarded_by_default(info):
+            info = structs.replace(info, guarded=True)
         # Only a person lifts a guard. A group's members have their own.
         if record and record.info != info and not info.members:
             lifted = guarded_by_default(record.info) and not guarded_by_default(info)
@@ -214,7 +226,7 @@ class Registry:
         device = Device(
             id=device_id(driver, info.key),
             name=names.tidy(info.name) or info.key,
-            kind=info.kind,
+            kind=self.kinds.get(info.kind).name,
             area=self._area_of(info),
             aliases=(),
             driver=driver,
@@ -227,6 +239,7 @@ class Registry:
             device_class=info.device_class,
             model=info.model,
             members=tuple(device_id(driver, key) for key in info.members),
+            gestures=info.gestures,
         )
         choices = self._choices.get(device.id)
         record.device = structs.replace(device, **choices.given()) if choices else device

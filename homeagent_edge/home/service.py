@@ -20,8 +20,9 @@ class Home:
         self._sdk, self._bus = sdk, kernel.bus
         self._links: dict[str, Link] = {}
         self._announcement: asyncio.Task[None] | None = None
-        self._tracker = ReportTracker(sdk.clock, kernel.audit, sdk.events.publish)
         self.registry = Registry(kernel.store, self._announce_change)
+        kinds = self.registry.kinds
+        self._tracker = ReportTracker(sdk.clock, kernel.audit, kinds, sdk.events.publish)
         self.lookup = Lookup(self.registry)
         commands = self._commands = Commands(sdk, kernel, self.registry, self._links, self._tracker)
         self.undoer = Undoer(sdk.clock, kernel.audit, self.registry, commands)
@@ -33,6 +34,7 @@ class Home:
         self.lacks = self.dependencies.lacks
         self.add_dependents = self.dependencies.add
         self.devices = self.registry.devices
+        self.kinds, self.kind, self.declare_kind = kinds.all, kinds.get, kinds.declare
         self.area = self.registry.area
         self.find = self.lookup.find
         self.mentions = self.lookup.mentions
@@ -41,6 +43,8 @@ class Home:
         self.describe = commands.describe
         self.checked = commands.checked
         self.waits = commands.waits
+        self.shuts = commands.shuts
+        self.is_safe = commands.is_safe
         self.restoring = commands.restoring
         self.schedule = commands.schedule
         self.note_unsent = commands.note_unsent
@@ -62,7 +66,7 @@ class Home:
     def connect(self, driver: Driver) -> tuple[Link, Undo]:
         if driver.name in self._links:
             raise ConflictError(f"there is already a driver called {driver.name}")
-        link = Link(driver, self.registry, self._tracker, self._sdk.events.publish)
+        link = Link(driver, self.registry, self._tracker, self._sdk)
         self._links[driver.name] = link
         return link, lambda: self._links.pop(driver.name).close()
 

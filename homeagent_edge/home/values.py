@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from homeagent_edge.sdk import Device, InvalidError, Property, State, Value
+from homeagent_edge.sdk import Device, DeviceKind, InvalidError, Property, State, Value
 from homeagent_edge.sdk.color import is_white
 
 _COLOR = re.compile(r"#[0-9a-fA-F]{6}")
@@ -12,7 +12,7 @@ _MAX_TEXT = 1000
 _ANY_WHITE = range(1000, 20001)
 
 
-def checked(device: Device, changes: State) -> dict[str, Any]:
+def checked(device: Device, kind: DeviceKind, changes: State) -> dict[str, Any]:
     """The command as it will be sent, or an error that says what is wrong with it."""
     wanted = {name: value for name, value in changes.items() if value is not None}
     if not wanted or any(not device.can_set(name) for name in wanted):
@@ -20,6 +20,10 @@ def checked(device: Device, changes: State) -> dict[str, Any]:
     command = {
         name: _value(device, device.properties[name], value) for name, value in wanted.items()
     }
+    momentary = [p.name for p in kind.properties if p.type == "boolean" and not p.reported]
+    for name in ("stop", "pulse", *momentary):
+        if command.get(name) is False:
+            raise InvalidError(f"{name} of {device.name} can only be true")
     for level in ("brightness", "speed"):
         if command.get(level) == 0 and device.can_set("on"):
             if command.get("on"):
@@ -48,8 +52,6 @@ def _cannot(device: Device, unknown: list[str]) -> str:
 def _value(device: Device, item: Property, value: Value) -> Any:
     what = f"{item.name} of {device.name}"
     match item.type:
-        case "boolean" if item.name in ("stop", "pulse") and value is not True:
-            raise InvalidError(f"{what} can only be true")
         case "boolean" if not isinstance(value, bool):
             raise InvalidError(f"{what} must be true or false")
         case "number":
@@ -93,7 +95,7 @@ def satisfies(item: Property | None, wanted: Value, reported: Value) -> bool:
     return wanted == reported
 
 
-def restoring(device: Device, command: State) -> dict[str, Any]:
+def restoring(device: Device, kind: DeviceKind, command: State) -> dict[str, Any]:
     """The command that would bring back the present state, as far as that is known."""
     state = device.state
     switches_on = command.keys() & {"on", "brightness", "speed", "color", "color_temp"}
@@ -101,7 +103,15 @@ def restoring(device: Device, command: State) -> dict[str, Any]:
         return {"on": False}
     if "open" in command and device.can_set("position") and state.get("position") is not None:
         return {"position": state["position"]}
-    return present(device, command)
+    return commanding(kind, present(device, command))
+
+
+def commanding(kind: DeviceKind, state: dict[str, Any]) -> dict[str, Any]:
+    """What leads to this state: a vacuum gets to be docked by being sent home."""
+    for verb in kind.verbs:
+        if verb.ends and verb.ends.items() <= state.items():
+            return {name: state[name] for name in state.keys() - verb.ends.keys()} | verb.set
+    return state
 
 
 def present(device: Device, names: Iterable[str]) -> dict[str, Any]:

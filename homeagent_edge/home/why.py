@@ -47,7 +47,7 @@ class Explainer:
         if to is not None:
             made = [e for e in entries if _result(e, name) == to]
             if not (entry := next((e for e in made if not _was_so_already(e, name)), None)):
-                deed = self._wish(device.name, {name: to}, past=True)
+                deed = self._wish([device.id], {name: to}, past=True)
                 return Explanation(f"I have no record that anyone or anything {deed}.")
             return Explanation(self._told(device, entry, asker), entry)
         # Neither a repeated command nor one that the device ignored is the reason.
@@ -80,13 +80,13 @@ class Explainer:
     def _told(self, device: Device, entry: AuditEntry, asker: Actor) -> str:
         when = moment_in_words(self._clock, entry.time)
         target = self._registry.records.get(entry.device or "")
-        name, changes = (target.device if target else device).name, entry.detail["set"]
-        deed = self._wish(name, changes, past=True)
+        ids, changes = [(target.device if target else device).id], entry.detail["set"]
+        deed = self._wish(ids, changes, past=True)
         if (cause := entry.cause) is None:
             means = "by hand, a remote or another app"
             return sentence(f"something outside the hub {deed} {when}: it was done {means}")
         if entry.status == "unconfirmed":
-            deed = f"tried to {self._wish(name, changes)}"
+            deed = f"tried to {self._wish(ids, changes)}"
         approval = f", approved by {by}" if (by := entry.detail.get("approved_by")) else ""
         return sentence(f"{_subject(cause, asker)} {deed} {when}{_means(cause)}{approval}")
 

@@ -1,9 +1,9 @@
 """Commands and their outcomes in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from homeagent_edge.contracts.units import degrees
-from homeagent_edge.sdk import Action, State, Value
+from homeagent_edge.sdk import Action, DeviceKind, State, Value
 from homeagent_edge.text.words import color_name, listed, sentence
 
 _VERBS: dict[tuple[str, object], tuple[str, str]] = {
@@ -25,6 +25,8 @@ _LEVELS = {
     "color_temp": "{} K",
     "color": "{}",
     "target_temperature": "{}",
+    "target_humidity": "{}% humidity",
+    "volume": "{}% volume",
     "mode": "{} mode",
 }
 
@@ -38,8 +40,23 @@ def _level(name: str, value: Value, fahrenheit: bool) -> str:
     return _LEVELS[name].format(shown) if name in _LEVELS else f"{name.replace('_', ' ')} {shown}"
 
 
-def request(name: str, changes: State, *, past: bool = False, fahrenheit: bool = False) -> str:
+def request(
+    name: str, kind: DeviceKind, changes: State, *, past: bool = False, fahrenheit: bool = False
+) -> str:
     """As in "turn on Hall Light at 40%". It leaves nothing out, since people approve it."""
+    parts, rest = [], dict(changes)
+    for verb in kind.verbs:
+        if (wording := verb.done if past else verb.say[0]) and verb.set.items() <= rest.items():
+            parts.append(wording.replace("{}", name))
+            rest = {key: value for key, value in rest.items() if key not in verb.set}
+    if "play" in rest:
+        parts.append(f"{'started' if past else 'play'} “{str(rest.pop('play'))[:100]}” on {name}")
+    if rest:
+        parts.append(_by_properties("it" if parts else name, rest, past, fahrenheit))
+    return " and ".join(parts)
+
+
+def _by_properties(name: str, changes: State, past: bool, fahrenheit: bool) -> str:
     verbs = {
         key: _VERBS[key, v]
         for key, v in changes.items()
@@ -55,22 +72,33 @@ def request(name: str, changes: State, *, past: bool = False, fahrenheit: bool =
 
 
 def outcome(
-    actions: Sequence[Action], *, pin: bool, fahrenheit: bool, approver: bool = False
+    actions: Sequence[Action],
+    kind_of: Callable[[str], DeviceKind],
+    *,
+    pin: bool,
+    fahrenheit: bool,
+    approver: bool = False,
 ) -> str:
     """What is not confirmed is never put in the past tense. An `approver` may approve it."""
     groups: dict[object, list[Action]] = {}
     for action in actions:
-        alike = action.status, repr(action.set), action.detail, action.started
+        wish = request("", kind_of(action.device), action.set)
+        alike = action.status, wish, repr(action.set), action.detail, action.started
         groups.setdefault(alike, []).append(action)
-    return " ".join(_outcome(group, pin, fahrenheit, approver) for group in groups.values())
+    return " ".join(
+        _outcome(group, kind_of(group[0].device), pin, fahrenheit, approver)
+        for group in groups.values()
+    )
 
 
-def _outcome(alike: Sequence[Action], pin: bool, fahrenheit: bool, approver: bool) -> str:
+def _outcome(
+    alike: Sequence[Action], kind: DeviceKind, pin: bool, fahrenheit: bool, approver: bool
+) -> str:
     action, names = alike[0], listed([action.name for action in alike])
-    wish = request(names, action.set, fahrenheit=fahrenheit)
+    wish = request(names, kind, action.set, fahrenheit=fahrenheit)
     match action.status:
         case "confirmed":
-            return sentence(request(names, action.set, past=True, fahrenheit=fahrenheit))
+            return sentence(request(names, kind, action.set, past=True, fahrenheit=fahrenheit))
         case "failed":
             return sentence(f"I could not {wish}: {action.detail}")
         case "awaiting_approval" if approver:

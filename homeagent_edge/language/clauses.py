@@ -3,10 +3,11 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .changes import Change, paler
+from .changes import Change
 from .effects import Effects, UnplacedError
 from .numbers import Quantity
 from .phrases import NOUNS, Phrase, Phrases, after_articles, at
+from .settings import paler
 from .targets import Target, is_target, parse_targets
 
 _COMPARATIVES = ("brighter", "dimmer", "warmer", "cooler")

@@ -46,7 +46,7 @@ def _alarm(device: Device) -> str | None:
     flags = [name for name in device.properties if _is_flag(device, name)]
     flags = [name for name in flags if not device.properties[name].setting]
     flags.sort(key=lambda name: name in _HOUSEKEEPING)
-    is_detector = device.kind is Kind.SENSOR and flags and flags[0] != "battery_low"
+    is_detector = device.kind == Kind.SENSOR and flags and flags[0] != "battery_low"
     return flags[0] if is_detector else None
 
 

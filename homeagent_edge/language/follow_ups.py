@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from .changes import Change, settings_for
+from .changes import Change
 from .clauses import Command
 from .resolve import CannotError
+from .settings import settings_for
 from .targets import Target
 from .turn import Turn
 

@@ -110,7 +110,7 @@ class Mentioned:
 
 
 def _domain(device: Device) -> str:
-    return "sensor" if device.kind is Kind.BUTTON else device.kind.value
+    return "sensor" if device.kind == Kind.BUTTON else device.kind
 
 
 def _command(intent: str, slots: dict[str, Any], domain: str) -> Command | None:

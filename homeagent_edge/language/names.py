@@ -14,7 +14,7 @@ from .words import BREAKS, split, stem
 _ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
 _SIDES = frozenset({"left", "right"})
 
-_Sort = tuple[Kind, str, frozenset[str], bool, bool]
+_Sort = tuple[str, str, frozenset[str], bool, bool]
 """The arguments of `_things`."""
 
 
@@ -105,7 +105,7 @@ class Names:
                 for word in key:
                     with_word[word].append(id_)
                 self.by_last_word[stem(key[-1])].add(id_)
-                heads.add(head(key, strict=device.kind is Kind.SWITCH))
+                heads.add(head(key, strict=device.kind == Kind.SWITCH))
             mode = device.properties.get("mode")
             cools = bool(mode and "cool" in mode.choices)
             sort = device.kind, device.device_class, frozenset(heads), cools, device.guarded
@@ -191,7 +191,7 @@ def head(key: Words, *, strict: bool = False) -> str:
 
 
 def _things(
-    kind: Kind, device_class: str, heads: frozenset[str], cools: bool, guarded: bool
+    kind: str, device_class: str, heads: frozenset[str], cools: bool, guarded: bool
 ) -> set[str]:
     things = vocabulary().things
     found = {
@@ -205,7 +205,7 @@ def _things(
         found.discard("heating")
     if "boiler" in found:
         found.discard("thermostat")
-    if kind is Kind.CLIMATE and cools:
+    if kind == Kind.CLIMATE and cools:
         found.add("cooling")
-    plain_cover = kind is Kind.COVER and found == {"device"} and not device_class
+    plain_cover = kind == Kind.COVER and found == {"device"} and not device_class
     return found | {"cover"} if plain_cover and not guarded else found

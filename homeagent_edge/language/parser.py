@@ -98,7 +98,7 @@ class Parser:
         names = self._names()
         sentences = []
         for kind, needed, template in _EXAMPLES:
-            fit = (d for d in names.devices.values() if d.kind is kind and needed in d.properties)
+            fit = (d for d in names.devices.values() if d.kind == kind and needed in d.properties)
             if device := next((d for d in fit if not d.essential), None):
                 sentence = template.format(device.name)
                 turn = self._turn(sentence, Origin(HOUSEHOLD, self._sdk.name))

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from homeagent_edge.sdk import Device, Kind, ToolCall
 
-from .changes import Change, Settings, settings_for, settings_for_later
+from .changes import Change, Settings
 from .clauses import Command
 from .names import Names
 from .resolve import Able, AmbiguousError, CannotError, Selection, fitting, left_out, select
+from .settings import settings_for, settings_for_later
 from .targets import Target
 from .turn import Pending, Topic, Understood
 from .words import listing
@@ -75,7 +76,7 @@ def _select(
         return select(target, names, lambda d: _is_swept(d, change) and able(d), area)
     selection = select(target, names, able, area)
     opens = change.locked is False or change.open or change.step > 0
-    guarded = [d for d in selection.devices if d.guarded or d.kind is Kind.LOCK]
+    guarded = [d for d in selection.devices if d.guarded or d.kind == Kind.LOCK]
     if opens and len(guarded) > 1 and not (target.ids or target.has("every")):
         raise AmbiguousError(guarded)
     return replace(selection, unable=left_out(target, selection.devices, names, able, area))
@@ -88,7 +89,7 @@ def _is_swept(device: Device, change: Change) -> bool:
     if change.locked is not None:
         return change.locked
     if change.open is not None:
-        return device.kind is Kind.COVER and not (change.open and device.guarded)
+        return device.kind == Kind.COVER and not (change.open and device.guarded)
     return device.kind in (Kind.LIGHT, Kind.SWITCH, Kind.FAN) and not device.guarded
 
 

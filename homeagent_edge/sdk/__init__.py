@@ -31,6 +31,7 @@ from homeagent_edge.contracts.events import Event, Undo
 from homeagent_edge.contracts.http import Request, Response
 from homeagent_edge.contracts.identity import HOUSEHOLD, Actor, Origin, Role, new_id
 from homeagent_edge.contracts.kernel import Finding, Store
+from homeagent_edge.contracts.kinds import DeviceKind, Verb
 from homeagent_edge.contracts.manifest import Launch, Manifest
 from homeagent_edge.contracts.memory_records import (
     Attachment,
@@ -89,6 +90,7 @@ __all__ = [
     "DeviceConfig",
     "DeviceFactory",
     "DeviceInfo",
+    "DeviceKind",
     "DeviceName",
     "DoctorContext",
     "Document",
@@ -141,6 +143,7 @@ __all__ = [
     "Undo",
     "Usage",
     "Value",
+    "Verb",
     "VetoedError",
     "color",
     "new_id",

@@ -8,6 +8,7 @@ from homeagent_edge.contracts.events import Undo
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.identity import Origin
 from homeagent_edge.contracts.kernel import BUS
+from homeagent_edge.contracts.kinds import DeviceKind
 
 from .api_agent import Channels
 from .api_kernel import Part
@@ -41,6 +42,10 @@ class Devices(Part):
         """Send a command and wait for the device. A guarded one still waits for a person."""
         home = self._use(HOME, "devices.control")
         return await home.set(device_id, changes, self._origin(cause))
+
+    def declare_kind(self, kind: DeviceKind) -> Undo:
+        """Add a kind of device, with its words, its tile and its meaning of "off"."""
+        return self._scope.own(self._use(HOME, "devices.provide").declare_kind(kind))
 
     async def add_driver(self, driver: Driver) -> None:
         """Give the driver its `link`, start it, and list it as a channel."""

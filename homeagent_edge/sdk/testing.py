@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterable
 
-from homeagent_edge.contracts.devices import DeviceInfo, Kind, Property, State
+from homeagent_edge.contracts.devices import DeviceInfo, Property, State
 from homeagent_edge.contracts.drivers import Driver
+from homeagent_edge.contracts.standard_kinds import STANDARD_KINDS
 from homeagent_edge.support.clock import Clock
 
 __all__ = ["FakeClock", "FakeDriver", "fake_device"]
@@ -51,44 +52,11 @@ class FakeClock(Clock):
         self._offset += seconds
 
 
-def _flag(name: str) -> Property:
-    return Property(name, "boolean", settable=True)
-
-
-def _number(name: str, unit: str = "%", low: float = 0, high: float = 100) -> Property:
-    return Property(name, "number", settable=True, unit=unit, minimum=low, maximum=high)
-
-
-_USUAL = {
-    Kind.LIGHT: (
-        _flag("on"),
-        _number("brightness"),
-        _number("color_temp", "K", 2000, 6500),
-        Property("color", "color", settable=True),
-    ),
-    Kind.SWITCH: (_flag("on"),),
-    Kind.COVER: (
-        _flag("open"),
-        _number("position"),
-        Property("stop", "boolean", settable=True, reported=False),
-    ),
-    Kind.LOCK: (_flag("locked"),),
-    Kind.FAN: (_flag("on"), _number("speed")),
-    Kind.CLIMATE: (
-        Property("temperature", "number", unit="°C"),
-        _number("target_temperature", "°C", 5, 35),
-        Property("mode", "choice", settable=True, choices=("off", "heat", "auto")),
-    ),
-    Kind.SENSOR: (
-        Property("temperature", "number", unit="°C"),
-        Property("humidity", "number", unit="%"),
-    ),
-    Kind.BUTTON: (),
-}
+_USUAL = {kind.name: kind.properties for kind in STANDARD_KINDS}
 
 
 def fake_device(
-    name: str, kind: Kind, area: str | None = None, *properties: Property, device_class: str = ""
+    name: str, kind: str, area: str | None = None, *properties: Property, device_class: str = ""
 ) -> DeviceInfo:
     """A device with the given properties, or else those usual for its kind."""
     key = "".join(c if c.isascii() and c.isalnum() else f"_{ord(c):x}_" for c in name)

@@ -174,7 +174,7 @@ def measure_of(question: Question, device: Device) -> str | None:
 def test_of(event: Event, device: Device) -> Test | None:
     question = event.question
     if event.press:
-        pressed = device.kind is Kind.BUTTON or "action" in device.properties
+        pressed = device.kind == Kind.BUTTON or "action" in device.properties
         return {"device": device.id, "press": event.press} if pressed else None
     if question.extreme:
         return None
@@ -186,7 +186,7 @@ def test_of(event: Event, device: Device) -> Test | None:
         properties = question.reading
     elif question.reading not in ((), ("battery",)) and question.reading[0] not in properties:
         return None
-    elif properties[:1] == ("on",) and device.kind is Kind.SENSOR and question.targets[0].name:
+    elif properties[:1] == ("on",) and device.kind == Kind.SENSOR and question.targets[0].name:
         properties = ("alarm",)
     if not (name := facts.holder(device, properties)):
         return None

@@ -49,7 +49,7 @@ def span(clock: Clock, start: str, end: str) -> tuple[float, float]:
 def main_reading(device: Device) -> str | None:
     """What the device is for."""
     names = [name for name, item in device.properties.items() if item.reported and not item.setting]
-    if device.kind is Kind.BUTTON:
+    if device.kind == Kind.BUTTON:
         return PRESS
     return next((name for name in (*_FIRST_CHOICES, *names) if name in names), None)
 

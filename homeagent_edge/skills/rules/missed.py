@@ -84,7 +84,7 @@ class MissedRuns:
         return [
             one
             for one in self._expanded(step)
-            if not one.shuts
+            if not one.shuts(self._home)
             or self._is_superseded(one, due)
             or self._timers.catch_up([Command(one.device, one.set)], due, cause)
         ]
@@ -92,7 +92,7 @@ class MissedRuns:
     def _is_superseded(self, step: Step, due: float) -> bool:
         """A freezer that was to come on again since must not be left off. Doors are still shut."""
         return "locked" not in step.set and any(
-            later.device == step.device and not (later.shuts or later.for_seconds)
+            later.device == step.device and not (later.shuts(self._home) or later.for_seconds)
             for rule, at in self._due_since(due)
             if step.device not in rule.may_open
             and all(self._conditions.in_window(one, at) for one in rule.definition.only_if)

@@ -211,10 +211,10 @@ class Runner:
         if device.id not in rule.may_open:
             for possible in outcomes(device, step) if step.for_seconds else [changes]:
                 if self._home.waits(device.id, self._home.checked(device.id, possible)):
-                    wish = self._home.wish(device.name, possible)
+                    wish = self._home.wish([device.id], possible)
                     raise DeniedError(f"an owner must save this rule again before it may {wish}")
         if firing and firing.late and self._timers.opens(Command(device.id, changes)):
-            raise DeniedError(f"it is too late to {self._home.wish(device.name, changes)}")
+            raise DeniedError(f"it is too late to {self._home.wish([device.id], changes)}")
         if step.for_seconds:
             action = await self._timers.set_for(device.id, changes, step.for_seconds, cause)
         else:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from msgspec import Struct, structs
 
+from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.contracts.rules import Rule
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK, Job
@@ -45,7 +46,7 @@ class Schedule:
         missed: Callable[[Rule, Miss], Awaitable[None]],
     ) -> None:
         self._sdk, self._clock, self._sun = sdk, sdk.clock, sun
-        self._run, self._missed = run, missed
+        self._run, self._missed, self._home = run, missed, sdk.services.get(HOME)
         self._wall, self._scheduler = sdk.services.get(WALL_CLOCK), sdk.services.get(SCHEDULER)
         self._rules: dict[str, Rule] = {}
 
@@ -114,7 +115,7 @@ class Schedule:
         due = None
         if self._wall.trusted:
             now = self._clock.time()
-            shuts = all(step.shuts for step in rule.definition.then)
+            shuts = all(step.shuts(self._home) for step in rule.definition.then)
             limit = now + (_SHUT_REPLAY_SECONDS if shuts else _REPLAY_SECONDS)
             earlier = tuple(at for at in progress.earlier if at <= limit)
             ran = progress.ran if progress.ran <= limit else 0

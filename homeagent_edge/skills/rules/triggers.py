@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.home import HOME, Home
 from homeagent_edge.contracts.rules import Rule, Trigger
 from homeagent_edge.contracts.scheduler import SCHEDULER, Job
 from homeagent_edge.sdk import Event, Origin, Sdk, Value, new_id
@@ -63,10 +63,9 @@ class _Listener:
             and not self.rule.cooldown
         )
 
-    @property
-    def counts_from_replay(self) -> bool:
+    def counts_from_replay(self, home: Home) -> bool:
         """A lock that is found unlocked may never report again, and relocking is safe."""
-        harmless = all(step.shuts or step.message for step in self.rule.definition.then)
+        harmless = all(step.shuts(home) or step.message for step in self.rule.definition.then)
         return bool(self.trigger.for_seconds) and harmless
 
     @property
@@ -178,7 +177,7 @@ class TriggerIndex:
         first_is_news = was is None and (asked or self._is_first_word_news(watch))
         crossed = first_is_news or was is False or watch.owed
         crossed = crossed and (watch.met or not watch.tests)
-        waits = was is not None and watch.counts_from_replay
+        waits = was is not None and watch.counts_from_replay(self._home)
         news = bool(crossed and (live or watch.is_alarm or waits))
         watch.owed = crossed and not news and watch.tests and was is not None
         if not (news or watch.owed) and (watch.met != was or not watch.tests):

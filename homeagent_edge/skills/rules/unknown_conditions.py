@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct, structs
 
+from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import STATUS
 from homeagent_edge.contracts.rules import Rule
 from homeagent_edge.contracts.scheduler import SCHEDULER, Job
@@ -38,6 +39,7 @@ class Undecided:
         still_wants: Callable[[str], bool],
     ) -> None:
         self._sdk, self._rules, self._runner, self._conditions = sdk, rules, runner, conditions
+        self._home = sdk.services.get(HOME)
         self._fire, self._still_wants = fire, still_wants
         self._scheduler, self._status = sdk.services.get(SCHEDULER), sdk.services.get(STATUS)
 
@@ -54,7 +56,9 @@ class Undecided:
     def holds_back(self, rule: Rule, firing: Firing) -> bool:
         """Only a rule that answers an alarm, or that locks, closes or switches off, is kept."""
         steps, only_if = rule.definition.then, rule.definition.only_if
-        if not (self._is_unknown(rule) and (_is_alarm(rule) or any(s.shuts for s in steps))):
+        if not (
+            self._is_unknown(rule) and (_is_alarm(rule) or any(s.shuts(self._home) for s in steps))
+        ):
             return False
         now = self._sdk.clock.time()
         in_time = all(self._conditions.in_window(one, now) for one in only_if)
@@ -94,7 +98,9 @@ class Undecided:
         if not all(map(self._conditions.holds, readings)) or (key and not self._still_wants(key)):
             return
         timely = firing.holds(rule) or self._sdk.clock.time() - waiting.since <= PROMPT_SECONDS
-        steps = tuple(n for n in waiting.steps if n < len(then) and (timely or then[n].shuts))
+        steps = tuple(
+            n for n in waiting.steps if n < len(then) and (timely or then[n].shuts(self._home))
+        )
         if steps != waiting.steps:
             self._report(rule, "did not do all that it should: its condition was known too late")
         if steps:

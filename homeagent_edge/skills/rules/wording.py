@@ -141,11 +141,10 @@ class Wording:
             return "say something private"
         if step.message:
             return f"say {_quoted(step.message)}"
-        devices = listed([self._name(one.device) for one in alike], most=_ALL)
         if step.toggle:
-            return f"toggle {devices}"
+            return f"toggle {self._name(step.device)}"
         lasting = f" for {length_in_words(step.for_seconds)}" if step.for_seconds else ""
-        return self._home.wish(devices, step.set) + lasting
+        return self._home.wish([one.device for one in alike], step.set) + lasting
 
     def _name(self, device_id: str) -> str:
         return self._home.name_of(device_id)

@@ -64,7 +64,7 @@ class SceneService:
 
     def describe(self, scene: Scene) -> str:
         wishes = [
-            self._home.wish(device.name, command.set)
+            self._home.wish([device.id], command.set)
             for command in scene.commands
             if (device := self._home.get(command.device))
         ]

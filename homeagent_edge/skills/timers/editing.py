@@ -111,12 +111,14 @@ class TimerEditor:
                 )
 
     def _shuts_guarded(self, command: Command) -> bool:
-        return command.shuts and reaches_guarded(self._home, command)
+        return command.shuts(self._home) and reaches_guarded(self._home, command)
 
     async def _on_user_removed(self, event: Event) -> None:
         """What puts a device back, or only shuts it, stays: the house may be counting on it."""
         for timer in list(self._store.timers.values()):
-            stays = timer.ending or (timer.actions and all(c.shuts for c in timer.actions))
+            stays = timer.ending or (
+                timer.actions and all(c.shuts(self._home) for c in timer.actions)
+            )
             if timer.maker.actor.id == event.payload["id"] and not stays:
                 self._store.take(timer)
                 self._note_unsent(timer, timer.maker, "whoever set it was removed")

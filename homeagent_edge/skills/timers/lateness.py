@@ -16,6 +16,8 @@ def opens(home: Home, command: Command) -> bool:
     position = device.state.get("position") if device else None
     if changes.get("position", 0) > (position if isinstance(position, int | float) else 0):
         return True
+    if device and home.kind(device.kind).guarded and not home.is_safe(device.id, changes):
+        return True
     try:
         return home.waits(command.device, home.checked(command.device, changes))
     except HubError:  # its device is not there yet, so this is asked again before it is sent

@@ -95,7 +95,7 @@ class Retries:
     def travel_seconds(self, action: Action) -> float:
         """How long a slow device may take before it is told again."""
         device = self._home.get(action.device)
-        return 120 if device and device.kind is Kind.COVER else 15
+        return 120 if device and device.kind == Kind.COVER else 15
 
     def warn(self, timer: Timer, result: Action | str) -> str:
         reason = result if isinstance(result, str) else result.detail or "it has not answered"
@@ -123,7 +123,7 @@ class Retries:
             return "the reason for it has passed"
         if opens(self._home, command):
             return "I open nothing late"
-        stuck = device and device.kind is Kind.COVER and overdue.sends >= MAX_COVER_SENDS
+        stuck = device and device.kind == Kind.COVER and overdue.sends >= MAX_COVER_SENDS
         return "its device never did it" if stuck or overdue.tries >= MAX_TRIES else ""
 
     async def _wait(self, timer: Timer, was: Overdue, result: Action | str, *, sent: bool) -> None:

@@ -58,14 +58,18 @@ class Ringer:
 
     def _may_be_cancelled(self, timer: Timer) -> bool:
         """An ending from a backup, which would switch something on."""
-        return timer.ending and self._store.is_restored(timer) and not timer.actions[0].shuts
+        return (
+            timer.ending
+            and self._store.is_restored(timer)
+            and not timer.actions[0].shuts(self._home)
+        )
 
     def catch_up(self, commands: Sequence[Command], due: float, cause: Origin) -> list[Command]:
         for command in commands:
-            if command.shuts:
+            if command.shuts(self._home):
                 overdue, wait = Overdue(due, late=True), self._notifier.until_settled()
                 self._retries.add(command, cause, overdue, None, wait)
-        return [command for command in commands if not command.shuts]
+        return [command for command in commands if not command.shuts(self._home)]
 
     async def follow_up(
         self, action: Action, cause: Origin, firing: str, held: bool, for_seconds: float
@@ -73,7 +77,7 @@ class Ringer:
         if not needs_retry(action, for_seconds):
             return
         command = Command(action.device, action.set)
-        wanted = held or (command.shuts and not for_seconds)
+        wanted = held or (command.shuts(self._home) and not for_seconds)
         if wanted and not opens(self._home, command):
             overdue = Overdue(self._sdk.clock.time(), firing=firing, tries=1, sends=1)
             like = Timer(new_id(), "action", cause, 0, for_seconds=for_seconds)
@@ -143,7 +147,7 @@ class Ringer:
         """Hand what may be done late to the retries, and return the rest."""
         rest, overdue = [], Overdue(timer.due, late=late)
         for command in timer.actions:
-            safe = timer.ending or (command.shuts and not timer.for_seconds)
+            safe = timer.ending or (command.shuts(self._home) and not timer.for_seconds)
             if safe and not opens(self._home, command):
                 self._retries.add(command, _cause(timer), overdue, timer if timer.ending else None)
             else:

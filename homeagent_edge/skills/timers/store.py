@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
+from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK, Job
 from homeagent_edge.contracts.timers import Timer
 from homeagent_edge.contracts.visibility import may_see
@@ -15,6 +16,7 @@ MAX_TIMERS = 1000
 class TimerStore:
     def __init__(self, sdk: Sdk) -> None:
         self._sdk, self._scheduler = sdk, sdk.services.get(SCHEDULER)
+        self._home = sdk.services.get(HOME)
         self.timers: dict[str, Timer] = {}
         self._by_device: dict[str, dict[str, Timer]] = {}
         """Endings and overdue commands, which later events can make needless."""
@@ -77,7 +79,7 @@ class TimerStore:
             timer = structs.replace(timer, paused_left=None)
         due = timer.due if timer.paused_left is None else None
         local = not (timer.seconds or timer.fixed)
-        owed = timer.ending or bool(timer.overdue and timer.actions[0].shuts)
+        owed = timer.ending or bool(timer.overdue and timer.actions[0].shuts(self._home))
         job = Job(timer.id, timer, due, local, outlives_restore=owed, daily=timer.kind == "timer")
         timer = self._index(self._jobs.put(job, seconds), timer)
         self._announce()

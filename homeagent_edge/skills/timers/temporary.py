@@ -93,12 +93,12 @@ class Temporary:
     def way_back(self, device_id: str, changes: State) -> dict[str, Any]:
         """Empty if it is so already. What is turned on for a while always ends up off."""
         before = self._home.restoring(device_id, changes)
-        for name, rest in AT_REST.items():
+        device = self._home.find(device_id)
+        for name, rest in {**AT_REST, **self._home.kind(device.kind).off}.items():
             if name in changes and changes[name] != rest:
                 return before if len(changes) > 1 and name in before else {name: rest}
         if before:
             return {} if before == changes else before
-        device = self._home.find(device_id)
         if changes.keys() <= AT_REST.keys():
             return {name: not value for name, value in changes.items()}
         if changes.keys() & SWITCH_ON and device.can_set("on"):
@@ -129,7 +129,7 @@ class Temporary:
             ):
                 continue  # its own command, or the late answer to an earlier one
             may_be_stale = self._sdk.clock.monotonic() < self._unanswered.get(change["device"], 0)
-            if may_be_stale and not cause and ending.actions[0].shuts:
+            if may_be_stale and not cause and ending.actions[0].shuts(self._home):
                 continue  # switching off twice does less harm than never
             for name, back in ending.actions[0].set.items():
                 known = change["previous"].get(name) is not None
@@ -147,7 +147,7 @@ class Temporary:
 
     def _on_action(self, event: Event) -> Awaitable[None] | None:
         action = event.payload["action"]
-        if action.status == "unconfirmed" and Command(action.device, action.set).shuts:
+        if action.status == "unconfirmed" and Command(action.device, action.set).shuts(self._home):
             self._unanswered[action.device] = self._sdk.clock.monotonic() + LATE_ANSWER_SECONDS
         if begun := self._approved.pop(action.id, None):
             return self._take_back(begun) if action.status == "failed" else None
@@ -169,12 +169,12 @@ class Temporary:
     def _overrule(self, action: Action, cause: Origin) -> None:
         """An "off" changes nothing that is off for a while, yet it must not then come back on."""
         command = Command(action.device, action.set)
-        if action.status in ("scheduled", "awaiting_approval") or not command.shuts:
+        if action.status in ("scheduled", "awaiting_approval") or not command.shuts(self._home):
             return
         for ending in self._store.endings(action.device):
             back, later = ending.actions[0], cause.asked_at > ending.maker.asked_at
             conflicts = touched(back.set) & touched(action.set)
-            if later and conflicts and not (back.shuts or ending.overdue):
+            if later and conflicts and not (back.shuts(self._home) or ending.overdue):
                 self._cut(ending, cause)
 
     def _cut(self, ending: Timer, cause: Origin | None) -> None:

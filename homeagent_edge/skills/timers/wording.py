@@ -18,9 +18,8 @@ class Wording:
     def wishes(self, commands: Sequence[Command]) -> str:
         alike: dict[str, tuple[Command, list[str]]] = {}
         for command in commands:
-            name = self._home.name_of(command.device)
-            alike.setdefault(repr(command.set), (command, []))[1].append(name)
-        return listed([self._home.wish(listed(names), one.set) for one, names in alike.values()])
+            alike.setdefault(repr(command.set), (command, []))[1].append(command.device)
+        return listed([self._home.wish(ids, one.set) for one, ids in alike.values()])
 
     def title(self, timer: Timer) -> str:
         """As in "the pasta timer" or "the reminder “call the vet”"."""

@@ -12,7 +12,7 @@ import pytest
 
 from device_drivers.zigbee2mqtt.network import Network
 from homeagent_edge.home.values import checked
-from homeagent_edge.sdk import Device
+from homeagent_edge.sdk import Device, DeviceKind
 from tests.support import shared
 
 KINDS = ("light", "switch", "climate", "cover", "lock", "fan")
@@ -124,7 +124,7 @@ def commands():
             device = Device("", "", "", None, (), "", "", True, False, False, {}, properties)
             for name in filter(device.can_set, fields):
                 for value in values_for(definition, fields[name]):
-                    changes = checked(device, {name: value})
+                    changes = checked(device, DeviceKind(device.kind), {name: value})
                     yield definition, entry, properties[next(iter(changes))], changes
 
 

@@ -1,0 +1,1 @@
+"""Models what is hard about devices once, between every driver and the hub."""
