@@ -18,6 +18,7 @@ class Expose(Struct, frozen=True, gc=False):
     access: int = 0
     endpoint: str | None = None
     category: str | None = None
+    description: str | None = None
     unit: str | None = None
     value_on: Scalar = True
     value_off: Scalar = False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from homeagent_edge.sdk import Kind
+from homeagent_edge.sdk import Kind, Property
 
 from .exposes import Expose, settable, word
 from .fields import (
@@ -23,7 +23,7 @@ from .fields import (
 
 Features = Mapping[str, Expose]
 
-COOLING = "occupied_cooling_setpoint"
+_COOLING = "occupied_cooling_setpoint"
 CLOSED_IS_TRUE = {"true": False, "on": False, "false": True, "off": True}
 """For `open`. A contact's `value_on` says one thing on some sensors and the opposite on others."""
 MOTOR_TOLERANCE = 2
@@ -44,6 +44,9 @@ class Function:
     guarded: bool = False
     suffix: str = ""
     """Sets it apart from the device's other functions, in its key and its name."""
+    notes: tuple[Property, ...] = ()
+    """Properties that tell the hub about the device, and have no key on the wire."""
+    actions: tuple[str, ...] = ()
 
     def add(self, new: Field) -> None:
         self.fields[new.property.name] = new
@@ -203,10 +206,13 @@ def _fan(features: Features) -> Iterator[Field]:
 
 def _climate(features: Features) -> Iterator[Field]:
     targets = ("occupied_heating_setpoint", "current_heating_setpoint", "target_temperature")
-    if target := _typed(features, "numeric", *targets, COOLING):
+    heating, cooling = _typed(features, "numeric", *targets), _typed(features, "numeric", _COOLING)
+    if heating and cooling:
+        yield Number("target_low", heating)
+        yield Number("target_high", cooling)
+        yield Number(_COOLING, cooling, setting=True)  # stored rules name it so
+    elif target := heating or cooling:
         yield Number("target_temperature", target)
-    if (cooling := _typed(features, "numeric", COOLING)) and cooling is not target:
-        yield Number(COOLING, cooling, setting=True)
     if reading := _typed(features, "numeric", "local_temperature", "current_temperature"):
         yield Number("temperature", reading, settable=False)
     if mode := _typed(features, "enum", "system_mode"):

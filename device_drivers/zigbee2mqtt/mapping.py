@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from homeagent_edge.sdk import Kind
+from homeagent_edge.sdk import Kind, Property
 
 from .exposes import Expose, published, settable, word
 from .fields import Field, Flag, Number, plain
@@ -15,7 +15,9 @@ _BUTTON = re.compile(r"button|remote|switch|knob|dial|cube|dimmer|fob|scene|door
 _HOUSEHOLD_NAMES = frozenset(
     {"on", "open", "locked", "occupancy", "brightness", "position", "tilt", "speed", "color"}
     | {"color_temp", "target_temperature", "mode", "stop", "pulse", "device"}
+    | {"target_low", "target_high"}
 )
+_IGNORES_TARGET = re.compile(r"`heat` mode[^.]*(continuous|not regulate)")
 _NUMBERS = {"local_temperature": "temperature", "illuminance_lux": "illuminance"}
 _PRESENT = {"none": False, "absence": False, "presence": True, "move": True}
 _ALWAYS_READINGS = ("battery", "battery_low", "temperature", "humidity", "power", "energy")
@@ -52,6 +54,9 @@ def map_definition(exposes: Sequence[Expose], description: str) -> tuple[Functio
     _add_the_rest(functions, exposes)
     for function in functions:
         _classify(function, description)
+        if _heat_ignores_target(function):
+            function.notes = (Property("unregulated_mode", "choice", choices=("heat",)),)
+    functions[0].actions = _actions(exposes)
     # Any relay or setting of such a device might work its door.
     guarded = _OPENS_A_WAY_IN.search(description) or any(
         function.kind is Kind.LOCK or "pulse" in function.fields for function in functions
@@ -61,6 +66,26 @@ def map_definition(exposes: Sequence[Expose], description: str) -> tuple[Functio
         function.guarded = bool(guarded) and can_act
     _tell_apart(functions)
     return tuple(functions)
+
+
+def _actions(exposes: Sequence[Expose]) -> tuple[str, ...]:
+    """Only the key `action` makes a press, and always on the device's first entry."""
+    declared = (one.values for one in _leaves(exposes) if one.property == "action")
+    return tuple(
+        dict.fromkeys(str(v) for values in declared for v in values if v not in ("", None))
+    )
+
+
+def _heat_ignores_target(function: Function) -> bool:
+    """On some radiator valves `heat` opens the valve fully, and `auto` goes by the target."""
+    fields = function.fields
+    if "mode" not in fields or "auto" not in fields["mode"].property.choices:
+        return False
+    says_so = _IGNORES_TARGET.search(fields["mode"].expose.description or "")
+    # Tuya's preset `on` is the same thing as its `heat`, and Eurotronic's `heat` is its boost.
+    forced_on = "preset" in fields and {"on", "auto"} <= set(fields["preset"].property.choices)
+    boosts = "trv_mode" in fields and fields["trv_mode"].expose.values == (1, 2)
+    return bool(says_so or forced_on or boosts)
 
 
 def _add_the_rest(functions: Sequence[Function], exposes: Sequence[Expose]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from homeagent_edge.sdk import DeviceInfo, InvalidError, State, Value
 
 from .fields import Field, Report
-from .functions import COOLING, Function
+from .functions import Function
 
 _PLACES = {"window": r"window|skylight", "door": r"door|\bgate"}
 _MISREAD = re.compile(r"^bridge|[/+#]")
@@ -21,8 +21,6 @@ class Entry:
 
     key: str
     function: Function
-    cooling: bool = False
-    """A thermostat that is set to cool has its target under another key."""
     asked: dict[str, tuple[Value, Value]] | None = None
     """For coarse fields: how the last command will read back, and what it asked for."""
     sent: tuple[str, ...] = ()
@@ -41,24 +39,13 @@ class Entry:
             for name in state.keys() & self.asked.keys():
                 if state[name] == self.asked[name][0]:
                     state[name] = self.asked[name][1]
-        if COOLING in fields:
-            self._follow_mode(state)
         return state
-
-    def _follow_mode(self, state: dict[str, Value]) -> None:
-        if "mode" in state and self.cooling != (state["mode"] == "cool"):
-            self.cooling = not self.cooling
-            state.setdefault("target_temperature", None)
-        if self.cooling and COOLING in state:
-            state["target_temperature"] = state[COOLING]
-        elif self.cooling and state.get("target_temperature") is not None:
-            del state["target_temperature"]
 
     def encode(self, changes: State) -> dict[str, Any]:
         payload: dict[str, Any] = {}
         asked = {}
         for name, value in self._with_power(changes).items():
-            field = self._field(name, changes)
+            field = self._field(name)
             part = field.write(value)
             if any(payload.get(key, wire) != wire for key, wire in part.items()):
                 raise InvalidError(f"{name} contradicts the rest of the command")
@@ -76,11 +63,8 @@ class Entry:
             return {"on": True, **changes}
         return changes
 
-    def _field(self, name: str, changes: State) -> Field:
+    def _field(self, name: str) -> Field:
         fields = self.function.fields
-        cooling = changes["mode"] == "cool" if "mode" in changes else self.cooling
-        if name == "target_temperature" and cooling and COOLING in fields:
-            name = COOLING
         if name not in fields or not fields[name].property.settable:
             raise InvalidError(f"{name} cannot be set")
         return fields[name]
@@ -129,11 +113,12 @@ class Node:
                 f"{self.name} {function.suffix.replace('_', ' ')}".strip(),
                 function.kind,
                 self.address,
-                tuple(field.property for field in function.fields.values()),
+                (*(field.property for field in function.fields.values()), *function.notes),
                 self._device_class(function),
                 self.model,
                 guarded=function.guarded,
                 members=self.members,
+                actions=function.actions,
             )
 
     def _device_class(self, function: Function) -> str:

@@ -13,7 +13,8 @@ SETTLE_SECONDS = 1
 ANSWER_SECONDS = 5
 _ASKED = (
     *("on", "locked", "position", "open", "target_temperature", "brightness", "speed", "mode"),
-    *("color_temp", "color", "tilt", "temperature", "humidity", "occupancy", "power"),
+    *("target_low", "target_high", "color_temp", "color", "tilt", "temperature", "humidity"),
+    *("occupancy", "power"),
 )
 
 

@@ -49,7 +49,7 @@ async def test_each_function_is_an_entry_in_household_terms(bridge, connect):
         True,
         "Kitchen",
     )
-    assert not home.device("Radiator").can_set("on")
+    assert home.state("Radiator")["on"] is None  # its window detection is no power switch
     assert (home.device("Plug").can_set("locked"), home.state("Plug")["child_lock"]) == (
         False,
         True,
