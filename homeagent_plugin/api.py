@@ -362,13 +362,37 @@ class DevicesCalls(Group, name="devices"):
     def set(self, device: str, changes: Json) -> Json:
         """Command it and wait; gives the action."""
 
+    @call("devices.declare_kind", "devices.provide")
+    def declare_kind(self, kind: Json) -> None:
+        """Add a kind of device, with its words and its tile."""
+
     @call("devices.provide", "devices.provide")
     def provide(self, devices: Records, fn: Function) -> Cancel:
         """Add `{key, name, kind, address, properties}` devices; `fn(key, changes)` sends to one."""
 
     @call("devices.report", "devices.provide")
-    def report(self, key: str, state: Json) -> None:
-        """Tell what a provided device said."""
+    def report(self, key: str, state: Json, replayed: bool = False) -> None:
+        """Tell what a provided device said. What is `replayed` is old, and runs no rule."""
+
+    @call("devices.press", "devices.provide")
+    def press(self, key: str, action: str) -> None:
+        """Tell of a momentary event, such as `single` or `double`."""
+
+    @call("devices.set_available", "devices.provide")
+    def set_available(self, key: str, available: bool) -> None:
+        """Tell whether a device is in reach."""
+
+    @call("devices.set_offline", "devices.provide")
+    def set_offline(self, reason: str = "") -> None:
+        """Put all its devices out of reach, until it is called with no reason."""
+
+    @call("devices.fail", "devices.provide")
+    def fail(self, key: str, reason: str) -> None:
+        """Tell that the command under way went wrong."""
+
+    @call("devices.remove", "devices.provide")
+    def remove(self, key: str) -> None:
+        """Take one device away."""
 
 
 class MemoryCalls(Group, name="memory"):

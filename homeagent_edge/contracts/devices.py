@@ -16,8 +16,10 @@ State = Mapping[str, Value]
 Booleans: `on`, `open`, `locked`, `occupancy`. Percent: `brightness`, `position` (100 is open),
 `tilt`, `speed`, `humidity`, `battery`. `color_temp` is kelvin and `color` is `#rrggbb`.
 `temperature` and `target_temperature` are Celsius; `mode` is a thermostat's. Set to true,
-`stop` halts a cover and `pulse` presses an opener's button.
+`stop` halts a cover and `pulse` presses an opener's button. A command to a light that dims may
+have a `transition`, in seconds.
 """
+MAX_FADE_SECONDS = 7200
 
 
 class Kind(StrEnum):

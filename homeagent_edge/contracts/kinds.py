@@ -24,6 +24,8 @@ class Verb(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The first wording in the past tense, as in "sent {} home"."""
     ends: Values = {}
     """Where the device comes to rest afterwards. That confirms the command too."""
+    changes: Word | None = None
+    """For a command that is never reported, a property whose change confirms it."""
     button: Word | None = None
     """Its label on the tile. Without one, it has no button."""
     icon: Word | None = None
@@ -45,13 +47,24 @@ class DeviceKind(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     """What "stop" sends. It needs no approval, and is still sent when it is late."""
     verbs: Annotated[tuple[Verb, ...], Meta(max_length=40)] = ()
     states: Annotated[dict[Word, Values], Meta(max_length=60)] = {}
-    """What a device can be said to be, in questions and rules, and the value that makes it so."""
+    """What a device can be said to be, in questions and rules, and the value that makes it so.
+
+    The value is a flag, a choice, or a list of choices.
+    """
     level: str = ""
     """The number that "up", "down" and "set it to 40" change."""
+    more: Words = ()
+    """Words that raise its level, such as "louder"."""
+    less: Words = ()
+    apart: Words = ()
+    """Classes that go by their own name alone: "the humidifier" is never a dehumidifier."""
     shown: Words = ()
     """The properties that its tile tells."""
     scene: Words = ()
-    """The properties that a scene keeps. Of "position|open", it keeps the first that is known."""
+    """The properties that a scene keeps. Of "position|open", it keeps the first that is known.
+
+    Without it, a scene keeps all that can be set.
+    """
     in_scenes: bool = False
     """A scene of its room takes it in without its being named."""
     in_everything: bool = False

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from homeagent_edge.sdk import Plugin, Sdk
 
+from .appliances import play_appliances
 from .pins_and_serial import play_workbench
 from .seed_history import invent_a_past
 from .seed_memories import tell_memories
@@ -14,6 +15,7 @@ from .zigbee_bridge import play_zigbee
 PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
     play_zigbee,
     play_workbench,
+    play_appliances,
     arrange_rooms,
     invent_a_past,
     tell_memories,

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import structs
@@ -17,6 +18,7 @@ from homeagent_edge.text.words import listed
 from . import values, wording
 from .confirmation import AFTERMATH_SECONDS, PendingCommand, ReportTracker
 from .driver_link import Link
+from .fades import Fader
 from .guarded_devices import needs_approval
 from .kinds import is_safe
 from .registry import Registry
@@ -47,6 +49,7 @@ class Commands:
         self._registry = registry
         self._links = links
         self._tracker = tracker
+        self.fader = Fader(sdk, kernel, self.run, self.wish)
         self._ledgers: dict[str, dict[str, Action]] = {}
         self._held: dict[str, PendingCommand] = {}
         """Those that wait for a person, by the approval's id."""
@@ -112,11 +115,14 @@ class Commands:
         return self._must_wait(self._registry.record(device_id).device, changes, _NOBODY)
 
     def shuts(self, device_id: str, changes: State) -> bool:
-        return self._registry.kinds.shuts(self._registry.kind_of(device_id).name, changes)
+        return self._registry.kinds.shuts(
+            self._registry.kind_of(device_id).name, values.lasting(changes)
+        )
 
     def is_safe(self, device_id: str, changes: State) -> bool:
         device = self._registry.last_known(device_id)
-        return is_safe(self._registry.kind_of(device_id), changes, device.state if device else {})
+        kind, state = self._registry.kind_of(device_id), device.state if device else {}
+        return is_safe(kind, values.lasting(changes), state)
 
     def restoring(self, device_id: str, changes: State) -> dict[str, Any]:
         device = self._registry.record(device_id).device
@@ -144,6 +150,7 @@ class Commands:
         )
 
     def _must_wait(self, device: Device, wanted: State, origin: Origin) -> bool:
+        wanted = values.lasting(wanted)
         reaches_others = device.members or any(device.properties[name].setting for name in wanted)
         related = self._registry.related(device) if reaches_others else ()
         return needs_approval(origin, device, self._registry.kind_of(device.id), wanted, related)
@@ -211,7 +218,7 @@ class Commands:
 
     def _obstacle(self, command: PendingCommand) -> str | None:
         record = self._registry.records.get(command.device.id)
-        if record is None or not all(map(record.device.can_set, command.changes)):
+        if record is None or not all(map(record.device.can_set, values.lasting(command.changes))):
             return "it has been removed"
         if not record.device.available:
             return self._links[record.device.driver].offline or "it is unavailable"
@@ -222,8 +229,8 @@ class Commands:
         key = self._registry.records[command.device.id].info.key
         try:
             async with self._sdk.clock.timeout(CONFIRM_SECONDS):
-                await contain(link.send(key, command.changes))
-                if wait:
+                await contain(self.fader.send(command, partial(link.send, key)))
+                if wait and not command.fade_seconds:
                     await command.answered.wait()
         except TimeoutError:
             pass  # it may still have got there, so this is unconfirmed and not failed
@@ -250,6 +257,7 @@ class Commands:
 
     async def _keep_listening(self, command: PendingCommand) -> None:
         limit = command.sent_at + (SLOW_SECONDS if command.slow else AFTERMATH_SECONDS)
+        limit += command.fade_seconds
         with contextlib.suppress(TimeoutError):
             async with self._sdk.clock.timeout(limit - self._sdk.clock.monotonic()):
                 await command.answered.wait()
@@ -260,7 +268,8 @@ class Commands:
             self._settle(command, "confirmed")
         elif command.slow:
             self._settle(command, "unconfirmed")
-        if command.slow and not command.superseded:
+        faded = command.fade_seconds and command.action.status == "confirmed"
+        if command.slow and not (command.superseded or command.overruled or faded):
             self._follow_up(command)
         if command.device.guarded:
             await self._kernel.audit.commit(command.entry)

@@ -35,12 +35,22 @@ class PendingCommand:
     overruled: bool = False
     """Someone has since changed the device outside the hub, so it explains nothing more."""
     sent_at: float = 0
+    fade_seconds: float = 0
+    """How long the hub will be sending it in steps."""
     ending: "PendingCommand | None" = None
     """What is scheduled to change it back, if a person approves this."""
 
     @property
     def slow(self) -> bool:
-        return self.kind.slow
+        return self.kind.slow or bool(self.fade_seconds)
+
+    @property
+    def witnesses(self) -> set[str]:
+        """Properties whose change confirms it, as a new title does a skipped track."""
+        verbs = (verb for verb in self.kind.verbs if verb.set == self.changes)
+        return {
+            verb.changes for verb in verbs if verb.changes and self.device.state.get(verb.changes)
+        }
 
     def is_met(self, device: Device, name: str, reported: Value) -> bool:
         """A vacuum that was sent home may be docked by the time that it reports."""
@@ -71,7 +81,10 @@ class ReportTracker:
     def expect(self, command: PendingCommand) -> None:
         """Call just before sending: only what the device says from now on can confirm."""
         device = command.device
-        command.awaited = {name for name in command.changes if device.properties[name].reported}
+        command.awaited = {
+            name for name in values.lasting(command.changes) if device.properties[name].reported
+        }
+        command.awaited = command.awaited or command.witnesses
         command.sent_at = self._clock.monotonic()
         waiting = self._waiting.setdefault(device.id, [])
         for earlier in waiting:
@@ -121,6 +134,9 @@ class ReportTracker:
         for command in self._waiting.get(device.id, ()):
             if command.answered.is_set() or not command.awaited:
                 continue
+            for name in command.awaited & report.keys() - command.changes.keys():
+                if report[name] != device.state.get(name):
+                    command.awaited.discard(name)
             for name in report.keys() & command.changes.keys():
                 if command.is_met(device, name, report[name]):
                     command.awaited.discard(name)
@@ -141,7 +157,7 @@ class ReportTracker:
         for command in echoes or ():
             if all(
                 values.satisfies(device.properties.get(name), wanted, report.get(name))
-                for name, wanted in command.changes.items()
+                for name, wanted in values.lasting(command.changes).items()
             ):
                 self._echoes[device.id].remove(command)
                 return command

@@ -76,8 +76,10 @@ def _check(kind: DeviceKind) -> None:
         if declared[name].type == "choice" and value not in declared[name].choices:
             raise InvalidError(f"the kind {kind.name} sets {name} to {value}, which is no choice")
     for word, state in kind.states.items():
-        if len(state) != 1 or not isinstance(next(iter(state.values())), bool | str):
+        if len(state) != 1 or not isinstance(next(iter(state.values())), bool | str | list):
             raise InvalidError(f"the state “{word}” must give one property a flag or a choice")
+    if len(kind.on) > 1:
+        raise InvalidError(f"on of the kind {kind.name} must set just one property")
     for verb in kind.verbs:
         _check_verb(verb)
 

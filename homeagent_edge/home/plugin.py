@@ -7,7 +7,7 @@ from homeagent_edge.sdk import Event, Plugin, Reply, Sdk
 
 from .routes import HomeRoutes
 from .service import Home
-from .tools import device_tools
+from .tools import device_tools, set_parameters, set_tool
 
 
 class HomePlugin(Plugin):
@@ -15,10 +15,21 @@ class HomePlugin(Plugin):
         kernel, agent = sdk.services.get(KERNEL), sdk.services.get(AGENT)
         home = self._home = Home(sdk, kernel)
         await home.registry.load()
+        await home.fader.open()
         sdk.services.provide(HOME, home)
         HomeRoutes(sdk, home, kernel.audit)
         for tool in device_tools(home):
             sdk.tools.add(tool)
+        parameters = set_parameters(home)
+        withdraw = sdk.tools.add(set_tool(home, parameters))
+
+        def follow_kinds(event: Event) -> None:
+            nonlocal parameters, withdraw
+            if (now := set_parameters(home)) != parameters:
+                withdraw()
+                parameters, withdraw = now, sdk.tools.add(set_tool(home, now))
+
+        sdk.events.subscribe("devices_changed", follow_kinds)
 
         async def tell(event: Event) -> None:
             cause, text, action = (event.payload[key] for key in ("cause", "text", "action"))

@@ -51,7 +51,9 @@ class HomeRoutes:
         add("DELETE", "/api/v1/areas/{name}", self.remove_area, role=Role.MEMBER)
 
     async def devices(self, request: Request) -> object:
-        return {"devices": self._home.devices()}
+        devices = self._home.devices()
+        in_use = {device.kind for device in devices}
+        return {"devices": devices, "kinds": [k for k in self._home.kinds() if k.name in in_use]}
 
     async def device(self, request: Request) -> object:
         return self._registry.record(request.params["id"]).device

@@ -49,6 +49,7 @@ class Home:
         self.schedule = commands.schedule
         self.note_unsent = commands.note_unsent
         self.wish = commands.wish
+        self.fader = commands.fader
         self.withdraw_all = commands.withdraw_all
         self.on_undo = self.undoer.remember
 

@@ -4,33 +4,35 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from homeagent_edge.sdk import Origin, Role, Tool, typed_tool
+from homeagent_edge.sdk import Origin, Property, Role, Tool, typed_tool
 from homeagent_edge.sdk.typed_tools import NoArguments
 
 from .service import Home
 
-_FLAG = {"type": "boolean"}
-_PERCENT = {"type": "number", "description": "percent"}
-# Written out, since it also takes whatever other properties a device has.
-_SET_PARAMETERS = {
-    "type": "object",
-    "properties": {
-        "device": {"type": "string", "description": "name or id"},
-        "on": _FLAG,
-        "brightness": _PERCENT,
-        "color": {"type": "string", "description": "#rrggbb"},
-        "color_temp": {"type": "number", "description": "kelvin"},
-        "open": _FLAG,
-        "position": _PERCENT,
-        "stop": _FLAG,
-        "locked": _FLAG,
-        "pulse": {"type": "boolean", "description": "press an opener"},
-        "speed": _PERCENT,
-        "target_temperature": {"type": "number", "description": "Celsius"},
-        "mode": {"type": "string"},
-    },
-    "required": ["device"],
-}
+_JSON_TYPES = {"boolean": "boolean", "number": "number", "json": "object"}
+_UNITS = {"%": "percent", "K": "kelvin", "°C": "Celsius"}
+
+
+def set_parameters(home: Home) -> dict[str, Any]:
+    """What the kinds in this home take. A device's other properties are let through too."""
+    properties: dict[str, Any] = {"device": {"type": "string", "description": "name or id"}}
+    in_use = {device.kind for device in home.devices()}
+    for kind in home.kinds():
+        for item in kind.properties if kind.name in in_use else ():
+            if item.settable:
+                properties.setdefault(item.name, _schema(item))
+    if any(device.can_set("pulse") for device in home.devices()):
+        properties["pulse"] = {"type": "boolean", "description": "press an opener"}
+    if "brightness" in properties:
+        properties["transition"] = {"type": "number", "description": "seconds of fade"}
+    return {"type": "object", "properties": properties, "required": ["device"]}
+
+
+def _schema(item: Property) -> dict[str, str]:
+    about = "#rrggbb" if item.type == "color" else _UNITS.get(item.unit, item.unit)
+    about = about or ", ".join(item.choices)
+    schema = {"type": _JSON_TYPES.get(item.type, "string")}
+    return schema | {"description": about} if about else schema
 
 
 class _Search(Struct):
@@ -43,15 +45,20 @@ class _Why(Struct):
     to: Annotated[bool, Meta(description="the last change to this value")] | None = None
 
 
-def device_tools(home: Home) -> list[Tool]:
-    async def find(asked: _Search, origin: Origin) -> str:
-        found = home.lookup.matching(asked.query) if asked.query else home.devices()
-        return home.lookup.listing(found, "narrow the query")
-
+def set_tool(home: Home, parameters: dict[str, Any]) -> Tool:
     async def change(arguments: dict[str, Any], origin: Origin) -> object:
         device = home.find(arguments["device"], origin.area)
         changes = {name: value for name, value in arguments.items() if name != "device"}
         return await home.set(device.id, changes, origin)
+
+    about = "Change one device. Give only what should change."
+    return Tool("device_set", about, change, parameters, parallel_safe=True, no_memory=True)
+
+
+def device_tools(home: Home) -> list[Tool]:
+    async def find(asked: _Search, origin: Origin) -> str:
+        found = home.lookup.matching(asked.query) if asked.query else home.devices()
+        return home.lookup.listing(found, "narrow the query")
 
     async def undo(asked: NoArguments, origin: Origin) -> str:
         return await home.undoer.undo_latest(origin)
@@ -67,14 +74,6 @@ def device_tools(home: Home) -> list[Tool]:
             find,
             _Search,
             read_only=True,
-            parallel_safe=True,
-            no_memory=True,
-        ),
-        Tool(
-            "device_set",
-            "Change one device. Give only what should change.",
-            change,
-            _SET_PARAMETERS,
             parallel_safe=True,
             no_memory=True,
         ),

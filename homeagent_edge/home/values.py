@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from homeagent_edge.contracts.devices import MAX_FADE_SECONDS
 from homeagent_edge.sdk import Device, DeviceKind, InvalidError, Property, State, Value
 from homeagent_edge.sdk.color import is_white
 
 _COLOR = re.compile(r"#[0-9a-fA-F]{6}")
 _MAX_TEXT = 1000
 _ANY_WHITE = range(1000, 20001)
+_FADE = Property("transition", "number", unit="s", minimum=0, maximum=MAX_FADE_SECONDS)
 
 
 def checked(device: Device, kind: DeviceKind, changes: State) -> dict[str, Any]:
     """The command as it will be sent, or an error that says what is wrong with it."""
     wanted = {name: value for name, value in changes.items() if value is not None}
+    fade = wanted.pop("transition", None) if device.can_set("brightness") else None
     if not wanted or any(not device.can_set(name) for name in wanted):
         raise InvalidError(_cannot(device, [name for name in wanted if not device.can_set(name)]))
     command = {
@@ -36,6 +39,8 @@ def checked(device: Device, kind: DeviceKind, changes: State) -> dict[str, Any]:
         raise InvalidError("open and position contradict each other")
     if len(command) > 1 and "stop" in command:
         raise InvalidError("stop cannot be combined with anything else")
+    if fade is not None and (seconds := _value(device, _FADE, fade)):
+        command["transition"] = seconds
     return command
 
 
@@ -78,6 +83,11 @@ def _number(what: str, item: Property, value: Value) -> float:
     if item.step and abs(value - base) < item.step * 1e15:  # or it is too fine to matter
         value = min(round(base + round((value - base) / item.step) * item.step, 6), high)
     return int(value) if value == int(value) else value
+
+
+def lasting(command: State) -> dict[str, Any]:
+    """Without `transition`, which says how to get there and is no part of the state."""
+    return {name: value for name, value in command.items() if name != "transition"}
 
 
 def satisfies(item: Property | None, wanted: Value, reported: Value) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from homeagent_edge.contracts.units import degrees
 from homeagent_edge.sdk import Action, DeviceKind, State, Value
+from homeagent_edge.text.times import length_in_words
 from homeagent_edge.text.words import color_name, listed, sentence
 
 _VERBS: dict[tuple[str, object], tuple[str, str]] = {
@@ -45,6 +46,7 @@ def request(
 ) -> str:
     """As in "turn on Hall Light at 40%". It leaves nothing out, since people approve it."""
     parts, rest = [], dict(changes)
+    fade = rest.pop("transition") if len(rest) > 1 and "transition" in rest else None
     for verb in kind.verbs:
         if (wording := verb.done if past else verb.say[0]) and verb.set.items() <= rest.items():
             parts.append(wording.replace("{}", name))
@@ -53,7 +55,8 @@ def request(
         parts.append(f"{'started' if past else 'play'} “{str(rest.pop('play'))[:100]}” on {name}")
     if rest:
         parts.append(_by_properties("it" if parts else name, rest, past, fahrenheit))
-    return " and ".join(parts)
+    over = f" over {length_in_words(fade)}" if isinstance(fade, int | float) else ""
+    return " and ".join(parts) + over
 
 
 def _by_properties(name: str, changes: State, past: bool, fahrenheit: bool) -> str:
@@ -108,6 +111,8 @@ def _outcome(
             return f"I need a person's approval to {wish}: {ways}."
         case "scheduled":
             return f"I will {wish} {action.detail}."
+    if action.started and "transition" in action.set:
+        return f"I have started to {wish}."
     if action.started:
         return f"I have started to {wish}. It is not confirmed yet; I will tell you how it ends."
     silence = "it has not answered" if len(alike) == 1 else "they have not answered"

@@ -16,7 +16,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
     action: str = ""
     """`stop`, `toggle` or `pulse`."""
     aspect: str = ""
-    """`brightness`, `color`, `color_temp`, `temperature`, `speed`, `position` or `tilt`."""
+    """`brightness`, `color`, `color_temp`, `temperature`, `speed`, `position` or `tilt`; or the
+    name of a number that a kind declares."""
     amount: Quantity | None = None
     step: int = 0
     """1 for up and -1 for down. With an `amount`, that is by how much."""
@@ -26,6 +27,10 @@ class Change(Struct, frozen=True, omit_defaults=True):
     look: str = ""
     """A colour as `#rrggbb`, or a white in kelvin."""
     mode: str = ""
+    said: str = ""
+    """The wording of a kind's own verb, as in "send {} home"."""
+    seconds: float = 0
+    """How long a light is to take over it."""
     of_heating: bool = False
     """Said of "the heating", so a thermostat that also cools must not."""
 
@@ -36,7 +41,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     @property
     def is_complete(self) -> bool:
         switches = (self.on, self.open, self.locked) != (None, None, None)
-        return switches or self.adjusts or bool(self.action)
+        return switches or self.adjusts or bool(self.action or self.said)
 
     @property
     def unit(self) -> str:

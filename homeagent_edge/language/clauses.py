@@ -150,9 +150,10 @@ class _Clause:
             if self.wanted and phrase.has("thing"):
                 return 0
             # "Turning on the light" tells a story, unless "would you mind" came first.
-            if phrase.text.endswith("ing") and phrase.text != "bring" and not self.asked:
+            if phrase.words[0].endswith("ing") and phrase.text != "bring" and not self.asked:
                 raise UnplacedError
             self.effects.named.add(phrase.roles["verb"])
+            self.effects.fill("said", phrase.roles.get("said", ""))
         elif not self._is_late_verb(index):
             return 0
         self.verb = True
@@ -190,6 +191,8 @@ class _Clause:
             self.kept = effect
         else:
             self.effects.named.add(effect)
+        if phrase.has("of"):
+            self.effects.fill("aspect", phrase.roles["of"])
         return 1
 
     def _value(self, index: int) -> int:
@@ -247,6 +250,8 @@ class _Clause:
             return 1
         if phrase.text == "some" and index and not following.words:
             self.effects.fill("size", "small")
+        elif phrase.has("fade"):
+            self.effects.fill("seconds", float(phrase.roles["fade"]))
         elif phrase.has("size"):
             self.effects.fill("size", phrase.roles["size"])
         elif phrase.text == "shade" and self._at(index - 1).has("look"):

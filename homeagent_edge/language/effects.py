@@ -12,6 +12,8 @@ from .vocabulary import vocabulary
 # A warmer light has a lower colour temperature.
 _WARMTH = {"warmer": "down", "cooler": "up"}
 
+_FADE_SECONDS = 3
+
 
 class UnplacedError(Exception):
     """A word has no part in the clause, or contradicts another."""
@@ -36,6 +38,8 @@ class Effects:
     def change(self, *, of_lights: bool) -> Change:
         known = vocabulary()
         named = self.named - {"plain"}
+        if "fade" in named:
+            self.fields.setdefault("seconds", _FADE_SECONDS)
         if blend := known.blends.get(frozenset(named)):
             named = {blend}
         if self.fields.get("aspect") in ("color", "color_temp") and named & _WARMTH.keys():

@@ -11,10 +11,9 @@ from homeagent_edge.contracts.scenes import SCENES
 
 from .commands import read_commands, read_refusal, read_undo
 from .corrections import read_correction, read_second_thought
-from .phrases import find_phrases
 from .questions import read_question
 from .replies import read_reply
-from .sentences import Sentence
+from .sentences import Sentence, phrases_in
 from .spelling import correct
 from .turn import Reader, Turn
 from .unplaced import describe_unplaced
@@ -28,7 +27,7 @@ def saying(text: str, turn: Turn) -> Turn:
     """The turn, with this for its sentence."""
     text = " ".join(text.strip().replace("\n", " ; ").split())
     words = correct(split(text[:MAX_CHARS])[:MAX_WORDS], turn.names)
-    return replace(turn, text=text, phrases=Sentence(find_phrases(words, turn.names)))
+    return replace(turn, text=text, phrases=Sentence(phrases_in(words, turn.names)))
 
 
 def _readers(turn: Turn) -> Iterator[Reader]:

@@ -1,9 +1,12 @@
 """What is known of one device now, as truth values and in words."""
 
 from collections.abc import Iterable, Sequence
+from urllib.parse import quote, unquote
+
+from msgspec import Struct
 
 from homeagent_edge.contracts.units import degrees
-from homeagent_edge.sdk import Device, Kind, Value
+from homeagent_edge.sdk import Device, Kind, State, Value
 from homeagent_edge.text.words import color_name
 
 LOW_BATTERY = 20
@@ -12,6 +15,10 @@ _WORDS = {
     "open": ("open", "closed"),
     "locked": ("locked", "unlocked"),
     "battery_low": ("low on battery", "not low on battery"),
+    "running": ("running", "not running"),
+    "playing": ("playing", "not playing"),
+    "muted": ("muted", "not muted"),
+    "triggered": ("triggered", "not triggered"),
     "water_leak": ("wet", "dry"),
     "occupancy": ("detecting motion", "clear"),
 }
@@ -24,6 +31,40 @@ _STAND_INS = {"battery_low": "battery", "open": "position", "on": "mode"}
 _HOUSEKEEPING = ("battery", "battery_low", "linkquality", "tamper", "voltage")
 
 
+class _Said(Struct, frozen=True):
+    """A state that a kind has a word for, as a flag named `kind:property:values:word`."""
+
+    kind: str
+    property: str
+    values: tuple[bool | str, ...]
+    word: str
+
+
+def flag_for(kind: str, state: State, word: str) -> str:
+    ((name, value),) = state.items()
+    values = value if isinstance(value, list) else [value]
+    text = "|".join(str(one).lower() if isinstance(one, bool) else str(one) for one in values)
+    return ":".join(quote(part, "|") for part in (kind, name, text, word))
+
+
+def _said(flag: str) -> _Said | None:
+    if flag.count(":") != 3:
+        return None
+    kind, name, values, word = map(unquote, flag.split(":"))
+    flags = {"true": True, "false": False}
+    return _Said(kind, name, tuple(flags.get(one, one) for one in values.split("|")), word)
+
+
+def test_for(flag: str, value: bool) -> tuple[str, bool | str] | None:
+    """The property and value that make a holder's flag so. None if no one value does."""
+    if not (said := _said(flag)):
+        return flag, value
+    first = said.values[0]
+    if isinstance(first, bool):
+        return said.property, first == value
+    return (said.property, first) if value and len(said.values) == 1 else None
+
+
 def holder(device: Device, properties: Iterable[str]) -> str | None:
     """Which of these yes-or-no properties the device has, itself or through a stand-in."""
     for name in properties:
@@ -31,6 +72,12 @@ def holder(device: Device, properties: Iterable[str]) -> str | None:
             return name
         if name == "alarm":
             return _alarm(device)
+        if (
+            (said := _said(name))
+            and said.kind in ("", device.kind)
+            and said.property in device.properties
+        ):
+            return name
         if _is_flag(device, name) or _STAND_INS.get(name) in device.properties:
             return name
     return None
@@ -54,6 +101,9 @@ def truth(device: Device, name: str) -> bool | None:
     """None where it is not known, which includes a device that is out of reach."""
     if name == "available":
         return device.available
+    if said := _said(name):
+        now = device.state.get(said.property)
+        return None if now is None or not device.available else now in said.values
     value, other = device.state.get(name), device.state.get(_STAND_INS.get(name, ""))
     if name == "battery_low" and isinstance(other, int | float):
         # A flat battery is a likely reason for silence, so its last report still counts.
@@ -75,6 +125,9 @@ def spoken(name: str) -> str:
 def flag_word(name: str, value: bool) -> str:
     if name == "available":
         return "within reach" if value else "out of reach"
+    if said := _said(name):
+        word = said.word.replace("finishes", "finished")
+        return word if value else f"not {word}"
     return _WORDS.get(name, (f"reporting {name.replace('_', ' ')}", "clear"))[not value]
 
 

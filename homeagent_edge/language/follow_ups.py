@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from .changes import Change
 from .clauses import Command
 from .resolve import CannotError
-from .settings import settings_for
+from .settings import kinds_meant, settings_for
 from .targets import Target
 from .turn import Turn
 
@@ -81,7 +81,8 @@ def with_topic(command: Command, turn: Turn) -> Command | None:
     pointed = any(t.has("pronoun") and not t.has("ambient") for t in command.targets)
     if is_vague(command) and not pointed and not _follows(command, turn):
         tints = change.look.startswith("#") and command.verb
-        stands_alone = change.on is not False and (change.aspect or tints or change.locked)
+        says_what = change.aspect or tints or change.locked or change.said
+        stands_alone = change.on is not False and says_what
         return replace(command, targets=()) if stands_alone else None
     if any(target.has("plural", "both") for target in command.targets):
         ids = tuple(dict.fromkeys(turn.topic.earlier + ids))
@@ -109,10 +110,10 @@ def _follows(command: Command, turn: Turn) -> bool:
     if not devices or (change.locked and not command.targets):
         return False
     if change.action == "stop":
-        return all(device.can_set("stop") for device in devices)
-    if not (change.aspect or change.look):
+        return all(d.can_set("stop") or turn.names.kinds[d.kind].off for d in devices)
+    if not (change.aspect or change.look or change.said):
         return True
-    if _all_are(turn, "light"):
+    if _all_are(turn, "light") and not kinds_meant(change, turn.names):
         # "Warmer" is about the room, unless the talk was of the light's colour.
         tinted = before.look or before.aspect in ("color_temp", "temperature")
         return bool(tinted) or change.implied_things() == ("light",)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from homeagent_edge.sdk import Area, Device, Kind
+from homeagent_edge.sdk import Area, Device, DeviceKind, Kind
 from homeagent_edge.text.numbers import SMALL
 
-from .vocabulary import Words, vocabulary
+from .vocabulary import Vocabulary, Words, vocabulary
 from .words import BREAKS, split, stem
 
 _ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
@@ -34,6 +34,7 @@ class Names:
         devices: Iterable[Device],
         areas: Iterable[Area],
         get: Callable[[str], Device | None],
+        kind: Callable[[str], DeviceKind],
         *,
         fahrenheit: bool = False,
     ) -> None:
@@ -41,6 +42,10 @@ class Names:
         """Whether that is what the household means by degrees."""
         self.devices = {device.id: device for device in devices}
         self._get = get
+        self.kinds = {name: kind(name) for name in sorted({d.kind for d in self.devices.values()})}
+        self.vocabulary = vocabulary().including(self.kinds.values(), key_of)
+        self.apart: set[str] = set()
+        """Those that do not go by their kind's nouns."""
         self.named: dict[Words, set[str]] = defaultdict(set)
         self.places: dict[Words, Place] = {}
         self.readings: dict[Words, str] = {}
@@ -57,7 +62,7 @@ class Names:
         self._add_devices()
         self.areas = list(rooms.values())
         self._add_places(self.areas)
-        keys = [*self.named, *self.places, *self.readings]
+        keys = [*self.named, *self.places, *self.readings, *self.modes]
         self.prefixes = {key[:n] for key in keys for n in range(1, len(key))}
         self.words = {word for key in (*self.named, *self.places) for word in key}
         self.joined = {"".join(key): key for key in keys if len(key) > 1}
@@ -105,7 +110,12 @@ class Names:
                 for word in key:
                     with_word[word].append(id_)
                 self.by_last_word[stem(key[-1])].add(id_)
-                heads.add(head(key, strict=device.kind == Kind.SWITCH))
+                heads.add(head(key, self.vocabulary, strict=device.kind == Kind.SWITCH))
+            for word in self.kinds[device.kind].apart:
+                if word == device.device_class or with_word.get(word, [])[-1:] == [id_]:
+                    self.apart.add(id_)
+                    with_word[word].append(id_)
+                    self.by_last_word[word].add(id_)
             mode = device.properties.get("mode")
             cools = bool(mode and "cool" in mode.choices)
             sort = device.kind, device.device_class, frozenset(heads), cools, device.guarded
@@ -115,11 +125,13 @@ class Names:
             for spoken in (word, *alike):
                 self.by_word[stem(spoken)].update(ids)
         for sort, ids in of_sort.items():
-            for thing in _things(*sort):
+            for thing in _things(self.vocabulary, *sort):
                 self.by_thing[thing].update(ids)
         # What a device is really called wins over what another might be called.
         self.named = {**variants, **self.named}
         properties = {name for device in self.devices.values() for name in device.properties}
+        modes = (d.properties["mode"] for d in self.devices.values() if d.can_set("mode"))
+        self.modes = {key_of(name): name for mode in set(modes) for name in mode.choices}
         self.readings = {key: name for name in properties if (key := key_of(name))}
 
     def _add_places(self, areas: list[Area]) -> None:
@@ -174,12 +186,11 @@ def _swaps(rooms: set[Words]) -> dict[str, list[tuple[Words, Words]]]:
     return dict(swaps)
 
 
-def head(key: Words, *, strict: bool = False) -> str:
+def head(key: Words, known: Vocabulary, *, strict: bool = False) -> str:
     """The thing that a name says it is: `heater` for "fan heater plug 2".
 
     With `strict`, no other noun may follow, so that "fan timer" is no fan.
     """
-    known = vocabulary()
     for end in range(len(key), 0, -1):
         roles = known.phrases.get(key[max(end - 2, 0) : end], {})
         thing = roles.get("thing") or known.phrases.get(key[end - 1 : end], {}).get("thing")
@@ -191,10 +202,15 @@ def head(key: Words, *, strict: bool = False) -> str:
 
 
 def _things(
-    kind: str, device_class: str, heads: frozenset[str], cools: bool, guarded: bool
+    known: Vocabulary,
+    kind: str,
+    device_class: str,
+    heads: frozenset[str],
+    cools: bool,
+    guarded: bool,
 ) -> set[str]:
-    things = vocabulary().things
-    found = {
+    things = known.things
+    found = {"device"} | {
         name
         for name, thing in things.items()
         if kind in thing.kinds or device_class in thing.classes

@@ -41,7 +41,8 @@ class Parser:
         home = self._home
         key = home.revision, in_fahrenheit(self._sdk.services.get(SETTINGS))
         if self._indexed is None or self._indexed[0] != key:
-            self._indexed = key, Names(home.devices(), home.areas(), home.get, fahrenheit=key[1])
+            names = Names(home.devices(), home.areas(), home.get, home.kind, fahrenheit=key[1])
+            self._indexed = key, names
         return self._indexed[1]
 
     def _area(self, origin: Origin) -> str | None:

@@ -77,7 +77,7 @@ def find_phrases(words: Words, names: Names) -> list[Phrase]:
 
 def _longest(words: Words, start: int, names: Names) -> Phrase:
     best = Phrase(words[start : start + 1], _roles(words[start : start + 1], names))
-    prefixes = vocabulary().prefixes
+    prefixes = names.vocabulary.prefixes
     for end in range(start + 2, len(words) + 1):
         before = words[start : end - 1]
         if before not in prefixes and before not in names.prefixes:
@@ -114,13 +114,13 @@ def _roles(words: Words, names: Names) -> Roles:
     seen = _seen(names)
     if (roles := seen.get(words)) is None:
         roles = _look_up(words, names)
-        if words in vocabulary().phrases or words in names.named or words in names.places:
+        if words in names.vocabulary.phrases or words in names.named or words in names.places:
             seen[words] = roles
     return roles
 
 
 def _look_up(words: Words, names: Names) -> Roles:
-    roles = dict(vocabulary().phrases.get(words, {}))
+    roles = dict(names.vocabulary.phrases.get(words, {}))
     if words[0] in BREAKS:
         return {"break": words[0]}
     if ":" in words[0]:
@@ -129,6 +129,8 @@ def _look_up(words: Words, names: Names) -> Roles:
         return roles
     if names.fahrenheit and "usual_degrees" in roles:
         roles["unit"] = "fahrenheit"
+    if words in names.modes and not roles:
+        roles["mode"] = names.modes[words]
     if words in names.readings:
         roles.setdefault("reading", names.readings[words])
     # A device called "Off" or "All" must not change what those words do.

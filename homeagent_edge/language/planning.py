@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from homeagent_edge.sdk import Device, Kind, ToolCall
+from homeagent_edge.sdk import Device, DeviceKind, Kind, ToolCall
 
 from .changes import Change, Settings
 from .clauses import Command
+from .facts import spoken
 from .names import Names
 from .resolve import Able, AmbiguousError, CannotError, Selection, fitting, left_out, select
-from .settings import settings_for, settings_for_later
+from .settings import kinds_meant, settings_for, settings_for_later
 from .targets import Target
 from .turn import Pending, Topic, Understood
+from .vocabulary import kind_thing
 from .words import listing
 
 _MAX_NAMED = 3
@@ -73,8 +75,10 @@ def _select(
     if change.locked and target.has("plural") and not target.says_where:
         target = replace(target, flags=target.flags | {"everywhere"})
     if target.has("everything"):
-        return select(target, names, lambda d: _is_swept(d, change) and able(d), area)
-    selection = select(target, names, able, area)
+        return select(target, names, lambda d: _is_swept(d, change, names) and able(d), area)
+    if target.thing == "device" and not (target.name or target.words or target.ids):
+        return select(target, names, lambda d: d.kind != Kind.SIREN and able(d), area)
+    selection = _running(change, target, names, area, able) or select(target, names, able, area)
     opens = change.locked is False or change.open or change.step > 0
     guarded = [d for d in selection.devices if d.guarded or d.kind == Kind.LOCK]
     if opens and len(guarded) > 1 and not (target.ids or target.has("every")):
@@ -82,7 +86,27 @@ def _select(
     return replace(selection, unable=left_out(target, selection.devices, names, able, area))
 
 
-def _is_swept(device: Device, change: Change) -> bool:
+def _running(
+    change: Change, target: Target, names: Names, area: str | None, able: Able
+) -> Selection | None:
+    """ "Pause" and "louder" mean the speaker that is playing, wherever it is."""
+    if change.on or target.says_where or target.ids or target.has("plural", "every", "both"):
+        return None
+
+    def running(device: Device) -> bool:
+        on = names.kinds[device.kind].on
+        starts = able(device) and change.said and settings_for(device, change, names) == on
+        return bool(on) and on.items() <= device.state.items() and able(device) and not starts
+
+    several = len(fitting(target, names, able)) > 1 and not (target.name or change.open)
+    return (
+        select(target, names, running, area)
+        if several and fitting(target, names, running)
+        else None
+    )
+
+
+def _is_swept(device: Device, change: Change, names: Names) -> bool:
     """Whether "everything" takes in this device."""
     if change.action:
         return False
@@ -90,11 +114,18 @@ def _is_swept(device: Device, change: Change) -> bool:
         return change.locked
     if change.open is not None:
         return device.kind == Kind.COVER and not (change.open and device.guarded)
-    return device.kind in (Kind.LIGHT, Kind.SWITCH, Kind.FAN) and not device.guarded
+    kind = names.kinds[device.kind]
+    return kind.in_everything and not device.guarded and not (change.on and kind.on)
 
 
 def _implied(change: Change, target: Target, names: Names, area: str | None, able: Able) -> Target:
     """Supply the noun that the change implies: a room that is dimmed means its lights."""
+    if kinds := kinds_meant(change, names):
+        options = [target.of(kind_thing(kind), plural=target.says_where) for kind in kinds]
+        busy = (
+            o for o, k in zip(options, kinds, strict=True) if _is_busy(o, names.kinds[k], names)
+        )
+        return next(busy, next((o for o in options if fitting(o, names, able)), options[0]))
     amount = change.amount and change.amount.of("temperature", names.fahrenheit)
     bare = amount and not change.unit and 5 <= amount.celsius <= 35
     if not change.aspect and (bare or (change.step and not change.unit)):
@@ -108,6 +139,10 @@ def _implied(change: Change, target: Target, names: Names, area: str | None, abl
     if change.implied_things()[-1] in ("heating", "thermostat") and not target.places:
         return central if fitting(central, names, able) else options[-1].placed_like(_HERE)
     return options[0]
+
+
+def _is_busy(target: Target, kind: DeviceKind, names: Names) -> bool:
+    return bool(kind.on and fitting(target, names, lambda d: kind.on.items() <= d.state.items()))
 
 
 def plan_commands(
@@ -137,7 +172,9 @@ def plan_commands(
             nothing = " I changed nothing." if len(single) > 1 else ""
             return Understood((), f"{reason}{nothing}", needs_context)
         if not command.change.is_complete:
-            question = _ASK_FOR.get(command.change.aspect, f"To what {command.change.aspect}?")
+            question = _ASK_FOR.get(
+                command.change.aspect, f"To what {spoken(command.change.aspect)}?"
+            )
             return Understood((), question, needs_context, Topic(pending=Pending(single, index)))
         spared |= {device.id: device.name for device in resolved.spared}
         unable |= {device.id: device.name for device in resolved.unable}

@@ -148,7 +148,7 @@ def _sentences(devices: list[Device], say: Callable[[Device], str]) -> str:
 
 def _states(question: Question, condition: Condition, turn: Turn) -> Answer | None:
     properties = condition.properties
-    if question.reading and properties[0] in ("alarm", "on"):
+    if question.reading and properties[0] in ("alarm", "on", "running"):
         properties = question.reading
         question = replace(question, quantifier=question.quantifier or "any")
     elif (
@@ -187,7 +187,10 @@ def _states(question: Question, condition: Condition, turn: Turn) -> Answer | No
     }
     name = held[devices[0].id]
     words = facts.flag_word(name, condition.value), facts.flag_word(name, not condition.value)
-    return _verdict(question, devices, truths, words)
+    text, meant = _verdict(question, devices, truths, words)
+    if len(meant) == 1 and meant[0].state.get("playing") and meant[0].state.get("title"):
+        text += f" It is “{meant[0].state['title']}”."
+    return text, meant
 
 
 def _verdict(

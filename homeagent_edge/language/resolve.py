@@ -8,7 +8,6 @@ from homeagent_edge.sdk import Device, Kind
 
 from .names import Names
 from .targets import Target
-from .vocabulary import vocabulary
 from .words import listing, stem
 
 Able = Callable[[Device], bool]
@@ -81,7 +80,7 @@ def _where(target: Target, names: Names) -> set[str] | None:
 
 def _readings(target: Target, names: Names) -> Iterable[set[str]]:
     """The devices that the nouns may mean, from the most literal reading to the loosest."""
-    things = vocabulary().things
+    things = names.vocabulary.things
     if target.name and not (target.words or target.things):
         return names.named.get(target.name, set()), names.having(target.name)
     ids = names.having(target.words) if target.words else set(names.devices)
@@ -93,6 +92,8 @@ def _readings(target: Target, names: Names) -> Iterable[set[str]]:
     if target.things:
         thing, words = target.things[-1]
         exact = names.by_thing.get(thing, set())
+        if words and things[thing].kinds:
+            exact = exact - names.apart if thing != "device" else exact
         if things[thing].literal:
             exact = exact & names.having(words)
         kinds = [ids & (exact | names.named.get(words, set()))]
@@ -139,14 +140,14 @@ def left_out(
     try:
         meant: Sequence[Device] = select(target, names, alike, area).devices
     except AmbiguousError as doubt:
-        meant = doubt.devices if _means_several(target) else ()
+        meant = doubt.devices if _means_several(target, names) else ()
     except CannotError:
         meant = ()
     return [device for device in meant if not able(device)]
 
 
-def _means_several(target: Target) -> bool:
-    thing = vocabulary().things.get(target.thing) if target.things else None
+def _means_several(target: Target, names: Names) -> bool:
+    thing = names.vocabulary.things.get(target.thing) if target.things else None
     mass = bool(thing and thing.mass and not (target.name or target.words or target.has("a")))
     return mass or target.has("plural", "both", "every", "everything", "everywhere")
 
@@ -159,7 +160,7 @@ def _sweeps(target: Target) -> bool:
 
 
 def _narrow(target: Target, found: list[Device], names: Names, area: str | None) -> list[Device]:
-    several = _means_several(target)
+    several = _means_several(target, names)
     if target.has("here") and not target.places:
         if area is None:
             raise AmbiguousError(found, "Which room are you in?")
@@ -192,7 +193,7 @@ def _nearest(
     rooms = {device.area for device in found}
     if target.name or target.words:
         return found if len(rooms) == 1 or not several else _ask_room(found)
-    thing = vocabulary().things[target.thing]
+    thing = names.vocabulary.things[target.thing]
     proper = found if thing.local else [d for d in found if d.kind in thing.kinds] or found
     if len(proper) == 1 and not (thing.local and area and proper[0].area):
         return proper
@@ -238,7 +239,10 @@ def nothing_fits(target: Target, names: Names, area: str | None) -> str:
         hint = ' Say "lock" or "unlock".' if kinds == {Kind.LOCK} else ""
         hint = " A sensor only reports." if kinds == {Kind.SENSOR} else hint
         return f"{listing(list(dict.fromkeys(d.name for d in unable)))} cannot do that.{hint}"
-    nouns = [" ".join(words) or thing for thing, words in target.things]
+    nouns = [
+        " ".join(words) or thing.removeprefix("kind ").replace("_", " ")
+        for thing, words in target.things
+    ]
     what = " ".join([*target.name, *target.words, *nouns]) or "device"
     return f"I found no {what}{describe_place(target, names, area)} for that."
 

@@ -5,7 +5,11 @@ from functools import cached_property
 
 from .changes import Change
 from .clauses import Command, parse_clause, starts_with_verb
-from .phrases import NOUNS, Phrase, Phrases, at, strip_courtesy
+from .fades import with_fades
+from .kind_verbs import with_verbs
+from .names import Names
+from .phrases import NOUNS, Phrase, Phrases, at, find_phrases, strip_courtesy
+from .vocabulary import Words
 from .wishes import parse_wish, with_remarks
 
 MAX_PARTS = 12
@@ -26,6 +30,10 @@ class Sentence(tuple[Phrase, ...]):
     @cached_property
     def commands(self) -> Sequence[Command] | None:
         return None if "barrier" in self.roles else parse_commands(self)
+
+
+def phrases_in(words: Words, names: Names) -> list[Phrase]:
+    return with_verbs(with_fades(find_phrases(words, names)), names)
 
 
 def parse_commands(phrases: Phrases, *, remarks: bool = True) -> list[Command] | None:

@@ -6,17 +6,23 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from homeagent_edge.contracts.devices import MAX_FADE_SECONDS
 from homeagent_edge.sdk import Device, Kind
 
 from .changes import Change, Settings, can, clamp, number_of
 from .climate import climate_settings
+from .facts import spoken
 from .names import Names
 from .numbers import Quantity
 from .resolve import CannotError
+from .vocabulary import kind_thing
 
 _PERCENT_STEPS = {"small": 10, "": 25, "large": 40}
 _KELVIN_STEPS = {"small": 400, "": 800, "large": 1500}
+_LEVEL_STEPS = {"small": 5, "": 10, "large": 25}
 _DIMMED = 30
+_ASPECTS = ("", "brightness", "color", "color_temp", "temperature", "speed", "position", "tilt")
+"""The grammar's own, which imply lights, the heating, fans and blinds."""
 _PERCENT = ("", "percent", "level")
 
 
@@ -25,12 +31,97 @@ def settings_for(device: Device, change: Change, names: Names) -> Settings | Non
 
     Raises `CannotError` for a value outside the device's range.
     """
+    kind = names.kinds[device.kind]
+    for verb in kind.verbs if change.said else ():
+        if change.said in verb.say:
+            return _if_able(device, verb.set)
+    if change.said and not (change := replace(change, said="")).is_complete:
+        return None
+    if change.seconds:
+        return _faded(device, change, names)
     if change.locked is not None:
         return {"locked": change.locked} if can(device, "locked") else None
     if change.action == "pulse":
         return {"pulse": True} if device.can_set("pulse") else None
-    settings = _BY_KIND.get(device.kind, _switch)(device, change, names)
-    return settings if settings is None or all(can(device, key) for key in settings) else None
+    return _if_able(device, _BY_KIND.get(device.kind, _declared)(device, change, names))
+
+
+def kinds_meant(change: Change, names: Names) -> list[str]:
+    """The kinds that its verb or its aspect belongs to, where that says what it is for."""
+    return [
+        name
+        for name, kind in names.kinds.items()
+        if kind_thing(name) in names.vocabulary.things
+        and (
+            any(change.said in verb.say for verb in kind.verbs)
+            or (
+                change.aspect not in _ASPECTS
+                and any(p.name == change.aspect for p in kind.properties)
+            )
+        )
+    ]
+
+
+def _if_able(device: Device, settings: Settings | None) -> Settings | None:
+    return (
+        dict(settings) if settings is not None and all(can(device, n) for n in settings) else None
+    )
+
+
+def _faded(device: Device, change: Change, names: Names) -> Settings | None:
+    if not can(device, "brightness") or change.action:
+        return None
+    if change.seconds > MAX_FADE_SECONDS:
+        raise CannotError(f"A fade takes at most {MAX_FADE_SECONDS // 3600} hours.")
+    settings = settings_for(device, replace(change, seconds=0), names)
+    return settings and {**settings, "transition": change.seconds}
+
+
+def _declared(device: Device, change: Change, names: Names) -> Settings | None:
+    """For a kind that the grammar knows only from its declaration."""
+    kind = names.kinds[device.kind]
+    level = change.aspect or kind.level
+    if change.mode or level in ("temperature", "target_temperature"):
+        if change.adjusts or can(device, "mode"):
+            return climate_settings(device, change, names)
+    elif change.open is not None or (change.adjusts and level in ("position", "tilt")):
+        return _cover(device, change, names)
+    elif change.adjusts:
+        return None if change.look else _level(device, level, change)
+    if change.aspect:
+        return None
+    if change.action == "stop" and kind.off and _if_able(device, kind.off):
+        return kind.off
+    if can(device, "on") or not kind.on:
+        return _power(device, change, names)
+    running = kind.on.items() <= device.state.items()
+    starts = not running if change.action == "toggle" else change.on
+    return None if starts is None else (kind.on if starts else kind.off) or None
+
+
+def _level(device: Device, name: str, change: Change) -> Settings | None:
+    """A step is a tenth of the range."""
+    if not can(device, name) or (item := device.properties[name]).type != "number":
+        return None
+    if change.unit not in ("", "level", "percent" if item.unit in ("%", "") else item.unit):
+        return None
+    low, high = item.minimum or 0, 100 if item.maximum is None else item.maximum
+    span = 100 if item.unit == "%" else high - low
+    if change.amount and change.unit != "level":
+        amount = change.amount.value
+    else:
+        share = change.amount.value if change.amount else _LEVEL_STEPS[change.size]
+        amount = max(round(span * share / 100), item.step or 1)
+    if not change.step:
+        if change.unit == "level":
+            return {name: clamp(device, name, amount if item.unit == "%" else low + amount)}
+        if not low <= amount <= high:
+            raise CannotError(f"The {spoken(name)} of {device.name} goes from {low:g} to {high:g}.")
+        return {name: amount}
+    if (now := number_of(device, name)) is None:
+        raise CannotError(f"I don't know the {spoken(name)} of {device.name}. Say a number.")
+    value = min(max(now + change.step * amount, low), high)
+    return {name: value} if (value - now) * change.step > 0 else {}
 
 
 def settings_for_later(device: Device, change: Change, names: Names) -> Settings | None:
@@ -44,15 +135,17 @@ def settings_for_later(device: Device, change: Change, names: Names) -> Settings
         dimmed = math.ceil(now / 2) if now and now <= _DIMMED else _DIMMED
         level = Quantity(100 if change.step > 0 else dimmed, "percent")
         change = replace(change, step=0, size="", amount=level)
-    elif change.step and (dims or device.kind == Kind.CLIMATE or _is_speed(device, change)):
+    elif change.step and (dims or _steps_from_now(device, change)):
         # The step is taken from the present level, and the reply reads back where it leads.
         present = replace(device, state={**device.state, "on": True, "mode": None})
         return settings_for(present, change, names)
     return settings_for(replace(device, state=state), change, names)
 
 
-def _is_speed(device: Device, change: Change) -> bool:
-    return device.kind == Kind.FAN and change.aspect != "temperature"
+def _steps_from_now(device: Device, change: Change) -> bool:
+    if device.kind == Kind.FAN:
+        return change.aspect != "temperature"
+    return device.kind == Kind.CLIMATE or device.kind not in _BY_KIND
 
 
 def _power(device: Device, change: Change, names: Names) -> Settings | None:
@@ -86,7 +179,7 @@ def _switch(device: Device, change: Change, names: Names) -> Settings | None:
 def _light(device: Device, change: Change, names: Names) -> Settings | None:
     if not change.adjusts:
         return _power(device, change, names)
-    if change.aspect in ("speed", "position", "tilt") or change.open is not None:
+    if change.aspect not in _ASPECTS[:5] or change.open is not None:
         return None
     is_off = device.state.get("on") is False
     if change.unit == "kelvin" or change.aspect in ("color_temp", "temperature") or change.look:
@@ -204,6 +297,9 @@ def _press(device: Device, opening: bool) -> Settings:
 
 
 _BY_KIND: dict[str, Callable[[Device, Change, Names], Settings | None]] = {
+    Kind.SWITCH: _switch,
+    Kind.SENSOR: _switch,
+    Kind.BUTTON: _switch,
     Kind.LIGHT: _light,
     Kind.FAN: _fan,
     Kind.COVER: _cover,

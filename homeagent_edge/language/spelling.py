@@ -70,7 +70,8 @@ def _in_context(words: Words, at: int, names: Names) -> Words:
 
 def is_known(word: str, names: Names) -> bool:
     return (
-        word in vocabulary().words
+        word in names.vocabulary.words
+        or (word,) in names.modes
         or word in names.words
         or word in numbers.WORDS
         or stem(word) in names.by_word
@@ -135,7 +136,7 @@ def edits(word: str) -> set[str]:
 
 
 def _is_target(word: str, names: Names) -> bool:
-    return word in names.words or (word,) in vocabulary().phrases
+    return word in names.words or (word,) in names.vocabulary.phrases
 
 
 def _is_decisive(word: str) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from .names import head
 from .phrases import NOUNS, Phrase, Phrases, after_articles, at
-from .vocabulary import Words
+from .vocabulary import Words, vocabulary
 
 _WHERE = ("here", "room", "everywhere")
 _FLAGS = ("here", "everywhere", "everything", "every", "both", "a")
@@ -42,7 +42,7 @@ class Target(Struct, frozen=True):
 
     @property
     def thing(self) -> str:
-        return self.things[-1][0] if self.things else head(self.name)
+        return self.things[-1][0] if self.things else head(self.name, vocabulary())
 
     def of(self, thing: str, *, plural: bool = True) -> "Target":
         """This place or partial name, with a noun that was left unsaid."""

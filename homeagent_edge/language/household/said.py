@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ..names import Names
-from ..phrases import Phrase, find_phrases
+from ..phrases import Phrase
+from ..sentences import phrases_in
 from ..spelling import MAX_CORRECTIONS, correct, edits, is_english, is_known
 from ..turn import Turn
 from ..vocabulary import Words, vocabulary
@@ -82,7 +83,7 @@ class Said(Struct, frozen=True):
 
 
 def phrases_of(words: Words, names: Names) -> list[Phrase]:
-    return find_phrases(correct(words, names), names)
+    return phrases_in(correct(words, names), names)
 
 
 @functools.lru_cache(maxsize=32)

@@ -152,7 +152,9 @@ class SceneService:
             if not (room := self._home.area(asked.area)):
                 raise NotFoundError(f"there is no room called {asked.area[:100]}")
             area = room.name
-        return area, [d for d in self._home.devices() if belongs(d) and area in (None, d.area)]
+        return area, [
+            d for d in self._home.devices() if belongs(self._home, d) and area in (None, d.area)
+        ]
 
     async def _put(self, name: str, scene: Scene | None, origin: Origin) -> Scene | None:
         """Returns what was there before."""

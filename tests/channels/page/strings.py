@@ -4,6 +4,7 @@ import json
 import re
 
 from homeagent_edge.channels.webui.page import FOLDER
+from homeagent_edge.contracts.standard_kinds import STANDARD_KINDS
 from homeagent_edge.host.discovery import built_ins
 
 _TEXT = r'("(?:[^"\\]|\\.)*")'
@@ -15,7 +16,8 @@ def strings():
     calls = [call for file in sources for call in _CALL.findall(file.read_text())]
     texts = [json.loads(text) for call in calls for text in call if text]
     titles = [screen.title for plugin in built_ins() for screen in plugin.manifest.screens]
-    return dict.fromkeys(sorted(texts + titles), "")
+    buttons = [verb.button for kind in STANDARD_KINDS for verb in kind.verbs if verb.button]
+    return dict.fromkeys(sorted(texts + titles + buttons), "")
 
 
 if __name__ == "__main__":

@@ -343,3 +343,27 @@ async def test_a_sandbox_sees_a_resolver_file_that_was_replaced(hub, tmp_path, m
         return await py.run("out = open('/etc/resolv.conf').read()") == "nameserver 127.0.0.9\n"
 
     await eventually(seen)
+
+
+async def test_a_plugin_has_the_whole_driver_link(hub):
+    presses, changes = hub.record("device_action"), hub.record("device_state")
+    lua = await install(hub, "lua", "main.lua", grant=["devices.provide"])
+    refusal = await lua.run("""
+        return select(2, sdk.devices.provide({{key = "p", name = "P", kind = "pump"}}, print))""")
+    assert "pump is no kind" in refusal
+    await lua.run("""
+        assert(sdk.devices.provide({{key = "p", name = "Pump", kind = "switch"},
+                                    {key = "b", name = "Bell", kind = "button"}},
+          function(key) sdk.devices.fail(key, "it has run dry") end))
+        sdk.devices.report("p", {on = false}, true)
+        sdk.devices.press("b", "double")
+    """)
+    assert "it has run dry" in (await hub.chat("turn on the pump"))["response"]
+    assert [event.payload["action"] for event in presses] == ["double"]
+    assert [event.payload["live"] for event in changes] == [False]
+    await lua.run('sdk.devices.set_offline("the well is flooded")')
+    assert "the well is flooded" in (await hub.chat("turn on the pump"))["response"]
+    await lua.run('sdk.devices.set_offline() sdk.devices.set_available("b", false)')
+    assert [(await hub.device(name))["available"] for name in ("Pump", "Bell")] == [True, False]
+    await lua.run('sdk.devices.remove("b")')
+    assert "Bell" not in str(await hub.devices())

@@ -1,8 +1,11 @@
 // The controls of a tile and of a device's sheet. Each offers only what its device can be told.
 import { html, Icon, t, useRef, useState } from "../kit/index.js";
 import { command } from "../lib/home.js";
+import { holds, kindOf, verbsOf } from "../lib/kinds.js";
 import { label, valueWords } from "../lib/words.js";
 import { Mode, Target } from "./climate.js";
+
+const TRAVEL = ["open", "position", "pulse", "tilt"];
 
 export const canSet = (device, name) => Boolean(device.properties[name]?.settable);
 
@@ -40,6 +43,7 @@ export function Slider({ device, name, pending, labelled }) {
       aria-valuetext=${words}
       min=${least}
       max=${maximum}
+      step=${dims || white ? 1 : (device.properties[name].step ?? 1)}
       value=${value}
       style=${{ "--level": `${(100 * (value - least)) / (maximum - least)}%` }}
       onPointerDown=${grab}
@@ -57,44 +61,66 @@ function Press({ device, words, icon, changes }) {
   </button>`;
 }
 
-function Lock({ device }) {
-  const { locked } = device.state;
-  const press = (words, to) =>
-    html`<${Press} device=${device} words=${words} changes=${{ locked: to }} />`;
-  return [locked !== true && press(t("Lock"), true), locked !== false && press(t("Unlock"), false)];
+/** Those that would change nothing are left out. */
+function Verbs({ device }) {
+  const done = ({ set, ends }) =>
+    (holds(set, device.state) || holds(ends, device.state)) &&
+    Object.keys(set).every((name) => device.properties[name].reported !== false);
+  return verbsOf(device)
+    .filter((verb) => !done(verb))
+    .map(
+      ({ button, icon, set }) =>
+        html`<${Press} key=${button} device=${device} words=${t(button)} icon=${icon}
+          changes=${set} />`,
+    );
 }
 
 function Cover({ device }) {
   const press = (words, icon, changes) =>
     html`<${Press} device=${device} words=${words} icon=${icon} changes=${changes} />`;
-  const move = (open) => (canSet(device, "open") ? { open } : { position: open ? 100 : 0 });
-  if (!canSet(device, "open") && !canSet(device, "position")) {
-    return canSet(device, "pulse") && press(t("Press"), null, { pulse: true });
-  }
+  const by = TRAVEL.find((name) => canSet(device, name));
+  if (by === "pulse") return press(t("Press"), null, { pulse: true });
+  const move = (open) => ({ [by]: by === "open" ? open : 100 * open });
+  const arrows = device.kind === "cover";
   return [
-    press(t("Open"), "up", move(true)),
+    press(t("Open"), arrows && "up", move(true)),
     canSet(device, "stop") && press(t("Stop"), "stop", { stop: true }),
-    press(t("Close"), "down", move(false)),
+    press(t("Close"), arrows && "down", move(false)),
   ];
+}
+
+const travels = (device) =>
+  kindOf(device).level === "position" && TRAVEL.some((name) => canSet(device, name));
+const heats = (device) => kindOf(device).level === "target_temperature";
+
+export const isWide = (device) =>
+  heats(device) || verbsOf(device).filter(({ icon }) => !icon).length > 2;
+
+/** The properties that `buttons` sets. */
+export function withButtons(device) {
+  if (travels(device)) return ["open", "stop"];
+  if (heats(device)) return ["target_temperature", "mode"];
+  // A choice keeps its list, which may have more than the buttons do.
+  const set = verbsOf(device).flatMap((verb) => Object.keys(verb.set));
+  return set.filter((name) => device.properties[name].type === "boolean");
 }
 
 /** `pending` is what a command under way asks for. Null if the device has no such controls. */
 export function buttons(device, pending) {
   const part = (Part) => html`<${Part} device=${device} pending=${pending} />`;
-  if (device.kind === "lock") return canSet(device, "locked") ? part(Lock) : null;
-  if (device.kind === "cover") return part(Cover);
-  if (device.kind === "climate") {
+  if (travels(device)) return part(Cover);
+  if (heats(device)) {
     return [
       canSet(device, "target_temperature") && part(Target),
       canSet(device, "mode") && part(Mode),
     ];
   }
-  return null;
+  return verbsOf(device).length ? part(Verbs) : null;
 }
 
 /** What fits in a tile's foot. */
 export function controls(device, pending) {
-  const name = ["brightness", "speed"].find((level) => canSet(device, level));
+  const name = [kindOf(device).level, "brightness", "speed"].find((one) => canSet(device, one));
   return (
     buttons(device, pending) ??
     (name && html`<${Slider} device=${device} pending=${pending} name=${name} />`)

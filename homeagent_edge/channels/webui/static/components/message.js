@@ -14,7 +14,7 @@ function Result({ given, undoable }) {
     <${Icon} name=${tone} />
     <p>
       <strong>${action.name}</strong>
-      ${asked(action.set)} · <span class="status">${text}</span>${detail && `. ${capital(detail)}`}
+      ${asked(action.set, action.device)} · <span class="status">${text}</span>${detail && `. ${capital(detail)}`}
     </p>
     ${
       undoable &&

@@ -14,9 +14,10 @@ import {
 } from "../kit/index.js";
 import { curve, lastDay } from "../lib/charts.js";
 import { command } from "../lib/home.js";
+import { isRunning } from "../lib/kinds.js";
 import { alarmed, standsOpen } from "../lib/rooms.js";
 import { known, outcome, readings, sensed } from "../lib/words.js";
-import { canSet, controls } from "./controls.js";
+import { canSet, controls, isWide } from "./controls.js";
 
 const SPARK_MS = 15 * 60_000;
 
@@ -43,6 +44,7 @@ export function News({ news }) {
 export function Power({ device, disabled }) {
   return (
     canSet(device, "on") &&
+    !device.properties.on.setting &&
     html`<${Switch} label=${device.name} checked=${device.state.on} disabled=${disabled}
       onChange=${(on) => void command(device, { on })} />`
   );
@@ -50,7 +52,8 @@ export function Power({ device, disabled }) {
 
 export function Badge({ device }) {
   const { on, occupancy, color } = device.state;
-  const look = alarmed(device) ? "alarm" : on || occupancy || standsOpen(device) ? "active" : "";
+  const active = isRunning(device) || occupancy || standsOpen(device);
+  const look = alarmed(device) ? "alarm" : active ? "active" : "";
   const tinted =
     on && /^#[0-9a-f]{6}$/i.test(color)
       ? { "--glow": `color-mix(in srgb, ${color} 50%, #fff)` }
@@ -86,7 +89,7 @@ function DeviceTile({ device }) {
     ["sensor", "climate"].includes(device.kind) &&
     may("member") &&
     sensed(device).find((name) => typeof device.state[name] === "number");
-  return html`<li class="tile" data-kind=${device.kind} data-status=${news?.tone ?? "done"}
+  return html`<li class="tile ${isWide(device) ? "wide" : ""}" data-kind=${device.kind} data-status=${news?.tone ?? "done"}
     aria-busy=${Boolean(pending)}>
     <a class="face" href=${href("home", device.id)}>
       <${Badge} device=${device} />

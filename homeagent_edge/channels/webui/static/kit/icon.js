@@ -1,3 +1,4 @@
+import { kindOf } from "../lib/kinds.js";
 import { html } from "../lib/ui.js";
 
 const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
@@ -23,6 +24,13 @@ const PATHS = {
   window: "M5 4h14v16H5zM12 4v16M5 12h14",
   water: "M12 3.5c3.5 4.5 6 7.3 6 10.5a6 6 0 0 1-12 0c0-3.2 2.5-6 6-10.5z",
   button: ring(12, 12, 8) + ring(12, 12, 3),
+  speaker: `M6.5 3.5h11v17h-11zM12 7v.1${ring(12, 14.5, 3)}`,
+  vacuum: `${ring(12, 12, 8.5)}M4.5 14.5h15${ring(12, 9, 1.5)}`,
+  valve: "M4 11l16 8v-8L4 19zM12 15V6M8 6h8",
+  siren: "M7 17v-4a5 5 0 0 1 10 0v4M5 17h14v3H5zM12 3v2M4.5 6l1.5 1.5M19.5 6L18 7.5",
+  flame: "M12 3c.5 4 6 6 6 11.5a6 6 0 0 1-12 0c0-2 1-3.5 2.5-5 .5 1.5 1 2 2 2.5C11 9 10.5 6 12 3z",
+  previous: "M18 6v12l-9-6zM6 6v12",
+  next: "M6 6v12l9-6zM18 6v12",
   done: "M5 12.5l4.5 4.5L19 7.5",
   pending: "M12 4a8 8 0 1 1-8 8",
   waiting: `${ring(12, 12, 8.5)}M12 7.5V12l3 2`,
@@ -69,16 +77,19 @@ const PATHS = {
     "M4 4l16 16M3 9.5a14 14 0 0 1 3-2M10.5 6A14 14 0 0 1 21 9.5M6.5 13.5a9 9 0 0 1 4-2.3M9.5 17a4 4 0 0 1 5 0",
 };
 
-/** One of those above by `name`, or a screen's own `path`. */
+/** One of those above by `name`, or a screen's own `path`. A kind may give a path as its name. */
 export function Icon({ name, path }) {
-  return html`<svg class="icon icon-${name}" viewBox="0 0 24 24" aria-hidden="true">
-    <path d=${path ?? PATHS[name]} />
+  const listed = Object.hasOwn(PATHS, name);
+  const other = /^M[\d\s.-]/.test(name) ? name : PATHS.plugin;
+  return html`<svg class="icon ${listed ? `icon-${name}` : ""}" viewBox="0 0 24 24"
+    aria-hidden="true">
+    <path d=${path ?? (listed ? PATHS[name] : other)} />
   </svg>`;
 }
 
 export function deviceIcon({ kind, device_class: finer, state }) {
   if (kind === "lock") return state.locked === false ? "unlocked" : "lock";
   if (["plug", "garage", "door", "window", "motion"].includes(finer)) return finer;
-  if (kind !== "sensor") return kind;
+  if (kind !== "sensor") return kindOf({ kind }).icon ?? "plugin";
   return "water_leak" in state ? "water" : "temperature" in state ? "climate" : kind;
 }

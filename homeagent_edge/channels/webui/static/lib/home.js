@@ -1,6 +1,7 @@
 // Devices, commands and approvals. A tile shows only what its device has reported.
 import { confirm } from "../kit/sheet.js";
 import { api } from "./api.js";
+import { holds, kindOf } from "./kinds.js";
 import { arrange } from "./rooms.js";
 import { state, toast, update, updateIn } from "./store.js";
 import { t } from "./text.js";
@@ -10,9 +11,14 @@ const KEPT_ACTIONS = 300;
 
 export async function loadDevices() {
   try {
-    const { devices } = await api("GET", "/devices");
+    const { devices, kinds } = await api("GET", "/devices");
     const byId = new Map(devices.map((device) => [device.id, device]));
-    update({ devices: byId, layout: arrange(devices), devicesError: null });
+    update({
+      devices: byId,
+      kinds: new Map(kinds.map((kind) => [kind.name, kind])),
+      layout: arrange(devices, kinds),
+      devicesError: null,
+    });
     for (const id of Object.keys(state.commands)) settle(id);
   } catch (error) {
     if (!error.status) throw error;
@@ -77,13 +83,14 @@ function show(action) {
 
 /** Whether this could let someone in, or start something that the household marked guarded. */
 function needsConfirming(device, changes) {
-  const shuts = changes.open === false || changes.position === 0;
+  const shuts =
+    changes.open === false || changes.position === 0 || holds(changes, kindOf(device).off ?? {});
   const safe = changes.locked || changes.stop || shuts || changes.on === false;
   return !safe && (device.guarded || changes.locked === false);
 }
 
 export async function command(device, changes) {
-  const action = asked(changes);
+  const action = asked(changes, device.id);
   const title = `${device.name}: ${action.toLowerCase()}?`;
   const text = t("This one is guarded, so the hub checks that you mean it.");
   if (needsConfirming(device, changes) && !(await confirm({ title, text, action }))) return;

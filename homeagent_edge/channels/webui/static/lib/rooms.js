@@ -2,13 +2,13 @@
 import { t } from "./text.js";
 import { batteryLow } from "./words.js";
 
-const KIND_ORDER = ["climate", "light", "switch", "fan", "cover", "lock", "sensor", "button"];
 const { compare } = new Intl.Collator(undefined, { numeric: true });
-const rank = (device) => KIND_ORDER.indexOf(device.kind);
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** `{id, area, words}` for each device: the fullest room first, and devices with no room last. */
-export function arrange(devices) {
+export function arrange(devices, kinds) {
+  const order = new Map(kinds.map(({ name }, index) => [name, index]));
+  const rank = (device) => order.get(device.kind) ?? kinds.length;
   const sizes = new Map();
   for (const { area } of devices) sizes.set(area, (sizes.get(area) ?? 0) + 1);
   const rooms = [...sizes.keys()].sort(
@@ -21,7 +21,8 @@ export function arrange(devices) {
         place.get(a.area) - place.get(b.area) || rank(a) - rank(b) || compare(a.name, b.name),
     )
     .map(({ id, area, name, aliases, kind, device_class: finer }) => {
-      return { id, area, words: fold([name, area, kind, finer, ...aliases].join(" ")) };
+      const noun = kinds[order.get(kind)]?.nouns?.[0];
+      return { id, area, words: fold([name, area, kind, noun, finer, ...aliases].join(" ")) };
     });
 }
 
@@ -37,11 +38,12 @@ export function byRoom(layout) {
   return [...rooms];
 }
 
-export const alarmed = ({ state }) => Boolean(state.water_leak || state.smoke);
+export const alarmed = ({ state }) => Boolean(state.water_leak || state.smoke || state.triggered);
 
-/** Open or unlocked. A blind that is up is nothing to point out. */
+/** Open or unlocked. A blind that is up, or an open valve, is nothing to point out. */
 export function standsOpen({ kind, guarded, state }) {
-  return state.locked === false || Boolean(state.open && (kind !== "cover" || guarded));
+  const usual = ["cover", "valve"].includes(kind) && !guarded;
+  return state.locked === false || Boolean(state.open && !usual);
 }
 
 /** The questions that people have at a glance. */

@@ -7,6 +7,7 @@ const blank = () => ({
   asleep: false, // events may have been missed, and nothing has been read since
   status: { notices: [] },
   devices: null, // a Map by id, once loaded
+  kinds: null, // those of the devices, by name
   layout: null, // their order on the page
   devicesError: null,
   commands: {}, // by device: the last command from this page, until it is confirmed

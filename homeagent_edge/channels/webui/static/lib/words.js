@@ -1,5 +1,7 @@
 // Devices and commands in household words.
-import { amount, capital, degrees, number, spaced, t } from "./text.js";
+import { holds, kindOf } from "./kinds.js";
+import { state } from "./store.js";
+import { amount, capital, degrees, duration, number, spaced, t } from "./text.js";
 
 export { capital, degrees };
 
@@ -14,6 +16,7 @@ export function label(name) {
     color: t("Colour"),
     color_temp: t("White"),
     target_temperature: t("Target"),
+    target_humidity: t("Target"),
     occupancy: t("Motion"),
     illuminance: t("Light level"),
     linkquality: t("Signal"),
@@ -33,6 +36,9 @@ function flag(name, value) {
     occupancy: [t("Motion"), t("No motion")],
     water_leak: [t("Leak"), t("Dry")],
     smoke: [t("Smoke"), t("No smoke")],
+    playing: [t("Playing"), t("Paused")],
+    running: [t("Running"), t("Idle")],
+    triggered: [t("Triggered"), t("Quiet")],
   };
   return pick(words, name)?.[value ? 0 : 1];
 }
@@ -70,31 +76,30 @@ export function sensed(device) {
   return [...names].filter((name) => known(device.state[name]));
 }
 
-function ownReadings(device) {
-  const { on, position, mode } = device.state;
-  const of = (...names) => names.map((name) => reading(device, name));
-  switch (device.kind) {
-    case "light":
-    case "fan":
-    case "switch":
-      return on ? of("on", "brightness", "speed", "power") : of("on");
-    case "lock":
-      return of("locked");
-    case "cover":
-      if (!known(position)) return of("open");
-      if (position <= 0 || position >= 100) return [flag("open", position > 0)];
-      return [t("{n}% open", { n: number(position) })];
-    case "climate":
-      return [...of("temperature"), mode ? choice(mode) : ""];
-    case "button":
-      return [t("Button")];
-    default:
-      return of(...sensed(device));
+/** One of the properties that its kind shows. Of "position|open", the first that is known. */
+function shown(device, names) {
+  const name = names.split("|").find((one) => known(device.state[one]));
+  const value = device.state[name];
+  if (name === "position") {
+    return value > 0 && value < 100
+      ? t("{n}% open", { n: number(value) })
+      : flag("open", value > 0);
   }
+  if (name === "armed" && value !== "disarmed") return t("Armed: {mode}", { mode: t(value) });
+  return typeof value === "string" ? valueWords(device, name) : reading(device, name);
 }
 
-export const batteryLow = ({ state }) =>
-  state.battery_low || (known(state.battery) && state.battery <= LOW_BATTERY);
+function ownReadings(device) {
+  if (device.kind === "button") return [t("Button")];
+  const names = kindOf(device).shown;
+  if (!names) return sensed(device).map((name) => reading(device, name));
+  if (device.state.triggered) return [reading(device, "triggered")];
+  const off = names.includes("on") && device.state.on === false;
+  return (off ? ["on"] : names).map((name) => shown(device, name));
+}
+
+export const batteryLow = ({ state: now }) =>
+  now.battery_low || (known(now.battery) && now.battery <= LOW_BATTERY);
 
 /** What a device has reported, the most telling first. */
 export function readings(device) {
@@ -114,15 +119,19 @@ function change([name, value]) {
   };
   if (pick(verbs, name)) return verbs[name][value ? 0 : 1];
   if (name === "target_temperature") return t("set to {degrees}", { degrees: degrees(value) });
+  if (name === "transition") return t("over {time}", { time: duration(value) });
   if (name === "color_temp") return t("white at {kelvin} K", { kelvin: value });
   const what = label(name).toLowerCase();
   if (typeof value === "object") return what;
-  const percent = ["brightness", "position", "speed", "tilt"].includes(name) ? "%" : "";
+  const percent = ["brightness", "position", "speed", "tilt", "volume"].includes(name) ? "%" : "";
   return `${what} ${typeof value === "boolean" ? flag("on", value).toLowerCase() : value}${percent}`;
 }
 
 /** What a command asks for, as in "Brightness 40%". */
-export function asked(changes) {
+export function asked(changes, deviceId = "") {
+  const device = state.devices?.get(deviceId) ?? {};
+  const own = kindOf(device).verbs?.find(({ set }) => holds(set, changes) && holds(changes, set));
+  if (own) return t(capital(own.say[0].replace(/ (on )?\{\}/, "")));
   const implied = ([name, value]) => name === "on" && value && Object.keys(changes).length > 1;
   return capital(
     Object.entries(changes)

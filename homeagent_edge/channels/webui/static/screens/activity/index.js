@@ -108,7 +108,7 @@ function headline({ kind, summary, status, detail }, device) {
     return `${answers[status] ?? capital(status)}: ${summary}`;
   }
   if (device && kind !== "admin" && detail.set?.target_temperature)
-    return `${device.name}: ${asked(detail.set)}`;
+    return `${device.name}: ${asked(detail.set, device.id)}`;
   const [, plugin, key] =
     summary.match(/^changed the setting (?:plugin\.([^.]+)|core)\.(.+)$/) ?? [];
   if (key)

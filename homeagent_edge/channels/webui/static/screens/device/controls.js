@@ -1,4 +1,4 @@
-import { buttons, canSet, Slider } from "../../components/controls.js";
+import { buttons, canSet, Slider, withButtons } from "../../components/controls.js";
 import {
   Button,
   fahrenheit,
@@ -12,21 +12,24 @@ import {
   useState,
 } from "../../kit/index.js";
 import { command } from "../../lib/home.js";
+import { kindOf } from "../../lib/kinds.js";
 import { choice, known, label, valueWords } from "../../lib/words.js";
 
 const SLIDERS = ["brightness", "speed", "color_temp", "position", "tilt"];
-const BUTTONS = {
-  lock: ["locked"],
-  cover: ["open", "stop"],
-  climate: ["target_temperature", "mode"],
-};
 
-const slides = (device, name) => canSet(device, name) && device.properties[name].type === "number";
+const sliders = (device) =>
+  [...new Set([...SLIDERS, kindOf(device).level])].filter(
+    (name) =>
+      canSet(device, name) &&
+      device.properties[name].type === "number" &&
+      !withButtons(device).includes(name),
+  );
 
 /** Whether the top of the sheet already has a control for this property. */
 export function shownElsewhere(device, { name, settable }) {
-  if (SLIDERS.includes(name)) return slides(device, name);
-  return settable && ["on", "color", ...(BUTTONS[device.kind] ?? [])].includes(name);
+  // A fade is a part of a command, and nothing to set by itself.
+  const shown = ["on", "color", "transition", ...sliders(device), ...withButtons(device)];
+  return settable && shown.includes(name);
 }
 
 function Colours({ device }) {
@@ -60,7 +63,7 @@ export function Controls({ device, pending }) {
     html`<${Slider} key=${name} device=${device} name=${name} pending=${pending} labelled />`;
   return html`
     ${row && html`<div class="foot">${row}</div>`}
-    ${SLIDERS.filter((name) => slides(device, name)).map(slider)}
+    ${sliders(device).map(slider)}
     ${canSet(device, "color") && html`<${Colours} device=${device} />`}
   `;
 }
