@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from tests.channels.page.household import tile
+from tests.channels.page.household import furnished, tile
 from tests.docs.pages import example
 from tests.support.browser import button, check
 from tests.support.installed import install
@@ -26,7 +26,7 @@ async def test_the_demos_appliances_have_tiles_that_work(demo, visit):
 
 
 async def test_a_plugins_kind_gets_a_tile_a_sentence_and_a_place_in_a_scene(start_hub, visit):
-    hub = await start_hub()
+    hub = await furnished(start_hub)
     source = example("kinds.md", "declare_kind({")
     await install(hub, "mower", {"main.lua": source}, grant=["devices.provide"])
 
