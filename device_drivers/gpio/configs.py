@@ -17,7 +17,7 @@ class Wired(DeviceConfig, frozen=True, kw_only=True, tag_field="type"):
 
 
 class Switched(Wired, frozen=True, kw_only=True):
-    kind: Literal["switch", "light", "fan"] = "switch"
+    kind: str
     max_on_seconds: Annotated[float, Meta(ge=0.1, le=7 * 86400)] | None = None
     interlock: DeviceName | None = None
     """Outputs that share this name are never on together."""
@@ -25,7 +25,7 @@ class Switched(Wired, frozen=True, kw_only=True):
 
 
 class Relay(Switched, frozen=True, kw_only=True, tag="relay"):
-    pass
+    kind: Literal["switch", "light", "fan", "valve", "siren"] = "switch"
 
 
 class Led(Switched, frozen=True, kw_only=True, tag="led"):
@@ -110,7 +110,8 @@ def describe(key: str, config: Shape) -> DeviceInfo:
             sensed = [_OPEN] if config.contact_pin else []
             return info(Kind.COVER, _PULSE, *sensed, device_class=config.device_class)
         case Button():
-            return info(Kind.BUTTON)
+            doubles = ("double",) if config.double_seconds else ()
+            return structs.replace(info(Kind.BUTTON), actions=("single", *doubles, "long"))
         case Contact():
             return info(Kind.SENSOR, _OPEN, device_class=config.device_class)
         case Motion():

@@ -1,4 +1,4 @@
-"""Covers, valves, locks, fans and thermostats."""
+"""Covers, valves, locks and fans."""
 
 import math
 
@@ -10,30 +10,20 @@ from .entity import (
     Entity,
     Publication,
     amount,
-    celsius,
     from_percent,
-    number,
+    json_field,
     percent,
     scale,
     to_percent,
     words,
 )
 from .options import Options
-from .payload import Payload
 from .simple_platforms import VALUE
-
-_MODES = ("auto", "off", "cool", "heat", "dry", "fan_only")
 
 
 def _payload(options: Options, key: str, default: str) -> str:
     """An option that is given as null means that there is no such command."""
     return options.text(key, "" if key in options.values else default)
-
-
-def _field(text: str, key: str) -> str:
-    """A state or a position comes bare, or in a JSON object that may hold both."""
-    body = Payload(text).json
-    return str(body.get(key, "")) if isinstance(body, dict) else text
 
 
 class _Travel:
@@ -45,7 +35,7 @@ class _Travel:
         self._has_position, self._moving = has_position, False
 
     def read(self, text: str) -> State:
-        if (state := self._states.get(text) or self._states.get(_field(text, "state"))) is None:
+        if (state := self._states.get(text) or self._states.get(json_field(text, "state"))) is None:
             return {"open": None} if text.lower() in UNKNOWN else {}
         halfway = self._moving and state == "stopped" and not self._has_position
         self._moving = state in ("opening", "closing")
@@ -71,7 +61,7 @@ def cover(entity: Entity, options: Options) -> None:
         return {"position": share, "open": None if share is None else share > 0}
 
     def read_position(text: str) -> State:
-        if not (text := _field(text, "position")):
+        if not (text := json_field(text, "position")) or text in ("opening", "closing"):
             return {}
         return {"position": position(text)["position"]} if told else position(text)
 
@@ -130,15 +120,16 @@ def valve(entity: Entity, options: Options) -> None:
     values = options.values
     values.setdefault("payload_stop", None)
     if options.flag("reports_position"):
-        for old, new in (
-            ("command_topic", "set_position_topic"),
-            ("command_template", "set_position_template"),
-            ("state_topic", "position_topic"),
-            ("value_template", "position_template"),
-        ):
-            values[new] = values.pop(old, None)
+        values |= {
+            "set_position_topic": values.get("command_topic"),
+            "set_position_template": values.get("command_template"),
+            "position_topic": values.pop("state_topic", None),
+            "position_template": values.pop("value_template", None),
+            "payload_open": None,
+            "payload_close": None,
+        }
     cover(entity, options)
-    entity.device_class = "valve"
+    entity.kind, entity.device_class = Kind.VALVE, "valve"
 
 
 def lock(entity: Entity, options: Options) -> None:
@@ -190,54 +181,6 @@ def fan(entity: Entity, options: Options) -> None:
         commands = [power(on if changes["on"] else off)] if "on" in changes else []
         if speed and "speed" in changes:
             commands.append(speed(math.ceil(low + amount(changes["speed"]) * (high - low) / 100)))
-        return commands
-
-    entity.write = write
-
-
-def climate(entity: Entity, options: Options) -> None:
-    unit, modes = options.text("temperature_unit", "C"), options.texts("modes") or _MODES
-    fahrenheit = unit == "F"
-    target = entity.sender(options, "temperature_command_topic", "temperature_command_template")
-    mode = entity.sender(options, "mode_command_topic", "mode_command_template")
-    step = max(options.number("temp_step", 1 if fahrenheit else 0.5), 0.01)
-
-    def listen(name: str, key: str, stem: str, scale: str) -> bool:
-        templates = (f"{stem}_template", *VALUE)
-        return entity.listen(options, key, templates, lambda t: {name: celsius(number(t), scale)})
-
-    entity.kind = Kind.CLIMATE
-    if listen("temperature", "current_temperature_topic", "current_temperature", unit):
-        entity.properties.append(Property("temperature", "number", unit="°C"))
-    if listen("humidity", "current_humidity_topic", "current_humidity", "%"):
-        entity.properties.append(Property("humidity", "number", unit="%"))
-    aimed = listen("target_temperature", "temperature_state_topic", "temperature_state", unit)
-    if target or aimed:
-        entity.properties.append(
-            Property(
-                "target_temperature",
-                "number",
-                bool(target),
-                aimed,
-                unit="°C",
-                minimum=celsius(options.number("min_temp", 44.6 if fahrenheit else 7), unit),
-                maximum=celsius(options.number("max_temp", 95 if fahrenheit else 35), unit),
-                step=None if fahrenheit else step,
-                tolerance=step / 3.6 + 0.01 if fahrenheit else 0.05,
-            )
-        )
-    read = words("mode", {one: one for one in modes})
-    told = entity.listen(options, "mode_state_topic", ("mode_state_template", *VALUE), read)
-    if mode or told:
-        entity.properties.append(Property("mode", "choice", bool(mode), told, choices=modes))
-
-    def write(changes: State) -> list[Publication]:
-        commands = [mode(changes["mode"])] if mode and "mode" in changes else []
-        if target and "target_temperature" in changes:
-            degrees = amount(changes["target_temperature"])
-            if fahrenheit:
-                degrees = round(round((degrees * 1.8 + 32) / step) * step, 2)
-            commands.append(target(float(degrees)))
         return commands
 
     entity.write = write

@@ -1,7 +1,7 @@
 """Groups a physical device's entities into the devices that a household sees."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct, structs
@@ -9,11 +9,22 @@ from msgspec import Struct, structs
 from homeagent_edge.sdk import DeviceInfo, InvalidError, Kind, State, parse_value
 
 from .announcements import Announcement, Component
-from .entity import Entity, Publication, slug
-from .platforms import PLATFORMS, as_key, build
+from .entity import Entity, Publication, Surroundings, slug
+from .platforms import PLATFORMS, as_key, build, why_unsupported
 
 HINT = "homeagent"
 """The option under which a hub tells another what the convention has no words for."""
+_APPLIANCES = (
+    *(Kind.VACUUM, Kind.SIREN, Kind.HUMIDIFIER),
+    *(Kind.WATER_HEATER, Kind.ALARM_PANEL, Kind.MEDIA_PLAYER),
+)
+
+
+class Unsupported(Struct, frozen=True):
+    address: str
+    name: str
+    platform: str
+    reason: str
 
 
 class Hint(Struct, frozen=True, omit_defaults=True):
@@ -62,7 +73,9 @@ def merged(info: DeviceInfo, entities: Sequence[Entity]) -> Entry:
         members.append(entity)
     properties = tuple(item for entity in members for item in entity.properties)
     guarded = info.guarded or any(entity.guarded for entity in members)
-    return Entry(structs.replace(info, properties=properties, guarded=guarded), members)
+    actions = tuple({action: None for entity in members for action in entity.actions})
+    info = structs.replace(info, properties=properties, guarded=guarded, actions=actions)
+    return Entry(info, members)
 
 
 def kind_of(entities: Sequence[Entity]) -> tuple[Kind, str]:
@@ -77,7 +90,28 @@ def kind_of(entities: Sequence[Entity]) -> tuple[Kind, str]:
     return Kind.SENSOR, next((entity.device_class for entity in main), "")
 
 
-def gather(announcements: Sequence[Announcement]) -> tuple[list[Entry], list[str]]:
+def unsupported(announcements: Sequence[Announcement]) -> list[Unsupported]:
+    return [
+        Unsupported(
+            one.address,
+            " ".join(
+                name[:100]
+                for name in (one.device.raw("name"), part.options.raw("name"))
+                if isinstance(name, str)
+            )
+            or one.address,
+            part.platform[:40],
+            why_unsupported(part.platform),
+        )
+        for one in announcements
+        for part in one.components
+        if part.platform not in PLATFORMS
+    ]
+
+
+def gather(
+    announcements: Sequence[Announcement], in_fahrenheit: bool, is_listed: Callable[[str], bool]
+) -> tuple[list[Entry], list[str]]:
     """The entries, and what is wrong with the entities that were left out."""
     address = announcements[0].address
 
@@ -98,7 +132,7 @@ def gather(announcements: Sequence[Announcement]) -> tuple[list[Entry], list[str
     for key, part in sorted(components.items()):
         try:
             if part.platform in PLATFORMS and part.options.flag("enabled_by_default", True):
-                entity, hint = _built(part, whole.name)
+                entity, hint = _built(part, Surroundings(whole.name, in_fahrenheit))
                 entities.append(entity)
                 hints += [hint] if hint else []
         except InvalidError as error:
@@ -110,29 +144,37 @@ def gather(announcements: Sequence[Announcement]) -> tuple[list[Entry], list[str
             whole, kind=hint.kind, device_class=hint.device_class, guarded=guarded
         )
         return [merged(whole, entities)], problems
-    return _split(whole, entities), problems
+    return _split(whole, entities, is_listed(whole.key)), problems
 
 
-def _built(part: Component, device_name: str) -> tuple[Entity, Hint | None]:
-    entity = build(part.platform, part.key, part.options, device_name)
+def _built(part: Component, home: Surroundings) -> tuple[Entity, Hint | None]:
+    entity = build(part.platform, part.key, part.options, home)
     if part.finish:
         part.finish(entity)
     if HINT not in part.options:
         return entity, None
     hint = parse_value(part.options.raw(HINT), Hint, HINT)
+    entity.actions = ()  # a hub lists only the presses that it has seen so far
     if hint.property and len(entity.properties) == 1:
         entity = entity.renamed(slug(hint.property) or "value")
         entity.properties = [structs.replace(entity.properties[0], setting=hint.setting)]
     return entity, hint
 
 
-def _split(whole: DeviceInfo, entities: list[Entity]) -> list[Entry]:
-    """An entry for each function. Readings join the function if there is only one."""
+def _split(whole: DeviceInfo, entities: list[Entity], readings_listed: bool) -> list[Entry]:
+    """An entry for each function. Readings join the function if there is only one.
+
+    Rules find a reading by its entry, so an appliance or an input never takes one from another.
+    """
+    inputs = [_entry(whole, entity, [entity]) for entity in entities if entity.is_input]
+    entities = [entity for entity in entities if not entity.is_input]
     if any(entity.kind is Kind.BUTTON for entity in entities):  # or a press would count twice
         entities = [one for one in entities if one.kind or one.properties]
     functions = [entity for entity in entities if entity.kind]
     rest = [entity for entity in entities if not entity.kind]
-    host = functions[:1] if len(functions) == 1 else []
+    host = [one for one in functions if one.kind not in _APPLIANCES]
+    host = host or ([] if readings_listed else functions)
+    host = host if len(host) == 1 else []
     counts = Counter(item.name for entity in (*host, *rest) for item in entity.properties)
     # Three probes on one board are three thermometers, and perhaps in three rooms.
     twins = [
@@ -141,11 +183,18 @@ def _split(whole: DeviceInfo, entities: list[Entity]) -> list[Entry]:
         if any(counts[item.name] > 1 and not item.setting for item in entity.properties)
     ]
     rest = [entity for entity in rest if entity not in twins]
-    groups = [[function, *(rest if host else ())] for function in functions]
+    groups = [[one, *(rest if one in host else _battery(one, rest))] for one in functions]
     entries = [_entry(whole, group[0], group) for group in (*groups, *([twin] for twin in twins))]
     if rest and not host:
         entries.append(_entry(whole, None, rest))
-    return entries
+    return entries + inputs
+
+
+def _battery(function: Entity, readings: list[Entity]) -> list[Entity]:
+    """A vacuum shows its charge, whichever entry has its other readings."""
+    if function.kind is not Kind.VACUUM or any(p.name == "battery" for p in function.properties):
+        return []
+    return [one for one in readings if [p.name for p in one.properties] == ["battery"]][:1]
 
 
 def _entry(whole: DeviceInfo, lead: Entity | None, entities: list[Entity]) -> Entry:

@@ -7,6 +7,9 @@ from msgspec import structs
 
 from homeagent_edge.sdk import Driver, NotFoundError, Sdk, Setting, State
 
+from . import esphome_ids
+from .alarm_codes import AlarmCodes
+
 if TYPE_CHECKING:
     from .device_grouping import Entry
     from .node import Node
@@ -23,8 +26,10 @@ class DiscoveryDriver(Driver):
         self._sdk, self.mqtt = sdk, sdk.mqtt
         self.nodes: dict[tuple[str, str], Node] = {}
         self.entries: dict[str, Entry] = {}
+        self._codes = AlarmCodes(sdk)
 
     async def start(self) -> None:
+        self._short_keys = await esphome_ids.short_key_owners(self._sdk, self.link)
         self._sdk.own(self.mqtt.watch(self._on_broker))
         self._on_broker(self.mqtt.connected)
         self._sdk.events.subscribe("devices_changed", lambda _event: self._spread_guards())
@@ -42,6 +47,11 @@ class DiscoveryDriver(Driver):
 
     def announce(self, address: str, entries: list["Entry"]) -> list[str]:
         """Replace a physical device's entries. Returns what is wrong with any left out."""
+        from .platforms import as_key
+
+        for entry in entries:
+            if esphome_ids.needs_address(entry.info.key, address, self._short_keys):
+                entry.info = structs.replace(entry.info, key=as_key(entry.info.key, address))
         node = self.nodes.get(("announced", address))
         before = {entry.info.key for entry in node.entries} if node else set()
         keys = [entry.info.key for entry in entries]
@@ -64,9 +74,16 @@ class DiscoveryDriver(Driver):
         for entry in node.entries:
             del self.entries[entry.info.key]
         self.entries |= {entry.info.key: entry for entry in entries}
+        for entry in entries:
+            for entity in entry.entities:
+                if entity.needs_code:
+                    entity.stored_code = self._codes.reader(min(entity.targets), entry.info.name)
         node.run(entries)
         if not entries:
             del self.nodes[name]
+
+    def is_listed(self, key: str) -> bool:
+        return self._sdk.devices.get(self.link.device_id(key)) is not None
 
     def zigbee_base(self) -> str:
         return self._sdk.settings.get(_ZIGBEE_BASE, ZIGBEE)

@@ -31,10 +31,19 @@ Sender = Callable[..., Publication]
 """Takes the value, and by keyword any further names for the template."""
 
 
+class Surroundings(NamedTuple):
+    """What bears on an entity besides its own options."""
+
+    device_name: str = ""
+    in_fahrenheit: bool = False
+    """The household's units."""
+
+
 @dataclass(eq=False)
 class Entity:
     key: str
     name: str
+    home: Surroundings
     kind: Kind | None = None
     """Set where it is a function of its own, and not a reading or a setting of one."""
     device_class: str = ""
@@ -50,6 +59,13 @@ class Entity:
     off_delay: float = 0
     question: Publication | None = None
     """Asks for its state, whenever it says that it is online."""
+    actions: tuple[str, ...] = ()
+    """The presses that it can give."""
+    is_input: bool = False
+    """It has an entry to itself, and is not what its device is for."""
+    needs_code: bool = False
+    stored_code: Callable[[], str] = str
+    """The driver supplies it. Raises `InvalidError` until an owner has stored one."""
 
     def topics(self) -> set[str]:
         return {topic for topic, _ in (*self.readers, *self.availability)}
@@ -158,5 +174,7 @@ def words(name: str, meanings: Mapping[str, Value]) -> Callable[[str], State]:
     return read
 
 
-def celsius(value: float | None, unit: str) -> float | None:
-    return round((value - 32) / 1.8, 2) if value is not None and unit in ("°F", "F") else value
+def json_field(text: str, key: str) -> str:
+    """A value comes bare, or in a JSON object that may hold others."""
+    body = Payload(text).json
+    return str(body.get(key, "")) if isinstance(body, dict) else text

@@ -21,6 +21,7 @@ _MEASURES = {
     ("power", "W"), ("voltage", "V"), ("current", "A"), ("pressure", "hPa"), ("energy", "kWh"),
 }  # fmt: skip
 _TEXTS = ("text", "color")
+_SKIPS = ("next", "previous")
 _WORDS = {"ON": True, "OFF": False}
 
 
@@ -74,6 +75,7 @@ class _Offer:
     def __init__(self, device: Device, base: str) -> None:
         self._device, self._base = device, base
         self._left = {n: item for n, item in device.properties.items() if item.type != "json"}
+        self._left.pop("transition", None)  # it means nothing as a command of its own
 
     def components(self, actions: Sequence[str]) -> dict[str, Options]:
         components = {}
@@ -119,22 +121,22 @@ class _Offer:
 
     def _function(self) -> Options | None:
         device = self._device
-        if device.kind is Kind.LOCK and self._take("locked"):
+        if device.kind == Kind.LOCK and self._take("locked"):
             words = {"payload_lock": "ON", "payload_unlock": "OFF"}
             words |= {"state_locked": "ON", "state_unlocked": "OFF"}
             return {"platform": "lock"} | self._usual("locked") | words
-        if device.kind is Kind.COVER and self._take("open"):
+        if device.kind in (Kind.COVER, Kind.VALVE) and self._take("open"):
             return self._cover()
         if not self._take("on"):
             return None
         if device.kind not in (Kind.LIGHT, Kind.FAN):
             return {"platform": "switch"} | self._usual("on")
         options = {"platform": str(device.kind)} | self._usual("on", "state_value_template")
-        name, stem = ("speed", "percentage") if device.kind is Kind.FAN else ("brightness",) * 2
+        name, stem = ("speed", "percentage") if device.kind == Kind.FAN else ("brightness",) * 2
         if self._take(name):
             keys = (f"{stem}_{key}" for key in ("command_topic", "state_topic", "value_template"))
             options |= self._topics(name, *keys)
-            options |= {"brightness_scale": 100} if device.kind is Kind.LIGHT else {}
+            options |= {"brightness_scale": 100} if device.kind == Kind.LIGHT else {}
         return options
 
     def _cover(self) -> Options:
@@ -147,11 +149,13 @@ class _Offer:
         if (item := self._left.get("position")) and item.reported and self._take("position"):
             keys = ("set_position_topic", "position_topic", "position_template")
             options |= self._topics("position", *keys)
+        elif self._device.kind == Kind.VALVE:  # the valve platform has no topics for a position
+            options["platform"] = "valve"
         return options
 
     def _settable(self, item: Property) -> Options:
         options = self._usual(item.name) | ({"entity_category": "config"} if item.setting else {})
-        if item.name in ("pulse", "stop"):
+        if item.name in ("pulse", "stop") or (item.name in _SKIPS and not item.reported):
             topic = options["command_topic"]
             return {"platform": "button", "command_topic": topic, "payload_press": "ON"}
         if item.type == "number":

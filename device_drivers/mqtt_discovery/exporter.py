@@ -108,7 +108,7 @@ class Exporter:
         for device in wanted.values():
             if device.id not in self._offered:
                 name = f"{device.driver}-{hashlib.sha256(device.id.encode()).hexdigest()[:12]}"
-                actions = list(USUAL_ACTIONS) if device.kind is Kind.BUTTON else []
+                actions = list(USUAL_ACTIONS) if device.kind == Kind.BUTTON else []
                 self._offered[device.id] = _Offered(name, actions=actions)
                 self._devices[name] = device.id
             self._announce(device, self._offered[device.id])

@@ -5,12 +5,21 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from homeagent_edge.sdk import HubError, InvalidError, MqttMessage, NotFoundError, Sdk, Undo
+from homeagent_edge.sdk import (
+    HubError,
+    InvalidError,
+    MqttMessage,
+    NotFoundError,
+    Sdk,
+    Setting,
+    Undo,
+)
 
 from .driver import ZIGBEE, DiscoveryDriver
 
 if TYPE_CHECKING:
     from .announcements import Announcement
+    from .device_grouping import Unsupported
 
 MAX_ANNOUNCEMENTS = 20_000
 MAX_FOR_A_DEVICE = 256
@@ -21,6 +30,7 @@ GATHER_SECONDS = 0.1
 """A device's entities come one by one, and only together do they say what it is."""
 
 TASMOTA = "tasmota/discovery/"
+_UNITS = Setting("units", "metric", "")
 _IEEE = re.compile(r"0x[0-9a-f]{16}")
 
 
@@ -31,6 +41,9 @@ class Importer:
         self.prefix = ""
         self.problems: dict[str, str] = {}
         """By topic, or by the device's address."""
+        self.unsupported: dict[str, list[Unsupported]] = {}
+        """By the device's address."""
+        self._units = sdk.settings.get(_UNITS, "core")
         self._payloads: dict[str, dict[str, bytes]] = {}
         """By the device's address, then by topic."""
         self._addresses: dict[str, str] = {}
@@ -63,6 +76,13 @@ class Importer:
                 if not self._take(topic, payload):
                     self._withdraw(topic)
         self._listen()
+
+    def follow_units(self) -> None:
+        """A thermostat that states no unit has the household's."""
+        if (units := self._sdk.settings.get(_UNITS, "core")) != self._units:
+            self._units = units
+            self._stale |= dict.fromkeys(self._payloads)
+            self._rebuild_soon()
 
     def stop(self) -> None:
         while self._undos:
@@ -189,11 +209,16 @@ class Importer:
             await asyncio.sleep(0)
 
     def _rebuild_one(self, address: str) -> list[str]:
-        from .device_grouping import gather
+        from .device_grouping import gather, unsupported
 
         read = (self._read(*one) for one in self._payloads.get(address, {}).items())
         announcements = [one for one in read if one]
-        entries, problems = gather(announcements) if announcements else ([], [])
+        self.unsupported.pop(address, None)
+        if not announcements:
+            return self._driver.announce(address, [])
+        if left_out := unsupported(announcements):
+            self.unsupported[address] = left_out
+        entries, problems = gather(announcements, self._units == "us", self._driver.is_listed)
         return problems + self._driver.announce(address, entries)
 
     def _note(self, what: str, problem: str) -> None:

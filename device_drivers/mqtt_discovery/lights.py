@@ -24,6 +24,7 @@ from .payload import Payload, Template
 
 _MODELS = ("rgb", "hs", "xy")
 """The ways of giving a colour. Each one's letters are its keys in JSON."""
+_TRANSITION = Property("transition", "number", True, False, True, "s", minimum=0, maximum=3600)
 
 
 class _Lamp:
@@ -90,6 +91,12 @@ def _color_out(model: str, text: Value) -> list[float]:
     if model == "rgb":
         return list(bytes.fromhex(str(text)[1:]))
     return list((color.to_hs if model == "hs" else color.to_xy)(str(text)).values())
+
+
+def _fade(changes: State) -> dict[str, Value]:
+    if changes.keys() == {"transition"}:  # or it would switch the lamp on
+        raise InvalidError("transition needs something to fade to")
+    return {"transition": changes["transition"]} if "transition" in changes else {}
 
 
 def light(entity: Entity, options: Options) -> None:
@@ -161,6 +168,8 @@ def _by_json(entity: Entity, options: Options, lamp: _Lamp) -> None:
     able = ["on", *filter(has.get, has)]
     for name in able:
         lamp.offer(name, bool(topic))
+    if options.flag("transition", True) and "brightness" in able:
+        entity.properties.append(_TRANSITION)
 
     def write(changes: State) -> list[Publication]:
         body: dict[str, Any] = {"state": "OFF" if changes.get("on") is False else "ON"}
@@ -171,7 +180,7 @@ def _by_json(entity: Entity, options: Options, lamp: _Lamp) -> None:
         if model and "color" in changes:
             parts = zip(model, _color_out(model, changes["color"]), strict=True)
             body["color"] = dict(parts) | whites
-        return [send(msgspec.json.encode(body).decode())]
+        return [send(msgspec.json.encode(body | _fade(changes)).decode())]
 
     entity.write = write
     if topic:
@@ -209,11 +218,13 @@ def _by_template(entity: Entity, options: Options, lamp: _Lamp) -> None:
             entity.readers.append(
                 (topic, lambda body: _color_in("rgb", [one(body, {}) or "none" for one in parts]))
             )
+    if "transition" in options.text("command_on_template"):
+        entity.properties.append(_TRANSITION)
 
     def write(changes: State) -> list[Publication]:
         if changes.get("on") is False:
-            return [off(None, state=False)]
-        names: dict[str, object] = {"state": True}
+            return [off(None, state=False, **_fade(changes))]
+        names: dict[str, object] = {"state": True, **_fade(changes)}
         if "brightness" in changes:
             names["brightness"] = lamp.brightness_out(changes["brightness"])
         if "color_temp" in changes:

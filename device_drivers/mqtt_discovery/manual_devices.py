@@ -30,7 +30,9 @@ class Described(DeviceConfig, frozen=True, kw_only=True):
 
 
 def _entry(key: str, config: Described, *, strict: bool = False) -> "Entry":
+    from .alarms import REMOTE_CODES
     from .device_grouping import kind_of, merged
+    from .entity import Surroundings
     from .options import Options
     from .platforms import build
 
@@ -38,7 +40,10 @@ def _entry(key: str, config: Described, *, strict: bool = False) -> "Entry":
     for number, given in enumerate(config.entities, 1):
         try:
             options = Options(given)
-            entities.append(build(options.text("platform"), key, options, config.name))
+            if options.values.get("code") not in (None, *REMOTE_CODES):  # descriptions are shown
+                raise InvalidError("code must be REMOTE_CODE; store the code itself in Settings")
+            home = Surroundings(config.name)
+            entities.append(build(options.text("platform"), key, options, home))
             if strict and (unread := options.unread()):
                 raise InvalidError(f"{unread[0][:60]} is not an option that the hub uses here")
         except InvalidError as error:

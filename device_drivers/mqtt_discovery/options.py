@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from homeagent_edge.sdk import InvalidError
@@ -36,6 +36,16 @@ _KEYS = _table("""
     temp_stat_t=temperature_state_topic temp_stat_tpl=temperature_state_template
     temp_unit=temperature_unit curr_temp_t=current_temperature_topic
     curr_temp_tpl=current_temperature_template
+    temp_lo_cmd_t=temperature_low_command_topic temp_lo_cmd_tpl=temperature_low_command_template
+    temp_lo_stat_t=temperature_low_state_topic temp_lo_stat_tpl=temperature_low_state_template
+    temp_hi_cmd_t=temperature_high_command_topic temp_hi_cmd_tpl=temperature_high_command_template
+    temp_hi_stat_t=temperature_high_state_topic temp_hi_stat_tpl=temperature_high_state_template
+    hum_cmd_t=target_humidity_command_topic hum_cmd_tpl=target_humidity_command_template
+    hum_stat_t=target_humidity_state_topic hum_state_tpl=target_humidity_state_template
+    sup_feat=supported_features fanspd_lst=fan_speed_list pl_strt=payload_start
+    pl_paus=payload_pause pl_ret=payload_return_to_base trns=transition
+    cod_arm_req=code_arm_required cod_dis_req=code_disarm_required pl_arm_nite=payload_arm_night
+    pl_arm_custom_b=payload_arm_custom_bypass
 """)
 _UNFIT = re.compile(r"[\0-\x1f\x7f-\x9f]")
 _FILTER = re.compile(r"(?:(?:[^+#/]*|\+)/)*(?:[^+#/]*|\+|#)")
@@ -89,6 +99,11 @@ class Options:
 
     def texts(self, key: str) -> tuple[str, ...]:
         return tuple(str(item)[:255] for item in self.items(key)[:256])
+
+    def choices(self, key: str, default: Sequence[str] = ()) -> tuple[str, ...]:
+        if any(isinstance(item, list | dict | None) for item in self.items(key)):
+            raise InvalidError(f"{key} must be a list of words")
+        return tuple(dict.fromkeys(self.texts(key) if key in self else default))
 
     def within(self, given: object, what: str) -> "Options":
         if given is not None and not isinstance(given, dict):

@@ -8,27 +8,43 @@ from msgspec import structs
 
 from homeagent_edge.sdk import InvalidError, Kind, Property
 
-from . import actuators, lights, simple_platforms
-from .entity import Entity, Publication, slug
+from . import actuators, alarms, climate, lights, media_player, simple_platforms, vacuum
+from .entity import Entity, Publication, Surroundings, slug
 from .options import Options
 from .payload import Payload
 
 PLATFORMS: dict[str, Callable[[Entity, Options], None]] = {
+    "alarm_control_panel": alarms.alarm_panel,
     "binary_sensor": simple_platforms.binary_sensor,
     "button": simple_platforms.button,
-    "climate": actuators.climate,
+    "climate": climate.climate,
     "cover": actuators.cover,
     "device_automation": simple_platforms.trigger,
     "event": simple_platforms.event,
     "fan": actuators.fan,
+    "humidifier": climate.humidifier,
     "light": lights.light,
     "lock": actuators.lock,
+    "media_player": media_player.media_player,
     "number": simple_platforms.number_entity,
     "select": simple_platforms.select_or_text,
     "sensor": simple_platforms.sensor,
+    "siren": alarms.siren,
     "switch": simple_platforms.switch,
     "text": simple_platforms.select_or_text,
+    "vacuum": vacuum.vacuum,
     "valve": actuators.valve,
+    "water_heater": climate.water_heater,
+}
+_UNSUPPORTED = {
+    "camera": "the hub shows no video",
+    "image": "the hub shows no pictures",
+    "lawn_mower": "the hub has no kind for lawn mowers",
+    "update": "the hub does not update devices' firmware",
+    "device_tracker": "the hub does not follow trackers over MQTT",
+    "notify": "the hub sends no messages to devices",
+    "scene": "the hub runs only its own scenes",
+    "tag": "the hub reads no tags",
 }
 MAX_AVAILABILITY_TOPICS = 8
 
@@ -46,11 +62,15 @@ def as_key(*parts: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_.:-]+', '_', text)[:100]}-{digest}"
 
 
-def build(platform: str, key: str, options: Options, device_name: str = "") -> Entity:
+def why_unsupported(platform: str) -> str:
+    return _UNSUPPORTED.get(platform, "the hub does not know this platform")
+
+
+def build(platform: str, key: str, options: Options, home: Surroundings) -> Entity:
     if platform not in PLATFORMS:
         raise InvalidError(f"the platform {platform[:40]!r} is not one of {', '.join(PLATFORMS)}")
     name = options.text("name")[:100]
-    entity = Entity(key, name, device_class=slug(options.text("device_class")))
+    entity = Entity(key, name, home, device_class=slug(options.text("device_class")))
     PLATFORMS[platform](entity, options)
     _read_availability(entity, options)
     _see_through_toggles(entity)
@@ -59,7 +79,7 @@ def build(platform: str, key: str, options: Options, device_name: str = "") -> E
         entity.properties = [
             structs.replace(item, reported=not item.settable) for item in entity.properties
         ]
-    called = slug(f"{device_name} {name}")
+    called = slug(f"{home.device_name} {name}")
     if entity.kind is Kind.SWITCH or (entity.kind is Kind.COVER and not entity.device_class):
         entity.guarded = bool(_OPENER.search(called)) and not _NO_OPENER.search(
             slug(name) or called

@@ -63,6 +63,7 @@ class DiscoveryPlugin(Plugin):
         await self._apply()
         sdk.settings.watch(self._on_settings)
         sdk.settings.watch(self._importer.reconsider, ZIGBEE)
+        sdk.settings.watch(self._importer.follow_units, "core")
         sdk.routes.add("GET", ROUTE, self._overview)
         sdk.routes.add("DELETE", ROUTE + "/announced/{address}", self._forget)
 
@@ -112,6 +113,7 @@ class DiscoveryPlugin(Plugin):
         return {
             "announced": announced,
             "problems": dropped | self._importer.problems,
+            "unsupported": [one for own in self._importer.unsupported.values() for one in own],
             "offered": self._exporter.count if self._exporter else 0,
         }
 

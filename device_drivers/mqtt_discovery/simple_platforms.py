@@ -2,7 +2,7 @@
 
 from homeagent_edge.sdk import InvalidError, Kind, Property, State
 
-from .entity import MAX_TEXT, PRESSED, UNKNOWN, Entity, celsius, number, slug, words
+from .entity import MAX_TEXT, PRESSED, UNKNOWN, Entity, number, slug, words
 from .options import Options
 from .payload import Payload
 
@@ -47,9 +47,8 @@ def sensor(entity: Entity, options: Options) -> None:
     name = measure if measure in _MEASURES and not setting else _own_name(entity, "value")
     if setting and name == "temperature":
         name = "device_temperature"
-    shown = "°C" if unit == "°F" else unit
     entity.properties = [
-        Property(name, "number" if numeric else "text", setting=setting, unit=shown)
+        Property(name, "number" if numeric else "text", setting=setting, unit=unit)
     ]
     entity.expire_after = options.number("expire_after", 0)
     options.topic("state_topic", required=True)
@@ -57,7 +56,7 @@ def sensor(entity: Entity, options: Options) -> None:
         options,
         "state_topic",
         VALUE,
-        lambda text: {name: celsius(number(text), unit)} if numeric else _text(name, text),
+        lambda text: {name: number(text)} if numeric else _text(name, text),
     )
 
 
@@ -144,7 +143,7 @@ def event(entity: Entity, options: Options) -> None:
         action = body.get("event_type") if isinstance(body, dict) else text
         return {PRESSED: action} if action in known else {}
 
-    entity.kind = Kind.BUTTON
+    entity.kind, entity.actions = Kind.BUTTON, known
     options.topic("state_topic", required=True)
     entity.listen(options, "state_topic", VALUE, read)
 
@@ -163,3 +162,4 @@ def trigger(entity: Entity, options: Options) -> None:
         return {PRESSED: action} if not wanted or render(payload, {}) == wanted else {}
 
     entity.readers.append((topic, read))
+    entity.actions = (action,)

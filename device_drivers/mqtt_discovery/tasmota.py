@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, field
 
 from homeagent_edge.sdk import InvalidError, State, parse_json
 
+from . import tasmota_inputs
 from .announcements import MAX_COMPONENTS, Announcement, Component
 from .entity import STALE, Entity, Publication, Reader
 from .options import Options
@@ -52,6 +53,10 @@ class _Config(Struct):
     channels: int = field(name="lt_st", default=0)
     shutter_options: tuple[int, ...] = field(name="sho", default=())
     has_fan: int = field(name="if", default=0)
+    has_camera: int = field(name="cam", default=0)
+    switch_modes: Annotated[tuple[int, ...], Meta(max_length=32)] = field(name="swc", default=())
+    switch_names: list[str | None] = field(name="swn", default_factory=list)
+    buttons: Annotated[tuple[int, ...], Meta(max_length=32)] = field(name="btn", default=())
 
     def __post_init__(self) -> None:
         if re.search(r"[+#]", self.command("")):
@@ -60,9 +65,9 @@ class _Config(Struct):
     def command(self, leaf: str) -> str:
         return self._topic(0, leaf)
 
-    def result(self) -> str:
+    def result(self, leaf: str = "RESULT") -> str:
         """With SetOption4, each answer comes under its command's name."""
-        return self._topic(1, "+" if self.set_options.get("4") else "RESULT")
+        return self._topic(1, "+" if self.set_options.get("4") else leaf)
 
     def telemetry(self, leaf: str) -> str:
         return self._topic(2, leaf)
@@ -99,6 +104,8 @@ def read(topic: str, payload: bytes, others: Mapping[str, bytes]) -> Announcemen
         Component(platform, as_key(address, part), Options(reach | options), finish)
         for platform, part, options in parts
     ]
+    if not sensors:
+        components += _inputs(config, address, reach)
     device = Options({"name": _device_name(config), "model": config.model})
     return Announcement(address, device, components)
 
@@ -132,10 +139,26 @@ def _functions(config: _Config) -> Iterator[Part]:
         yield "cover", f"shutter{index + 1}", _shutter(config, index)
     if config.has_fan:
         yield "fan", "fan", _fan(config)
+    if config.has_camera:
+        yield "camera", "camera", {}
+
+
+def _inputs(config: _Config, address: str, reach: dict[str, str]) -> Iterator[Component]:
+    def finish(one: tasmota_inputs.Input, entity: Entity) -> None:
+        polled = (config.telemetry("SENSOR"), config.result("STATUS10")) if one.polled else ()
+        one.shape(entity, list(dict.fromkeys((config.result(), *polled))))
+        entity.question = Publication(config.command("STATUS"), "10") if polled else None
+
+    for one in (
+        *tasmota_inputs.switches(config.switch_modes, config.switch_names, config.words),
+        *tasmota_inputs.buttons(config.buttons, config.set_options),
+    ):
+        options = Options(reach | {"name": one.name, "state_topic": config.result()})
+        yield Component("event", as_key(address, one.part), options, partial(finish, one))
 
 
 def _fan(config: _Config) -> dict[str, Any]:
-    """It has speeds from 0 to 3 and no switch, so "on" is the lowest."""
+    """It has speeds from 0 to 3 and no switch."""
     command = config.command("FanSpeed")
     is_on = (
         "{% if value_json.FanSpeed is defined %}{{ 1 if value_json.FanSpeed else 0 }}{% endif %}"
@@ -225,6 +248,28 @@ def _finish(config: _Config, entity: Entity) -> None:
     entity.readers = [(config.result(), partial(_read, read, True)) for read in readers]
     entity.readers += [(regular, partial(_read, read, False)) for read in readers]
     entity.question = Publication(config.command("STATE"), "")
+    if entity.kind == "fan":
+        _keep_speed(entity)
+
+
+def _keep_speed(entity: Entity) -> None:
+    """Switches a fan on at the speed that it last had, and at first at the lowest."""
+    write = entity.write
+    last: dict[str, Any] = {"speed": 1}
+
+    def noting(read: Reader, payload: Payload) -> State:
+        state = read(payload)
+        last["speed"] = state.get("speed") or last["speed"]
+        return state
+
+    def switch(changes: State) -> list[Publication]:
+        if changes.get("on") is False:
+            return write(changes)
+        # Two thirds is reported as 67, which would round up to the top speed.
+        return write({"speed": changes.get("speed", max(last["speed"] - 1, 1))})
+
+    entity.readers = [(topic, partial(noting, read)) for topic, read in entity.readers]
+    entity.write = switch
 
 
 def _read(read: Reader, is_answer: bool, payload: Payload) -> State:

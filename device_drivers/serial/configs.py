@@ -43,6 +43,8 @@ class SerialConfig(DeviceConfig, frozen=True, kw_only=True):
     """Without one, lines are JSON objects or `key=value` pairs."""
     match: Annotated[dict[Text, Text | int], Meta(max_length=10)] = field(default_factory=dict)
     action_key: Text | None = None
+    actions: Annotated[tuple[Text, ...], Meta(max_length=50)] = ()
+    """Every press that it can send, where the owner knows them."""
     line_ending: Literal["\n", "\r\n", "\r"] = "\n"
     reply: Text | None = None
     error: Text | None = None

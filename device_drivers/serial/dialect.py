@@ -29,6 +29,8 @@ class Dialect:
         config = self.config
         if not (self.fields or self._action_key):
             raise InvalidError('it needs properties, such as {"temperature": {}}')
+        if config.actions and not self._action_key:
+            raise InvalidError("actions needs action_key, or the kind button")
         if config.error and not config.reply:
             raise InvalidError("error needs reply, the line that says that a command worked")
         keys = [field.key for field in self.fields.values() if field.read_from_lines]
@@ -45,7 +47,14 @@ class Dialect:
         opens = any(item.settable and item.name in ("locked", "pulse") for item in properties)
         device_class = config.device_class or ""
         return DeviceInfo(
-            key, config.name, config.kind, config.port, properties, device_class, guarded=opens
+            key,
+            config.name,
+            config.kind,
+            config.port,
+            properties,
+            device_class,
+            guarded=opens,
+            actions=tuple(dict.fromkeys(action[:MAX_ACTION] for action in config.actions)),
         )
 
     def read(self, line: str) -> tuple[dict[str, Value], str | None]:

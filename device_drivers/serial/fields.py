@@ -17,9 +17,23 @@ _TYPES: dict[str, Type] = dict.fromkeys(_UNITS, "number")
 _TYPES.update(dict.fromkeys(("on", "open", "locked", "occupancy", *_MOMENTARY), "boolean"))
 _WORDS = dict.fromkeys(("1", "true", "on", "high", "yes"), True)
 _WORDS |= dict.fromkeys(("0", "false", "off", "low", "no"), False)
-_NUMBER = re.compile(r"([-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?) ?(?:[^\W\d]|[%°/])*+")
+_NUMBER = re.compile(
+    r"([-+]?(?:\d++(?:[.,]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?) ?((?:[^\W\d]|[%°/])*+)"
+)
+_DEGREES = re.compile(r"(?:[°º]|deg)?([cf])", re.IGNORECASE)
 _UNKNOWN = ("nan", "null", "none", "inf", "-inf", "ovf")
 _PLAIN = re.compile(r"[A-Za-z0-9._-]")
+
+
+def _degrees(unit: str) -> str:
+    """C or F for a temperature's unit, however it is written."""
+    return match[1].upper() if (match := _DEGREES.fullmatch(unit)) else ""
+
+
+def _converted(value: float, source: str, target: str, digits: int) -> float:
+    if source == target:
+        return value
+    return round(value * 1.8 + 32 if target == "F" else (value - 32) / 1.8, digits)
 
 
 class WireField:
@@ -30,16 +44,19 @@ class WireField:
         self.read_from_lines = field.reported and name not in _MOMENTARY
         self.told_by_reply = acknowledged and not field.reported and name not in _MOMENTARY
         self._check()
+        unit = field.unit or _UNITS.get(name, "")
+        self._degrees = self._degrees_on_wire = _degrees(unit)
         low, high = (0, 100) if name in _PERCENT else (None, None)
+        slack = 0.05 if self._degrees and field.command else 0  # for a change of scale
         self.property = Property(
             name,
             self.type,
             settable=field.command is not None,
             reported=self.read_from_lines or self.told_by_reply,
-            unit=field.unit or _UNITS.get(name, ""),
+            unit=unit,
             minimum=low if field.minimum is None else field.minimum,
             maximum=high if field.maximum is None else field.maximum,
-            tolerance=0 if field.scale == 1 else field.scale * 0.51,
+            tolerance=(0 if field.scale == 1 else field.scale * 0.51) + slack,
             choices=field.choices,
         )
 
@@ -75,7 +92,10 @@ class WireField:
             return words[text.casefold()]
         if self.type != "number" or not (match := _NUMBER.fullmatch(text)):
             raise ValueError(raw)
-        return self._in_range(float(match[1].replace(",", ".")) * field.scale)
+        if self._degrees:  # a line that names its scale knows better than the description
+            self._degrees_on_wire = _degrees(match[2]) or self._degrees_on_wire
+        number = float(match[1].replace(",", ".")) * field.scale
+        return self._in_range(_converted(number, self._degrees_on_wire, self._degrees, 2))
 
     def _in_range(self, number: float) -> float:
         item = self.property
@@ -92,6 +112,7 @@ class WireField:
         if isinstance(value, bool):
             text = field.true if value else field.false
         elif isinstance(value, int | float):
+            value = _converted(value, self._degrees, self._degrees_on_wire, 1)
             number = value if field.scale == 1 else round(value / field.scale)
             text = f"{number:.6f}".rstrip("0").rstrip(".")
         else:

@@ -172,9 +172,8 @@ REPORTS += [
 TASMOTA = {"POWER": "ON", "POWER1": "ON", "Dimmer": 10, "CT": 250, "HSBColor": "0,100,10"}
 TASMOTA |= {"Shutter1": {"Position": 5, "Direction": 0}, "ENERGY": {"Total": 1.5, "Power": [0, 1]}}
 RELAYS = [{}, {"rl": [2], "lt_st": 5, "so": {"4": 1}}, {"rl": [3, 3, 1, 1], "sho": [1]}]
+RELAYS += [{"if": 1, "swc": [1, 5, 13], "swn": ["Lid"], "btn": [1], "so": {"73": 1}}]
 CHOICES = ["a", "b", "off", "heat", "rgb", "xy", "hs", "color_temp", "brightness"]
-MODULES = {"light": "lights", "cover": "actuators", "climate": "actuators", "fan": "actuators"}
-MODULES |= {"lock": "actuators", "valve": "actuators"}
 
 
 class Discovery(OnBroker):
@@ -213,9 +212,7 @@ class Discovery(OnBroker):
     def _options(self, platform):
         """Named by the platform's own source, so that a new option is tried with no change here."""
         dice = self.dice
-        words = names(
-            f"device_drivers/mqtt_discovery/{MODULES.get(platform, 'simple_platforms')}.py"
-        )
+        words = names(PLATFORMS[platform].__module__.replace(".", "/") + ".py")
         keys = [key for key in words if dice.chance(0.7 if key.endswith("topic") else 0.15)]
         for stem in dice.sample(("brightness", "color_temp", "rgb", "hs", "xy", "mode"), 3):
             keys += [f"{stem}_state_topic", f"{stem}_command_topic"]
@@ -223,6 +220,9 @@ class Discovery(OnBroker):
             "name": platform,
             "schema": dice.choice(("basic", "json", "default", "template")),
         }
+        for stem in dice.sample(("temperature", "temperature_low", "target_humidity", "power"), 2):
+            keys += [f"{stem}_state_topic", f"{stem}_command_topic"]
+        keys += ["state_state_topic", "state_volume_topic", "command_volume_topic"]
         for key in ("state_topic", "command_topic", "topic", *keys):
             if key.endswith("topic"):
                 options[key] = f"box/{key}"

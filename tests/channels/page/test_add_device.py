@@ -2,6 +2,8 @@
 
 from playwright.async_api import expect
 
+from homeagent_edge.contracts.mqtt import MQTT
+from homeagent_edge.sdk import MqttMessage
 from tests.support import eventually
 from tests.support.browser import button, check, go, shows
 
@@ -89,7 +91,7 @@ async def test_a_serial_sensor_from_the_lines_that_it_sends(demo, page):
     await as_time_passes(demo, page.get_by_role("log").get_by_text("temperature="))
     await button(page, "Use temperature").tap()
     await button(page, "Use soil").tap()
-    await page.get_by_label("Unit").fill("%")
+    await page.get_by_role("textbox", name="Unit").fill("%")
     await page.get_by_label("Name").fill("Seed Tray")
     await check(page, "add-serial")
     await button(page, "Add the device").tap()
@@ -129,6 +131,21 @@ async def test_an_mqtt_device_described_by_hand(demo, page):
         {"platform": "switch", "command_topic": "pond/relay", "state_topic": "pond/status"}
         | {"value_template": "{{ value_json.a.relay }}"}
     ]
+
+
+async def test_what_is_not_supported_is_listed_with_the_reason(demo, page):
+    announcement = MqttMessage("homeassistant/camera/a/config", b'{"name": "<b>Yard"}', True)
+    demo.sdk.services.get(MQTT).deliver(announcement)
+
+    async def listed():
+        return (await demo.api("GET", "/drivers/mqtt_discovery"))["unsupported"]
+
+    await eventually(listed)
+    await go(page, "add-device/mqtt")
+    rows = page.get_by_role("list", name="Not supported")
+    await expect(rows).to_contain_text("<b>Yard")
+    await expect(rows).to_contain_text("Camera: the hub shows no video")
+    await check(page, "add-mqtt-unsupported")
 
 
 async def test_with_no_broker_it_says_what_to_do(start_hub, visit):

@@ -34,6 +34,14 @@ async def test_pwm_returns_to_its_level(hub, board, kind, level):
     assert state(hub, "Strip") == {"on": False, level: 25}
 
 
+async def test_a_relay_that_works_a_valve_opens_and_closes_in_time(hub, board):
+    await add(hub, "Drip", "relay", 17, kind="valve", max_on_seconds=600)
+    assert (await hub.set("Drip", open=True))["status"] == "confirmed"
+    assert board.pin(17).state == 1
+    await in_time(hub, lambda: state(hub, "Drip")["open"] is False, 100)
+    assert board.pin(17).state == 0
+
+
 async def test_the_maximum_on_time_is_not_extended_by_asking_again(hub, board):
     await add(hub, "Pump", "relay", 17, max_on_seconds=600)
     await hub.set("Pump", on=True)

@@ -26,7 +26,7 @@ async def test_what_cannot_work_is_not_saved(hub, broker, peer):
     await peer.flush()
     for entities, words in [
         ([RELAY | {"state_topik": "x"}], "entity 1: state_topik is not an option"),
-        ([RELAY | {"platform": "vacuum"}], "is not one of"),
+        ([RELAY | {"platform": "camera"}], "is not one of"),
         ([RELAY, RELAY], "a device of its own"),
         ([RELAY | {"value_template": "{{ value | shout }}"}], "the filter shout"),
         ([{"platform": "sensor", "stat_t": "tank", "unit_of_meas": "l"}], "is not a number"),

@@ -97,6 +97,28 @@ async def test_a_second_hub_sees_the_same_devices_and_works_them(house, shed):
     await out_of_reach(house, "Probe")
 
 
+async def test_every_kind_can_be_offered(hub, start_hub, broker, tmp_path):
+    devices = [fake_device(f"My {kind}", kind) for kind in Kind]
+    other = await start_hub(tmp_path / "other", devices=devices, env=broker.env)
+    await offer(other)
+    await names_become(hub, *(device.name for device in devices))
+    for kind in Kind:
+        here, there = await state_of(hub, f"My {kind}"), await other.device(f"My {kind}")
+        assert (here["kind"], here["guarded"]) == (kind, there["guarded"])
+        assert here["state"].keys() >= there["state"].keys()
+    for kind, changes in [
+        ("valve", {"open": True}),
+        ("vacuum", {"activity": "cleaning"}),
+        ("media_player", {"volume": 30}),
+        ("siren", {"on": True}),
+        ("humidifier", {"target_humidity": 50}),
+        ("water_heater", {"target_temperature": 55}),
+    ]:
+        assert (await hub.set(f"My {kind}", **changes))["status"] == "confirmed", kind
+        await state_of(other, f"My {kind}", **changes)
+    assert (await hub.api("GET", ROUTE))["problems"] == {}
+
+
 async def test_two_hubs_that_both_offer_make_no_loop(house, shed, peer):
     house.driver.link.add(fake_device("Kettle", Kind.SWITCH))
     await offer(house)

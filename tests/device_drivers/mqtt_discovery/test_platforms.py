@@ -91,6 +91,76 @@ CASES = {
         [("mode", "heat"), ("aim", "70.0")],
         [("is", "70"), ("in", "heat")],
     ),
+    "72 degrees, whatever its minimum": (
+        "climate",
+        {"temp_cmd_t": "~/aim", "temp_stat_t": "~/is", "min_temp": 44.6, "max_temp": 95},
+        {"target_temperature": 22.22},
+        [("aim", "72.0")],
+        [("is", "72")],
+    ),
+    "thermostat with two targets": (
+        "climate",
+        {"temp_lo_cmd_t": "~/lo", "temp_lo_stat_t": "~/l", "temp_hi_cmd_t": "~/hi"}
+        | {"temp_hi_stat_t": "~/h", "temp_hi_stat_tpl": "{{ value_json.t }}"},
+        {"target_high": 25.5},
+        [("hi", "25.5")],
+        [("h", {"t": 25.5})],
+    ),
+    "thermostat with a power topic": (
+        "climate",
+        {"power_command_topic": "~/power", "pl_off": "0", "mode_stat_t": "~/in"},
+        {"on": False},
+        [("power", "0")],
+        [("in", "off")],
+    ),
+    "water heater": (
+        "water_heater",
+        {"temp_cmd_t": "~/aim", "temp_stat_t": "~/is", "mode_cmd_t": "~/mode", "max_temp": 140}
+        | {"mode_stat_t": "~/in"},
+        {"mode": "eco", "target_temperature": 50},
+        [("mode", "eco"), ("aim", "122.0")],
+        [("in", "eco"), ("is", "122")],
+    ),
+    "humidifier": (
+        "humidifier",
+        MAIN | {"hum_cmd_t": "~/aim", "hum_stat_t": "~/is", "hum_state_tpl": "{{ value_json.h }}"},
+        {"on": True, "target_humidity": 45},
+        [("set", "ON"), ("aim", "45")],
+        [("state", "ON"), ("is", {"h": 45})],
+    ),
+    "siren": (
+        "siren", MAIN, {"on": True}, [("set", '{"state":"ON"}')], [("state", {"state": "ON"})]
+    ),
+    "siren with templates": (
+        "siren",
+        MAIN | {"cmd_tpl": "wail {{ value }}", "cmd_off_tpl": "hush {{ state }}"},
+        {"on": False},
+        [("set", "hush OFF")],
+        [("state", "OFF")],
+    ),
+    "media player": (
+        "media_player",
+        {"command_play_topic": "~/play", "command_pause_topic": "~/pause"}
+        | {"command_volume_topic": "~/vol", "state_volume_topic": "~/v"}
+        | {"state_state_topic": "~/state"},
+        {"playing": False, "volume": 35},
+        [("vol", "0.35"), ("pause", "Pause")],
+        [("v", "0.35"), ("state", "paused")],
+    ),
+    "JSON light that fades": (
+        "light",
+        MAIN | {"schema": "json", "brightness": True},
+        {"on": False, "transition": 30},
+        [("set", '{"state":"OFF","transition":30}')],
+        [("state", {"state": "OFF"})],
+    ),
+    "template light that fades": (
+        "light",
+        MAIN | {"schema": "template", "cmd_off_tpl": "off", "cmd_on_tpl": "on,{{ transition }}"},
+        {"on": True, "transition": 2.5},
+        [("set", "on,2.5")],
+        [("state", "on")],
+    ),
     "number": (
         "number",
         MAIN | {"cmd_tpl": '{"level": {{ value }}}', "step": 0.5},

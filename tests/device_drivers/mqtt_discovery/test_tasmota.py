@@ -65,6 +65,34 @@ async def test_a_ceiling_fan_takes_the_name_and_its_lamp_keeps_its_id(hub, broke
     assert not device.on("cmnd/kettle/POWER1")
 
 
+async def test_a_fan_comes_on_at_its_last_speed(hub, broker):
+    device = await tasmota(broker, {"FanSpeed": 2}, rl=[], fn=["Fan"], **{"if": 1})
+    await state_of(hub, "Fan", speed=67)
+    for on in (True, False, True):
+        assert (await hub.set("Fan", on=on))["status"] == "confirmed"
+    assert [message.payload for message in device.on("cmnd/kettle/FanSpeed")] == [b"2", b"0", b"2"]
+
+
+async def test_inputs_have_entries_and_leave_the_plug_its_readings(hub, broker):
+    inputs = {"swc": [1, 5, -1], "swn": ["Lid", None], "btn": [1, 0], "so": {"73": 1}}
+    device = await tasmota(broker, {"POWER": "ON"}, **inputs)
+    device.publish(f"{TOPIC}/sensors", {"sn": {"ENERGY": {"Power": 0}}}, retain=True)
+    await names_become(hub, "Kettle", "Kettle Lid", "Kettle Input 2", "Kettle Button 1")
+    await state_of(hub, "Kettle", on=True, power=None)
+    assert (await device.take("cmnd/kettle/STATUS")).payload == b"10"
+    changes, presses = hub.record("device_state"), hub.record("device_action")
+    device.publish("stat/kettle/STATUS10", {"StatusSNS": {"Lid": "ON"}})
+    await state_of(hub, "Kettle Lid", active=True)
+    for key, action in (("Lid", "OFF"), ("Switch2", "HOLD"), ("Button1", "DOUBLE")):
+        device.publish("stat/kettle/RESULT", {key: {"Action": action}})
+    await eventually(lambda: len(presses) == 2)
+    assert [press.payload["action"] for press in presses] == ["long", "double"]
+    assert [(one.payload["changes"], one.payload["live"]) for one in changes] == [
+        ({"active": True}, False),
+        ({"active": False}, True),
+    ]
+
+
 async def test_a_plug_with_a_meter(hub, broker):
     changes = hub.record("device_state")
     device = await tasmota(broker, {"POWER": "ON"})

@@ -98,7 +98,7 @@ def test_any_announcement_and_message_is_read_or_refused(platform, config, messa
     config = {"stat_t": "s", "cmd_t": "c", "t": "t"} | config
     with contextlib.suppress(InvalidError):
         announcement = announcements.read(f"{platform}/x", json.dumps(config).encode())
-        for entry in device_grouping.gather([announcement])[0]:
+        for entry in device_grouping.gather([announcement], False, lambda _key: False)[0]:
             assert entry.info.name
             for entity in entry.entities:
                 for _, read in (*entity.readers, *entity.availability):

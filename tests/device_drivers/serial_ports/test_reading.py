@@ -44,6 +44,26 @@ def test_json_and_pairs(line, state):
     assert dialect().read(line) == (state, None)
 
 
+def test_a_temperature_that_names_its_scale_is_read_and_set_in_it():
+    stove = dialect({"target_temperature": {"key": "t", "command": "AIM {value}"}})
+    assert stove.read("t=72.5F")[0] == {"target_temperature": 22.5}
+    assert stove.fields["target_temperature"].command(22.22) == "AIM 72"
+    assert stove.read("t=21°C")[0] == {"target_temperature": 21}
+    stated = dialect({"temperature": {"key": "t", "unit": "°F"}})
+    assert stated.describe("a").properties[0].unit == "°F"
+    assert [stated.read(line)[0]["temperature"] for line in ("t=72.5F", "t=20C")] == [72.5, 68]
+
+
+def test_a_buttons_actions_are_known_only_if_listed():
+    assert dialect({}, kind="button").describe("a").actions == ()
+    assert dialect({}, kind="button", actions=["up", "down"]).describe("a").actions == (
+        "up",
+        "down",
+    )
+    with pytest.raises(InvalidError, match="actions needs action_key"):
+        dialect(actions=["up"])
+
+
 def test_patterns_nesting_scales_and_matches():
     patterned = dialect(pattern="[{}] T {t} C {h} {open}")
     assert patterned.read("[12:00]  T  21.5 C 40   1")[0] == dialect().read("t=21.5 h=40 open=1")[0]

@@ -77,7 +77,13 @@ function Options({ config, onConfig }) {
   return html`
     ${
       type === "relay" &&
-      menu("kind", t("It switches"), [["switch", t("An appliance")], light, fan])
+      menu("kind", t("It switches"), [
+        ["switch", t("An appliance")],
+        light,
+        fan,
+        ["valve", t("A water valve")],
+        ["siren", t("A siren")],
+      ])
     }
     ${type === "pwm" && menu("kind", t("It dims"), [light, fan])}
     ${type === "opener" && menu("device_class", t("It opens"), [garage, gate, door])}

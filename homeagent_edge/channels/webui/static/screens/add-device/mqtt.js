@@ -20,7 +20,7 @@ import {
 import { label } from "../../lib/words.js";
 import { including, Parts } from "../shared/fields.js";
 import { BrokerSheet, NeedsBroker } from "./broker.js";
-import { ChangeDevice, confirmRemoval, DeviceForm, fieldsOf, More } from "./shared.js";
+import { ChangeDevice, confirmRemoval, DEGREES, DeviceForm, fieldsOf, More } from "./shared.js";
 
 const DRIVER = "mqtt_discovery";
 const UNITS = { temperature: "°C", humidity: "%", power: "W", illuminance: "lx", battery: "%" };
@@ -32,20 +32,17 @@ function platforms() {
     ["payload_on", t("Word for on"), "ON"],
     ["payload_off", t("Word for off"), "OFF"],
   ];
+  const travel = [
+    ["payload_open", t("Word to open"), "OPEN"],
+    ["payload_close", t("Word to close"), "CLOSE"],
+    ["state_open", t("Reports open as"), "open"],
+    ["state_closed", t("Reports closed as"), "closed"],
+  ];
   return {
     switch: [t("A switch"), true, onOff],
     light: [t("A light"), true, onOff],
     fan: [t("A fan"), true, onOff],
-    cover: [
-      t("A blind or a door"),
-      true,
-      [
-        ["payload_open", t("Word to open"), "OPEN"],
-        ["payload_close", t("Word to close"), "CLOSE"],
-        ["state_open", t("Reports open as"), "open"],
-        ["state_closed", t("Reports closed as"), "closed"],
-      ],
-    ],
+    cover: [t("A blind or a door"), true, travel],
     lock: [
       t("A lock"),
       true,
@@ -54,6 +51,17 @@ function platforms() {
         ["payload_unlock", t("Word to unlock"), "UNLOCK"],
         ["state_locked", t("Reports locked as"), "LOCKED"],
         ["state_unlocked", t("Reports unlocked as"), "UNLOCKED"],
+      ],
+    ],
+    valve: [t("A water valve"), true, travel],
+    siren: [t("A siren"), true, onOff],
+    humidifier: [t("A humidifier"), true, onOff],
+    vacuum: [
+      t("A robot vacuum"),
+      true,
+      [
+        ["payload_start", t("Word to start"), "start"],
+        ["payload_return_to_base", t("Word to go home"), "return_to_base"],
       ],
     ],
     sensor: [t("A measurement"), false, []],
@@ -99,6 +107,7 @@ function Entity({ value, onValue }) {
     onValue({
       platform: now,
       state_topic: value.state_topic,
+      ...(now === "siren" && { command_template: "{{ value }}" }),
       ...(now === "binary_sensor" && { device_class: "door" }),
     });
   const measures = (now) =>
@@ -112,7 +121,7 @@ function Entity({ value, onValue }) {
   ];
   const topic = { pattern: "[^+#]*", title: t("One topic, without + or #") };
   const template =
-    ["light", "fan"].includes(platform) && !("value_template" in value)
+    ["light", "fan", "siren", "humidifier"].includes(platform) && !("value_template" in value)
       ? "state_value_template"
       : "value_template";
   return html`
@@ -130,7 +139,11 @@ function Entity({ value, onValue }) {
             [["", t("Other")], ...Object.keys(UNITS).map((name) => [name, label(name)])],
             value.device_class,
           )} />
-        ${text("unit_of_measurement", t("Unit"))}
+        ${
+          value.device_class === "temperature"
+            ? menu("unit_of_measurement", t("Unit"), DEGREES)
+            : text("unit_of_measurement", t("Unit"))
+        }
         ${!value.device_class && text("name", t("Call it"))}
       </div>`
     }
@@ -162,6 +175,22 @@ const Wiring = ({ config, onConfig }) =>
     blank=${{ platform: "sensor" }} least=${1}
     items=${config.entities} onItems=${(entities) => onConfig({ ...config, entities })} />`;
 
+/** One row for each reason, since most devices announce their firmware. */
+function Unsupported({ items }) {
+  const row = (platform) => {
+    const alike = items.filter((one) => one.platform === platform);
+    const names = alike.slice(0, 5).map((one) => one.name);
+    if (alike.length > 5) names.push(t("{n} more", { n: alike.length - 5 }));
+    return html`<${Row} key=${platform} icon="info" tone="pending" title=${names.join(", ")}
+      detail=${`${label(platform)}: ${alike[0].reason}`} />`;
+  };
+  return html`<${Section} title=${t("Not supported")}>
+    <${List} label=${t("Not supported")}>
+      ${[...new Set(items.map((one) => one.platform))].map(row)}
+    <//>
+  <//>`;
+}
+
 function Announced() {
   const overview = useLoad(`/drivers/${DRIVER}`, ["devices_changed"]);
   const devices = useStore((state) => state.devices);
@@ -169,7 +198,8 @@ function Announced() {
   const [changing, change] = useState(false);
   const row = ({ address, entries }) => {
     const own = entries.map((id) => devices?.get(id)).filter(Boolean);
-    const name = own.map((one) => one.name).join(", ") || address;
+    const leftOut = overview.data.unsupported.find((one) => one.address === address);
+    const name = own.map((one) => one.name).join(", ") || leftOut?.name || address;
     const remove = async () => {
       if (
         !(await confirmRemoval(
@@ -190,11 +220,9 @@ function Announced() {
         onClick=${remove} />
     <//>`;
   };
-  const draw = ({ announced, problems }) => html`
+  const draw = ({ announced, problems, unsupported }) => html`
     <${Section} title=${t("Found by themselves")}
-      note=${t(
-        "Point an ESPHome or Tasmota device at the same broker, with Home Assistant discovery on, and it appears here.",
-      )}>
+      note=${t("Point an ESPHome or Tasmota device at the same broker, and it appears here.")}>
       <${List} label=${t("Found by themselves")}>
         ${
           announced.length
@@ -204,6 +232,7 @@ function Announced() {
         }
       <//>
     <//>
+    ${unsupported.length > 0 && html`<${Unsupported} items=${unsupported} />`}
     ${Object.entries(problems)
       .slice(0, 10)
       .map(

@@ -16,7 +16,7 @@ import {
 import { label } from "../../lib/words.js";
 import { including, Parts } from "../shared/fields.js";
 import { Preview } from "./preview.js";
-import { ChangeDevice, DeviceForm, fieldsOf, More } from "./shared.js";
+import { ChangeDevice, DEGREES, DeviceForm, fieldsOf, More } from "./shared.js";
 
 const SPEEDS = [1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200];
 const FLAGS = ["on", "open", "locked", "occupancy"];
@@ -55,11 +55,14 @@ const wordOf = (text) =>
 function guess(key, value) {
   const word = wordOf(key.split(".").pop());
   const name = Object.hasOwn(USUAL, word) ? USUAL[word] : word;
+  const unit = String(value).match(/^[-+]?[\d.,]+ ?([^\d\s.,]+)$/)?.[1];
+  if (name === "temperature" && /^°?F$/i.test(unit ?? "")) return { name, key, unit: "°F" };
   if (HOUSEHOLD.includes(name)) return { name, key };
   const flag = /^(true|false|on|off|high|low|yes|no)$/i.test(value);
   return {
     name,
     key,
+    unit,
     type: flag ? "boolean" : Number.isNaN(parseFloat(value)) ? "text" : "number",
   };
 }
@@ -80,6 +83,7 @@ function Property({ value, onValue }) {
           ["", t("Other")],
         ]} />
       ${text("key", t("The board calls it"), { placeholder: value.name })}
+      ${!own && value.name === "temperature" && menu("unit", t("Unit"), DEGREES)}
       ${
         own && [
           text("name", t("Call it"), {
@@ -178,6 +182,8 @@ function Wiring({ config, onConfig, id }) {
   ].concat([
     ["cover", t("A blind or a door")],
     ["lock", t("A lock")],
+    ["valve", t("A water valve")],
+    ["siren", t("A siren")],
     ["button", t("A button")],
   ]);
   return html`

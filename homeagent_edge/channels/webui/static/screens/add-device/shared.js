@@ -21,6 +21,8 @@ import {
 } from "../../kit/index.js";
 import { Amount, including } from "../shared/fields.js";
 
+export const DEGREES = ["°C", "°F"].map((unit) => [unit, unit]);
+
 export const devicesPath = (driver, id) =>
   `/drivers/${driver}/devices${id ? `/${encodeURIComponent(id)}` : ""}`;
 
