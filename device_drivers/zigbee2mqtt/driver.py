@@ -186,7 +186,7 @@ class ZigbeeDriver(Driver):
         if network.unreadable:
             self._sdk.status.warn(
                 "list",
-                f"{network.unreadable} of Zigbee2MQTT's devices cannot be read from its list",
+                f"{len(network.unreadable)} of Zigbee2MQTT's devices cannot be read from its list",
             )
         else:
             self._sdk.status.clear("list")

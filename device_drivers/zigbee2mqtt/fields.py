@@ -230,6 +230,14 @@ class Color(Field):
         return {self.key: convert(value)}
 
 
+TRANSITION = Number(
+    "transition",
+    # Zigbee counts tenths of a second in 16 bits.
+    Expose("numeric", "transition", "transition", 2, unit="s", value_min=0, value_max=6553),
+    setting=True,
+)
+"""No expose lists it. It goes with a command to a light, as the seconds to fade for."""
+
 _PLAIN: dict[str, type[Field]] = {
     "binary": Flag,
     "numeric": Number,

@@ -51,6 +51,9 @@ class Function:
     def add(self, new: Field) -> None:
         self.fields[new.property.name] = new
 
+    def is_usable(self) -> bool:
+        return any(not one.property.setting for one in self.fields.values())
+
 
 def find_functions(exposes: Sequence[Expose], description: str) -> list[Function]:
     functions: list[Function] = []

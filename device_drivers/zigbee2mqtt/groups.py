@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from homeagent_edge.sdk import Kind
 
 from .exposes import Expose
+from .fields import TRANSITION
 from .functions import Function, find_functions
 
 _ON_OFF = Expose("binary", "state", "state", 3, value_on="ON", value_off="OFF")
@@ -20,7 +21,8 @@ _SHARED = {
 
 def group_function(members: Sequence[Function]) -> Function | None:
     """None unless one command means the same to all that it can move."""
-    kinds = {member.kind for member in members} & _SHARED.keys()
+    moved = [member for member in members if _kind(member) in _SHARED]
+    kinds = {_kind(member) for member in moved}
     if not kinds or (Kind.COVER in kinds and len(kinds) > 1):
         return None
     # With a plug in it, it must not answer to "the lights".
@@ -31,7 +33,16 @@ def group_function(members: Sequence[Function]) -> Function | None:
             features.append(_common(name, found))
     function = find_functions([Expose(kind.value, features=tuple(features))], "")[0]
     function.guarded = any(member.guarded for member in members)
+    if all(member.fields.get("transition") is TRANSITION for member in moved):
+        function.add(TRANSITION)
+    if all(member.device_class == "valve" for member in moved):
+        function.device_class = "valve"
     return function
+
+
+def _kind(member: Function) -> Kind:
+    is_relay = member.kind is Kind.WATER_HEATER and "on" in member.fields
+    return Kind.SWITCH if is_relay else member.kind
 
 
 def _common(name: str, exposes: Sequence[Expose]) -> Expose:

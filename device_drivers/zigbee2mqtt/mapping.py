@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from homeagent_edge.sdk import Kind, Property
 
 from .exposes import Expose, published, settable, word
-from .fields import Field, Flag, Number, plain
+from .fields import TRANSITION, Field, Flag, Number, plain
 from .functions import CLOSED_IS_TRUE, Function, find_functions
+from .sirens import find_siren
+from .water import find_water
 
 _SECRET = re.compile(r"pin_?code|passw|(user|admin|action)_code|^unlock_door", re.IGNORECASE)
 _OPENS_A_WAY_IN = re.compile(r"garage|\bgate\b|intercom|\b(door|smart|digital) ?lock\b")
@@ -34,7 +36,7 @@ _SENSES = {
     "illuminance": "illuminance",
 }
 _CLASSES = {
-    Kind.SWITCH: {"plug": r"plug\b|socket|outlet", "valve": "valve"},
+    Kind.SWITCH: {"plug": r"plug\b|socket|outlet"},
     Kind.COVER: {
         "garage": "garage",
         "gate": r"\bgate\b",
@@ -46,7 +48,9 @@ _CLASSES = {
 }
 
 
-def map_definition(exposes: Sequence[Expose], description: str) -> tuple[Function, ...]:
+def map_definition(
+    exposes: Sequence[Expose], description: str, *, fades: bool
+) -> tuple[Function, ...]:
     """One function or more. The first carries whatever belongs to the device as a whole."""
     description = description.lower()
     functions = find_functions(exposes, description) or [Function(Kind.SENSOR)]
@@ -54,9 +58,12 @@ def map_definition(exposes: Sequence[Expose], description: str) -> tuple[Functio
     _add_the_rest(functions, exposes)
     for function in functions:
         _classify(function, description)
+        if fades and function.kind is Kind.LIGHT and "brightness" in function.fields:
+            function.add(TRANSITION)
         if _heat_ignores_target(function):
             function.notes = (Property("unregulated_mode", "choice", choices=("heat",)),)
     functions[0].actions = _actions(exposes)
+    find_siren(functions, description)
     # Any relay or setting of such a device might work its door.
     guarded = _OPENS_A_WAY_IN.search(description) or any(
         function.kind is Kind.LOCK or "pulse" in function.fields for function in functions
@@ -65,6 +72,8 @@ def map_definition(exposes: Sequence[Expose], description: str) -> tuple[Functio
         can_act = any(field.property.settable for field in function.fields.values())
         function.guarded = bool(guarded) and can_act
     _tell_apart(functions)
+    for function in functions:  # last, as keys are made from the kinds that are declared
+        find_water(function, description)
     return tuple(functions)
 
 

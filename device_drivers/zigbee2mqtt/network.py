@@ -22,8 +22,13 @@ _UNREADABLE = (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError)
 _IEEE = re.compile(r"0x[0-9A-Fa-f]{1,16}")
 
 
+class _Option(Struct):
+    name: str | None = None
+
+
 class _Definition(Struct):
     exposes: Raw = Raw(b"[]")
+    options: list[_Option] | None = None
     vendor: str | None = None
     model: str | None = None
     description: str | None = None
@@ -35,6 +40,7 @@ class _Endpoint(Struct):
 
 class _Identity(Struct):
     ieee_address: str = ""
+    friendly_name: Any = None
 
 
 # From zigbee-herdsman-converters 26: Tuya's datapoint devices, and makers that have a model with
@@ -60,6 +66,11 @@ class _Device(Struct):
     friendly_name: Name
     type: str | None = None
     disabled: bool | None = None
+    supported: bool | None = None
+    interview_state: str | None = None
+    interview_completed: bool | None = None
+    interviewing: bool | None = None
+    """This and the last are what 1.x has for `interview_state`."""
     power_source: str | None = None
     manufacturer: str | None = None
     model_id: str | None = None
@@ -85,7 +96,10 @@ class Network:
         self.by_name: dict[str, Node] = {}
         self.by_key: dict[str, tuple[Node, Entry]] = {}
         self.listed = False
-        self.unreadable = 0
+        self.unreadable: dict[str, str] = {}
+        """Entries of the device list, each with what is wrong with it."""
+        self._unreadable_groups: dict[str, str] = {}
+        self._unusable_groups: dict[str, str] = {}
         self._groups: dict[str, Node] = {}
         self._group_list: list[_Group] = []
         self._endpoints: dict[tuple[str, str], str] = {}
@@ -95,18 +109,27 @@ class Network:
     def nodes(self) -> list[Node]:
         return [*self.devices.values(), *self._groups.values()]
 
+    def problems(self) -> dict[str, str]:
+        """What the bridge lists and the hub has no device or group for, with the reasons."""
+        return self.unreadable | self._unreadable_groups | self._unusable_groups
+
     def read_devices(self, payload: bytes) -> bool:
         """Whether the list differs from the last. Raises `InvalidError` if it is no list."""
         if (items := self._items("devices", payload)) is None:
             return False
         known, self.devices = self.devices, {}
         cached, self._mappings = self._mappings, {}
-        self.listed, self.unreadable, self._endpoints = True, 0, {}
-        for item in items:
+        self.listed, self.unreadable, self._endpoints = True, {}, {}
+        names: set[str] = set()
+        for place, item in enumerate(items, 1):
             try:
-                self._read_device(msgspec.json.decode(item, type=_Device), known, cached)
-            except _UNREADABLE:
-                self.unreadable += 1
+                device = msgspec.json.decode(item, type=_Device)
+                if device.ieee_address in self.devices or device.friendly_name in names:
+                    raise ValueError("an earlier entry has the same address or name")
+                names.add(device.friendly_name)
+                self._read_device(device, known, cached)
+            except _UNREADABLE as error:
+                self.unreadable[_label("Device", place, item)] = _why(error)
                 identity = _try(item, _Identity)
                 if identity and (node := known.get(identity.ieee_address)):
                     self.devices[node.address] = node
@@ -116,8 +139,13 @@ class Network:
     def read_groups(self, payload: bytes) -> bool:
         if (items := self._items("groups", payload)) is None:
             return False
-        groups = (_try(item, _Group) for item in items)
-        self._group_list = [g for g in groups if g and g.friendly_name != "default_bind_group"]
+        groups, self._unreadable_groups = [], {}
+        for place, item in enumerate(items, 1):
+            try:
+                groups.append(msgspec.json.decode(item, type=_Group))
+            except _UNREADABLE as error:
+                self._unreadable_groups[_label("Group", place, item)] = _why(error)
+        self._group_list = [g for g in groups if g.friendly_name != "default_bind_group"]
         self._index()
         return True
 
@@ -148,6 +176,7 @@ class Network:
             node.use(self._functions(definition, cached))
             node.model = " ".join(filter(None, (definition.vendor, definition.model)))
         node.name, node.disabled = device.friendly_name, bool(device.disabled)
+        node.problem = _problem(device, node)
         node.sleeps = device.type == "EndDevice" and "Mains" not in (device.power_source or "")
         node.acknowledges = not _UNACKNOWLEDGED.search(
             f"{node.model}\n{device.manufacturer}\n{device.model_id}"
@@ -160,16 +189,18 @@ class Network:
     def _functions(
         self, definition: _Definition, cached: dict[int, tuple[Function, ...]]
     ) -> tuple[Function, ...]:
-        digest = hash((bytes(definition.exposes), definition.description))
+        # Only a converter that heeds `transition` offers it as an option.
+        fades = any(option.name == "transition" for option in definition.options or ())
+        digest = hash((bytes(definition.exposes), definition.description, fades))
         functions = self._mappings.get(digest) or cached.get(digest)
         if functions is None:
             exposes = msgspec.json.decode(definition.exposes, type=list[Expose])
-            functions = map_definition(exposes, definition.description or "")
+            functions = map_definition(exposes, definition.description or "", fades=fades)
         self._mappings[digest] = functions
         return functions
 
     def _index(self) -> None:
-        known, self._groups = self._groups, {}
+        known, self._groups, self._unusable_groups = self._groups, {}, {}
         for group in self._group_list:
             members = list(dict.fromkeys(self._members(group)))
             if function := group_function([entry.function for entry in members]):
@@ -178,6 +209,10 @@ class Network:
                 node.name, node.model = group.friendly_name, "Zigbee group"
                 node.members = tuple(entry.key for entry in members)
                 node.use([function])
+            elif members:
+                self._unusable_groups[f"Group {group.friendly_name}"] = (
+                    "a group must hold lights and relays, or else covers"
+                )
         nodes = self.nodes()
         self.by_name = {node.name: node for node in reversed(nodes)}
         self.by_key = {entry.key: (node, entry) for node in nodes for entry in node.entries}
@@ -189,6 +224,29 @@ class Network:
                 name = self._endpoints.get((node.address, str(member.endpoint)), member.endpoint)
                 exact = [entry for entry in node.entries if entry.function.endpoint == str(name)]
                 yield from exact or node.entries
+
+
+def _problem(device: _Device, node: Node) -> str | None:
+    if device.disabled:
+        return "it is disabled in Zigbee2MQTT"
+    if device.interviewing or device.interview_state in ("PENDING", "IN_PROGRESS"):
+        return "Zigbee2MQTT is still asking what it can do"
+    if device.interview_state == "FAILED" or device.interview_completed is False:
+        return "it stopped answering while it was paired: reset it and pair it again"
+    if any(entry.function.is_usable() for entry in node.entries):
+        return None
+    if device.definition is None or device.supported is False:
+        return "Zigbee2MQTT does not know this model: updating Zigbee2MQTT may help"
+    return "it has no reading, button or control that the hub knows, only settings"
+
+
+def _label(what: str, place: int, item: Raw) -> str:
+    name = identity.friendly_name if (identity := _try(item, _Identity)) else None
+    return f"{what} {place} ({name[:100]})" if isinstance(name, str) else f"{what} {place}"
+
+
+def _why(error: Exception) -> str:
+    return f"its entry in Zigbee2MQTT's list cannot be read: {str(error)[:200]}"
 
 
 def _try(data: Any, shape: type[T]) -> T | None:

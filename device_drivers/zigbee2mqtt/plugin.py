@@ -1,5 +1,6 @@
 """The driver's setting, and the owner's routes for pairing, renaming and removing."""
 
+import itertools
 import re
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from .driver import ZigbeeDriver
 from .nodes import Node
 
 ROUTE = "/api/v1/zigbee"
+MAX_PROBLEMS = 100
 
 
 def _check_path(text: str, what: str) -> None:
@@ -60,6 +62,7 @@ class ZigbeePlugin(Plugin):
             "version": driver.manager.version,
             "pairing": driver.manager.pairing(),
             "devices": [self._describe(node) for node in driver.network.devices.values()],
+            "problems": dict(itertools.islice(driver.network.problems().items(), MAX_PROBLEMS)),
         }
 
     async def _pair(self, request: Request) -> dict[str, Any]:
@@ -87,4 +90,10 @@ class ZigbeePlugin(Plugin):
 
     def _describe(self, node: Node) -> dict[str, Any]:
         ids = [self._driver.link.device_id(entry.key) for entry in node.entries]
-        return {"address": node.address, "name": node.name, "model": node.model, "entries": ids}
+        return {
+            "address": node.address,
+            "name": node.name,
+            "model": node.model,
+            "entries": ids,
+            "problem": node.problem,
+        }

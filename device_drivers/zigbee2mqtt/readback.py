@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from homeagent_edge.sdk import DriverLink, HubError, Kind, Sdk, State, Value
 
+from .fields import TRANSITION, number
 from .network import Network
 from .nodes import Entry, Node
 
@@ -31,6 +32,8 @@ class _Doubt:
     witnesses: dict[Entry, Node]
     """Those that have yet to say that they are as wanted."""
     sent_at: float
+    fade: float = 0
+    """Seconds for which a light's answer would only tell how far it has got."""
     latest: dict[str, Value] = field(default_factory=dict)
     task: asyncio.Task[None] | None = None
     asked: bool = False
@@ -59,6 +62,8 @@ class ReadBack:
             if fields[name].property.reported and not fields[name].property.setting
         }
         doubt = _Doubt(entry, wanted, {entry: node}, self._sdk.clock.monotonic())
+        if fields.get("transition") is TRANSITION:
+            doubt.fade = number(changes.get("transition")) or 0
         written = [fields[name] for name in wanted if fields[name].key in keys]
         if node.members:
             members = (self._network.by_key[key] for key in node.members)
@@ -101,7 +106,7 @@ class ReadBack:
 
     async def _enquire(self, doubt: _Doubt) -> None:
         clock, entry = self._sdk.clock, doubt.entry
-        await clock.sleep(SETTLE_SECONDS)
+        await clock.sleep(SETTLE_SECONDS + doubt.fade)
         doubt.asked = True
         for _ in range(MOTOR_ROUNDS if entry.function.kind is Kind.COVER else 1):
             questions = [

@@ -17,7 +17,9 @@ class Model:
     def definition(self) -> dict[str, Any]:
         exposes = [*self.exposes, _number("linkquality", "lqi", category="diagnostic")]
         names = {"vendor": "Simulated", "model": self.name, "description": self.name}
-        return names | {"exposes": exposes}
+        fades = any(expose["type"] == "light" for expose in exposes)
+        options = [_expose("numeric", "transition", 2, value_min=0)] if fades else []
+        return names | {"exposes": exposes, "options": options}
 
 
 def _expose(kind: str, name: str, access: int = READ, **more: Any) -> Expose:

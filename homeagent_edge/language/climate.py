@@ -26,7 +26,7 @@ def climate_settings(device: Device, change: Change, names: Names) -> Settings |
         return None
     if change.adjusts:
         return _adjust(device, change, names) if can(device, TARGET) else None
-    on = change.on
+    on = False if change.action == "stop" else change.on
     if change.action == "toggle" and isinstance(device.state.get("on"), bool):
         on = _is_off(device)
     if on:

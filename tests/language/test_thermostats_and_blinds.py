@@ -91,3 +91,57 @@ async def test_a_blind_that_only_tilts_opens_and_closes_by_its_slats(start_hub):
             "set the den blind to 30%": each("Den Blind", tilt=30),
         }
     )
+
+
+async def with_two_targets(start_hub, **state):
+    pair = [
+        Property(name, "number", True, minimum=10, maximum=30, step=0.5)
+        for name in ("target_low", "target_high")
+    ]
+    others = Property("mode", "choice", True, choices=BOTH), Property("temperature", "number")
+    info = fake_device("Thermostat", Kind.CLIMATE, "Living Room", *pair, *others)
+    return await Talk.start(start_hub, [(info, {"target_low": 19, "target_high": 25} | state)])
+
+
+async def test_in_a_range_a_step_moves_both_targets_and_a_figure_the_one_at_work(start_hub):
+    talk = await with_two_targets(start_hub, mode="auto", temperature=19.5)
+    await talk.check(
+        {
+            "I'm cold": each("Thermostat", target_low=20, target_high=26),
+            "turn the thermostat down": each("Thermostat", target_low=18, target_high=24),
+            "turn the heating down": each("Thermostat", target_low=18),
+            "set the thermostat to 21": each("Thermostat", target_low=21),
+            "set the heating to 26": each("Thermostat", target_low=26, target_high=27),
+            "set the cooling to 23": each("Thermostat", target_high=23),
+        }
+    )
+    talk.report("Thermostat", temperature=25.5)
+    assert await talk.does("set the thermostat to 21") == each("Thermostat", target_high=21)
+    assert await talk.does("set the heating to 21") == each("Thermostat", target_low=21)
+
+
+async def test_starting_one_of_two_targets_steps_from_that_one(start_hub):
+    talk = await with_two_targets(start_hub, mode="off")
+    await talk.check(
+        {
+            "I'm hot": each("Thermostat", mode="cool", target_high=24),
+            "I'm cold": each("Thermostat", mode="heat", target_low=20),
+            "turn the heating down": each("Thermostat", target_low=18),
+            "set the thermostat to cool at 22": each("Thermostat", mode="cool", target_high=22),
+        }
+    )
+    await talk.chat("I'm hot", "undo")
+    assert talk.state("Thermostat").items() >= {"mode": "off", "target_low": 19}.items()
+    assert talk.state("Thermostat")["target_high"] == 25
+
+
+async def test_warmer_does_not_start_an_air_conditioner_that_has_no_modes(start_hub):
+    target, power = Property("target_temperature", "number", True), Property("on", "boolean", True)
+    info = fake_device("Air Conditioner", Kind.CLIMATE, "Living Room", target, power)
+    talk = await Talk.start(start_hub, [(info, {"on": False, "target_temperature": 22})])
+    await talk.check(
+        {
+            "make the air conditioner warmer": each("Air Conditioner", target_temperature=23),
+            "I'm hot": each("Air Conditioner", target_temperature=21, on=True),
+        }
+    )

@@ -19,7 +19,10 @@ KINDS = ("light", "switch", "climate", "cover", "lock", "fan")
 MAIN_CONTROLS = {
     "light": {"on"},
     "switch": {"on"},
-    "climate": {"target_temperature"},
+    "climate": {"target_temperature", "target_low"},
+    "siren": {"on"},
+    "valve": {"open"},
+    "water_heater": {"on", "mode"},
     "cover": {"open", "pulse"},
     "lock": {"locked"},
     "fan": {"on", "speed"},
@@ -36,7 +39,7 @@ def load():
     ]
     network = Network()
     network.read_devices(json.dumps(listed).encode())
-    assert network.unreadable == 0
+    assert network.problems() == {}
     return list(zip(definitions, network.devices.values(), strict=True))
 
 
@@ -73,6 +76,8 @@ def accepts(expose, value):
 
 
 def is_valid(definition, payload):
+    if any(option["name"] == "transition" for option in definition["options"]):
+        payload = {key: value for key, value in payload.items() if key != "transition"}
     return bool(payload) and all(
         any(
             e["property"] == key and e["access"] & 2 and accepts(e, value)
@@ -123,6 +128,8 @@ def commands():
             properties = {name: field.property for name, field in fields.items()}
             device = Device("", "", "", None, (), "", "", True, False, False, {}, properties)
             for name in filter(device.can_set, fields):
+                if name == "transition" and entry.function.kind == "light":
+                    continue  # it goes only with a change
                 for value in values_for(definition, fields[name]):
                     changes = checked(device, DeviceKind(device.kind), {name: value})
                     yield definition, entry, properties[next(iter(changes))], changes
@@ -143,6 +150,8 @@ def is_usable(definition, node):
             for info in entries
             for p in info.properties
         )
+    if works["water_heater"]:  # declared as a thermostat or a relay
+        works["climate" if declared["climate"] else "switch"] += works["water_heater"]
     # On a thermostat, a switch is its power or a preference. Both may come with extra relays.
     if works["climate"]:
         del declared["switch"]
@@ -195,10 +204,12 @@ def test_every_settable_property_is_on_exactly_one_entry_but_for_codes():
         owners = collections.Counter(
             key
             for entry in node.entries
+            if entry is node.entries[0] or entry.function.kind != "siren"  # the first keeps its key
             for key in {
                 f.expose.property for f in entry.function.fields.values() if f.property.settable
             }
         )
+        del owners["transition"]  # each light's own
         assert set(owners.values()) <= {1}, definition["model"]
         left_out |= {e["property"] for e in leaves(definition) if e["access"] & 2} - owners.keys()
     assert {key for key in left_out if "code" not in key and "password" not in key} == {

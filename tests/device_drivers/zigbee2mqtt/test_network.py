@@ -83,6 +83,7 @@ async def test_pairing_reports_its_progress(bridge, connect, version):
         "name": "new",
         "model": "",
         "entries": [],
+        "problem": "Zigbee2MQTT does not know this model: updating Zigbee2MQTT may help",
     }
     assert (overview["online"], overview["version"]) == (True, f"{version}.0.0")
 

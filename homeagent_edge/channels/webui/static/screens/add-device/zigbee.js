@@ -2,6 +2,7 @@ import {
   api,
   Button,
   Card,
+  capital,
   confirm,
   deviceIcon,
   duration,
@@ -12,6 +13,7 @@ import {
   Icon,
   List,
   Loaded,
+  Notice,
   Page,
   Row,
   Section,
@@ -93,6 +95,7 @@ function Node({ node, onClose }) {
   };
   return html`<${Sheet} title=${before.name} onClose=${onClose}>
     ${node.model && html`<p>${node.model}</p>`}
+    ${node.problem && html`<${Notice}>${capital(node.problem)}<//>`}
     <${Form} submit=${save}>
       <${Field} label=${t("Name")} name="name" defaultValue=${before.name} maxlength="100"
         required />
@@ -144,7 +147,7 @@ function Network() {
     [PAIRING],
     (news) => news.address && setArrivals((old) => ({ ...old, [news.address]: news })),
   );
-  const draw = ({ online, pairing, devices }) => {
+  const draw = ({ online, pairing, devices, problems }) => {
     if (!online) {
       const action =
         appliance &&
@@ -162,8 +165,11 @@ function Network() {
     }
     const at = (address) => devices.find((node) => node.address === address);
     const arrival = ({ address, name, stage }) => {
-      const [tone, icon, detail] = stages()[stage];
       const node = at(address);
+      const [tone, icon, detail] =
+        stage === "ready" && node?.problem
+          ? ["waiting", "unconfirmed", capital(node.problem)]
+          : stages()[stage];
       const title = node ? nameOf(node) : name;
       return html`<${Row} key=${address} icon=${icon} tone=${tone} detail=${detail}
         title=${title === address ? node?.model || t("A new device") : title}
@@ -172,12 +178,12 @@ function Network() {
     const row = (node) => {
       const [first] = entriesOf(node);
       return html`<${Row} key=${node.address} icon=${first ? deviceIcon(first) : "unconfirmed"}
-        tone=${first ? undefined : "waiting"}
+        tone=${node.problem ? "waiting" : undefined}
         title=${nameOf(node)} onClick=${() => show(node.address)}
         detail=${
-          first
-            ? [first.area, node.model].filter(Boolean).join(" · ")
-            : t("Not ready, or not supported")
+          node.problem
+            ? capital(node.problem)
+            : [first?.area, node.model].filter(Boolean).join(" · ")
         } />`;
     };
     const news = Object.values(arrivals).filter(
@@ -195,6 +201,9 @@ function Network() {
         html`<${Section} title=${t("Paired")}><${List} label=${t("Paired")}>
           ${others.map(row)}<//><//>`
       }
+      ${Object.entries(problems).map(
+        ([what, why]) => html`<${Notice}><strong>${what}</strong><br />${capital(why)}<//>`,
+      )}
       ${at(shown) && html`<${Node} key=${shown} node=${at(shown)} onClose=${() => show(null)} />`}
     `;
   };
