@@ -18,10 +18,8 @@ _TARGET_OF = {"heat": LOW, "cool": HIGH}
 
 def climate_settings(device: Device, change: Change, names: Names) -> Settings | None:
     modes = _modes(device)
-    if change.mode and change.mode not in modes:
-        return None
-    if change.mode and not (change.amount or change.step):
-        return _in_mode(device, change.mode)
+    if change.mode:
+        return _in_mode(device, change.mode) if change.mode in modes and not change.amount else None
     if change.aspect not in ("", "temperature") or change.look or change.unit not in _DEGREES:
         return None
     if change.adjusts:
@@ -30,10 +28,11 @@ def climate_settings(device: Device, change: Change, names: Names) -> Settings |
     if change.action == "toggle" and isinstance(device.state.get("on"), bool):
         on = _is_off(device)
     if on:
-        cools_instead = change.of_heating and device.state.get("mode") == "cool"
+        job = _job_named(change)
+        does_opposite = job and device.state.get("mode") == _OPPOSITE[job]
         running = device.state.get("mode") is not None and not _is_off(device)
-        start = _start(device, "heat" if change.of_heating else "", names)
-        return {} if start and running and not cools_instead else start
+        start = _start(device, job, names)
+        return {} if start and running and not does_opposite else start
     if on is None:
         return None
     return {"mode": "off"} if "off" in modes else {"on": False}
@@ -76,17 +75,12 @@ def _start(device: Device, job: str, names: Names) -> Settings | None:
 
 def _adjust(device: Device, change: Change, names: Names) -> Settings | None:
     is_off, mode = _is_off(device), device.state.get("mode")
-    named = change.mode if change.mode in _OPPOSITE else "heat" if change.of_heating else ""
-    if change.of_heating and not is_off and mode == "cool" and not can(device, LOW):
-        raise CannotError(f"{device.name} is cooling, not heating. Say its name to adjust it.")
+    named = _job_named(change)
+    if named and not is_off and mode == _OPPOSITE[named] and not _has_one_each(device):
+        raise CannotError(f"{device.name} is {mode}ing, not {named}ing. Say its name to adjust it.")
     job = named or _job_of_a_step(device, change, names)
     towards_job = change.step > 0 if job != "cool" else change.step < 0
-    start = None
-    if change.mode and not (mode in RANGE_MODES and can(device, LOW) and named):
-        start = _in_mode(device, change.mode) if is_off or mode != change.mode else None
-    elif is_off and (change.on or towards_job):
-        start = _start(device, job, names)
-    start = start or {}
+    start = (_start(device, job, names) if is_off and (change.on or towards_job) else None) or {}
     targets = _targets(device, change, named or (job if start else ""), start.get("mode", mode))
     if start.get("mode") == "cool" and targets == [TARGET] and not change.amount:
         return start  # the one target that it shows may be the heating's, far below the cooling's
@@ -103,6 +97,17 @@ def _adjust(device: Device, change: Change, names: Names) -> Settings | None:
     return {**settings, **start}
 
 
+def _job_named(change: Change) -> str:
+    return "heat" if change.of_heating else ""
+
+
+def _has_one_each(device: Device) -> bool:
+    """A target for heating and one for cooling. If it shows neither, a third serves both modes."""
+    if not (can(device, LOW) and can(device, HIGH)):
+        return False
+    return device.state.get(TARGET) in (None, device.state.get(LOW), device.state.get(HIGH))
+
+
 def _job_of_a_step(device: Device, change: Change, names: Names) -> str:
     if change.step > 0 and (change.aspect or names.is_a(device, "heating")):
         return "heat"
@@ -116,11 +121,8 @@ def _targets(device: Device, change: Change, job: str, mode: object) -> list[str
     if mode == "off":
         mode = device.state.get("last_mode")
     if mode not in RANGE_MODES and "mode" in device.properties:
-        # Unless the target on show is one of the two, it has a third for this mode.
-        shown = device.state.get(TARGET)
-        has_third = shown is not None and shown not in (device.state[LOW], device.state[HIGH])
         is_shown = job == mode == device.state.get("mode")
-        return [_TARGET_OF[job] if job and not (is_shown or has_third) else TARGET]
+        return [_TARGET_OF[job] if job and not is_shown and _has_one_each(device) else TARGET]
     if job:
         return [_TARGET_OF[job]]
     if change.step:

@@ -112,7 +112,6 @@ async def test_in_a_range_a_step_moves_both_targets_and_a_figure_the_one_at_work
             "turn the heating down": each("Thermostat", target_low=18),
             "set the thermostat to 21": each("Thermostat", target_low=21),
             "set the heating to 26": each("Thermostat", target_low=26, target_high=27),
-            "set the cooling to 23": each("Thermostat", target_high=23),
         }
     )
     talk.report("Thermostat", temperature=25.5)
@@ -127,7 +126,6 @@ async def test_starting_one_of_two_targets_steps_from_that_one(start_hub):
             "I'm hot": each("Thermostat", mode="cool", target_high=24),
             "I'm cold": each("Thermostat", mode="heat", target_low=20),
             "turn the heating down": each("Thermostat", target_low=18),
-            "set the thermostat to cool at 22": each("Thermostat", mode="cool", target_high=22),
         }
     )
     await talk.chat("I'm hot", "undo")

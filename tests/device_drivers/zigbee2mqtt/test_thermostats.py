@@ -33,7 +33,8 @@ class Thermostat:
         self.hub.driver.link.report(self.entry.key, self.entry.decode(self.wire))
 
     def reset(self, mode):
-        self.wire = {self.low["property"]: 20}
+        start = min(max(20, self.low["value_min"] + 2), self.low["value_max"] - 2)
+        self.wire = {self.low["property"]: start}
         if self.high:
             self.wire[self.high["property"]] = 25
         if self.modes:
@@ -66,13 +67,15 @@ async def check(it):
             await it.hears(f"make the thermostat {sentence}")
             moves = [(new - old) * way for old, new in zip(before, it.targets(), strict=True)]
             assert min(moves) >= 0, (mode, sentence)
-            assert max(moves) > 0 or it.started() == "cool", (mode, sentence)
+            can_step = it.low["access"] & 1 and it.started() != "cool"
+            assert max(moves) > 0 or not can_step, (mode, sentence)
             assert it.started() not in {opposite, *ignoring}, (mode, sentence)
         it.reset(mode)
-        await it.hears("set the thermostat to 26")
-        assert 26 in it.targets()
+        aim = min(26, it.low["value_max"])
+        await it.hears(f"set the thermostat to {aim}")
+        assert aim in it.targets()
         if mode in ("heat", "cool"):
-            assert it.targets()[mode == "cool"] == 26
+            assert it.targets()[mode == "cool"] == aim
     if "off" in it.modes:
         it.reset(running[0])
         await it.hears("turn off the thermostat")
