@@ -7,7 +7,7 @@ from typing import Any
 
 from homeagent_edge.sdk import DeviceInfo, InvalidError, State, Value
 
-from .fields import TRANSITION, Field, Report
+from .fields import Field, Report
 from .functions import Function
 
 _PLACES = {"window": r"window|skylight", "door": r"door|\bgate"}
@@ -42,8 +42,6 @@ class Entry:
         return state
 
     def encode(self, changes: State) -> dict[str, Any]:
-        if changes.keys() == {"transition"} and self._field("transition") is TRANSITION:
-            raise InvalidError("a transition needs a change to fade to")
         payload: dict[str, Any] = {}
         asked = {}
         for name, value in self._with_power(changes).items():

@@ -86,7 +86,6 @@ async def test_a_light_fades_if_its_converter_can_and_keeps_its_level(bridge, co
     assert (bridge.commands.pop()[1], home.state("Lamp")["brightness"]) == ({"state": "ON"}, 20)
     assert (await home.hub.set("Lamp", on=False, transition=2.5))["status"] == "confirmed"
     assert bridge.commands.pop()[1] == {"state": "OFF", "transition": 2.5}
-    assert "needs a change" in (await home.hub.set("Lamp", transition=5))["detail"]
     assert bridge.commands == []
 
 
