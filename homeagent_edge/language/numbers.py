@@ -5,8 +5,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from homeagent_edge.text import units
 from homeagent_edge.text.numbers import VALUES
 
+_SPOKEN = ("", "percent", "degrees", "fahrenheit", "kelvin", "level")
+_ONE_UNIT = ("power", "energy", "illuminance", "co2")
+"""A voltage or a pressure may be in any of several units."""
 _SCALES = (("thousand", 1000), ("hundred", 100))
 WORDS = frozenset([*VALUES, "hundred", "thousand", "point", "minus"])
 _DIGITS = re.compile(r"-?[0-9]{0,9}[.,]?[0-9]{1,9}")
@@ -15,16 +19,30 @@ _DIGITS = re.compile(r"-?[0-9]{0,9}[.,]?[0-9]{1,9}")
 class Quantity(Struct, frozen=True):
     value: float
     unit: str = ""
-    """`percent`, `degrees`, `fahrenheit`, `kelvin`, `level` ("half"), or none."""
+    """`percent`, `degrees`, `fahrenheit`, `kelvin`, `level` ("half"), a symbol (`kW`), or none."""
 
     @property
     def celsius(self) -> float:
-        return (self.value - 32) / 1.8 if self.unit == "fahrenheit" else self.value
+        return round((self.value - 32) / 1.8, 2) if self.unit == "fahrenheit" else self.value
 
-    def of(self, name: str, fahrenheit: bool) -> "Quantity":
-        """As an amount of this property: a bare temperature is in the household's degrees."""
-        bare = fahrenheit and not self.unit and name.endswith("temperature")
-        return Quantity(self.value, "fahrenheit") if bare else self
+    def of(self, name: str, fahrenheit: bool, unit: str | None = None) -> "Quantity":
+        """As an amount of this property, which is in `unit`. Raises if it cannot be one.
+
+        A bare temperature is in the household's degrees.
+        """
+        sure = units.unit_of(units.usual_unit(name) if name in _ONE_UNIT else "")
+        if self.unit in _SPOKEN and not (self.unit and sure):
+            bare = fahrenheit and not self.unit and name.endswith("temperature")
+            return Quantity(self.value, "fahrenheit") if bare else self
+        from .resolve import CannotError  # which imports this file, by way of the phrases
+
+        said, own = units.unit_of(self.unit), sure if unit is None else units.unit_of(unit)
+        if said and own and said.quantity == own.quantity:
+            return Quantity(units.convert(self.value, said, own), own.symbol)
+        what = name.replace("_", " ")
+        if said and said.quantity == name and unit is None:
+            raise CannotError(f"Say the {what} as a number alone, in the unit that it is shown in.")
+        raise CannotError(f"The {what} is not measured in {self.unit}.")
 
 
 def parse_number(words: Sequence[str], start: int = 0) -> tuple[float, int] | None:

@@ -46,7 +46,7 @@ def read_past(turn: Turn) -> Result | Awaitable[Result]:
     tensed = known.holds(rest.words, "was")
     body = rest[start : len(rest) - (form == "long" and rest.words[-1:] == ("for",))]
     average = known.holds(body.words, "average")
-    if not (event := parse_event(body, turn)):
+    if not (event := _event(body, turn)):
         return None
     summed = average or event.question.extreme or known.holds(rest.words, "how_much")
     if not (tensed or _is_past(timing) or (timing.given and summed) or average):
@@ -62,6 +62,13 @@ def read_past(turn: Turn) -> Result | Awaitable[Result]:
     return _answer(
         _Asked(form, about, period, label.text.lower().removesuffix("'s"), average), turn
     )
+
+
+def _event(body: Said, turn: Turn) -> Event | None:
+    try:
+        return parse_event(body, turn)
+    except CannotError:  # a unit that does not fit its reading
+        return None
 
 
 def _is_past(timing: Timing) -> bool:
@@ -179,7 +186,7 @@ def read_why(turn: Turn) -> Result:
 
 
 def _why(body: Said, turn: Turn, *, deed: bool) -> Result:
-    if not (event := parse_event(body, turn)) or not (about := _with_topic(event, turn)):
+    if not (event := _event(body, turn)) or not (about := _with_topic(event, turn)):
         return None
     question = about.question
     if question.condition and question.condition.properties == ("available",):

@@ -12,8 +12,10 @@ from ..commands import is_asking, read_commands, read_undo
 from ..corrections import read_correction
 from ..english import saying
 from ..questions import read_question
+from ..resolve import CannotError
 from ..turn import Reader, Result, Topic, Turn, Understood
 from .amendments import amended, is_verbatim
+from .energy import read_energy
 from .grammar import grammar
 from .idioms import rewordings
 from .learning import read_learned, read_lesson
@@ -61,7 +63,10 @@ def _read_request(turn: Turn) -> Result:
     """None of these is read from a question, or from words that were taken back."""
     if is_asking(turn.phrases) or grammar().first("taken_back", request(turn)) is not None:
         return None
-    result = next(filter(None, (reader(turn) for reader in _REQUESTS)), None)
+    try:
+        result = next(filter(None, (reader(turn) for reader in _REQUESTS)), None)
+    except CannotError as reason:  # a unit that does not fit its reading
+        return Understood(say=f"{reason} I changed nothing.")
     if not isinstance(result, Understood):
         return result
     topic = replace(result.topic, postponed=any(map(_is_for_later, result.calls)))
@@ -159,7 +164,7 @@ _PLAIN: tuple[Reader, ...] = (
     *(*_QUESTIONS, _read_request, read_why, read_past, _read_two),
 )
 READERS: tuple[Reader, ...] = (
-    *(*_QUESTIONS, read_overview, _read_amended, _read_request_or_idiom, _read_need),
+    *(read_energy, *_QUESTIONS, read_overview, _read_amended, _read_request_or_idiom, _read_need),
     *(read_clock, read_stray_answer, read_small_talk),
     *(read_why, read_past, _read_two, read_with_reason, read_left_alone, read_memory_question),
 )

@@ -1,6 +1,7 @@
 """Stores readings in blocks, finds them, and rolls old ones up."""
 
 import asyncio
+import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -11,6 +12,7 @@ from . import batches, encoding, statistics
 from .batches import Batch
 from .encoding import DAY, Block, Mark
 from .journal import Journal, Sheet
+from .old_units import OldSeries
 
 if TYPE_CHECKING:
     from apsw import Connection
@@ -30,12 +32,19 @@ class Found(NamedTuple):
 
     blocks: list[Block]
     recent: list[bytes]
+    older: "tuple[OldSeries, Found] | None" = None
+    """The same reading, from when it had another unit."""
 
     def size(self) -> int:
-        return sum(4 * len(block.track) for block in self.blocks) + sum(map(len, self.recent))
+        own = sum(4 * len(block.track) for block in self.blocks) + sum(map(len, self.recent))
+        return own + (self.older[1].size() if self.older else 0)
 
     def marks(self) -> Iterator[Mark]:
-        return encoding.in_order([*self.blocks, *map(encoding.loose_block, self.recent)])
+        own = encoding.in_order([*self.blocks, *map(encoding.loose_block, self.recent)])
+        if not self.older:
+            return own
+        series, found = self.older
+        return heapq.merge(series.converted(found.marks()), own, key=lambda mark: mark[0])
 
 
 class Archive:

@@ -7,7 +7,10 @@ import re
 from collections.abc import AsyncIterator, Iterable, Sequence
 from itertools import islice
 
-from homeagent_edge.sdk import Clock
+from homeagent_edge.contracts.kernel import SETTINGS
+from homeagent_edge.contracts.units import in_fahrenheit, to_fahrenheit
+from homeagent_edge.sdk import Sdk
+from homeagent_edge.text.units import is_difference
 
 from .encoding import Mark, milliseconds
 from .queries import Subject
@@ -33,13 +36,18 @@ def _lines(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 async def as_csv(
-    history: History, clock: Clock, wanted: Sequence[tuple[Subject, str]], start: float, end: float
+    history: History, sdk: Sdk, wanted: Sequence[tuple[Subject, str]], start: float, end: float
 ) -> AsyncIterator[bytes]:
+    clock, fahrenheit = sdk.clock, in_fahrenheit(sdk.services.get(SETTINGS))
+
     def row(subject: Subject, name: str, mark: Mark) -> tuple[object, ...]:
         point = as_point(mark, milliseconds(start))
         time = clock.local(point.time).isoformat(timespec="milliseconds")
-        extremes = point.minimum, point.maximum
-        return time, subject.name, name, point.value, subject.unit(name), *extremes, point.changed
+        values, unit = [point.value, point.minimum, point.maximum], subject.unit(name)
+        if fahrenheit and unit == "°C" and not is_difference(name):
+            values = [to_fahrenheit(one) if isinstance(one, int | float) else one for one in values]
+            unit = "°F"
+        return time, subject.name, name, values[0], unit, *values[1:], point.changed
 
     yield "\ufeff".encode() + _lines([HEADER])  # without the mark, Excel misreads °C
     for subject, name in wanted:

@@ -12,6 +12,7 @@ from homeagent_edge.contracts.kernel import Store
 
 from . import batches, encoding
 from .encoding import HOUR
+from .old_units import OldSeries
 
 SHEET_BYTES = 2 * 1024 * 1024
 BYTES_PER_SERIES = 256
@@ -20,6 +21,8 @@ MAX_SHEETS = 4
 MAX_SERIES_PER_DEVICE = 256
 
 _LOG = logging.getLogger("homeagent.history")
+_SERIES = """
+SELECT id, device, name, unit FROM history_series LEFT JOIN history_old_units ON series = id"""
 
 
 @dataclass(slots=True, eq=False)
@@ -44,6 +47,7 @@ class Journal:
     def __init__(self, store: Store, now: int) -> None:
         self._store = store
         self.devices: dict[str, dict[str, Series]] = {}
+        self.old: dict[tuple[str, str], OldSeries] = {}
         self.sheets = [Sheet(1, now)]
         """The last is being written. Any others are waiting to be cut into blocks."""
         self.room = SHEET_BYTES
@@ -56,8 +60,13 @@ class Journal:
     async def load(self) -> None:
         """Whatever held when the hub last wrote ends there, in a gap."""
         query = self._store.query
-        for number, device, name in await query("SELECT id, device, name FROM history_series"):
-            self.devices.setdefault(device, {})[sys.intern(name)] = Series(number)
+        listed = []
+        for number, device, name, old_unit in await query(_SERIES):
+            listed.append((name, series := Series(number)))
+            if old_unit:
+                self.old[device, name] = OldSeries(number, name, old_unit)
+            else:
+                self.devices.setdefault(device, {})[sys.intern(name)] = series
             self.last_id = max(self.last_id, number)
         sheets: dict[int, Sheet] = {}
         until = 0
@@ -76,12 +85,14 @@ class Journal:
         in_blocks = await batches.last_series(self._store)
         self.last_id = max(self.last_id, in_blocks, *current)
         self.room += BYTES_PER_SERIES * self.last_id - sum(map(len, current.values()))
-        for named in self.devices.values():
-            for name, series in named.items():
-                if (track := current.get(series.id)) is not None:
-                    series.time, value = encoding.ending(bytes(track)) if track else (0, True)
-                    if value is not None and name != PRESS:
-                        self.append(series, until, None, False)
+        for name, series in listed:
+            if (track := current.get(series.id)) is not None:
+                series.time, value = encoding.ending(bytes(track)) if track else (0, True)
+                if value is not None and name != PRESS:
+                    self.append(series, until, None, False)
+        for device, name in self.old:
+            if not self.find(device, name):
+                self.create(device, name)
 
     def find(self, device: str, name: str) -> Series | None:
         named = self.devices.get(device)

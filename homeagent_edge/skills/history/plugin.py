@@ -9,6 +9,9 @@ from homeagent_edge.sdk import Plugin, Sdk, Setting, StorageError
 
 from .archive import Archive
 from .encoding import DAY, milliseconds
+from .energy import Energy
+from .energy_routes import EnergyRoutes
+from .energy_tools import EnergyTools
 from .journal import Journal
 from .recorder import Recorder
 from .routes import HistoryRoutes
@@ -41,6 +44,9 @@ class HistoryPlugin(Plugin):
         sdk.services.provide(HISTORY, history)
         HistoryRoutes(sdk, history)
         HistoryTools(sdk, history)
+        energy = Energy(sdk, history)
+        EnergyRoutes(sdk, energy)
+        EnergyTools(sdk, energy)
         sdk.spawn(self._tidy_when_due())
 
     async def stop(self) -> None:

@@ -111,7 +111,7 @@ class HistoryRoutes:
         ]
         file = "simulated-history.csv" if sdk.launch.demo else "history.csv"
         return Response(
-            as_csv(history, sdk.clock, wanted, start, end),
+            as_csv(history, sdk, wanted, start, end),
             content_type="text/csv; charset=utf-8",
             headers={"Content-Disposition": f'attachment; filename="{file}"'},
         )

@@ -60,11 +60,24 @@ class History:
         return await self._work([found], lambda: statistics.summarise(marks, first, last))
 
     async def used(self, device: str, name: str, start: float, end: float) -> float:
-        first, last = milliseconds(start), min(milliseconds(end), await self._settled())
-        earlier = max(first - meters.LOOK_BACK, 0)
-        [found] = await self._fetch([(device, name)], earlier, last)
-        marks = _within(found, name, earlier, last)
-        return await self._work([found], lambda: meters.used(marks, first, last))
+        return sum((await self.use((device, name), (start, end), of_power=False))[0])
+
+    async def use(
+        self, key: Key, times: Sequence[float], *, of_power: bool
+    ) -> tuple[list[float], float]:
+        """The kWh from each time to the next, and for how many seconds the reading is known."""
+        edges, now = list(map(milliseconds, times)), await self._settled()
+        first, last = edges[0], min(edges[-1], now)
+        earlier = first if of_power else max(first - meters.LOOK_BACK, 0)
+        found = await self._fetch([key, (key[0], "on")] if of_power else [key], earlier, last)
+
+        def work() -> tuple[list[float], float]:
+            marks = [_within(one, key[1], earlier, last) for one in found]
+            uses = meters.drawn(marks[0], marks[1], last) if of_power else None
+            sums = meters.between(uses or meters.rises(marks[0], first), edges)
+            return sums, statistics.known(_within(found[0], key[1], first, last), first, last)
+
+        return await self._work(found, work)
 
     async def charts(
         self, keys: Sequence[Key], start: float, end: float, steps: int
@@ -84,17 +97,24 @@ class History:
         now = await self._settled()
         if (series := self._journal.find(device, name)) is None:
             return None
+        point = await self._last_change(series.id, iter, to, now)
+        if point is None and (old := self._journal.old.get((device, name))):
+            return await self._last_change(old.id, old.converted, to, now)
+        return point
 
+    async def _last_change(
+        self, series: int, read: Callable[[Iterator[Mark]], Iterator[Mark]], to: Reading, now: int
+    ) -> Point | None:
         def latest(found: Found) -> Point | None:
             match = None
-            for mark in found.marks():
+            for mark in read(found.marks()):
                 if mark[2] and mark[0] <= now and (to is None or mark[1] == to):
                     match = mark
             return statistics.as_point(match) if match else None
 
-        found, before = Found([], self._journal.recent(series.id)), FOREVER
+        found, before = Found([], self._journal.recent(series)), FOREVER
         while not (point := await self._work([found], partial(latest, found))):
-            if not (blocks := await self._archive.earlier(series.id, before, BLOCKS_AT_ONCE)):
+            if not (blocks := await self._archive.earlier(series, before, BLOCKS_AT_ONCE)):
                 break
             found, before = Found(blocks, []), blocks[0].last
         return point
@@ -120,7 +140,12 @@ class History:
 
     async def _fetch(self, keys: Sequence[Key], first: int, last: int) -> list[Found]:
         ids = [series.id if (series := self._journal.find(*key)) else 0 for key in keys]
-        return await self._archive.covering(ids, first, last)
+        found = await self._archive.covering(ids, first, last)
+        for index, key in enumerate(keys):
+            if old := self._journal.old.get(key):
+                [older] = await self._archive.covering([old.id], first, last)
+                found[index] = found[index]._replace(older=(old, older))
+        return found
 
     async def _work(self, found: Sequence[Found], job: Callable[[], T]) -> T:
         if sum(one.size() for one in found) <= INLINE_BYTES:

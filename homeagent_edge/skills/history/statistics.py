@@ -55,6 +55,12 @@ def _extremes(time: int, value: Rolled, start: int, end: int) -> list[tuple[int,
     return inside if len(inside) == 2 else [*inside, (max(time, start), value.mean)]
 
 
+def known(marks: Iterable[Mark], start: int, end: int) -> float:
+    """The seconds that are no gap."""
+    spans = _spans(marks, end)
+    return sum(until - max(mark[0], start) for mark, until in spans if mark[1] is not None) / 1000
+
+
 def summarise(marks: Iterable[Mark], start: int, end: int) -> Summary | None:
     known = weighed = changes = 0
     area, mean, seen = 0.0, None, False

@@ -15,6 +15,13 @@ CASES = {
     "a reset": ([900], [901, 0, 1, 3], 4),
     "a reset whose zero was missed": ([900], [901, 1, 3], 4),
     "jitter": ([40], [41, 40.9, 41, 40.9, 41], 1),
+    "a dropout that counts for a while": ([120], [121, 0, 0.5, 122], 2.5),
+    "a meter that starts at zero before it is read": ([], [0, 5000, 5001], 1),
+    "a spike": ([40], [41, 55, 42, 65535, 43], 3),
+    "a long spike": ([40], [41, 65535, 65536, 42, 43], 3),
+    "an old reading replayed": ([400], [401, 300, 402, 399, 403], 3),
+    "another meter in its place": ([900], [901, 500, 502], 3),
+    "a meter that counts down": ([900], [800, 700, 600], 0),
     "a dropout over midnight": ([40, 0], [41], 1),
     "yesterday's rise": ([10, 20], [21], 1),
 }
@@ -33,4 +40,4 @@ async def test_use_is_summed_from_rises(start_hub, case):
             await asyncio.sleep(0)  # history takes a report's time as it records it
             clock.advance(60)
         clock.advance(1800)
-    assert f"was {expected} kWh" in await talk.chat("how much energy did the dryer use today?")
+    assert f"used {expected} kWh" in await talk.chat("how much energy did the dryer use today?")

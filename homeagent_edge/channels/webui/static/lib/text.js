@@ -28,13 +28,22 @@ export const number = (value, digits = 1) =>
   format("NumberFormat", { maximumFractionDigits: digits }).format(value);
 
 export const fahrenheit = () => state.me?.units === "us";
-export const fromCelsius = (celsius) => (fahrenheit() ? celsius * 1.8 + 32 : celsius);
+/** Rounded, since 78 °F is stored as 25.56 °C. */
+export const fromCelsius = (celsius) =>
+  fahrenheit() ? Number((celsius * 1.8 + 32).toFixed(1)) : celsius;
 export const toCelsius = (shown) => Number((fahrenheit() ? (shown - 32) / 1.8 : shown).toFixed(2));
 export const degrees = (celsius) => `${number(fromCelsius(celsius))} °${fahrenheit() ? "F" : "C"}`;
 
+/** Degrees between two temperatures, such as a calibration, stay in Celsius. */
+export const isDifference = (name) =>
+  /calibrat|offset|delta|hyster|correction|compensation|dead_?(band|zone)|sensi[tb]i|setback|deviation|variation|accuracy|precision|diff|toleran|swing|drop|(^|_)(step|rise)/i.test(
+    name,
+  );
+
 export function amount(value, unit = "") {
   if (unit === "°C") return degrees(value);
-  return `${number(value)}${unit === "%" ? "" : " "}${unit ?? ""}`.trim();
+  const digits = Math.abs(value) < 10 && ["kWh", "V", "A", "bar", "m³"].includes(unit) ? 2 : 1;
+  return `${number(value, digits)}${unit === "%" ? "" : " "}${unit ?? ""}`.trim();
 }
 
 export function bytes(count) {

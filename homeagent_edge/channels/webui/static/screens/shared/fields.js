@@ -6,6 +6,7 @@ import {
   fahrenheit,
   fromCelsius,
   html,
+  isDifference,
   t,
   toCelsius,
   useMemo,
@@ -74,7 +75,7 @@ export function Value({ property, title = label(property.name), value, onValue, 
     required,
   };
   if (type === "number") {
-    const converts = unit === "°C" && fahrenheit();
+    const converts = unit === "°C" && fahrenheit() && !isDifference(property.name);
     const shown = (own) => (converts && known(own) ? fromCelsius(own) : own);
     const sign = converts ? "°F" : unit;
     return html`<${Amount} label=${sign ? `${title} (${sign})` : title} value=${value}
