@@ -4,6 +4,7 @@ import asyncio
 import math
 import random
 from collections.abc import Iterator
+from itertools import pairwise
 
 from homeagent_edge.contracts.history import HISTORY, Point, Reading
 from homeagent_edge.sdk import Device, Kind, Sdk
@@ -54,6 +55,18 @@ def _heard_from(device: Device) -> bool:
     return device.available and any(value is not None for value in device.state.values())
 
 
+def _counting(power: list[Point], total: float) -> Iterator[tuple[float, Reading]]:
+    """A meter that ends at `total`, unless it cannot have started so low."""
+    steps = [
+        (after.time - 1, float(one.value or 0) * (after.time - one.time) / 3.6e6)
+        for one, after in pairwise(power)
+    ]
+    reading = max(total - sum(kwh for _, kwh in steps), 0)
+    yield power[0].time, round(reading, 2)
+    for time, kwh in steps:
+        yield time, round(reading := reading + kwh, 2)
+
+
 class _Week:
     def __init__(self, sdk: Sdk, thing: DemoDevice, until: float) -> None:
         self._thing, self._chance = thing, random.Random(thing.name)
@@ -73,6 +86,9 @@ class _Week:
             watts = self._thing.watts
             switched = ((one.time, watts if one.value else 0) for one in series["on"][:-1])
             series["power"] = self._points(switched)
+            series["running"] = series["on"]
+            if isinstance(total := device.state.get("energy"), int | float):
+                series["energy"] = self._points(_counting(series["power"], total))
         return series
 
     def _points(self, readings: Iterator[tuple[float, Reading]]) -> list[Point]:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from homeagent_edge.sdk import Device, Kind
 
-_MEASURES = {"W": "power|watt|load", "kWh": "energy|consum|import|tarif"}
+_MEASURES = {"W": "power|watt|load", "kWh": "energy|consum|import|tarif|delivered"}
 _NOT_USE = re.compile(
-    "produc|export|return|reverse|output|generat|feed|solar|pv|yield|apparent|reactive"
+    "produc|export|return|reverse|_out|output|inject|generat|feed|solar|pv|yield|apparent|reactive"
     "|today|yesterday|daily|day|week|month|year|session|last|start|now|hour|period"
     "|max|min|mean|average|peak|limit|threshold|rated|rating|connected|demand|target|_ab$"
 )
-_CHANNEL = re.compile(r"(?:^|_)(?:phase|line|l|t|ch|channel)?([abcxyz]|\d+)(?=_|$)")
+_CHANNEL = re.compile(r"(?:^|_)(?:phase|line|l|t|ch|channel)?([abcxyz]|\d+)(?=_|$)", re.I)
 _NOT_CONSUMERS = re.compile(
     r"\b(solar|pv|photovoltaic|inverter|export|exported|generation|production|feed.?in|forecast"
     r"|powerwall|(home|house) battery|battery storage|gas (meter|use|usage)|(heat|water) meter)\b",
@@ -68,7 +68,7 @@ def source_of(device: Device, unit: str) -> Source | None:
             families[name[: found.start(1)], name[found.end(1) :]].append((found[1], name))
     channels = max(families.values(), key=len, default=[])
     # Beside phases b and c, plain `power` is phase a. Beside a, b and c, it is their sum.
-    if plain and any(mark in ("a", "x", "0", "1") for mark, _ in channels):
+    if plain and any(mark.lower() in ("a", "x", "0", "1") for mark, _ in channels):
         channels = []
     return Source(device, (*plain[:1], *(name for _, name in channels)))
 
