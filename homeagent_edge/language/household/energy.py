@@ -87,11 +87,15 @@ def _devices(named: Said, turn: Turn) -> tuple[str, ...] | None:
 def _asks(senses: set[str], timing: Timing, named: bool) -> bool:
     """ "Power the fan", "what does the dryer cost" and "how much did we spend" are not of use."""
     electric = bool(senses & {"power", "energy"})
+    if "most" in senses:
+        return electric and {"ask", "use"} <= senses
     if "cost" in senses and not electric:
         used = bool(timing.given) or "use" in senses
         return named and used and "ask" in senses
     if named:
-        return electric and "ask" in senses and bool(senses & {"use", "cost", "past"})
+        # "What was the dryer's power" asks for a reading, and not for use.
+        of_use = senses & {"use", "cost"} or {"energy", "past"} <= senses
+        return electric and "ask" in senses and bool(of_use)
     if "cost" in senses:  # "how much does electricity cost" asks for a price
         return bool(timing.given or senses & {"we", "use", "past", "now"})
     asked = "ask" in senses and ("we" in senses or bool(timing.given))

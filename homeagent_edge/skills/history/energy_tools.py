@@ -10,6 +10,7 @@ from homeagent_edge.sdk import Device, Origin, Sdk, typed_tool
 from homeagent_edge.text.words import listed
 
 from .energy import CURRENCY, Energy, Share, Total
+from .energy_sources import produces
 from .queries import TIME_FORMS, span
 
 _WHOLE = 0.95
@@ -66,6 +67,8 @@ class EnergyTools:
         counted = total.counted()
         about = "about " if any(share.estimated and share.amount for share in counted) else ""
         who, _ = _subject(total, bool(asked.devices))
+        if asked.devices and all(produces(self._sdk.devices.find(one.device)) for one in counted):
+            return f"{who} counted {about}{_amount(total.amount, 'kWh')} {label}."
         said = f"{who} used {about}{_amount(total.amount, 'kWh')} {label}{_by(total, asked)}."
         standing = 0 if asked.devices else energy.standing_charge(start, end)
         if (cost := energy.cost(total.amount, standing)) is not None:

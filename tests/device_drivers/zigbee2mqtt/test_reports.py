@@ -39,7 +39,7 @@ async def test_each_function_is_an_entry_in_household_terms(bridge, connect):
     }
     left, right = home.device("Wall left"), home.device("Wall right")
     assert (left.address, right.address, left.state["on"]) == (wall, wall, True)
-    assert dict(right.state) == {"on": False, "power": 3}
+    assert dict(right.state) == {"on": False, "power": 3, "running": False}
     assert left.properties["backlight"].setting
     assert (home.state("Back Door")["open"], home.state("Back Door").get("battery")) == (
         False,

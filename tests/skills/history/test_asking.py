@@ -115,6 +115,12 @@ async def test_the_export_is_data_to_a_spreadsheet(home):
     assert [row[3] for row in rows] == safe
 
 
+async def test_the_export_is_in_the_households_degrees(home):
+    await home.hub.api("PUT", "/settings", {"key": "core.units", "value": "us"})
+    await home.report("sensor", temperature=25.56)
+    assert ",temperature,78.0,°F," in await get(home.hub, "/export.csv")
+
+
 async def test_a_long_export_is_whole(home):
     for number in range(4500):
         await home.report("sensor", temperature=number, humidity=1)

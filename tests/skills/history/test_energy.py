@@ -78,6 +78,7 @@ ANSWERS = {
     "Fridge used about 1.2 kWh yesterday.": "how much electricity did the fridge use yesterday",
     "Dryer used the most electricity yesterday: 2 kWh. Then Fridge (1.2 kWh).": """
         what used the most energy yesterday; which appliance used the most electricity yesterday""",
+    "Solar Inverter counted 10 kWh yesterday.": "what did the solar inverter use in kWh yesterday",
     "I have no reading of electricity from": "how much electricity did we use last week",
 }
 
