@@ -1,12 +1,14 @@
-import pytest
 from playwright.async_api import expect
 
+from tests.support.browser import page_fixture
 from tests.support.homes import SMALL_HOME
 
 
-@pytest.fixture
+@page_fixture
 async def hub(start_hub):
-    return await start_hub(devices=SMALL_HOME)
+    hub = await start_hub(devices=SMALL_HOME)
+    await hub.api("PATCH", "/me", {"password": "correct horse"})
+    return hub
 
 
 async def test_fahrenheit_reopens_in_a_form_as_it_was_typed(hub, visit):
