@@ -2,12 +2,14 @@
 
 import json
 import re
+import tomllib
 
 from homeagent_edge.contracts.language import LANGUAGE, Plan
 from homeagent_edge.sdk import HOUSEHOLD, MAX_MESSAGE_CHARS, Origin
 from tests.agent.models.asking import Asker, add, answered
 from tests.fuzz.dice import NUMERALS, constants, encoded, names
 from tests.fuzz.rig import Target
+from tests.language.test_corpus import FILES
 from tests.support.homes import SMALL_HOME
 from tests.support.model_server import (
     ModelServer,
@@ -31,6 +33,8 @@ class Sentences(Target):
 
     async def start(self):
         texts = constants("tests/language/test_*.py", "tests/memory/test_sentences.py")
+        groups = (group for file in FILES for group in tomllib.loads(file.read_text()).values())
+        texts += [text for group in groups for text in group]
         self.sentences = [part for text in texts for part in text.split("|") if " " in part]
         self.numbered = [text for text in self.sentences if NUMBER.search(text)]
         self.dice.words = sorted({word for text in self.sentences for word in text.split()})

@@ -4,7 +4,7 @@ import json
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.language import LANGUAGE, Plan
-from homeagent_edge.sdk import HOUSEHOLD, Origin, new_id
+from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, new_id
 
 
 class Talk:
@@ -78,10 +78,13 @@ class Talk:
     def state(self, name):
         return self.hub.sdk.services.get(HOME).find(name).state
 
-    async def check_calls(self, table):
-        """Values are one call, or a list of them."""
-        wanted = {text: c if isinstance(c, list) else [c] for text, c in table.items()}
-        same({text: await self.calls(*text.split("|")) for text in table}, wanted)
+    async def acts(self, *sentences, area="Living Room"):
+        """Really say these, with no HTTP. What the last one asked of each device, for now."""
+        conversation = new_id()
+        for sentence in sentences:
+            message = Message(sentence, "test", HOUSEHOLD, conversation, area)
+            reply = await self.hub.sdk.input.ask(message)
+        return {self.names[a.device]: a.set for a in reply.actions if a.status != "scheduled"}
 
     async def does(self, *sentences, area="Living Room"):
         return self.moves(await self.read(*sentences, area=area))
@@ -95,9 +98,6 @@ class Talk:
     async def check(self, table):
         """Keys are sentences, with `|` between the turns of one conversation."""
         same({text: await self.does(*text.split("|")) for text in table}, table)
-
-    async def check_replies(self, table):
-        same({text: await self.says(*text.split("|")) for text in table}, table)
 
 
 def same(found, table):

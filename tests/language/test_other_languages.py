@@ -77,7 +77,11 @@ async def test_basic_commands_and_refusals(start_hub, code):
     table = dict(zip(map(str.strip, COMMANDS[code].split("|")), expected, strict=True))
     table |= {sentence.strip(): {} for sentence in REFUSED[code].split("|")}
     table[f"turn off the {plug}"] = each(plug, on=False)
-    same({sentence: await talk.does(sentence, area=here) for sentence in table}, table)
+    found = {}
+    for sentence in table:
+        talk.report(lamp, on=True)
+        found[sentence] = await talk.acts(sentence, area=here)
+    same(found, table)
     reply = await talk.hub.chat(next(iter(table)))
     assert (reply["route"], reply["actions"][0]["status"]) == ("local", "confirmed")
 
@@ -85,8 +89,8 @@ async def test_basic_commands_and_refusals(start_hub, code):
 async def test_without_the_extra_it_says_so(start_hub, monkeypatch):
     monkeypatch.setitem(sys.modules, "hassil", None)
     talk = await home_in(start_hub, "de")
-    assert "German needs the languages extra" in await talk.says("Stehlampe an")
-    assert await talk.does("Stehlampe on") == each("Stehlampe", on=True)
+    assert "German needs the languages extra" in await talk.chat("Stehlampe an")
+    assert await talk.acts("Stehlampe on") == each("Stehlampe", on=True)
 
     async def noticed():
         return "languages extra" in str((await talk.hub.api("GET", "/status"))["notices"])

@@ -40,4 +40,4 @@ async def test_home_assistants_sentences(start_hub):
 async def test_other_requests_to_an_assistant_move_nothing(talk):
     talk.reset(on=True)
     for case in load("hwu_negatives")["cases"]:
-        assert not await talk.does(case["sentence"]), case["sentence"]
+        assert not await talk.acts(case["sentence"]), case["sentence"]

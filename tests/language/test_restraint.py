@@ -56,14 +56,14 @@ def command(pick):
 
 @pytest.mark.parametrize("frames", [NEGATED, POSTPONED, ASKED], ids=["not", "later", "asked"])
 async def test_no_generated_command_acts_once_it_is_framed(talk, frames):
-    talk.reset(on=True)
     pick = random.Random(4).choice
     acted = []
     for _ in range(50):
         order = command(pick)
-        assert await talk.does(order), order
+        talk.reset(on=True)
+        assert await talk.acts(order), order
         for frame in frames:
-            if await talk.does("turn on the desk lamp", frame.format(order)):
+            if await talk.acts("turn on the desk lamp", frame.format(order)):
                 acted.append(frame.format(order))
     assert not acted
 
@@ -75,24 +75,31 @@ LATER = [
 
 
 async def test_a_timer_or_a_rule_is_not_made_from_a_refusal_a_question_or_a_stray_word(talk):
+    async def stored():
+        stores = ("timers", "rules")
+        return [f"/{s}/{x['id']}" for s in stores for x in (await talk.hub.api("GET", f"/{s}"))[s]]
+
     chance = random.Random(7)
-    made = []
     for _ in range(12):
         order = command(chance.choice)
         for later in LATER:
             whole = later.format(order)
-            assert {name for name, _ in await talk.calls(whole)} in (
-                {"timer_set"},
-                {"rule_save"},
-            ), whole
             words = order.split()
             words.insert(chance.randint(1, len(words)), "xqzv")
             spoiled = [frame.format(whole) for frame in NEGATED + ASKED]
             spoiled += [later.format(f"{no} {order}") for no in ("don't", "do not", "never", "not")]
             for sentence in [*spoiled, later.format(" ".join(words))]:
-                if any(name != "device_why" for name, _ in await talk.calls(sentence)):
-                    made.append(sentence)
-    assert not made
+                assert not await talk.acts(sentence), sentence
+            assert (await stored(), talk.hub.driver.sent) == ([], []), whole
+            assert not (await talk.hub.api("GET", "/approvals"))["approvals"], whole
+            await talk.acts(whole)
+            approvals = (await talk.hub.api("GET", "/approvals"))["approvals"]
+            for approval in approvals:
+                await talk.hub.api("POST", f"/approvals/{approval['id']}", {"approve": True})
+            made = await stored()
+            assert made and not talk.hub.driver.sent, whole
+            for path in made:
+                await talk.hub.api("DELETE", path)
 
 
 async def test_any_jumble_of_the_grammars_words_gets_a_result(talk):
@@ -119,7 +126,7 @@ async def test_an_unknown_word_anywhere_stops_a_command(talk):
     for _ in range(500):
         words = command(chance.choice).split()
         words.insert(chance.randint(0, len(words)), chance.choice(["attic", "xqzv", "❌", "不"]))
-        assert not await talk.does(" ".join(words)), words
+        assert not await talk.acts(" ".join(words)), words
 
 
 async def test_any_jumble_of_known_words_gets_a_result_and_valid_commands(talk):
@@ -153,33 +160,6 @@ async def test_any_jumble_of_known_words_gets_a_result_and_valid_commands(talk):
             assert values.keys() <= properties.get(name, set()), words
 
 
-async def test_statements_and_muddles_do_not_act(talk):
-    sentences = [
-        *("the kitchen light is on", "the kitchen light's on", "turned on the kettle"),
-        *("turning on the kettle", "the lights turn off", "have the lights turned off"),
-        *("garage door open", "back door unlocked", "lights dimmed", "I like the lamp on"),
-        *("turn off/on the kitchen lights", "turn the kettle on and off", "turn on the"),
-        *("turn on the kettle or the TV", "stop turning on the kettle", "turn off the red lights"),
-        *("turn on the lights in the TV room", "turn on the lights in the green room"),
-        *("turn on the lights every now and then", "turn off all the lights except"),
-        *("light a candle", "I want salmon", "make peach in the kitchen", "stop everything"),
-        *("turn off the power in the kitchen", "we dim the lights"),
-        *("turn on the kettle, sorry", "turn off the lamp because of the TV"),
-        *("it's cold", "it's dark outside", "the kettle is too hot", "it's not too dark in here"),
-        *(
-            "is it too dark in here",
-            "turn it up",
-            "lock",
-            "warm",
-            "red",
-            "",
-            "?",
-            "turn on one light",
-        ),
-    ]
-    await talk.check({sentence: {} for sentence in sentences})
-
-
 async def test_the_model_is_told_what_kind_of_sentence_it_gets(talk):
     kinds = {
         "why is the hall light so yellow": "question",
@@ -203,20 +183,20 @@ async def test_the_model_is_told_what_kind_of_sentence_it_gets(talk):
         )
 
 
-async def test_refusals_say_why(talk):
-    assert isinstance(await talk.read("don't turn on the heater"), Plan)
-    await talk.check_replies(
-        {
-            "don't turn on the heater": "OK, I changed nothing.",
-            "turn on the attic lights": 'I don\'t know "attic", so I changed nothing.',
-            "turn on the heater by 7": "I did not follow all of that, so I changed nothing.",
-            "turn on the heater later": (
-                "I did not follow what should happen when, so I changed nothing."
-            ),
-        }
-    )
-
-
 async def test_a_long_message_is_not_acted_on_in_part(talk):
     for padding in ("please " * 1100, " " * 7000 + "tomorrow", "é" * 7900):
-        assert not await talk.does(f"turn on the kettle {padding}")
+        assert not await talk.acts(f"turn on the kettle {padding}")
+    assert not await talk.does("")
+
+
+async def test_the_present_is_not_given_for_another_time_or_place(talk):
+    for sentence in (
+        "was the front door open at dinner",
+        "how warm is the bedroom tomorrow",
+        "what is the lowest temperature tomorrow",
+        "what will the temperature be",
+        "what is the temperature in Paris",
+    ):
+        result = await talk.read(sentence)
+        assert isinstance(result, Unplaced), sentence
+        assert result.state_question, sentence

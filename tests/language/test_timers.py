@@ -6,106 +6,6 @@ from homeagent_edge.sdk import HOUSEHOLD, Message
 from tests.support import eventually
 
 
-def timer(**arguments):
-    return "timer_set", arguments
-
-
-def to(name, **values):
-    return [{"device": name, "set": values}]
-
-
-async def test_lengths_times_and_names(talk):
-    await talk.check_calls(
-        {
-            "pasta timer for eight and a half minutes please": timer(seconds=510, name="pasta"),
-            "set a timr for an hour and a half": timer(seconds=5400),
-            "set a timer|three quarters of an hour": timer(seconds=2700),
-            "ping me in a couple of minutes": timer(seconds=120),
-            "wake me up at half past six": timer(at="2027-03-11T06:30"),
-            "set an alarm for quarter to five": timer(at="2027-03-10T16:45"),
-            "alarm for 7.15 a.m. on Friday": timer(at="2027-03-12T07:15"),
-            "set an alarm for tonight at one": timer(at="2027-03-11T01:00"),
-            "set an alarm for 9am today": [],
-            "set a timer|never mind": [],
-            "turn off the smoke alarm": [],
-            "what's the alarm code": [],
-            "don't set a timer for 5 minutes": [],
-            "I set a timer for 5 minutes": [],
-            "set a timer for 5 minutes?": [],
-        }
-    )
-
-
-async def test_a_reminder_keeps_its_words_and_moves_nothing(talk):
-    await talk.check_calls(
-        {
-            "remind me to call Zoë at 3pm": timer(at="2027-03-10T15:00", message="call Zoë"),
-            "remind me at noon to boil it for 5 minutes": timer(
-                at="2027-03-10T12:00", message="boil it for 5 minutes"
-            ),
-            "remind me to turn off the heater in an hour": timer(
-                seconds=3600, message="turn off the heater"
-            ),
-            "remind me on April 3rd at 10am about the rent": timer(
-                at="2027-04-03T10:00", message="the rent"
-            ),
-            "remind me to ring Sam tomorrow|7|pm": timer(at="2027-03-11T19:00", message="ring Sam"),
-            "remind me to stretch|in an hour": timer(seconds=3600, message="stretch"),
-        }
-    )
-
-
-async def test_which_clauses_a_time_is_for(talk):
-    on, off = to("Kettle", on=True), to("Kettle", on=False)
-    await talk.check_calls(
-        {
-            "wait 5 minutes and then turn off the kettle": timer(seconds=300, actions=off),
-            "keep the kettle on until noon": timer(for_seconds=near(7200), actions=on),
-            "kettle on at 11 for ten minutes": timer(
-                at="2027-03-10T11:00", for_seconds=600, actions=on
-            ),
-            "turn on the kettle and turn it off in 5 minutes": [
-                ("device_set", {"device": "Kettle", "on": True}),
-                timer(seconds=300, actions=off),
-            ],
-            "in a minute turn off the kettle and lock the back door": timer(
-                seconds=60, actions=off + to("Back Door", locked=True)
-            ),
-            "turn on the office lamp in a minute|the desk lamp": timer(
-                seconds=60, actions=to("Desk Lamp", on=True)
-            ),
-            "turn off the TV in 5 minutes and turn on the kettle": [],
-            "turn off the TV now and the kettle in 5 minutes": [],
-            "turn on the kettle in 5 minutes at 7pm": [],
-            "turn on the thermostat at 20": [],
-            "tell me the weather tomorrow": [],
-        }
-    )
-
-
-def near(seconds):
-    return pytest.approx(seconds, abs=120)
-
-
-async def test_what_is_for_later_is_fixed_when_it_is_asked_for(talk):
-    talk.reset(on=True)
-    await talk.check_calls(
-        {
-            "set the desk lamp to 20% in a minute": timer(
-                seconds=60, actions=to("Desk Lamp", on=True, brightness=20)
-            ),
-            "heating on in a minute": timer(seconds=60, actions=to("Thermostat", mode="heat")),
-            "turn the heating up in a minute": timer(
-                seconds=60, actions=to("Thermostat", target_temperature=21)
-            ),
-            "slow the ceiling fan down in a minute": timer(
-                seconds=60, actions=to("Ceiling Fan", speed=25)
-            ),
-            "toggle the kettle in a minute": [],
-        }
-    )
-
-
 async def test_a_temporary_action_runs_and_ends(talk):
     await talk.chat("run the towel rail for twenty minutes")
     assert talk.state("Towel Rail")["on"]
@@ -123,25 +23,6 @@ async def test_a_timer_is_changed_by_name_or_as_it(talk):
     await talk.chat("turn off the TV in an hour", "set an alarm for 7pm")
     assert "TV" in await talk.chat("cancel the TV timer")
     assert "Cancelled" in await talk.chat("cancel my 7pm alarm")
-
-
-async def test_two_requests_of_different_sorts(talk):
-    await talk.check_calls(
-        {
-            "kettle on and set a timer for 3 minutes": [
-                ("device_set", {"device": "Kettle", "on": True}),
-                timer(seconds=180),
-            ],
-            "kettle on and set a xqzv": [],
-        }
-    )
-
-
-async def test_urging_a_reminder(talk):
-    dentist = timer(at="2027-03-12T09:00", message="the dentist")
-    leads = ("don't forget to", "remember to", "make sure you")
-    table = {f"{lead} remind me about the dentist on friday at 9am": dentist for lead in leads}
-    await talk.check_calls(table | {"don't remind me about the dentist on friday at 9am": []})
 
 
 async def test_all_timers_spares_alarms_reminders_and_endings(talk):
@@ -260,15 +141,10 @@ async def test_my_alarm_is_not_someone_elses(talk):
     assert await say("cancel the timer") == "Cancelled the pasta timer."
 
 
-async def test_talk_of_timers_does_not_capture_other_sentences(talk):
-    assert (await talk.chat("set a timer for ten minutes", "what time is it")).startswith("It is")
-    assert await talk.calls("skip tomorrow's alarm", "6:30") == []
-
-
 async def test_a_reminder_asked_for_privately_is_private_or_refused(talk):
     wish = "remind me privately to see the lawyer"
     assert (await talk.chat(f"{wish} every Monday at 9am")).startswith("Saved the rule")
-    assert (await talk.read(f"{wish} at 5pm")).say.startswith("I set nothing")
+    assert (await aloud(talk, f"{wish} at 5pm")).startswith("I set nothing")
     assert await talk.chat(f"{wish} at 5pm") == "I will remind you at 17:00: see the lawyer."
 
 
