@@ -136,6 +136,7 @@ class Retries:
         elif isinstance(result, Action) and result.started:
             seconds = max(seconds, self.travel_seconds(result))
         self._store.put(structs.replace(timer, overdue=overdue), seconds)
+        self._silent &= self._store.timers.keys()  # a cancelled one never comes through `_drop`
         self._silent.add(timer.id)
         if not was.tries:
             self._store.flush_soon()  # a restore carries over what is on the disk
