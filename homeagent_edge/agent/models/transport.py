@@ -16,6 +16,7 @@ CONNECT_SECONDS = 10
 MAX_STREAM_BYTES = 16 * 1024 * 1024
 MAX_EVENT_BYTES = 2 * 1024 * 1024
 MAX_ERROR_BYTES = 16 * 1024
+_PIECE_BYTES = 4096
 
 
 class Watchdog:
@@ -143,14 +144,21 @@ async def events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
 
 
 async def _lines(chunks: AsyncIterator[bytes], chunk: bytes) -> AsyncIterator[bytes]:
-    rest = b""
+    """An unfinished line stays in pieces: copying it ever larger would leave the heap grown."""
+    pieces: list[bytes] = []
+    size = 0
     while chunk:
-        *lines, rest = (rest + chunk).split(b"\n")
-        _bound(len(rest), MAX_EVENT_BYTES)
-        for line in lines:
-            yield line.rstrip(b"\r")
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            yield b"".join([*pieces, end]).rstrip(b"\r")
+            pieces, size = [], 0
+        size += len(rest)
+        if pieces and len(pieces[-1]) < _PIECE_BYTES:  # tiny ones would cost more than they hold
+            rest = pieces.pop() + rest
+        pieces.append(rest)
+        _bound(size, MAX_EVENT_BYTES)
         chunk = await anext(chunks, b"")
-    yield rest
+    yield b"".join(pieces)
 
 
 def _bound(size: int, limit: int) -> None:
