@@ -58,7 +58,7 @@ class DriverLink(Protocol):
         """Merge what the device itself said. Only a live report confirms a command."""
 
     def press(self, key: str, action: str) -> None:
-        """Publish a momentary event, such as `single` or `double`, as `device_action`."""
+        """Pass on an action in the remote's own words. The hub makes gestures of them."""
 
     def set_available(self, key: str, available: bool) -> None:
         """Devices start available; those remembered from the last run, unavailable."""

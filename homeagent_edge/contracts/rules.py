@@ -52,7 +52,9 @@ class Trigger(Reading, frozen=True):
     delay_seconds: Seconds = 0
     """Run this long afterwards, whatever the device does meanwhile. A repeat starts it again."""
     press: Text = ""
-    """What the button calls it, such as `single`, `double` or `hold`; or `any`."""
+    """`single`, `double`, `triple`, `hold`, `release`, `turn`, `any`, or a raw action."""
+    button: Text = ""
+    """With `press`: which one, or which way it is turned."""
     at: Text = ""
     """`19:00`, `sunrise` or `sunset`."""
     offset_minutes: Annotated[int, Meta(ge=-720, le=720)] = 0
@@ -72,7 +74,7 @@ class Condition(Reading, frozen=True):
 
 
 class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """One of: `device` with `set` or `toggle`, `scene`, `message`, or `prompt`."""
+    """One of: `device` with `set`, `adjust` or `toggle`, `scene`, `message`, or `prompt`."""
 
     device: Text = ""
     set: dict[str, Any] = {}
@@ -86,9 +88,11 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """An output channel for `message`. By default, the conversation that made the rule."""
     prompt: Annotated[str, Meta(max_length=1000)] = ""
     """Said to the agent in the maker's name."""
+    adjust: dict[str, int | float] = {}
+    """By how much to raise each level, or to lower it if negative."""
 
     def shuts(self, home: Home) -> bool:
-        return home.shuts(self.device, self.set) and not self.for_seconds
+        return home.shuts(self.device, self.set) and not (self.for_seconds or self.adjust)
 
     @property
     def is_reminder(self) -> bool:

@@ -11,6 +11,7 @@ from homeagent_edge.sdk import DeviceInfo, Driver, Sdk, State
 
 from .adapters.base import Context
 from .adapters.chain import Chain
+from .adapters.gestures import Remote
 from .registry import Record, Registry, device_id
 
 _KEY = re.compile(r"[A-Za-z0-9_.:-]{1,200}")
@@ -30,6 +31,7 @@ class Link:
         self._listener = listener
         self._sdk, self._publish = sdk, sdk.events.publish
         self._chains: dict[str, Chain] = {}
+        self._remotes: dict[str, Remote] = {}
         self._closed = False
         self._records = {
             info.key: registry.put(driver.name, info, available=False, save=False)
@@ -42,6 +44,8 @@ class Link:
         self._closed = True
         while self._chains:
             self._chains.popitem()[1].close()
+        while self._remotes:
+            self._remotes.popitem()[1].close()
         while self._records:
             record = self._records.pop(next(iter(self._records)))
             self._listener.failed(record, "its driver has stopped")
@@ -92,6 +96,8 @@ class Link:
     def remove(self, key: str) -> None:
         if chain := self._chains.pop(key, None):
             chain.close()
+        if remote := self._remotes.pop(key, None):
+            remote.close()
         self._unreachable.discard(key)
         if record := self._records.pop(key, None):
             self._listener.failed(record, "it has been removed")
@@ -106,8 +112,20 @@ class Link:
             self._listener.reported(record, chain.report(state, live) if chain else state, live)
 
     def press(self, key: str, action: str) -> None:
-        if record := self._records.get(key):
-            self._publish("device_action", {"device": record.device.id, "action": action})
+        if not (record := self._records.get(key)):
+            return
+        about = {"device": record.device.id}
+
+        def tell(action: str, button: str, gesture: str) -> None:
+            self._publish(
+                "device_action", about | {"action": action, "button": button, "gesture": gesture}
+            )
+
+        remote = self._remotes.get(key)
+        if not remote or remote.info.actions != record.info.actions:
+            remote = self._remotes[key] = Remote(record.info, self._sdk, tell)
+        self._publish("device_raw_action", about | {"action": action})
+        remote.hear(action)
 
     def set_available(self, key: str, available: bool) -> None:
         if record := self._records.get(key):

@@ -18,7 +18,7 @@ REPLAYED = frozenset(
 )
 LIVE_ONLY = frozenset(
     {"raw_input", "content_delta", "reasoning_delta", "chat.hook.vetoed"}
-    | {"device_state", "device_action", "device_available", "devices_changed"}
+    | {"device_state", "device_action", "device_raw_action", "device_available", "devices_changed"}
     | {"action", "action_followed_up", "sensor_alert"}
     | {"approval", "notices_changed", "settings_changed", "plugins_changed", "plugin_install"}
     | {"plugin.zigbee2mqtt.pairing"}

@@ -19,6 +19,7 @@ from ..vocabulary import vocabulary
 from ..wishes import parse_wish
 from .grammar import grammar
 from .idioms import rewordings
+from .relative_steps import relative_steps
 from .said import Said, written
 from .scenes import scene_named
 from .timing import NO_TIMING, Timing, take_timing, timing_end
@@ -167,9 +168,14 @@ def settle(
     acts: Sequence[Act],
     turn: Turn,
     go: Callable[[list[list[Step]], Turn], Result],
-    is_later: Callable[[Act], bool] = lambda act: True,
+    is_later: Callable[[Act], bool] | None = None,
+    *,
+    by_hand: bool = False,
 ) -> Result:
-    """Call `go` with each act's steps, once every question about a device has been answered."""
+    """Call `go` with each act's steps, once every question about a device has been answered.
+
+    Without `is_later` they are all a rule's. `by_hand` is for one that a button sets off.
+    """
     steps: list[list[Step]] = []
     notes: list[str] = []
     leans, topic = False, turn.topic
@@ -181,18 +187,34 @@ def settle(
         if not isinstance(whole, tuple):
             return whole
         leans = leans or (whole[1] and topic is turn.topic)
-        plan = plan_commands(whole[0], turn.names, turn.area, later=is_later(act))
+        later = not is_later or is_later(act)
+        relative: list[Step] = []
+        rest = list(whole[0])
+        if not is_later or _is_daily(act.timing):
+            relative, rest, unable = relative_steps(rest, turn.names, turn.area, by_hand=by_hand)
+            notes += [f"{device.name} cannot do that." for device in unable]
+        if not rest:
+            steps.append(relative)
+            topic = Topic(tuple(step["device"] for step in relative))
+            continue
+        plan = plan_commands(rest, turn.names, turn.area, later=later)
+        if plan.topic.pending and relative:  # the answer must bring all of the commands back
+            plan = plan_commands(whole[0], turn.names, turn.area, later=later)
         if pending := plan.topic.pending:
 
             def finish(commands: Sequence[Command], answer: Turn, at: int = index) -> Result:
                 known = [*acts[:at], replace(acts[at], commands=tuple(commands)), *acts[at + 1 :]]
-                return settle(known, replace(turn, names=answer.names), go, is_later)
+                return settle(
+                    known, replace(turn, names=answer.names), go, is_later, by_hand=by_hand
+                )
 
             return replace(plan, topic=Topic(pending=replace(pending, finish=finish)))
-        toggles = {c.change.action == "toggle" for c in whole[0]} if is_later(act) else {False}
+        toggles = {c.change.action == "toggle" for c in rest} if later else {False}
         if not plan.calls or len(toggles) > 1:
             return plan if not plan.calls else None
-        steps.append([_step(call.arguments, toggle=True in toggles) for call in plan.calls])
+        steps.append(
+            [_step(call.arguments, toggle=True in toggles) for call in plan.calls] + relative
+        )
         notes.append(plan.say)
         topic = plan.topic
     result = go(steps, turn)
@@ -201,6 +223,10 @@ def settle(
     say = " ".join(filter(None, [*notes, result.say]))
     about = replace(result.topic, devices=topic.devices, thing=topic.thing)
     return replace(result, say=say, needs_context=leans, topic=about)
+
+
+def _is_daily(timing: Timing) -> bool:
+    return bool(timing.at and timing.repeats and not (timing.length or timing.until))
 
 
 def _step(arguments: dict[str, Any], *, toggle: bool) -> Step:

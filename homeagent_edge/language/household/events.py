@@ -13,10 +13,11 @@ from homeagent_edge.sdk import Device, Kind
 from .. import facts
 from ..queries import Question, parse_question
 from ..resolve import AmbiguousError, CannotError, fitting, nothing_fits, without
-from ..targets import Target, parse_targets
+from ..targets import Target
 from ..turn import Turn
 from ..vocabulary import Words
 from .grammar import grammar
+from .presses import Press, parse_press, trigger_for
 from .said import Said, phrases_of
 
 Test = dict[str, bool | float | str]
@@ -26,7 +27,7 @@ Test = dict[str, bool | float | str]
 class Event(Struct, frozen=True):
     question: Question
     negated: bool = False
-    press: str = ""
+    press: Press | None = None
     happens: bool = False
     """It tells of a change ("opens"), and not only of a state ("is open")."""
     reaches: bool = False
@@ -49,8 +50,8 @@ class Event(Struct, frozen=True):
 
 def parse_event(said: Said, turn: Turn) -> Event | None:
     known, words = grammar(), said.trimmed().words
-    if known.holds(words, "press"):
-        return _press(words, turn)
+    if pressed := parse_press(words, turn.names):
+        return Event(Question("whether", pressed[1]), press=pressed[0], happens=True)
     reworded: list[str] = []
     marks: set[str] = set()
     doer = known.find("somebody", words, known.skip("did", words))
@@ -86,26 +87,12 @@ def parse_event(said: Said, turn: Turn) -> Event | None:
         limit = question.limit.of(question.reading[0], turn.names.fahrenheit)
         question = replace(question, limit=limit)
     happens, reaches, sounds = (mark in marks for mark in ("HAPPENS", "REACHES", "SOUNDS"))
-    return Event(question, "NOT" in marks, "", happens, reaches, sounds)
+    return Event(question, "NOT" in marks, None, happens, reaches, sounds)
 
 
 def _name_at(words: Words, start: int, turn: Turn) -> int:
     sizes = range(min(len(words) - start, 6), 0, -1)
     return next((size for size in sizes if words[start : start + size] in turn.names.named), 0)
-
-
-def _press(words: Words, turn: Turn) -> Event | None:
-    known = grammar()
-    spans = [*known.search("press", words)]
-    taken = {index for _, start, end in spans for index in range(start, end)}
-    sorts = {sort for sort, _, _ in spans} - {"any"}
-    rest = tuple(word for index, word in enumerate(words) if index not in taken)
-    rest = rest[known.skip("somebody", rest) :]
-    rest = tuple(word for word in rest if not known.is_a((word,), "auxiliary"))
-    targets = parse_targets(phrases_of(rest, turn.names))
-    if not targets or len(sorts) > 1 or not all(target.says_what for target in targets):
-        return None
-    return Event(Question("whether", targets), press=min(sorts, default="any"), happens=True)
 
 
 def tests(event: Event, turn: Turn, area: str | None) -> list[Test]:
@@ -174,8 +161,7 @@ def measure_of(question: Question, device: Device) -> str | None:
 def test_of(event: Event, device: Device) -> Test | None:
     question = event.question
     if event.press:
-        pressed = device.kind == Kind.BUTTON or "action" in device.properties
-        return {"device": device.id, "press": event.press} if pressed else None
+        return trigger_for(event.press, device)
     if question.extreme:
         return None
     if question.compare:

@@ -208,7 +208,7 @@ def _edit(rule: Rule, value: Said, turn: Turn) -> Result:
     def save(steps: list[list[Step]], _: Turn) -> Result:
         return change(then=[step for each in steps for step in each])
 
-    return settle(acts, turn, save)
+    return settle(acts, turn, save, by_hand=bool(rule.definition.when.press))
 
 
 def _retimed(when: dict[str, Any], timing: Timing) -> dict[str, Any] | None:

@@ -297,14 +297,14 @@ def _act(
             for act, each in zip(acts, steps, strict=True)
             for step in each
         ]
-        if any("for_seconds" in step and "set" not in step for step in then):
+        if any("for_seconds" in step and not step.keys() & {"set", "adjust"} for step in then):
             return None
         plan = call("rule_save", rule | {"then": then}, "rule")
         if not clock and _may_mean_now(clauses[0], found[0], turn):
             return confirm("Shall I do that every time it happens from now on?", plan)
         return plan
 
-    return settle(acts, turn, save)
+    return settle(acts, turn, save, by_hand=any("press" in test for test in found[0]))
 
 
 def _finished(step: Step, act: Act, cause: str) -> Step:

@@ -28,6 +28,7 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.text.words import sentence
 
+from .adjusting import Adjuster
 from .conditions import Conditions
 from .resending import Resender, Unsent
 from .validation import outcomes, scene_called, toggled
@@ -85,6 +86,7 @@ class Runner:
         self._resender = resender
         self._sdk, self._conditions, self._wording = sdk, conditions, wording
         self._home, self._timers = sdk.services.get(HOME), sdk.services.get(TIMERS)
+        self._adjuster = Adjuster(sdk)
         self.runs: dict[str, deque[Run]] = {}
         self._ways: dict[str, dict[str, set[tuple[str, ...]]]] = {}
         """By first cause and then by rule, the chains that have reached it."""
@@ -201,13 +203,15 @@ class Runner:
 
     async def _command(
         self, rule: Rule, step: Step, cause: Origin, firing: Firing | None
-    ) -> Action:
+    ) -> Action | str:
         if not (device := self._home.get(step.device)):
             raise HubError("one of its devices is gone")
         changes: dict[str, Any] = step.set
         if step.toggle:
             name = toggled(device)
             changes = {name: not device.state.get(name)}
+        elif step.adjust and not (changes := self._adjuster.command(device, step)):
+            return SentMessage(f"{device.name} can go no further that way.")
         if device.id not in rule.may_open:
             for possible in outcomes(device, step) if step.for_seconds else [changes]:
                 if self._home.waits(device.id, self._home.checked(device.id, possible)):
@@ -215,10 +219,16 @@ class Runner:
                     raise DeniedError(f"an owner must save this rule again before it may {wish}")
         if firing and firing.late and self._timers.opens(Command(device.id, changes)):
             raise DeniedError(f"it is too late to {self._home.wish([device.id], changes)}")
-        if step.for_seconds:
-            action = await self._timers.set_for(device.id, changes, step.for_seconds, cause)
-        else:
-            action = await self._home.set(device.id, changes, cause)
+        action = None
+        if step.adjust:
+            self._adjuster.sending(device.id, changes, cause)
+        try:
+            if step.for_seconds:
+                action = await self._timers.set_for(device.id, changes, step.for_seconds, cause)
+            else:
+                action = await self._home.set(device.id, changes, cause)
+        finally:
+            self._adjuster.sent(device.id, changes, action)
         if firing and action.status != "confirmed":
             key, held = firing.key(rule), firing.holds(rule)
             await self._timers.follow_up(action, cause, key, held, step.for_seconds)

@@ -27,8 +27,9 @@ from .views import Views
 _READ_OUT = 10
 _SAVE = (
     "Save an automation. `when`: a device's property (equals, above, below, for_seconds), a"
-    " device's press, `at` (19:00, sunrise, sunset) with days, or a spoken phrase. `then`: a device"
-    " with set or toggle, a scene, a message, or a prompt to you. `only_if`: readings, after,"
+    " device's press (single, double, hold, release, turn) and button, `at` (19:00, sunrise,"
+    " sunset) with days, or a spoken phrase. `then`: a device with set, toggle or adjust (a step:"
+    " {brightness: -10}), a scene, a message, or a prompt to you. `only_if`: readings, after,"
     " before, days."
 )
 _CHANGE = "Pause, resume, rename or edit a rule. A field that is given replaces the old one."

@@ -11,17 +11,16 @@ from homeagent_edge.contracts.home import HOME, Home
 from homeagent_edge.contracts.rules import Rule, Trigger
 from homeagent_edge.contracts.scheduler import SCHEDULER, Job
 from homeagent_edge.sdk import Event, Origin, Sdk, Value, new_id
-from homeagent_edge.text import names
 
 from .conditions import ALARMS, LEAST_ABSENCE, REACH, has_test, hysteresis, passes
 from .last_readings import LastReadings
 from .missed import Miss
+from .presses import is_action, is_gesture
 from .runner import Firing
 from .validation import triggers
 
 BACK_SECONDS = 3
 """For a sensor that has come back to say how things are now."""
-_SAME_PRESS = {"press": "single", "click": "single", "toggle": "single", "long": "hold"}
 
 Fire = Callable[[Rule, Firing], asyncio.Task[None] | None]
 
@@ -86,7 +85,8 @@ class TriggerIndex:
         self._stalled: set[_Listener] = set()
         """Those whose wait has run out, and that need their sensor's word."""
         sdk.events.subscribe("device_state", self._on_state)
-        sdk.events.subscribe("device_action", self._on_press)
+        sdk.events.subscribe("device_action", self._on_gesture)
+        sdk.events.subscribe("device_raw_action", self._on_raw_action)
         sdk.events.subscribe("device_available", self._on_reach)
 
     async def open(self) -> None:
@@ -234,15 +234,16 @@ class TriggerIndex:
         if available:
             self._judge_again(device)
 
-    def _on_press(self, event: Event) -> None:
-        press = _press(event.payload["action"])
-        letting_go = press.endswith(("release", "stop"))
-        due = [
-            watch
-            for watch in self._presses.get(event.payload["device"], ())
-            if _press(watch.trigger.press) == press
-            or (watch.trigger.press == "any" and not letting_go)
-        ]
+    def _on_gesture(self, event: Event) -> None:
+        device = self._home.get(event.payload["device"])
+        known = device.gestures if device else ()
+        watches = self._presses.get(event.payload["device"], ())
+        due = [watch for watch in watches if is_gesture(watch.trigger, event.payload, known)]
+        self._set_off(due, (new_id(),))
+
+    def _on_raw_action(self, event: Event) -> None:
+        watches = self._presses.get(event.payload["device"], ())
+        due = [watch for watch in watches if is_action(watch.trigger, event.payload["action"])]
         self._set_off(due, (new_id(),))
 
     def _start_wait(self, watch: _Listener, wait: Wait, seconds: float) -> None:
@@ -299,9 +300,3 @@ def _after(run: asyncio.Task[None] | None, then: Callable[[], None]) -> None:
         run.add_done_callback(lambda task: None if task.cancelled() else then())
     else:
         then()
-
-
-def _press(word: str) -> str:
-    """Makers have several words for a plain press and for a long one."""
-    folded = names.fold(word)
-    return _SAME_PRESS.get(folded, folded)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
+from homeagent_edge.contracts.gestures import ANY, gesture_called
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.rules import Condition, Day, Definition, Reading, Step, Trigger
 from homeagent_edge.contracts.scenes import SCENES, Scene
@@ -13,7 +14,9 @@ from homeagent_edge.text import names
 from homeagent_edge.text.times import time_of_day
 from homeagent_edge.text.words import listed
 
+from . import adjusting
 from .conditions import DAYS, LEAST_ABSENCE, REACH, has_test
+from .presses import never_sent
 from .sun import SUN
 
 R = TypeVar("R", bound=Reading)
@@ -98,10 +101,7 @@ class Validator:
         if not trigger.device:
             raise InvalidError("`when` needs a device, a time (`at`) or a phrase")
         if trigger.press:
-            _only(trigger, "a press", "device", "press", "delay_seconds")
-            device = self._home.find(trigger.device, self._area)
-            press = names.checked(trigger.press, "a press")
-            return structs.replace(trigger, device=device.id, press=press)
+            return self._press(trigger)
         if trigger.days:
             raise InvalidError("days go with `at`; for a reading, put them in only_if")
         if trigger.property == REACH:
@@ -110,6 +110,18 @@ class Validator:
         banded = ["hysteresis"] * (trigger.above is not None or trigger.below is not None)
         _only(trigger, "that trigger", *Reading.__struct_fields__, *timed, *banded)
         return self._reading(trigger)
+
+    def _press(self, trigger: Trigger) -> Trigger:
+        press = names.checked(trigger.press, "a press")
+        has_button = press == ANY or gesture_called(press) is not None
+        what = "a press" if has_button else "a raw action"
+        _only(trigger, what, "device", "press", "delay_seconds", *["button"] * has_button)
+        device = self._home.find(trigger.device, self._area)
+        button = " ".join(trigger.button.lower().replace("_", " ").split())
+        trigger = structs.replace(trigger, device=device.id, press=press, button=button)
+        if problem := never_sent(trigger, device):
+            raise InvalidError(problem)
+        return trigger
 
     def _absence(self, trigger: Trigger) -> Trigger:
         _only(trigger, "going offline", "device", "property", "equals", "for_seconds")
@@ -154,12 +166,19 @@ class Validator:
 
     def _step(self, step: Step) -> Step:
         if step.device:
-            fields = ("toggle",) if step.toggle else ("set", "for_seconds")
+            fields = ("toggle",) if step.toggle else ("set", "adjust", "for_seconds")
             _only(step, "that step", "device", *fields)
             device = self._home.find(step.device, self._area)
             if step.toggle:
                 toggled(device)
                 return Step(device.id, toggle=True)
+            if step.adjust:
+                adjusting.check(device, step)
+                whole = self._home.checked(device.id, adjusting.furthest(device, step))
+                if whole.get("on") is False:
+                    raise InvalidError(f"{device.name} cannot be both switched off and adjusted")
+                kept = {name: whole[name] for name in step.set if name in whole}
+                return structs.replace(step, device=device.id, set=kept)
             return Step(device.id, self._home.checked(device.id, step.set), False, step.for_seconds)
         if step.scene:
             _only(step, "a scene", "scene")
@@ -181,6 +200,8 @@ def outcomes(device: Device, step: Step) -> list[dict[str, Any]]:
     """Every command that a step may lead to. What is locked for a while is then unlocked."""
     if step.toggle:
         return [{toggled(device): True}, {toggled(device): False}]
+    if step.adjust:
+        step = structs.replace(step, set=adjusting.furthest(device, step))
     back: dict[str, Any] = {name: not step.set[name] for name in _TOGGLED if name in step.set}
     if "position" in step.set:
         back["position"] = 100

@@ -14,6 +14,7 @@ from homeagent_edge.text.words import sentence
 from .conditions import has_test, passes
 from .dependents import needs
 from .engine import Engine
+from .presses import never_sent
 from .runner import Run
 from .sun import SUN
 from .validation import triggers
@@ -89,7 +90,13 @@ class Views:
         for device, properties in needs(definition):
             if lack := self._home.lacks(device, properties):
                 return sentence(lack)
+        for trigger in triggers(definition):
+            remote = self._home.get(trigger.device) if trigger.press else None
+            if remote and (never := never_sent(trigger, remote)):
+                return sentence(never)
         for step in definition.then:
+            if step.adjust and (lack := self._home.lacks(step.device, step.adjust)):
+                return sentence(lack)
             if step.scene and not (scenes and scenes.named(step.scene)):
                 return f"The scene “{step.scene}” is gone."
         times = {trigger.at for trigger in triggers(definition)}

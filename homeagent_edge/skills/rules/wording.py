@@ -17,6 +17,7 @@ from homeagent_edge.contracts.units import in_fahrenheit
 from homeagent_edge.text.times import length_in_words
 from homeagent_edge.text.words import listed
 
+from . import adjusting, presses
 from .conditions import DAYS, has_test, window
 from .validation import triggers
 
@@ -35,13 +36,6 @@ _FLAGS = {  # what it does, and what it then is
     ("occupancy", False): ("stops seeing motion", "sees no motion"),
     ("water_leak", True): ("finds a leak", "finds a leak"),
     ("water_leak", False): ("is dry again", "is dry"),
-}
-_PRESSES = {
-    "any": "is pressed in any way",
-    "single": "is pressed",
-    "double": "is pressed twice",
-    "triple": "is pressed three times",
-    "hold": "is held",
 }
 
 
@@ -77,8 +71,9 @@ class Wording:
         if trigger.phrase:
             return f"{when} someone says “{trigger.phrase}”"
         if trigger.press:
-            press = _PRESSES.get(trigger.press, f"sends “{trigger.press}”")
-            return f"{when} {self._name(trigger.device)} {press}"
+            device = self._home.get(trigger.device)
+            known = device.gestures if device else ()
+            return f"{when} {presses.in_words(trigger, self._name(trigger.device), known)}"
         if trigger.for_seconds:
             return f"{when} {self.reading(trigger)} for {length_in_words(trigger.for_seconds)}"
         return f"{when} {self.reading(trigger, becomes=True)}"
@@ -123,7 +118,11 @@ class Wording:
         groups: list[list[Step]] = []
         for step in steps:
             last = groups[-1][0] if groups else None
-            if last and step.set and (step.set, step.for_seconds) == (last.set, last.for_seconds):
+            if (
+                last
+                and (step.set or step.adjust)
+                and structs.replace(step, device=last.device) == last
+            ):
                 groups[-1].append(step)
             else:
                 groups.append([step])
@@ -144,7 +143,18 @@ class Wording:
         if step.toggle:
             return f"toggle {self._name(step.device)}"
         lasting = f" for {length_in_words(step.for_seconds)}" if step.for_seconds else ""
-        return self._home.wish([one.device for one in alike], step.set) + lasting
+        ids = [one.device for one in alike]
+        if not step.adjust:
+            return self._home.wish(ids, step.set) + lasting
+        names, fahrenheit = (
+            listed(list(map(self._name, ids)), most=_ALL),
+            in_fahrenheit(self._settings),
+        )
+        text = adjusting.in_words(self._home.get(step.device), names, step.adjust, fahrenheit)
+        rest = dict(step.set)
+        if seconds := rest.pop("transition", 0):
+            text += f" over {length_in_words(seconds)}"
+        return (f"{self._home.wish(ids, rest)} and {text}" if rest else text) + lasting
 
     def _name(self, device_id: str) -> str:
         return self._home.name_of(device_id)
