@@ -185,8 +185,10 @@ def test_of(event: Event, device: Device) -> Test | None:
 
 def _flag(device: Device, name: str, value: bool) -> Test | None:
     test: Test = {"device": device.id}
-    if name in device.properties or name == "available":
-        return test | {"property": name, "equals": value}
+    if not (held := facts.test_for(name, value)):
+        return None
+    if held[0] in device.properties or name == "available":
+        return test | {"property": held[0], "equals": held[1]}
     if name == "battery_low":
         return test | {"property": "battery", "below" if value else "above": facts.LOW_BATTERY}
     if name == "open":

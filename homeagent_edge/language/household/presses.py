@@ -79,7 +79,8 @@ def parse_press(words: Words, names: Names) -> tuple[Press, tuple[Target, ...]] 
     press = min(how, default="")
     rest = rest[grammar().skip("somebody", rest) :]
     rest = tuple(w for w in rest if w == "on" or not grammar().is_a((w,), "auxiliary"))
-    for before, subject, after in _cuts(rest):
+    # A whole name first, as "button one on the dial" could pass for a loose one.
+    for before, subject, after in sorted(_cuts(rest), key=lambda cut: not _is_name(cut[1], names)):
         # "Hold down the button" names no button; "hold down on the dimmer" does.
         if press == "hold" or press == "":
             before = before[1:] if before[:1] == ("down",) and _is_particle(rest) else before
@@ -100,6 +101,10 @@ def parse_press(words: Words, names: Names) -> tuple[Press, tuple[Target, ...]] 
         if all(w in _BUTTON_WORDS or w in own or w.isdigit() for w in button.split()):
             return Press(press, button), targets
     return None
+
+
+def _is_name(words: Words, names: Names) -> bool:
+    return words[words[0] in ("the", "my") :] in names.named
 
 
 def _turns(device: Device) -> bool:

@@ -34,6 +34,10 @@ _FLAGS = {  # what it does, and what it then is
     ("locked", False): ("is unlocked", "is unlocked"),
     ("occupancy", True): ("sees motion", "sees motion"),
     ("occupancy", False): ("stops seeing motion", "sees no motion"),
+    ("running", True): ("starts running", "is running"),
+    ("running", False): ("finishes", "is not running"),
+    ("playing", True): ("starts playing", "is playing"),
+    ("playing", False): ("stops playing", "is not playing"),
     ("water_leak", True): ("finds a leak", "finds a leak"),
     ("water_leak", False): ("is dry again", "is dry"),
 }
@@ -94,6 +98,10 @@ class Wording:
             usual = f"reports {'' if reading.equals else 'no '}{what}"
             forms = _FLAGS.get((reading.property, reading.equals), (usual, usual))
             return f"{name} {forms[not becomes]}"
+        states = self._home.kind(device.kind).states if device else {}
+        for word, state in states.items():
+            if state == {reading.property: reading.equals}:
+                return f"{name} is {word}"
         if not has_test(reading):
             flags = [_FLAGS.get((reading.property, value)) for value in (True, False)]
             either = " or ".join(forms[0] for forms in flags if forms)

@@ -1,6 +1,6 @@
 // One card each of a rule's form: what sets it off, a condition, and an action.
 import { Field, html, t, useLoad, useState } from "../../kit/index.js";
-import { choice, known, label, sensed, valueWords } from "../../lib/words.js";
+import { known, label, sensed, valueWords } from "../../lib/words.js";
 import { Change } from "../shared/change.js";
 import {
   Amount,
@@ -11,6 +11,7 @@ import {
   useDevice,
   Value,
 } from "../shared/fields.js";
+import { Press } from "./press.js";
 
 const SUN = ["sunrise", "sunset"];
 const MAIN = ["on", "locked", "open", "occupancy", "temperature"];
@@ -19,7 +20,6 @@ const REACH = { name: "available", type: "boolean" }; // every device has it, th
 const reported = (device) =>
   Object.values(device.properties).filter((one) => one.reported !== false && one.type !== "json");
 const reports = (device) => reported(device).length > 0;
-const isButton = (device) => device.kind === "button";
 
 /** A menu of kinds. Each is `[name, words, what a new one starts as]`. */
 function Kind({ title, kinds, kind, onValue }) {
@@ -149,21 +149,12 @@ export function Trigger({ value, onValue }) {
   const kind = SUN.includes(value.at)
     ? value.at
     : ["press", "at", "phrase", "device"].find((name) => name in value);
-  const presses = [
-    ["any", t("Any press")],
-    ["single", t("Once")],
-    ["double", t("Twice")],
-    ["hold", t("Held")],
-  ];
   return html`
     <${Kind} title=${t("What sets it off")} kinds=${kinds} kind=${kind} onValue=${onValue} />
     ${kind === "device" && html`<${Reading} value=${value} onValue=${onValue} trigger />`}
     ${
       kind === "press" &&
-      html`<${DevicePicker} fits=${isButton} value=${value.device}
-          onValue=${(one) => onValue({ device: one?.id ?? "", press: "any" })} />
-        <${Field} label=${t("Pressed")} value=${value.press} onValue=${set("press")}
-          options=${including(presses, value.press, choice(value.press))} />
+      html`<${Press} value=${value} onValue=${onValue} />
         <${Delay} key=${value.device} value=${value} onValue=${onValue} />`
     }
     ${
