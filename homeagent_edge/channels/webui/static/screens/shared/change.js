@@ -9,7 +9,9 @@ const VERBS = [...TWO_WAY, ...ONE_WAY];
 const EXCLUDES = { color: "color_temp", color_temp: "color" };
 
 const settable = (device) =>
-  Object.values(device.properties).filter((one) => one.settable && one.type !== "json" && one.name !== "transition");
+  Object.values(device.properties).filter(
+    (one) => one.settable && one.type !== "json" && one.name !== "transition",
+  );
 const workable = (device) => settable(device).length > 0;
 const has = (device, name) => device.properties[name]?.settable;
 
@@ -21,7 +23,9 @@ function levels(device, set) {
 }
 
 const steppable = (device, adjust = {}) =>
-  settable(device).filter(({ name, type, setting }) => type === "number" && (!setting || name in adjust));
+  settable(device).filter(
+    ({ name, type, setting }) => type === "number" && (!setting || name in adjust),
+  );
 
 /** A step in degrees has no offset. */
 function Adjustment({ property: { name, unit }, value, onValue }) {
@@ -57,7 +61,8 @@ function moved(value, device) {
     device &&
     (value.toggle
       ? TWO_WAY.some((name) => has(device, name))
-      : names.length && names.every((name) => has(device, name === "transition" ? "brightness" : name)));
+      : names.length &&
+        names.every((name) => has(device, name === "transition" ? "brightness" : name)));
   return fits ? { ...value, device: device.id } : firstStep(device);
 }
 
@@ -69,7 +74,13 @@ export function Change({ value, onValue, inRule }) {
   if (!device) return picker;
   const set = value.set ?? {};
   const name = VERBS.find((one) => known(set[one]));
-  const verb = value.toggle ? "toggle" : value.adjust ? "adjust" : name ? `${name} ${set[name]}` : "";
+  const verb = value.toggle
+    ? "toggle"
+    : value.adjust
+      ? "adjust"
+      : name
+        ? `${name} ${set[name]}`
+        : "";
   const extras = levels(device, set);
   const options = [...verbs(device, inRule), ...(extras.length ? [["", t("Set to…")]] : [])];
   const choose = (picked) => {
