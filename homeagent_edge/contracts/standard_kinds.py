@@ -50,7 +50,7 @@ STANDARD_KINDS = (
         ),
         level="target_temperature",
         shown=("temperature", "mode"),
-        scene=("on", "mode", "target_temperature"),
+        scene=("on", "mode", "target_temperature", "target_low", "target_high"),
     ),
     DeviceKind(
         Kind.LIGHT,

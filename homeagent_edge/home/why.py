@@ -12,7 +12,7 @@ from .commands import Commands
 from .registry import Registry
 
 _LOOKED_AT = 200
-_MAIN = ("on", "locked", "open", "position", "target_temperature")
+_MAIN = ("target_temperature", "on", "locked", "open", "position")
 _SWITCH_ON = {"brightness", "speed", "color", "color_temp"}
 
 
@@ -102,6 +102,8 @@ def _result(entry: AuditEntry, name: str) -> Value:
         return changes[name]
     if name == "on" and changes.keys() & _SWITCH_ON and entry.kind == "action":
         return True
+    if name == "on" and changes.get("mode") == "off":
+        return False
     if name == "open" and "position" in changes:
         return bool(changes["position"])
     return None

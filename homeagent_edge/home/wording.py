@@ -26,6 +26,8 @@ _LEVELS = {
     "color_temp": "{} K",
     "color": "{}",
     "target_temperature": "{}",
+    "target_low": "heat to {}",
+    "target_high": "cool to {}",
     "target_humidity": "{}% humidity",
     "volume": "{}% volume",
     "mode": "{} mode",
@@ -34,7 +36,9 @@ _LEVELS = {
 
 def _level(name: str, value: Value, fahrenheit: bool) -> str:
     shown = ("on" if value else "off") if isinstance(value, bool) else str(value)[:60]
-    if name == "target_temperature" and isinstance(value, int | float):
+    if name in ("target_temperature", "target_low", "target_high") and isinstance(
+        value, int | float
+    ):
         shown = degrees(value, fahrenheit)
     elif name == "color":
         shown = color_name(shown)

@@ -31,6 +31,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     """The wording of a kind's own verb, as in "send {} home"."""
     seconds: float = 0
     """How long a light is to take over it."""
+    of_cooling: bool = False
     of_heating: bool = False
     """Said of "the heating", so a thermostat that also cools must not."""
 

@@ -98,7 +98,7 @@ def _adjust(device: Device, change: Change, names: Names) -> Settings | None:
 
 
 def _job_named(change: Change) -> str:
-    return "heat" if change.of_heating else ""
+    return "heat" if change.of_heating else "cool" if change.of_cooling else ""
 
 
 def _has_one_each(device: Device) -> bool:

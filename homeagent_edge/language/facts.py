@@ -25,6 +25,8 @@ _WORDS = {
 _UNITS = dict.fromkeys(("brightness", "position", "tilt", "speed", "humidity", "battery"), "%") | {
     "temperature": "°C",
     "target_temperature": "°C",
+    "target_low": "°C",
+    "target_high": "°C",
     "color_temp": "K",
 }
 _STAND_INS = {"battery_low": "battery", "open": "position", "on": "mode"}
@@ -176,7 +178,7 @@ def summary(device: Device, fahrenheit: bool) -> str:
     ] or known
     main.sort(key=lambda name: name not in _WORDS)
     if device.state.get("on") is False:
-        main = ["on"]
+        main = ["on", *(name for name in main if name == "temperature")]
     if "locked" in main and device.state.get("lock_state") in ("locked", "unlocked"):
         main = [name for name in main if name != "lock_state"]
     first, *others = main[:4]

@@ -36,7 +36,9 @@ def resolve(
 ) -> Resolved:
     """Raises `AmbiguousError` or `CannotError`. What is for `later` holds in any state."""
     settle = settings_for_later if later else settings_for
-    change = replace(change, of_heating=target.thing == "heating")
+    change = replace(
+        change, of_heating=target.thing == "heating", of_cooling=target.thing == "cooling"
+    )
     outcomes: dict[str, Settings | CannotError | None] = {}
 
     def able(device: Device) -> bool:

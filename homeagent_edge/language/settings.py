@@ -169,7 +169,9 @@ def _switch(device: Device, change: Change, names: Names) -> Settings | None:
             return {"on": change.step > 0}
         cools = names.is_a(device, "fan") or names.is_a(device, "cooling")
         return {"on": change.step < 0} if cools else None
-    just_up = change == Change(step=1, size=change.size, of_heating=change.of_heating)
+    just_up = replace(change, of_heating=False, of_cooling=False) == Change(
+        step=1, size=change.size
+    )
     if just_up and device.state.get("on") is False:
         # A heater or a fan on a plug can only be turned up from off.
         return {"on": True} if names.is_a(device, "heating") or names.is_a(device, "fan") else None

@@ -104,3 +104,11 @@ async def test_a_water_heater_comes_on_as_it_was(start_hub, last, resumed):
     hub = await start(start_hub, limits, modes=modes, kind=Kind.WATER_HEATER, mode=last)
     await sends(hub, on=False)
     assert await sends(hub, on=True) == {"mode": resumed}
+
+
+async def test_a_radiator_comes_on_in_its_last_mode(start_hub):
+    modes = ("off", "heat", "auto")
+    hub = await start(start_hub, degrees("target_temperature"), modes=modes, mode="auto")
+    await hub.chat("turn off the heating")
+    await hub.chat("turn on the heating")
+    assert [changes["mode"] for _, changes in hub.driver.sent] == ["off", "auto"]

@@ -111,6 +111,9 @@ async def test_in_a_range_a_step_moves_both_targets_and_a_figure_the_one_at_work
             "turn the thermostat down": each("Thermostat", target_low=18, target_high=24),
             "turn the heating down": each("Thermostat", target_low=18),
             "set the thermostat to 21": each("Thermostat", target_low=21),
+            "set the cooling to 23": each("Thermostat", target_high=23),
+            "set the AC to 23": each("Thermostat", target_high=23),
+            "set the thermostat to cooling": each("Thermostat", mode="cool"),
             "set the heating to 26": each("Thermostat", target_low=26, target_high=27),
         }
     )

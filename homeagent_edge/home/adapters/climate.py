@@ -34,8 +34,6 @@ class _Thermostat(Adapter):
         self._resumable = [m for m in modes if m not in (*_NEVER_RESUMED, *self._unregulated)]
         self._has_power = "on" in given and given["on"].settable
         self._switches_by_mode = not self._has_power and "off" in modes and bool(self._resumable)
-        if set(modes) <= {"off", "heat", "auto"} and not self._unregulated:
-            self._switches_by_mode = False
         self._targets = [name for name in (TARGET, LOW, HIGH) if name in given]
         self._known = {name: context.state().get(name) for name in _FOLLOWED}
         """As the driver reports them."""

@@ -56,7 +56,8 @@ export const glances = () => [
   {
     icon: "light",
     words: (n) => t("{n} on", { n }),
-    fits: (device) => device.available && device.state.on && !device.members.length,
+    fits: (device) =>
+      device.available && device.state.on && !device.members.length && device.kind !== "climate",
   },
   {
     icon: "door",
