@@ -241,7 +241,7 @@ STANDARD_KINDS = (
             "finishes": {"activity": "docked"},
             "done": {"activity": "docked"},
         },
-        shown=("activity",),
+        shown=("activity", "problem"),
         scene=("activity",),
         slow=True,
     ),

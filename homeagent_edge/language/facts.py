@@ -17,6 +17,7 @@ _WORDS = {
     "battery_low": ("low on battery", "not low on battery"),
     "running": ("running", "not running"),
     "playing": ("playing", "not playing"),
+    "problem": ("reporting a problem", "clear"),
     "muted": ("muted", "not muted"),
     "triggered": ("triggered", "not triggered"),
     "water_leak": ("wet", "dry"),
@@ -163,6 +164,8 @@ def amount(device: Device, name: str, fahrenheit: bool) -> str:
 
 
 def unknown(device: Device) -> str:
+    if device.available and device.state.get("problem") is True:
+        return f"{device.name} is reporting a problem."
     if device.available:
         return f"{device.name} has not reported that yet."
     return f"{device.name} is out of reach, so I don't know."

@@ -85,6 +85,7 @@ function shown(device, names) {
       ? t("{n}% open", { n: number(value) })
       : flag("open", value > 0);
   }
+  if (name === "problem") return value ? t("Needs help") : "";
   if (name === "armed" && value !== "disarmed") return t("Armed: {mode}", { mode: t(value) });
   return typeof value === "string" ? valueWords(device, name) : reading(device, name);
 }
