@@ -123,16 +123,22 @@ class Likeness:
             for path in sorted(paths[start].values(), key=lambda path: path.cost)[:_BEAM]:
                 self._extend(path, words, start, arcs, keep)
         whole = (1 << len(self._needs)) - 1
-        ends = [(p.cost + self._cost(p.last, _END), p) for p in paths[-1].values() if p.met == whole]
+        ends = [
+            (p.cost + self._cost(p.last, _END), p) for p in paths[-1].values() if p.met == whole
+        ]
         ends.sort(key=lambda end: end[0])
         return [(cost, path.filled) for cost, path in ends if cost <= limit]
 
-    def _arcs(self, words: Words, start: int, read: ReadSlot) -> Iterator[tuple[Token, int, object]]:
+    def _arcs(
+        self, words: Words, start: int, read: ReadSlot
+    ) -> Iterator[tuple[Token, int, object]]:
         word = words[start]
         if word in self._tokens or (word := stem(word)) in self._tokens:
             yield word, start + 1, None
         for name in self._by_word.get(words[start], ()):
-            yield from ((name, end, None) for _, end in phrases_at(self._classes[name], words, start))
+            yield from (
+                (name, end, None) for _, end in phrases_at(self._classes[name], words, start)
+            )
         for slot in self._slots:
             if slot.type:
                 yield from ((slot, end, value) for value, end in read(slot.type, start))
@@ -160,7 +166,9 @@ class Likeness:
         for slot in () if text else self._slots:
             for end, own in () if slot.type else self._texts(words, start):
                 further = cost + own + self._cost(last, slot), slot, met | self._meets(slot)
-                keep(end, _Path(*further, unknown, (*filled, (slot, start, end, None)), (start, end)))
+                keep(
+                    end, _Path(*further, unknown, (*filled, (slot, start, end, None)), (start, end))
+                )
         return None
 
     def _texts(self, words: Words, start: int) -> Iterator[tuple[int, float]]:
