@@ -40,6 +40,11 @@ class Kind(StrEnum):
     HUMIDIFIER = "humidifier"
     WATER_HEATER = "water_heater"
     ALARM_PANEL = "alarm_panel"
+    PERSON = "person"
+    FLAG = "flag"
+    CHOICE = "choice"
+    NUMBER = "number"
+    COUNTER = "counter"
 
 
 class Property(Struct, frozen=True, omit_defaults=True):

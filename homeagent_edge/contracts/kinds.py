@@ -70,5 +70,7 @@ class DeviceKind(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     in_everything: bool = False
     """ "Turn everything off" reaches it."""
     guarded: bool = False
+    members_only: bool = False
+    """Guests are not shown its devices at all."""
     slow: bool = False
     """It may take up to two minutes to do as it is told."""

@@ -350,4 +350,28 @@ STANDARD_KINDS = (
         (_TEMPERATURE, _HUMIDITY),
     ),
     DeviceKind(Kind.BUTTON, ("button", "remote"), ("buttons",), "button"),
+    DeviceKind(
+        Kind.PERSON,
+        icon="person",
+        properties=(Property("home", "boolean"),),
+        states={"home": {"home": True}, "away": {"home": False}},
+        shown=("home",),
+        members_only=True,
+    ),
+    DeviceKind(Kind.FLAG, icon="flag", properties=(_flag("on"),), shown=("on",)),
+    DeviceKind(Kind.CHOICE, icon="list", properties=(_choice("option"),), shown=("option",)),
+    DeviceKind(
+        Kind.NUMBER,
+        icon="settings",
+        properties=(Property("value", "number", settable=True),),
+        level="value",
+        shown=("value",),
+    ),
+    DeviceKind(
+        Kind.COUNTER,
+        icon="counter",
+        properties=(Property("count", "number", settable=True, minimum=0, step=1),),
+        level="count",
+        shown=("count",),
+    ),
 )

@@ -29,6 +29,8 @@ const PATHS = {
   valve: "M4 11l16 8v-8L4 19zM12 15V6M8 6h8",
   siren: "M7 17v-4a5 5 0 0 1 10 0v4M5 17h14v3H5zM12 3v2M4.5 6l1.5 1.5M19.5 6L18 7.5",
   flame: "M12 3c.5 4 6 6 6 11.5a6 6 0 0 1-12 0c0-2 1-3.5 2.5-5 .5 1.5 1 2 2 2.5C11 9 10.5 6 12 3z",
+  flag: "M6 21V4M6 5h12l-3 4 3 4H6",
+  counter: "M6 5v14M10 5v14M14 5v14M18 5v14M3 16l18-8",
   previous: "M18 6v12l-9-6zM6 6v12",
   next: "M6 6v12l9-6zM18 6v12",
   done: "M5 12.5l4.5 4.5L19 7.5",
