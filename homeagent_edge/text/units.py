@@ -95,6 +95,11 @@ def is_difference(name: str) -> bool:
     return bool(_DIFFERENCE.search(name))
 
 
+def is_temperature(name: str, unit: str) -> bool:
+    """Whether a household that uses Fahrenheit sees it so. A difference stays in Celsius."""
+    return unit == "°C" and not is_difference(name)
+
+
 def convert(value: float, source: Unit, target: Unit, *, difference: bool = False) -> float:
     """Temperatures get two decimals, which give every tenth of a degree Fahrenheit back."""
     if source == target:

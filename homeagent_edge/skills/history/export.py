@@ -10,7 +10,7 @@ from itertools import islice
 from homeagent_edge.contracts.kernel import SETTINGS
 from homeagent_edge.contracts.units import in_fahrenheit, to_fahrenheit
 from homeagent_edge.sdk import Sdk
-from homeagent_edge.text.units import is_difference
+from homeagent_edge.text.units import is_temperature
 
 from .encoding import Mark, milliseconds
 from .queries import Subject
@@ -44,7 +44,7 @@ async def as_csv(
         point = as_point(mark, milliseconds(start))
         time = clock.local(point.time).isoformat(timespec="milliseconds")
         values, unit = [point.value, point.minimum, point.maximum], subject.unit(name)
-        if fahrenheit and unit == "°C" and not is_difference(name):
+        if fahrenheit and is_temperature(name, unit):
             values = [to_fahrenheit(one) if isinstance(one, int | float) else one for one in values]
             unit = "°F"
         return time, subject.name, name, values[0], unit, *values[1:], point.changed

@@ -129,8 +129,11 @@ class Journal:
             self._new_series = []
         sheet = self.sheets[-1]
         if self._unsaved or always or (self.devices and abs(now - self._saved_until) >= HOUR):
-            news = {key: sheet.tracks[key][start:] for key, start in sorted(self._unsaved.items())}
-            number, packed = sheet.number, msgspec.msgpack.encode(news)
+            number, unsaved = sheet.number, sorted(self._unsaved.items())
+            # Views copy nothing. None is kept, since a track cannot grow while it has one.
+            packed = msgspec.msgpack.encode(
+                {key: memoryview(sheet.tracks[key])[start:] for key, start in unsaved}
+            )
             self._store.defer(
                 "INSERT INTO history_journal (sheet, until, tracks) VALUES (?, ?, ?)",
                 lambda: (number, now, zlib.compress(packed)),  # a whole sheet takes 0.2 s

@@ -22,7 +22,9 @@ def needs(definition: Definition) -> Iterator[tuple[str, tuple[str, ...]]]:
     for reading in (*triggers(definition), *definition.only_if):
         if reading.device:
             yield reading.device, () if reading.property in ("", REACH) else (reading.property,)
-    yield from ((step.device, tuple(step.set)) for step in definition.then if step.device)
+    for step in definition.then:
+        if step.device:  # a lamp that has no fades still obeys the rest
+            yield step.device, tuple(n for n in (*step.set, *step.adjust) if n != "transition")
 
 
 class RuleDependents:

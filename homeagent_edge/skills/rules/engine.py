@@ -162,6 +162,7 @@ class Engine:
             if self._phrases.get(key, {}).pop(rule.id, None) and not self._phrases[key]:
                 del self._phrases[key]
         self._sdk.status.clear(f"loop {rule.id}")
+        self._alerts.forget(rule)
         if not successor:
             self.rules.pop(rule.id, None)
             self.runner.forget(rule)

@@ -95,8 +95,6 @@ class Views:
             if remote and (never := never_sent(trigger, remote)):
                 return sentence(never)
         for step in definition.then:
-            if step.adjust and (lack := self._home.lacks(step.device, step.adjust)):
-                return sentence(lack)
             if step.scene and not (scenes and scenes.named(step.scene)):
                 return f"The scene “{step.scene}” is gone."
         times = {trigger.at for trigger in triggers(definition)}

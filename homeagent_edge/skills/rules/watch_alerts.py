@@ -3,14 +3,18 @@
 from msgspec import structs
 
 from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.kernel import SETTINGS
 from homeagent_edge.contracts.language import LANGUAGE, Plan
 from homeagent_edge.contracts.models import MODELS
 from homeagent_edge.contracts.rules import Rule
+from homeagent_edge.contracts.units import in_fahrenheit, to_fahrenheit
 from homeagent_edge.sdk import HOUSEHOLD, Device, InputChannel, Message, Origin, Reply, Sdk, Value
+from homeagent_edge.text.units import is_temperature
 
 from .conditions import passes
 from .runner import Firing
 from .validation import triggers
+from .wording import limits_in_fahrenheit
 
 CHANNEL = "sensors"
 
@@ -28,9 +32,13 @@ class Alerts:
         self._rests_until[rule.id] = now + rule.cooldown
         return False
 
+    def forget(self, rule: Rule) -> None:
+        self._rests_until.pop(rule.id, None)
+
     async def wake(self, rule: Rule, firing: Firing, cause: Origin) -> None:
         sdk, device = self._sdk, self._sdk.devices.find(rule.definition.when.device)
-        news = _news(rule, device, value := firing.value)
+        value, fahrenheit = firing.value, in_fahrenheit(sdk.services.get(SETTINGS))
+        news = _news(rule, device, value, fahrenheit)
         instruction = "" if firing.first else rule.definition.then[0].prompt.strip()
         sdk.log.info("%s", news)
         alert = {"watch": rule.id, "device": device.id, "value": value, "text": news}
@@ -51,11 +59,14 @@ class Alerts:
         agent.submit(message, origin)
 
 
-def _news(rule: Rule, device: Device, value: Value) -> str:
+def _news(rule: Rule, device: Device, value: Value, fahrenheit: bool) -> str:
     """Holds no text from the sensor: only a number, or the value that the watch itself names."""
     test = next(it for it in triggers(rule.definition) if passes(it, value))
     item = device.properties.get(test.property)
     unit = f" {item.unit}" if item and item.unit else ""
+    converts = fahrenheit and item and is_temperature(item.name, item.unit)
+    if converts and isinstance(value, int | float):
+        test, value, unit = limits_in_fahrenheit(test), f"{to_fahrenheit(value):g}", " °F"
     shown = str(value).lower() if isinstance(value, bool) else value
     news = f"{device.name} reports {test.property.replace('_', ' ')} {shown}{unit}"
     if test.equals is not None:

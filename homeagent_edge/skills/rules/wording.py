@@ -1,5 +1,7 @@
 """A rule in plain words."""
 
+from typing import TypeVar
+
 from msgspec import structs
 
 from homeagent_edge.contracts.home import Home
@@ -13,14 +15,16 @@ from homeagent_edge.contracts.rules import (
     Step,
     Trigger,
 )
-from homeagent_edge.contracts.units import in_fahrenheit
+from homeagent_edge.contracts.units import in_fahrenheit, to_fahrenheit
 from homeagent_edge.text.times import length_in_words
+from homeagent_edge.text.units import is_temperature
 from homeagent_edge.text.words import listed
 
 from . import adjusting, presses
 from .conditions import DAYS, has_test, window
 from .validation import triggers
 
+AnyReading = TypeVar("AnyReading", bound=Reading)
 _ALL = 1000
 """People approve this text, so no list in it is cut short."""
 _DAY_NAMES = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
@@ -108,8 +112,8 @@ class Wording:
             return f"{name} {either}" if either else f"the {what} of {name} changes"
         item = device.properties.get(reading.property) if device else None
         unit = item.unit if item else ""
-        if unit == "°C" and in_fahrenheit(self._settings):
-            reading, unit = _in_fahrenheit(reading), "°F"
+        if is_temperature(reading.property, unit) and in_fahrenheit(self._settings):
+            reading, unit = limits_in_fahrenheit(reading), "°F"
         unit = f" {unit}" if unit[:1].isalpha() else unit
         if reading.equals is not None:
             test = f"{'becomes' if becomes else 'is'} {_shown(reading.equals)}{unit}"
@@ -168,9 +172,9 @@ class Wording:
         return self._home.name_of(device_id)
 
 
-def _in_fahrenheit(reading: Reading) -> Reading:
+def limits_in_fahrenheit(reading: AnyReading) -> AnyReading:
     limits = {name: getattr(reading, name) for name in ("equals", "above", "below")}
-    given = {n: round(v * 1.8 + 32, 1) for n, v in limits.items() if isinstance(v, int | float)}
+    given = {n: to_fahrenheit(v) for n, v in limits.items() if isinstance(v, int | float)}
     return structs.replace(reading, **given)
 
 

@@ -1,12 +1,22 @@
 from playwright.async_api import expect
 
+from homeagent_edge.sdk import Kind, Property
+from homeagent_edge.sdk.testing import fake_device
 from tests.support.browser import page_fixture
 from tests.support.homes import SMALL_HOME
+
+PROBE = fake_device(
+    "Probe",
+    Kind.SENSOR,
+    "Office",
+    Property("temperature_drop", "number", unit="°C"),
+    Property("deadband", "number", settable=True, unit="°C"),
+)
 
 
 @page_fixture
 async def hub(start_hub):
-    hub = await start_hub(devices=SMALL_HOME)
+    hub = await start_hub(devices=[*SMALL_HOME, PROBE])
     await hub.api("PATCH", "/me", {"password": "correct horse"})
     return hub
 
@@ -23,3 +33,15 @@ async def test_fahrenheit_reopens_in_a_form_as_it_was_typed(hub, visit):
     fields = (await visit(hub, f"rules/{rule['id']}/edit")).get_by_label("Below (°F)")
     await expect(fields).to_have_count(len(typed))
     assert [await one.input_value() for one in await fields.all()] == [f"{f:g}" for f in typed]
+
+
+async def test_a_difference_is_not_shown_as_a_temperature(hub, visit):
+    await hub.api("PUT", "/settings", {"key": "core.units", "value": "us"})
+    hub.driver.link.report("probe", {"temperature_drop": 2, "deadband": 1.5})
+    when = {"device": "Probe", "property": "temperature_drop", "above": 3}
+    rule = await hub.api("POST", "/rules", {"when": when, "then": [{"message": "A draught"}]})
+    assert "rises above 3°C" in rule["sentence"]
+    page = await visit(hub)
+    await page.get_by_role("link", name="Probe").first.tap()
+    await expect(page.get_by_label("Deadband")).to_have_value("1.5")
+    await expect(page.get_by_text("Temperature drop: 2 °C").first).to_be_visible()

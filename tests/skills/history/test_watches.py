@@ -29,6 +29,20 @@ async def test_it_wakes_on_crossing_and_then_rests(home):
     ]
 
 
+async def test_a_changed_watch_does_not_rest_and_speaks_in_the_households_units(home):
+    hub = home.hub
+    await hub.api("PUT", "/settings", {"key": "core.units", "value": "us"})
+    watch, alerts = await hub.api("POST", "/watches", HOT), hub.record("sensor_alert")
+    for temperature in (20, 31):
+        await home.report("sensor", temperature=temperature)
+    await hub.api("PUT", f"/watches/{watch['id']}", HOT | {"above": 35})
+    await home.report("sensor", temperature=40)
+    assert [alert["text"] for alert in await replies(alerts, 2)] == [
+        "Sensor reports temperature 87.8 °F, above 86.",
+        "Sensor reports temperature 104 °F, above 95.",
+    ]
+
+
 async def test_an_instruction_is_carried_out_with_no_model_and_after_a_restart(home):
     hub = home.hub
     await hub.api("POST", "/watches", HOT | {"instruction": "turn off the heater"})

@@ -173,6 +173,15 @@ async def test_a_step_never_goes_the_wrong_way(hub):
         assert [changes for _, changes in hub.sent] == expected
 
 
+async def test_a_rule_needs_what_it_adjusts_and_no_fade(hub):
+    dim = {"device": "Hall Light", "adjust": {"brightness": -10}, "set": {"transition": 2}}
+    await hub.rule(UP, dim)
+    (use,) = (await hub.api("GET", "/devices/fake.hall-light/dependents"))["dependents"]
+    assert use["properties"] == ["brightness"]
+    hub.driver.link.add(fake_device("Hall Light", Kind.SWITCH, "Hall"))
+    assert (await hub.rules())[0]["problem"] == "Hall Light no longer has brightness."
+
+
 async def test_a_step_waits_at_a_guard(hub):
     await hub.rule(UP, {"device": "Garage Door", "adjust": {"position": 10}})
     await hub.report("garage-door", position=0)

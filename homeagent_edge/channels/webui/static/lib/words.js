@@ -1,7 +1,7 @@
 // Devices and commands in household words.
 import { holds, kindOf } from "./kinds.js";
 import { state } from "./store.js";
-import { amount, capital, degrees, duration, number, spaced, t } from "./text.js";
+import { amount, capital, degrees, duration, isDifference, number, spaced, t } from "./text.js";
 
 export { capital, degrees };
 
@@ -48,6 +48,8 @@ export function valueWords(device, name, value = device.state[name]) {
   const { unit, type } = device.properties[name] ?? {};
   if (!known(value)) return t("Not known");
   if (typeof value === "boolean") return flag(name, value) ?? (value ? t("Yes") : t("No"));
+  if (typeof value === "number" && unit === "°C" && isDifference(name))
+    return `${number(value)} °C`;
   if (typeof value === "number") return amount(value, unit === "lqi" ? "" : unit);
   if (Array.isArray(value)) return value.map((item) => valueWords(device, name, item)).join(", ");
   if (typeof value === "string") return type === "choice" ? choice(value) : value;

@@ -4,6 +4,7 @@ import {
   fahrenheit,
   fromCelsius,
   html,
+  isDifference,
   List,
   Row,
   Switch,
@@ -71,10 +72,8 @@ export function Controls({ device, pending }) {
 /** Shows what was reported, except while it is being typed in. */
 function Typed({ property: { name, type, unit, minimum, maximum }, value, disabled, onSet }) {
   const [typed, setTyped] = useState(null);
-  // An offset, such as a calibration, is no temperature, and stays in the device's own degrees.
-  const converts =
-    unit === "°C" && fahrenheit() && !/calibration|offset|delta|hysteresis/.test(name);
-  const shown = (own) => (converts && known(own) ? Number(fromCelsius(own).toFixed(1)) : own);
+  const converts = unit === "°C" && fahrenheit() && !isDifference(name);
+  const shown = (own) => (converts && known(own) ? fromCelsius(own) : own);
   const finish = ({ target }) => {
     if (!target.reportValidity()) return;
     if (type !== "number") onSet(target.value);
