@@ -19,7 +19,9 @@ _TURN_EVENTS = (
     "raw_input stage agent_llm_chain reasoning reasoning_delta content_delta tool_call"
     " agent_output agent_error chat.hook.vetoed"
 ).split()
-_DEVICE_EVENTS = "device_state device_action device_available devices_changed".split()
+_DEVICE_EVENTS = (
+    "device_state device_action device_raw_action device_available devices_changed"
+).split()
 Pattern = Annotated[str, Meta(max_length=200)]
 
 

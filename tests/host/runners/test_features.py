@@ -367,3 +367,20 @@ async def test_a_plugin_has_the_whole_driver_link(hub):
     assert [(await hub.device(name))["available"] for name in ("Pump", "Bell")] == [True, False]
     await lua.run('sdk.devices.remove("b")')
     assert "Bell" not in str(await hub.devices())
+
+
+async def test_a_plugin_hears_everything_that_a_remote_sends(hub):
+    lua = await install(hub, "lua", "main.lua", grant=["devices.provide", "devices.read"])
+    await lua.run("""
+        heard = ""
+        sdk.events.subscribe("device_raw_action", function(event)
+          heard = heard .. event.payload.action .. " " end)
+        assert(sdk.devices.provide({{key = "b", name = "Bell", kind = "button"}}, print))
+        sdk.devices.press("b", "on_press")
+        sdk.devices.press("b", "on_press_release")
+    """)
+
+    async def heard():
+        return await lua.run("return heard") == "on_press on_press_release "
+
+    await eventually(heard)
