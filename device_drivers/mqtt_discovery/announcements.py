@@ -37,6 +37,15 @@ class Announcement:
         keys = ("state_topic", "command_topic", "topic")
         return [one.options.topic(key) for one in self.components for key in keys]
 
+    def hardware_ids(self) -> list[str]:
+        """Home Assistant knows it by the same identifiers, if it reads the same broker."""
+        pairs = (one for one in self.device.items("connections") if isinstance(one, list))
+        addresses = [str(one[-1]) for one in pairs if one[:1] in (["mac"], ["zigbee"])]
+        own = self.device.texts("identifiers")
+        if not (own or addresses):
+            own = tuple(one.key for one in self.components)
+        return [name[:200] for name in (*addresses, *(f"mqtt:{one}" for one in own)) if name]
+
 
 def read(path: str, payload: bytes) -> Announcement | None:
     """`path` is `PLATFORM/[NODE/]OBJECT`. None is a notice that it is moving to another topic."""

@@ -126,6 +126,7 @@ def gather(
         address,
         model=model,
         area=detail("suggested_area") or None,
+        hardware_ids=tuple(sorted({name for one in announcements for name in one.hardware_ids()})),
     )
     components = {part.key: part for one in announcements for part in one.components}
     entities, hints, problems = [], [], []

@@ -21,6 +21,7 @@ _ZIGBEE_BASE = Setting("base_topic", ZIGBEE, "")
 class DiscoveryDriver(Driver):
     name = "mqtt_discovery"
     description = "Devices on MQTT that announce themselves, or are described by hand"
+    hops = 1
 
     def __init__(self, sdk: Sdk) -> None:
         self._sdk, self.mqtt = sdk, sdk.mqtt

@@ -54,10 +54,8 @@ class DiscoveryPlugin(Plugin):
         await self._importer.start(self._followed())
         described = ConfiguredDevices[Described](sdk, Described, DescribedFactory(sdk, driver))
         await described.start(driver, alone=False)
-        for device in sdk.devices.all():
-            key = device.id.removeprefix(driver.link.device_id(""))
-            if device.driver == driver.name and key not in driver.entries:
-                driver.link.remove(key)
+        for key in driver.link.known() - driver.entries.keys():
+            driver.link.remove(key)
         self._presence = Presence(sdk)
         self._applying = asyncio.Lock()
         await self._apply()

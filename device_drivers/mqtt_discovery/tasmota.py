@@ -106,7 +106,9 @@ def read(topic: str, payload: bytes, others: Mapping[str, bytes]) -> Announcemen
     ]
     if not sensors:
         components += _inputs(config, address, reach)
-    device = Options({"name": _device_name(config), "model": config.model})
+    device = Options(
+        {"name": _device_name(config), "model": config.model, "connections": [["mac", config.mac]]}
+    )
     return Announcement(address, device, components)
 
 

@@ -121,6 +121,7 @@ class Node:
                 guarded=function.guarded,
                 members=self.members,
                 actions=function.actions,
+                hardware_ids=(self.address.replace("group-", "zigbee-group:"),),
             )
 
     def _device_class(self, function: Function) -> str:

@@ -88,6 +88,10 @@ class DeviceInfo(Struct, frozen=True, omit_defaults=True):
     """For a remote, every action that it is known to send, in its own words."""
     gestures: tuple[Gesture, ...] = ()
     """The hub works these out from `actions`."""
+    aliases: tuple[str, ...] = ()
+    """Its other names, until a person chooses some."""
+    hardware_ids: tuple[str, ...] = ()
+    """What other drivers know the physical device by: MAC or IEEE addresses, in any spelling."""
 
 
 class Device(Struct, frozen=True):

@@ -52,7 +52,11 @@ class DriverLink(Protocol):
 
     def remove(self, key: str) -> None: ...
 
-    def device_id(self, key: str) -> str: ...
+    def known(self) -> set[str]:
+        """The keys of its devices, with those remembered from the last run."""
+
+    def device_id(self, key: str) -> str:
+        """Usually `DRIVER.KEY`, but a device keeps the id that it had under another driver."""
 
     def report(self, key: str, state: State, *, live: bool = True) -> None:
         """Merge what the device itself said. Only a live report confirms a command."""
@@ -74,6 +78,8 @@ class Driver(IoDevice, ABC):
     """An agentIO device that stands for household devices."""
 
     type = "driver"
+    hops = 0
+    """How indirect it is. A device that several drivers reach is listed by the one with fewest."""
     link: DriverLink
     """Set by the hub before `start`."""
 

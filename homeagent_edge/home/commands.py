@@ -225,8 +225,8 @@ class Commands:
         return None
 
     async def _transmit(self, command: PendingCommand, *, wait: bool) -> None:
-        link = self._links[command.device.driver]
-        key = self._registry.records[command.device.id].info.key
+        record = self._registry.records[command.device.id]
+        link, key = self._links[record.device.driver], record.info.key
         try:
             async with self._sdk.clock.timeout(CONFIRM_SECONDS):
                 await contain(self.fader.send(command, partial(link.send, key)))

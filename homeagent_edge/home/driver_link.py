@@ -7,12 +7,13 @@ from typing import Protocol
 
 from msgspec import structs
 
-from homeagent_edge.sdk import DeviceInfo, Driver, Sdk, State
+from homeagent_edge.sdk import DeviceInfo, Driver, Sdk, State, Value
 
 from .adapters.base import Context
 from .adapters.chain import Chain
 from .adapters.gestures import Remote
-from .registry import Record, Registry, device_id
+from .duplicates import Duplicates
+from .registry import Record, Registry
 
 _KEY = re.compile(r"[A-Za-z0-9_.:-]{1,200}")
 _LOG = logging.getLogger("homeagent.home")
@@ -24,24 +25,39 @@ class ReportSink(Protocol):
 
 
 class Link:
-    def __init__(self, driver: Driver, registry: Registry, listener: ReportSink, sdk: Sdk) -> None:
+    def __init__(
+        self,
+        driver: Driver,
+        registry: Registry,
+        duplicates: Duplicates,
+        listener: ReportSink,
+        sdk: Sdk,
+    ) -> None:
         self.driver = driver
         self.offline: str | None = None
-        self._registry = registry
+        self._registry, self._duplicates = registry, duplicates
         self._listener = listener
         self._sdk, self._publish = sdk, sdk.events.publish
         self._chains: dict[str, Chain] = {}
         self._remotes: dict[str, Remote] = {}
         self._closed = False
-        self._records = {
-            info.key: registry.put(driver.name, info, available=False, save=False)
-            for info in registry.recall(driver.name)
-        }
-        self._only_remembered = set(self._records)
+        self._records: dict[str, Record] = {}
+        self._hidden: dict[str, DeviceInfo] = {}
+        """Entries of devices that another driver lists."""
+        self._reported: dict[str, dict[str, Value]] = {}
+        """What the driver has said of each entry that is hidden, or that could come to be."""
         self._unreachable: set[str] = set()
+        remembered = registry.recall(driver.name)
+        self._only_remembered = {info.key for info in remembered}
+        for info in remembered:
+            self._offer(info)
+        duplicates.settle()
 
     def close(self) -> None:
         self._closed = True
+        for key in (*self._records, *self._hidden):
+            self._duplicates.withdraw(self, key)
+        self._hidden.clear()
         while self._chains:
             self._chains.popitem()[1].close()
         while self._remotes:
@@ -55,12 +71,13 @@ class Link:
         listed = {info.key: info for info in devices}
         gone = {key: self._records[key].device for key in self._records.keys() - listed.keys()}
         guarded = {device.address for device in gone.values() if device.guarded}
-        for key in gone:
+        for key in (*gone, *(self._hidden.keys() - listed.keys())):
             self.remove(key)
         for info in listed.values():
             # A new definition may list the same relay under another key.
             heir = info.address in guarded and info.key not in self._records
             self.add(structs.replace(info, guarded=True) if heir else info)
+        self._duplicates.settle()
 
     def add(self, device: DeviceInfo) -> None:
         if self._closed:
@@ -69,10 +86,38 @@ class Link:
             _LOG.warning("%s gave a device the unusable key %r", self.driver.name, device.key)
             return
         self._only_remembered.discard(device.key)
-        info = self._adapted(device)
-        record = self._registry.put(self.driver.name, info, self._available(device.key))
-        self._records[device.key] = record
+        self._offer(device)
+
+    def _offer(self, info: DeviceInfo) -> None:
+        contested = self._duplicates.offer(self, info)
+        if info.hardware_ids and (contested or self.driver.hops):
+            self._reported.setdefault(info.key, {})
+        if info.key in self._records:
+            self._list(info)
+        else:
+            self._hidden[info.key] = info
+            if not contested:
+                self.show(info.key)
+
+    def _list(self, given: DeviceInfo) -> None:
+        key, described = given.key, given.key not in self._only_remembered
+        info = self._adapted(given) if described else given
+        record = self._registry.put(self.driver.name, info, self._available(key), save=described)
+        self._records[key] = record
         self._refresh(record)
+
+    def show(self, key: str) -> None:
+        if info := self._hidden.pop(key, None):
+            self._registry.vacate_id(self.driver.name, key)
+            self._list(info)
+            if known := self._reported.get(key):
+                self.report(key, dict(known), live=False)
+
+    def hide(self, key: str) -> None:
+        if record := self._records.get(key):
+            self._hidden[key] = self._chains[key].given if key in self._chains else record.info
+            self._reported.setdefault(key, {})
+            self._unlist(key, "another driver has taken it over")
 
     def _adapted(self, given: DeviceInfo) -> DeviceInfo:
         key = given.key
@@ -94,19 +139,31 @@ class Link:
         await self.driver.send(key, self._chains[key].command(changes))
 
     def remove(self, key: str) -> None:
+        self._duplicates.withdraw(self, key)
+        if self._hidden.pop(key, None):
+            self._registry.forget(self.driver.name, key)
+        self._reported.pop(key, None)
+        self._unreachable.discard(key)
+        self._unlist(key, "it has been removed")
+
+    def _unlist(self, key: str, why: str) -> None:
         if chain := self._chains.pop(key, None):
             chain.close()
         if remote := self._remotes.pop(key, None):
             remote.close()
-        self._unreachable.discard(key)
         if record := self._records.pop(key, None):
-            self._listener.failed(record, "it has been removed")
+            self._listener.failed(record, why)
             self._registry.remove(record, forget=True)
 
+    def known(self) -> set[str]:
+        return self._records.keys() | self._hidden.keys()
+
     def device_id(self, key: str) -> str:
-        return device_id(self.driver.name, key)
+        return self._registry.device_id(self.driver.name, key)
 
     def report(self, key: str, state: State, *, live: bool = True) -> None:
+        if (known := self._reported.get(key)) is not None:
+            known.update(state)
         if record := self._records.get(key):
             chain = self._chains.get(key)
             self._listener.reported(record, chain.report(state, live) if chain else state, live)
@@ -128,8 +185,9 @@ class Link:
         remote.hear(action)
 
     def set_available(self, key: str, available: bool) -> None:
-        if record := self._records.get(key):
+        if key in self._records or key in self._hidden:
             (self._unreachable.discard if available else self._unreachable.add)(key)
+        if record := self._records.get(key):
             self._refresh(record)
 
     def set_offline(self, reason: str | None) -> None:

@@ -11,13 +11,23 @@ from msgspec import UNSET, Struct, UnsetType, structs
 
 from homeagent_edge.contracts.home import guarded_by_default
 from homeagent_edge.contracts.kernel import Store
-from homeagent_edge.sdk import Area, Device, DeviceInfo, DeviceKind, NotFoundError, Property, Value
+from homeagent_edge.sdk import (
+    Area,
+    Device,
+    DeviceInfo,
+    DeviceKind,
+    NotFoundError,
+    Property,
+    Value,
+    new_id,
+)
 from homeagent_edge.text import names
 
 from .areas import Areas
 from .kinds import Kinds
 
 MAX_GONE = 2000
+_SAVE_CHOICES = "INSERT OR REPLACE INTO home_choices VALUES (?, ?)"
 
 
 class UserEdits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,10 +50,6 @@ class Record:
     state: dict[str, Value] = field(default_factory=dict)
 
 
-def device_id(driver: str, key: str) -> str:
-    return f"{driver}.{key}"
-
-
 @lru_cache(maxsize=256)
 def _by_name(properties: tuple[Property, ...]) -> dict[str, Property]:
     """Devices of one model share the result."""
@@ -62,6 +68,10 @@ class Registry:
         self._remembered: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._gone: dict[str, Device] = {}
         """As they last were. Those that their driver dropped are also stored."""
+        self._listed_before: set[str] = set()
+        """Those with hardware ids that were listed when the hub last ran."""
+        self._shared_ids: dict[str, str] = {}
+        """For entries that do not go by their own id."""
         self._rooms: dict[str, Area] | None = None
         self._choosing = asyncio.Lock()
 
@@ -76,6 +86,28 @@ class Registry:
         for (device,) in await self._store.query("SELECT device FROM home_gone"):
             gone = msgspec.json.decode(device, type=Device)
             self._gone[gone.id] = gone
+        for own, shared in await self._store.query("SELECT own, shared FROM home_shared_ids"):
+            self._shared_ids[own] = shared
+
+    def device_id(self, driver: str, key: str) -> str:
+        own = f"{driver}.{key}"
+        return self._shared_ids.get(own, own)
+
+    def share_id(self, driver: str, key: str, device: str) -> None:
+        """Have an entry that is not listed go by this id from now on."""
+        self._shared_ids[own := f"{driver}.{key}"] = device
+        self._store.defer("INSERT OR REPLACE INTO home_shared_ids VALUES (?, ?)", (own, device))
+        for record in self.records.values():
+            if key in record.info.members:
+                self._rebuild(record)
+
+    def vacate_id(self, driver: str, key: str) -> None:
+        """Before an entry is listed: if another is still listed under its id, it gets a new one."""
+        if self.device_id(driver, key) in self.records:
+            self.share_id(driver, key, f"{driver}.{key}:{new_id()}")
+
+    def has_known(self, device: str) -> bool:
+        return device in self._listed_before or self.last_known(device) is not None
 
     def gone(self, device: str) -> Device | None:
         return None if device in self.records else self._gone.get(device)
@@ -127,11 +159,13 @@ class Registry:
 
     def recall(self, driver: str) -> list[DeviceInfo]:
         """The driver's devices as of its last run."""
-        infos = self._remembered.pop(driver, {}).values()
-        return [msgspec.json.decode(info, type=DeviceInfo) for info in infos]
+        stored = self._remembered.pop(driver, {}).values()
+        infos = [msgspec.json.decode(info, type=DeviceInfo) for info in stored]
+        self._listed_before |= {self.device_id(driver, i.key) for i in infos if i.hardware_ids}
+        return infos
 
     def put(self, driver: str, info: DeviceInfo, available: bool, *, save: bool = True) -> Record:
-        record = self.records.get(device_id(driver, info.key))
+        record = self.records.get(self.device_id(driver, info.key))
         # A rename keeps the room, unless the new name tells of another.
         area = info.area or self.areas.suggest(info.name) or (record.info.area if record else None)
         info = structs.replace(info, area=area)
@@ -145,7 +179,7 @@ class Registry:
         if record and record.info == info:
             record.info = info  # the driver's copy shares its parts with other devices
             return record
-        record = self.records[device_id(driver, info.key)] = record or Record(info)
+        record = self.records[self.device_id(driver, info.key)] = record or Record(info)
         if record.info.properties != info.properties:
             for gone in _by_name(record.info.properties).keys() - _by_name(info.properties).keys():
                 record.state.pop(gone, None)
@@ -175,12 +209,22 @@ class Registry:
                 " DELETE FROM home_gone WHERE rowid <= last_insert_rowid() - ?",
                 (gone.id, msgspec.json.encode(gone).decode(), MAX_GONE),
             )
-            self._store.defer(
-                "DELETE FROM home_devices WHERE driver = ? AND key = ?", (driver, key)
-            )
+            self.forget(driver, key)
         else:
             self._remembered[driver][key] = msgspec.json.encode(record.info).decode()
         self._changed()
+
+    def forget(self, driver: str, key: str) -> None:
+        self._store.defer("DELETE FROM home_devices WHERE driver = ? AND key = ?", (driver, key))
+
+    def fill_in(self, device: str, edits: UserEdits) -> None:
+        """Keep these as if a person had chosen them, except where one has."""
+        chosen = self._choices.get(device, UserEdits())
+        if (choices := structs.replace(edits, **chosen.given())) != chosen:
+            self._choices[device] = choices
+            self._store.defer(_SAVE_CHOICES, (device, msgspec.json.encode(choices).decode()))
+            if record := self.records.get(device):
+                self._rebuild(record)
 
     async def choose(self, device: str, change: UserEdits) -> Device:
         async with self._choosing:
@@ -192,8 +236,7 @@ class Registry:
                 change = structs.replace(change, area=area.name)
             choices = structs.replace(self._choices.get(device, UserEdits()), **change.given())
             await self._store.execute(
-                "INSERT OR REPLACE INTO home_choices VALUES (?, ?)",
-                (device, msgspec.json.encode(choices).decode()),
+                _SAVE_CHOICES, (device, msgspec.json.encode(choices).decode())
             )
             self._choices[device] = choices
             self._rebuild(record)
@@ -224,11 +267,11 @@ class Registry:
     def _build(self, record: Record, driver: str, available: bool) -> None:
         info = record.info
         device = Device(
-            id=device_id(driver, info.key),
+            id=self.device_id(driver, info.key),
             name=names.tidy(info.name) or info.key,
             kind=self.kinds.get(info.kind).name,
             area=self._area_of(info),
-            aliases=(),
+            aliases=info.aliases,
             driver=driver,
             address=info.address,
             available=available,
@@ -238,7 +281,7 @@ class Registry:
             properties=_by_name(info.properties),
             device_class=info.device_class,
             model=info.model,
-            members=tuple(device_id(driver, key) for key in info.members),
+            members=tuple(self.device_id(driver, key) for key in info.members),
             gestures=info.gestures,
         )
         choices = self._choices.get(device.id)

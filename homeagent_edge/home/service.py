@@ -9,6 +9,7 @@ from .commands import Commands
 from .confirmation import ReportTracker
 from .dependencies import Dependencies
 from .driver_link import Link
+from .duplicates import Duplicates
 from .lookup import Lookup
 from .registry import Registry
 from .undo import Undoer
@@ -21,6 +22,7 @@ class Home:
         self._links: dict[str, Link] = {}
         self._announcement: asyncio.Task[None] | None = None
         self.registry = Registry(kernel.store, self._announce_change)
+        self._duplicates = Duplicates(sdk, self.registry)
         kinds = self.registry.kinds
         self._tracker = ReportTracker(sdk.clock, kernel.audit, kinds, sdk.events.publish)
         self.lookup = Lookup(self.registry)
@@ -67,7 +69,7 @@ class Home:
     def connect(self, driver: Driver) -> tuple[Link, Undo]:
         if driver.name in self._links:
             raise ConflictError(f"there is already a driver called {driver.name}")
-        link = Link(driver, self.registry, self._tracker, self._sdk)
+        link = Link(driver, self.registry, self._duplicates, self._tracker, self._sdk)
         self._links[driver.name] = link
         return link, lambda: self._links.pop(driver.name).close()
 
