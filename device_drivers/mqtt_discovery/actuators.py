@@ -3,6 +3,7 @@
 import math
 
 from homeagent_edge.sdk import InvalidError, Kind, Property, State
+from homeagent_edge.sdk.entities import percent
 
 from .entity import (
     FAILED,
@@ -12,7 +13,6 @@ from .entity import (
     amount,
     from_percent,
     json_field,
-    percent,
     scale,
     to_percent,
     words,

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from msgspec import Struct, structs
 
 from homeagent_edge.sdk import DeviceInfo, InvalidError, Kind, State, parse_value
+from homeagent_edge.sdk.entities import slug
 
 from .announcements import Announcement, Component
-from .entity import Entity, Publication, Surroundings, slug
+from .entity import Entity, Publication, Surroundings
 from .platforms import PLATFORMS, as_key, build, why_unsupported
 
 HINT = "homeagent"

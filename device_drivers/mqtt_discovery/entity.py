@@ -1,8 +1,5 @@
 """An announced entity's properties, and how to read and write them."""
 
-import math
-import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -117,18 +114,6 @@ class Entity:
             readers=[(topic, under(read)) for topic, read in self.readers],
             write=lambda changes: self.write({old.name: changes[name]}),
         )
-
-
-def slug(text: str) -> str:
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return "_".join(re.findall(r"[^\W_]+", plain.lower()))[:60]
-
-
-def percent(name: str, *, settable: bool, reported: bool, steps: float = 100) -> Property:
-    tolerance = 1 if steps >= 100 else math.ceil(100 / max(steps, 1))
-    return Property(
-        name, "number", settable, reported, unit="%", minimum=0, maximum=100, tolerance=tolerance
-    )
 
 
 def number(text: object) -> float | None:

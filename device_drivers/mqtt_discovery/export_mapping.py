@@ -7,9 +7,10 @@ import msgspec
 
 from homeagent_edge import __version__
 from homeagent_edge.sdk import Device, InvalidError, Kind, Property, State
+from homeagent_edge.sdk.entities import slug
 
 from .device_grouping import HINT, Hint
-from .entity import number, slug
+from .entity import number
 
 Options = dict[str, Any]
 

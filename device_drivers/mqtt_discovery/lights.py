@@ -7,18 +7,9 @@ from typing import Any
 import msgspec
 
 from homeagent_edge.sdk import InvalidError, Kind, Property, State, Value, color
+from homeagent_edge.sdk.entities import percent
 
-from .entity import (
-    Entity,
-    Publication,
-    Sender,
-    amount,
-    from_percent,
-    number,
-    percent,
-    to_percent,
-    words,
-)
+from .entity import Entity, Publication, Sender, amount, from_percent, number, to_percent, words
 from .options import Options
 from .payload import Payload, Template
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import msgspec
 
 from homeagent_edge.sdk import InvalidError, Kind, Property, State, Value
+from homeagent_edge.sdk.entities import percent
 
-from .entity import MAX_TEXT, Entity, Publication, amount, percent, to_percent, words
+from .entity import MAX_TEXT, Entity, Publication, amount, to_percent, words
 from .options import Options
 
 _PLAYING: dict[str, Value] = {"playing": True, "buffering": True}

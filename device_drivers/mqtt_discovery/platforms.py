@@ -7,9 +7,10 @@ from collections.abc import Callable
 from msgspec import structs
 
 from homeagent_edge.sdk import InvalidError, Kind, Property
+from homeagent_edge.sdk.entities import slug
 
 from . import actuators, alarms, climate, lights, media_player, simple_platforms, vacuum
-from .entity import Entity, Publication, Surroundings, slug
+from .entity import Entity, Publication, Surroundings
 from .options import Options
 from .payload import Payload
 

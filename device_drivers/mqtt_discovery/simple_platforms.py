@@ -1,32 +1,18 @@
 """The platforms that have one value or one action."""
 
 from homeagent_edge.sdk import InvalidError, Kind, Property, State
+from homeagent_edge.sdk.entities import binary_reading, household_class, own_name, reading, slug
 
-from .entity import MAX_TEXT, PRESSED, UNKNOWN, Entity, number, slug, words
+from .entity import MAX_TEXT, PRESSED, UNKNOWN, Entity, number, words
 from .options import Options
 from .payload import Payload
 
 VALUE = ("value_template",)
-_SENSES = {"motion": "occupancy", "occupancy": "occupancy", "presence": "occupancy"}
-_SENSES |= dict.fromkeys(("door", "window", "garage_door", "opening"), "open")
-_CLASSES = {"garage_door": "garage", "opening": "contact", "occupancy": "motion", "outlet": "plug"}
-_CLASSES |= {"presence": "motion", "switch": ""}
-_ALARMS = {"moisture": "water_leak", "battery": "battery_low"}
-_ALARMS |= {name: name for name in ("smoke", "gas", "carbon_monoxide", "vibration", "tamper")}
-_MEASURES = frozenset(
-    "temperature humidity illuminance battery power energy voltage current pressure".split()
-)
 _NOT_NUMBERS = ("", "enum", "date", "timestamp")
-HOUSEHOLD_NAMES = frozenset(
-    "on open locked occupancy brightness position tilt speed color color_temp mode stop pulse"
-    " target_temperature press".split()
-)
-"""These mean something to the hub, so an entity's own name never becomes one."""
 
 
 def _own_name(entity: Entity, fallback: str) -> str:
-    name = slug(entity.name) or slug(entity.device_class) or fallback
-    return f"{name}_value" if name in HOUSEHOLD_NAMES else name
+    return own_name(entity.name, entity.device_class, fallback)
 
 
 def _is_setting(options: Options) -> bool:
@@ -39,17 +25,9 @@ def _text(name: str, text: str) -> State:
 
 def sensor(entity: Entity, options: Options) -> None:
     unit, measure = options.text("unit_of_measurement")[:20], entity.device_class
-    if not measure and unit in ("°C", "°F") and "temp" in entity.name.lower():
-        measure = "temperature"
     numeric = any((options.text("state_class"), unit, measure not in _NOT_NUMBERS))
-    # A chip's own temperature is not the room's.
-    setting = _is_setting(options) and measure != "battery"
-    name = measure if measure in _MEASURES and not setting else _own_name(entity, "value")
-    if setting and name == "temperature":
-        name = "device_temperature"
-    entity.properties = [
-        Property(name, "number" if numeric else "text", setting=setting, unit=unit)
-    ]
+    item = reading(entity.name, measure, unit, numeric=numeric, setting=_is_setting(options))
+    name, entity.properties = item.name, [item]
     entity.expire_after = options.number("expire_after", 0)
     options.topic("state_topic", required=True)
     entity.listen(
@@ -61,14 +39,11 @@ def sensor(entity: Entity, options: Options) -> None:
 
 
 def binary_sensor(entity: Entity, options: Options) -> None:
-    sense, setting = entity.device_class, _is_setting(options)
-    if sense in _SENSES and not setting:
-        name, entity.kind = _SENSES[sense], Kind.SENSOR
-        entity.device_class = _CLASSES.get(sense, sense)
-    else:
-        name = _ALARMS.get(sense) or _own_name(entity, "active")
-        entity.device_class = "leak" if sense == "moisture" else sense
-    entity.properties = [Property(name, "boolean", setting=setting and sense != "battery")]
+    item, entity.device_class, is_function = binary_reading(
+        entity.name, entity.device_class, setting=_is_setting(options)
+    )
+    name, entity.properties = item.name, [item]
+    entity.kind = Kind.SENSOR if is_function else None
     entity.expire_after = options.number("expire_after", 0)
     entity.off_delay = options.number("off_delay", 0)
     meanings = {options.text("payload_on", "ON"): True, options.text("payload_off", "OFF"): False}
@@ -84,7 +59,7 @@ def switch(entity: Entity, options: Options) -> None:
     reported = entity.listen(options, "state_topic", VALUE, words(name, meanings))
     send = entity.main_sender(options)
     entity.kind = None if setting else Kind.SWITCH
-    entity.device_class = _CLASSES.get(entity.device_class, entity.device_class)
+    entity.device_class = household_class(entity.device_class)
     entity.properties = [Property(name, "boolean", True, reported, setting)]
     entity.write = lambda changes: [send(on if changes[name] else off)]
 

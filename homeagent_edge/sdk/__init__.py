@@ -65,7 +65,7 @@ from homeagent_edge.support.errors import (
 )
 from homeagent_edge.support.parsing import parse_json, parse_text, parse_value
 
-from . import color
+from . import color, entities
 from .api import Sdk
 from .configured_devices import ConfiguredDevices, DeviceConfig, DeviceFactory, DeviceName
 from .plugin import Plugin
@@ -146,6 +146,7 @@ __all__ = [
     "Verb",
     "VetoedError",
     "color",
+    "entities",
     "new_id",
     "parse_json",
     "parse_text",
