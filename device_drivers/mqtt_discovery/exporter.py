@@ -26,6 +26,12 @@ class _Offered:
     """Its topic level: the driver, and a digest of the device's id."""
     announced: bytes = b""
     actions: list[str] = field(default_factory=list)
+    """Those that it has sent, though they were not expected."""
+
+
+def _expected_actions(device: Device) -> tuple[str, ...]:
+    """A receiver drops an action that comes right behind its announcement."""
+    return device.actions or (USUAL_ACTIONS if device.kind == Kind.BUTTON else ())
 
 
 class Exporter:
@@ -82,12 +88,12 @@ class Exporter:
     def _on_event(self, event: Event) -> None:
         if event.type in ("devices_changed", "plugins_changed"):
             self._sync()
-        elif event.type in ("device_state", "device_available", "device_action"):
+        elif event.type in ("device_state", "device_available", "device_raw_action"):
             payload = event.payload
             offered = self._offered.get(payload["device"])
             if not offered or not (device := self._sdk.devices.get(payload["device"])):
                 return
-            if event.type == "device_action":
+            if event.type == "device_raw_action":
                 self._press(device, offered, payload["action"])
             elif event.type == "device_available":
                 self._tell_all(device, offered)
@@ -108,8 +114,7 @@ class Exporter:
         for device in wanted.values():
             if device.id not in self._offered:
                 name = f"{device.driver}-{hashlib.sha256(device.id.encode()).hexdigest()[:12]}"
-                actions = list(USUAL_ACTIONS) if device.kind == Kind.BUTTON else []
-                self._offered[device.id] = _Offered(name, actions=actions)
+                self._offered[device.id] = _Offered(name)
                 self._devices[name] = device.id
             self._announce(device, self._offered[device.id])
         running = {channel.name for channel in self._sdk.channels.all()}
@@ -122,7 +127,8 @@ class Exporter:
         name, base = offered.name, f"{self._base}/{offered.name}"
         availability = (SHARED_STATUS, f"{self._base}/status", f"{base}/availability")
         identity = identity_prefix(self._hub) + name
-        payload = export_mapping.announcement(device, identity, base, availability, offered.actions)
+        actions = list(dict.fromkeys((*_expected_actions(device), *offered.actions)))
+        payload = export_mapping.announcement(device, identity, base, availability, actions)
         if payload != offered.announced:
             offered.announced = payload
             self._on_broker.add(name)
@@ -146,7 +152,8 @@ class Exporter:
         )
 
     def _press(self, device: Device, offered: _Offered, action: str) -> None:
-        if action not in offered.actions and len(offered.actions) < MAX_ACTIONS:
+        is_new = action not in (*_expected_actions(device), *offered.actions)
+        if is_new and len(offered.actions) < MAX_ACTIONS:
             offered.actions.append(action)
             self._announce(device, offered)
         payload = msgspec.json.encode({"event_type": action})

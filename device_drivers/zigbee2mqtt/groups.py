@@ -35,8 +35,8 @@ def group_function(members: Sequence[Function]) -> Function | None:
     function.guarded = any(member.guarded for member in members)
     if all(member.fields.get("transition") is TRANSITION for member in moved):
         function.add(TRANSITION)
-    if all(member.device_class == "valve" for member in moved):
-        function.device_class = "valve"
+    if any(member.device_class == "valve" for member in moved):
+        function.device_class = "valve"  # nobody must take it for a plug or a blind
     return function
 
 

@@ -117,6 +117,8 @@ class Device(Struct, frozen=True):
     """For a group, its devices' ids."""
     gestures: tuple[Gesture, ...] = ()
     """For a remote, what can be done with it, as far as that is known."""
+    actions: tuple[str, ...] = ()
+    """The same in the remote's own words."""
 
     def can_set(self, name: str) -> bool:
         return name in self.properties and self.properties[name].settable

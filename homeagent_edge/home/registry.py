@@ -283,6 +283,7 @@ class Registry:
             model=info.model,
             members=tuple(self.device_id(driver, key) for key in info.members),
             gestures=info.gestures,
+            actions=info.actions,
         )
         choices = self._choices.get(device.id)
         record.device = structs.replace(device, **choices.given()) if choices else device

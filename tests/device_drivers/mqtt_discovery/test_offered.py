@@ -16,6 +16,7 @@ from tests.device_drivers.mqtt_discovery.conftest import (
     state_of,
 )
 from tests.support import eventually
+from tests.support.remotes import REMOTES
 
 PULSE = Property("pulse", "boolean", settable=True, reported=False)
 OPEN = Property("open", "boolean")
@@ -95,6 +96,25 @@ async def test_a_second_hub_sees_the_same_devices_and_works_them(house, shed):
     assert [press.payload["action"] for press in presses] == ["double"]
     shed.driver.link.set_available("probe", False)
     await out_of_reach(house, "Probe")
+
+
+async def test_a_remote_is_offered_with_all_that_it_sends(hub, start_hub, broker, tmp_path):
+    dimmer = next(one for one in REMOTES if one.key == "hall-dimmer")
+    other = await start_hub(tmp_path / "other", devices=[dimmer], env=broker.env)
+    await offer(other)
+    await names_become(hub, dimmer.name)
+    raw, gestures = hub.record("device_raw_action"), hub.record("device_action")
+    sent = ["on_hold", "on_hold", "on_hold_release"]
+
+    async def reached():
+        return (await hub.device(dimmer.name))["available"]
+
+    await eventually(reached)
+    for action in sent:
+        other.driver.link.press(dimmer.key, action)
+    await eventually(lambda: len(gestures) == 2)
+    assert [event.payload["action"] for event in raw] == sent
+    assert [event.payload["gesture"] for event in gestures] == ["hold", "release"]
 
 
 async def test_every_kind_can_be_offered(hub, start_hub, broker, tmp_path):

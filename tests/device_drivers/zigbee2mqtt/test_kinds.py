@@ -59,6 +59,23 @@ async def test_a_water_valve_keeps_its_id_and_its_on(bridge, connect):
         assert bridge.commands[-1] == ("Mains", wire)
 
 
+async def test_a_group_with_a_valve_in_it_opens_only_by_its_name(bridge, connect):
+    bridge.add("Hose", [], listed=real("R7060"), state="OFF")
+    bridge.add("Pump", PLUG, state="OFF")
+    bridge.add_group("Garden Plugs", "Hose", "Pump")
+    home = await connect()
+    for sentence in (
+        "turn everything on",
+        "turn on all the plugs",
+        "turn on everything but the hose",
+    ):
+        await home.hub.chat(sentence)
+    assert {name for name, _ in bridge.commands} == {"Pump"}
+    assert home.device("Garden Plugs").kind == "valve"
+    await home.hub.set("Garden Plugs", on=True)
+    assert bridge.commands[-1] == ("Garden Plugs", {"state": "ON"})
+
+
 @pytest.mark.parametrize(
     ("name", "kinds"),
     [
