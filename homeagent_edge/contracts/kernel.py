@@ -96,6 +96,8 @@ class Auth(Protocol):
     def authenticate(self, token: str) -> Actor | None:
         """The user behind a key or a session. Cheap: call it again to notice a revocation."""
 
+    def users(self) -> list[Actor]: ...
+
     def owner(self) -> Actor:
         """The first owner, whom the Unix socket and `HOMEAGENT_API_KEY` stand for."""
 
@@ -137,6 +139,8 @@ class Approvals(Protocol):
 
         Otherwise `dropped` is told why not: `declined`, `expired` or `replaced`.
         """
+
+    def visible_to(self, actor: Actor) -> list[Approval]: ...
 
     def drop(self, approval_id: str, why: str) -> None:
         """Withdraw a request, if it is still waiting."""
@@ -196,6 +200,9 @@ class StatusBoard(Protocol):
         audience: str | None = None,
     ) -> None:
         """Tell of something that was not done. It is stored until someone has seen it."""
+
+    def watch_reports(self, watcher: Callable[[Notice], None]) -> Undo:
+        """For alerts: be given each report, first those that nobody was watching for."""
 
     def clear(self, plugin: str, key: str, text: str = "") -> None: ...
 

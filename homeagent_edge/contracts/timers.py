@@ -9,6 +9,8 @@ Each tool returns a sentence. Actions speak for themselves, through the turn's `
     timer_list    {WHICH}                                    with the time that is left
     timer_cancel  {WHICH, all?}
     timer_change  {WHICH, all?, paused? | add_seconds?}      negative seconds shorten it
+    timer_stop    {id?, name?, kind?}                        what is ringing, everywhere
+    timer_snooze  {id?, name?, kind?, seconds?}              the same, to ring again in 5 minutes
 
 `at` is `19:00` (the next one) or `2027-01-31T19:00`, in the household's zone.
 
@@ -87,10 +89,25 @@ class Timer(Struct, frozen=True, omit_defaults=True):
     started: bool = False
     """Its actions were being sent, so they may have been carried out."""
     overdue: Overdue | None = None
+    snoozed: str = ""
+    """What it said when it rang before, and says again."""
 
     @property
     def audience(self) -> str | None:
         return private_to(self.maker.actor) if self.kind == "reminder" else None
+
+
+class Ring(Struct, frozen=True, omit_defaults=True):
+    """A timer, alarm or reminder that has rung, until someone stops or snoozes it."""
+
+    timer: Timer
+    text: str
+    at: float
+    alerted: bool = False
+
+    @property
+    def audience(self) -> str | None:
+        return private_to(self.timer.maker.actor)
 
 
 def announce_ring(
@@ -116,6 +133,12 @@ class Timers(Protocol):
 
     def just_rang(self, origin: Origin) -> bool:
         """Whether one has just rung for this speaker, who has set none since."""
+
+    def sounding_for(self, origin: Origin) -> list[Ring]:
+        """What has rung in the last ten minutes, and a bare "stop" or "snooze" would answer."""
+
+    def silence(self, origin: Origin) -> None:
+        """Stop those."""
 
     def seconds_left(self, timer: Timer) -> float: ...
 

@@ -99,6 +99,9 @@ class Auth:
     def alone(self) -> bool:
         return len(self._users.all()) == 1
 
+    def users(self) -> list[Actor]:
+        return [user.actor() for user in self._users.all()]
+
     def owner(self) -> Actor:
         return self._users.owners()[0].actor()
 

@@ -34,6 +34,8 @@ class StatusBoard:
         self._sections: dict[str, Callable[[], object]] = {}
         self._notices: dict[tuple[str, str], Notice] = {}
         self.checks: list[tuple[str, Check]] = []
+        self._watcher: Callable[[Notice], None] | None = None
+        self._unwatched: set[tuple[str, str]] = set()
 
     async def load(self, store: "Store", flush_soon: Callable[[], None]) -> None:
         self._store, self._flush_soon = store, flush_soon
@@ -79,9 +81,24 @@ class StatusBoard:
         self._flush_soon()
         for oldest in [one for one in self._notices.values() if one.id][:-MAX_REPORTS]:
             self.clear(oldest.plugin, oldest.key)
+        if self._watcher:
+            self._watcher(notice)
+        else:
+            self._unwatched.add((plugin, key))
+
+    def watch_reports(self, watcher: Callable[[Notice], None]) -> Undo:
+        self._watcher, missed, self._unwatched = watcher, self._unwatched, set()
+        for notice in [notice for name, notice in self._notices.items() if name in missed]:
+            watcher(notice)
+
+        def stop() -> None:
+            self._watcher = None
+
+        return stop
 
     def clear(self, plugin: str, key: str, text: str = "") -> None:
         if notice := self._notices.pop((plugin, key), None):
+            self._unwatched.discard((plugin, key))
             if notice.id:
                 self._store.defer("DELETE FROM notices WHERE id = ?", (notice.id,))
                 self._flush_soon()

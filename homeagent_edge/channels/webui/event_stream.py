@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Mapping
 import msgspec
 from msgspec import Struct
 
+from homeagent_edge.contracts.alerts import PAGES
 from homeagent_edge.contracts.kernel import SECRETS
 from homeagent_edge.contracts.visibility import SHARED_TURNS, may_see
 from homeagent_edge.sdk import Actor, BusyError, Event, Origin, Request, Response, Role, Sdk
@@ -22,7 +23,7 @@ LIVE_ONLY = frozenset(
     | {"action", "action_followed_up", "sensor_alert"}
     | {"approval", "notices_changed", "settings_changed", "plugins_changed", "plugin_install"}
     | {"plugin.zigbee2mqtt.pairing"}
-    | {"rules_changed", "rule_ran", "timers_changed", "timer_rang"}
+    | {"rules_changed", "rule_ran", "timers_changed", "timer_rang", "alerts_changed"}
     | {"scenes_changed", "lists_changed", "plugin_ui_changed", "forgotten"}
 )
 _STREAMED = REPLAYED | LIVE_ONLY
@@ -92,6 +93,11 @@ class EventStream:
     def start(self) -> None:
         self._sdk.events.subscribe("*", self._publish)
         self._sdk.routes.add("GET", "/api/v1/chat/events", self._open, role=Role.GUEST)
+        self._sdk.services.provide(PAGES, self)
+
+    def is_open(self, user_id: str) -> bool:
+        """A page ends its stream while it is hidden."""
+        return any(listener.user.id == user_id for listener in self._listeners)
 
     def _publish(self, event: Event) -> None:
         if event.type == "forgotten":  # a page that reconnects then reads its chat anew

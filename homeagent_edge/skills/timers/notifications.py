@@ -12,14 +12,15 @@ from homeagent_edge.contracts.timers import Timer, announce_ring
 from homeagent_edge.sdk import Action, Event, Origin, Reply, Role, Sdk, new_id
 
 from .store import TimerStore
+from .unanswered import Unanswered
 
 SETTLE_SECONDS = 3
 """After a start, for brokers and speakers to connect."""
 
 
 class Notifier:
-    def __init__(self, sdk: Sdk, store: TimerStore) -> None:
-        self._sdk, self._store = sdk, store
+    def __init__(self, sdk: Sdk, store: TimerStore, unanswered: Unanswered) -> None:
+        self._sdk, self._store, self._unanswered = sdk, store, unanswered
         self._home, self._status = sdk.services.get(HOME), sdk.services.get(STATUS)
         self._settled_at = sdk.clock.monotonic() + SETTLE_SECONDS
         self._waiting: set[str] = set()
@@ -37,6 +38,8 @@ class Notifier:
         if missed:
             key = f"missed {timer.id}"
             self._status.report(self._sdk.name, key, text, Role.GUEST, timer.audience)
+        else:
+            self._unanswered.add(timer, text)
         announce_ring(self._sdk.events.publish, timer.id, timer.kind, text, cause, missed=missed)
         await self.tell(text, [], cause, private=bool(timer.audience))
 

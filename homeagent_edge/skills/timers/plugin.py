@@ -15,13 +15,21 @@ from .service import TimerService
 from .store import TimerStore
 from .temporary import Temporary
 from .tools import add_tools
+from .unanswered import Unanswered
 from .wording import Wording
 
 
 class Timers:
     def __init__(
-        self, store: TimerStore, temporary: Temporary, ringer: Ringer, recently_rung: RecentlyRung
+        self,
+        store: TimerStore,
+        temporary: Temporary,
+        ringer: Ringer,
+        recently_rung: RecentlyRung,
+        unanswered: Unanswered,
     ) -> None:
+        self.sounding_for = unanswered.sounding_for
+        self.silence = unanswered.silence
         self.just_rang = recently_rung.just_heard
         self.visible_to = store.visible_to
         self.seconds_left = store.seconds_left
@@ -35,14 +43,16 @@ class TimersPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         store = TimerStore(sdk)
         wording = Wording(sdk.clock, home := sdk.services.get(HOME))
-        temporary, notifier = Temporary(sdk, store), Notifier(sdk, store)
+        await (unanswered := Unanswered(sdk, store)).open()
+        temporary, notifier = Temporary(sdk, store), Notifier(sdk, store, unanswered)
         retries = Retries(sdk, store, temporary, wording, notifier)
         ringer = Ringer(sdk, store, temporary, wording, notifier, retries)
         await store.open(ringer.on_due)
         retries.resume()
         editor = TimerEditor(sdk, store, wording)
         service = TimerService(sdk, store, temporary, wording, editor)
-        sdk.services.provide(TIMERS, Timers(store, temporary, ringer, editor.recently_rung))
+        timers = Timers(store, temporary, ringer, editor.recently_rung, unanswered)
+        sdk.services.provide(TIMERS, timers)
         sdk.own(home.add_dependents(TimerDependents(store, wording)))
-        add_tools(sdk, service, editor)
-        TimerRoutes(sdk, store, service, editor, wording)
+        add_tools(sdk, service, editor, unanswered)
+        TimerRoutes(sdk, store, service, editor, wording, unanswered)

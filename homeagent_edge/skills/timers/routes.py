@@ -5,7 +5,7 @@ from functools import partial
 from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.timers import Timer
+from homeagent_edge.contracts.timers import Ring, Timer
 from homeagent_edge.sdk import Request, Role, Sdk
 from homeagent_edge.text.words import sentence
 
@@ -13,6 +13,7 @@ from .editing import Change, TimerEditor
 from .matching import Match
 from .service import NewTimer, TimerService
 from .store import TimerStore
+from .unanswered import Snooze, Stop, Unanswered
 from .wording import Wording
 
 
@@ -24,17 +25,23 @@ class TimerRoutes:
         service: TimerService,
         editor: TimerEditor,
         wording: Wording,
+        unanswered: Unanswered,
     ) -> None:
         self._sdk, self._store, self._wording = sdk, store, wording
-        self._service, self._editor = service, editor
+        self._service, self._editor, self._unanswered = service, editor, unanswered
         add = partial(sdk.routes.add, role=Role.GUEST)
         add("GET", "/api/v1/timers", self._get)
         add("POST", "/api/v1/timers", self._post)
         add("PATCH", "/api/v1/timers/{id}", self._patch)
         add("DELETE", "/api/v1/timers/{id}", self._delete)
+        add("POST", "/api/v1/timers/{id}/stop", self._stop)
+        add("POST", "/api/v1/timers/{id}/snooze", self._snooze)
 
     async def _get(self, request: Request) -> dict[str, object]:
-        return {"timers": [self._view(t) for t in self._store.visible_to(request.actor)]}
+        return {
+            "timers": [self._view(timer) for timer in self._store.visible_to(request.actor)],
+            "ringing": [self._ring_view(r) for r in self._unanswered.visible_to(request.actor)],
+        }
 
     async def _post(self, request: Request) -> object:
         # Not the device's own button, so a guarded one still asks.
@@ -51,6 +58,23 @@ class TimerRoutes:
     async def _delete(self, request: Request) -> object:
         said = await self._editor.cancel(Match(request.params["id"]), request.origin())
         return await self._answer(said, request)
+
+    async def _stop(self, request: Request) -> object:
+        said = await self._unanswered.stop(Stop(request.params["id"]), request.origin())
+        return await self._answer(said, request)
+
+    async def _snooze(self, request: Request) -> object:
+        snooze = structs.replace(request.json(Snooze), id=request.params["id"])
+        return await self._answer(await self._unanswered.snooze(snooze, request.origin()), request)
+
+    def _ring_view(self, ring: Ring) -> object:
+        return {
+            "id": ring.timer.id,
+            "kind": ring.timer.kind,
+            "text": ring.text,
+            "at": ring.at,
+            "sounding": self._unanswered.is_sounding(ring),
+        }
 
     async def _answer(self, said: str, request: Request) -> object:
         return {"response": said} | await self._get(request)

@@ -23,6 +23,8 @@ class Wording:
 
     def title(self, timer: Timer) -> str:
         """As in "the pasta timer" or "the reminder “call the vet”"."""
+        if timer.snoozed and not (timer.name or timer.message):
+            return f"the snoozed {'reminder' if timer.kind == 'reminder' else 'alarm'}"
         if timer.kind == "reminder":
             return f"the reminder “{timer.message}”"
         if timer.kind == "action":
@@ -64,6 +66,8 @@ class Wording:
         return f"{self.title(timer)} is due {self.when(timer)}"
 
     def ringing(self, timer: Timer) -> str:
+        if timer.snoozed:
+            return timer.snoozed
         if timer.kind == "reminder":
             return f"Reminder: {timer.message}"
         return f"{self.title(timer)} is {'done' if timer.seconds else 'ringing'}"
