@@ -201,7 +201,8 @@ async def test_a_device_that_goes_names_its_users_and_is_replaced_in_one_tap(hub
     offer = await eventually(offered)
     await hub.api("POST", offer["path"], offer["body"])
     await hub.report(new.key, smoke=True)
-    assert (hub.sent, await notices(hub)) == ([("hall-light", ON)], [])
+    assert hub.sent == [("hall-light", ON)]
+    assert [notice["plugin"] for notice in await notices(hub)] == ["alerts"]  # the smoke itself
 
 
 async def test_a_reading_that_goes_names_the_scene_that_needs_it(hub):

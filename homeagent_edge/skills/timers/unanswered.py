@@ -11,6 +11,7 @@ from homeagent_edge.contracts.timers import Ring, Timer, TimerKind
 from homeagent_edge.contracts.visibility import may_see
 from homeagent_edge.sdk import HOUSEHOLD, Actor, Event, HubError, NotFoundError, Origin, Sdk, new_id
 from homeagent_edge.text.times import length_in_words
+from homeagent_edge.text.words import sentence
 
 from .matching import words_of
 from .store import TimerStore
@@ -160,7 +161,7 @@ class Unanswered:
         if event.audience in (None, actor.id):
             place = {"conversation": rang["conversation"], "area": rang["area"]}
             maker = Origin(actor, rang["channel"], "timer", **place)
-            self.add(Timer(rang["id"], rang["kind"], maker, event.timestamp), rang["text"])
+            self.add(Timer(rang["id"], rang["kind"], maker, event.timestamp), sentence(rang["text"]))
 
     def _on_answered(self, event: Event) -> None:
         if job := self._jobs.get(event.payload["key"].removeprefix("ring ")):
