@@ -49,7 +49,8 @@ async def test_a_repeating_alarm_is_snoozed_and_still_repeats(hub):
     await hub.api("POST", f"/timers/{ring['id']}/snooze")
     await hub.wait(300, 100)
     assert [again["text"] for again in await ringing(hub)] == [ring["text"]]
-    assert [rule["enabled"] for rule in await hub.rules()] == [True]
+    await hub.wait(86400 - 300, 3600)
+    assert ring["id"] in [tomorrow["id"] for tomorrow in await ringing(hub) if tomorrow["sounding"]]
 
 
 async def test_someone_elses_is_stopped_only_by_name_and_their_reminder_not_at_all(hub):

@@ -5,7 +5,9 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from homeagent_edge.contracts.alerts import ALERTS
 from homeagent_edge.contracts.language import LANGUAGE, Plan
+from homeagent_edge.contracts.timers import TIMERS
 from homeagent_edge.sdk import HOUSEHOLD, HubError, Message, Origin, Reply, Sdk
 from homeagent_edge.text.words import sentence
 
@@ -91,9 +93,18 @@ class Dialogue:
         self._forget_oldest()
         return Understood(text, say=f"Did you mean: {fix.text[0].lower()}{fix.text[1:]}?")
 
+    def silence(self) -> None:
+        """Someone said "stop", which answers whatever rings, on pages and phones too."""
+        self._arbiter.ringing.clear()
+        heard = Origin(HOUSEHOLD, "voice", "local")
+        if timers := self._sdk.services.find(TIMERS):
+            timers.silence(heard)
+        if alerts := self._sdk.services.find(ALERTS):
+            alerts.answer_emergencies(heard)
+
     async def answer(self, understood: Understood) -> Answer:
         if understood.stop:  # from any room, or a phone
-            self._arbiter.ringing.clear()
+            self.silence()
         if not (message := understood.message):
             return Answer(understood.say)
         try:

@@ -69,6 +69,7 @@ class VoicePlugin(Plugin):
         sdk.settings.watch(self._apply_settings)
         sdk.channels.add_input(InputChannel("voice", self._deliver))
         sdk.events.subscribe("timer_rang", self._ring)
+        sdk.events.subscribe("timer_stopped", self._stop_ringing)
         for name, about, send in (
             ("voice", 'say it aloud everywhere, or in one room as "Kitchen: hello"', self._say),
             ("voice_listen", "open the microphone in the room that it names", self._listen),
@@ -146,6 +147,11 @@ class VoicePlugin(Plugin):
         channel, _, site = timer["channel"].partition("/")
         if channel == "voice" and site and timer["kind"] == "timer" and not timer.get("missed"):
             self._sites.ring(site, timer["conversation"])
+
+    def _stop_ringing(self, event: Event) -> None:
+        channel, _, site = event.payload["channel"].partition("/")
+        if channel == "voice" and self._is_loaded and not event.payload["more"]:
+            self._sites.shared.arbiter.ringing.pop(site, None)
 
     async def _say(self, output: Output) -> dict[str, Any]:
         self._sites.announce(output.payload, output.meta)

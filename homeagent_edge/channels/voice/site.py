@@ -339,4 +339,5 @@ class Site:
         while True:
             await wait_for_stop(self._engines, self._audio_buffer, self._clock)
             if not self._shared.arbiter.is_saying("stop"):
+                self._shared.dialogue.silence()
                 return

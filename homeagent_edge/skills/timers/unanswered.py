@@ -49,8 +49,8 @@ class Unanswered:
         self._sdk.events.subscribe("user_removed", self._on_user_removed)
 
     def add(self, timer: Timer, text: str) -> None:
-        if earlier := self._jobs.get(timer.id):  # a repeating alarm keeps its id
-            self._end(earlier.data)
+        if self._jobs.get(timer.id):  # a repeating alarm keeps its id
+            self._withdraw_alert(timer)
         at_once = timer.kind == "reminder" or not self._is_on_a_page(timer.maker.actor)
         ring = Ring(timer, text, self._sdk.clock.time())
         self._jobs.put(Job(timer.id, ring), PAGE_SECONDS)
@@ -120,11 +120,16 @@ class Unanswered:
         timer = ring.timer
         self._jobs.remove(timer.id)
         self._scheduler.flush_soon()
-        if alerts := self._sdk.services.find(ALERTS):
-            alerts.withdraw(f"ring {timer.id}")
-        stopped = {"id": timer.id, "channel": timer.maker.channel}
+        self._withdraw_alert(timer)
+        there = (it for it in self._all() if it.timer.maker.channel == timer.maker.channel)
+        more = any(it.timer.kind == "timer" and self.is_sounding(it) for it in there)
+        stopped = {"id": timer.id, "channel": timer.maker.channel, "more": more}
         self._sdk.events.publish("timer_stopped", stopped, audience=ring.audience)
         self._sdk.events.publish("timers_changed", {})
+
+    def _withdraw_alert(self, timer: Timer) -> None:
+        if alerts := self._sdk.services.find(ALERTS):
+            alerts.withdraw(f"ring {timer.id}")
 
     def _is_on_a_page(self, actor: Actor) -> bool:
         return bool((pages := self._sdk.services.find(PAGES)) and pages.is_open(actor.id))
@@ -161,7 +166,9 @@ class Unanswered:
         if event.audience in (None, actor.id):
             place = {"conversation": rang["conversation"], "area": rang["area"]}
             maker = Origin(actor, rang["channel"], "timer", **place)
-            self.add(Timer(rang["id"], rang["kind"], maker, event.timestamp), sentence(rang["text"]))
+            self.add(
+                Timer(rang["id"], rang["kind"], maker, event.timestamp), sentence(rang["text"])
+            )
 
     def _on_answered(self, event: Event) -> None:
         if job := self._jobs.get(event.payload["key"].removeprefix("ring ")):
