@@ -4,6 +4,8 @@ from contextlib import ExitStack
 
 from msgspec.structs import replace
 
+from homeagent_edge.contracts.events import Undo
+from homeagent_edge.contracts.language import SkillModule
 from homeagent_edge.contracts.scope import contain
 from homeagent_edge.contracts.visibility import private_to
 from homeagent_edge.sdk import (
@@ -61,6 +63,17 @@ class Agent:
         self.add_output = deps.channels.add_output
         self.add_device = deps.channels.add_device
         self.channels = deps.channels.all
+        self._skills: tuple[SkillModule, ...] = ()
+
+    def add_skill(self, module: SkillModule) -> Undo:
+        def remove() -> None:
+            self._skills = tuple(other for other in self._skills if other is not module)
+
+        self._skills += (module,)
+        return remove
+
+    def skills(self) -> tuple[SkillModule, ...]:
+        return self._skills
 
     async def ask(self, message: Message, origin: Origin) -> Reply:
         if origin.via == "rule":

@@ -8,6 +8,7 @@ from .chat import ChannelInfo, InputChannel, Message, OutputChannel, Reply
 from .drivers import IoDevice
 from .events import Undo
 from .identity import Origin
+from .language import SkillModule
 from .scope import Scope
 from .services import Service
 from .stages import Stage, StageHandler
@@ -41,6 +42,11 @@ class Agent(Protocol):
 
     def tools(self) -> list[tuple[str, Tool]]:
         """Every tool, with its plugin's name."""
+
+    def add_skill(self, module: SkillModule) -> Undo: ...
+
+    def skills(self) -> tuple[SkillModule, ...]:
+        """The same object for as long as none is added or removed."""
 
     async def call(self, call: ToolCall, origin: Origin) -> ToolResult:
         """Run a tool through the stages and the policy, as a model's call would be."""

@@ -1,6 +1,6 @@
 """The `language` service: understanding with no model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -35,6 +35,14 @@ class Unplaced(Struct, frozen=True):
     """It asks for a device to change, so if none does, the reply says so."""
     answered: bool = False
     """It was understood, and `say` answers it, though a model may do better."""
+
+
+class SkillModule(Struct, frozen=True):
+    """A module whose `SKILL` holds a plugin's intents. It is loaded when first needed."""
+
+    name: str
+    has_own_names: Callable[[], bool] | None = None
+    """Whether the household has named something of its own there, such as a scene."""
 
 
 class Language(Protocol):

@@ -9,8 +9,20 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from .templates import Choice, Choices, Class, Filled, ReadSlot, Sequence, Slot, phrases_at
+from .templates import (
+    Choice,
+    Choices,
+    Class,
+    ClassSlot,
+    Filled,
+    ReadSlot,
+    Sequence,
+    Slot,
+    leaves,
+    phrases_at,
+)
 from .vocabulary import Words
+from .word_classes import SHARED
 from .words import BREAKS, stem
 
 MAX_WORDS = 40
@@ -30,14 +42,11 @@ Token = str | Slot
 """A word, the name of a class, or a slot."""
 
 
-class Common(Struct, frozen=True):
-    """What holds for the words of any intent."""
-
-    fillers: frozenset[str]
-    """These may be passed over."""
-    strict: frozenset[str]
-    """These can reverse a sentence, so they count only between parts seen with them."""
-    edges: frozenset[str]
+_FILLERS = frozenset(SHARED["filler"])
+"""These may be passed over."""
+_STRICT = frozenset(SHARED["strict"])
+"""These can reverse a sentence, so they count only between parts seen with them."""
+_EDGES = frozenset(SHARED["edge"])
 
 
 class _Path(Struct, frozen=True):
@@ -55,9 +64,9 @@ class Likeness:
     """One intent's."""
 
     def __init__(
-        self, examples: Iterable[Sequence], needs: Iterable[Sequence], common: Common, unknown: int
+        self, examples: Iterable[Sequence], needs: Iterable[Sequence], unknown: int
     ) -> None:
-        self._common, self._may_pass = common, unknown
+        self._may_pass = unknown
         self._classes: dict[str, Choices] = {}
         self._pairs: set[tuple[Token, Token]] = set()
         for parts in examples:
@@ -78,29 +87,32 @@ class Likeness:
             if isinstance(part, Choice):
                 before = set().union(*(self._learn(option, before) for option in part.options))
             else:
-                (token,) = self._tokens_of([part])
+                (token,) = self._tokens_of((part,))
                 self._pairs.update((last, token) for last in before)
                 before = {token}
         return before
 
-    def _tokens_of(self, parts: Iterable[object]) -> Iterator[Token]:
-        for part in parts:
-            if isinstance(part, Choice):
-                yield from self._tokens_of(p for option in part.options for p in option)
-            elif isinstance(part, Class):
+    def _tokens_of(self, parts: Sequence) -> Iterator[Token]:
+        for part in leaves(parts):
+            if isinstance(part, Class):
                 self._classes[part.name] = part.choices
                 yield part.name
-            elif isinstance(part, str | Slot):
+            elif isinstance(part, ClassSlot):
+                self._classes[part.slot.type] = part.choices
+                yield part.slot
+            else:
                 yield part
 
     def _key_words(self) -> set[Token]:
-        plain = {_START, _END} | self._common.fillers | self._common.strict | self._common.edges
+        plain = {_START, _END} | _FILLERS | _STRICT | _EDGES
         return {token for token in self._tokens - plain if isinstance(token, str)}
 
     def _openers_of(self, need: set[Token]) -> set[str] | None:
-        if any(isinstance(token, Slot) for token in need):
+        """None if it may be met by any word."""
+        if any(isinstance(t, Slot) and t.type not in self._classes for t in need):
             return None
-        return {word for token in need for word in self._classes.get(str(token), [str(token)])}
+        names = (token.type if isinstance(token, Slot) else token for token in need)
+        return {word for name in names for word in self._classes.get(name, [name])}
 
     def may_fit(self, words: Words) -> bool:
         return all(found is None or not found.isdisjoint(words) for found in self._openers)
@@ -140,7 +152,9 @@ class Likeness:
                 (name, end, None) for _, end in phrases_at(self._classes[name], words, start)
             )
         for slot in self._slots:
-            if slot.type:
+            if choices := self._classes.get(slot.type):
+                yield from ((slot, end, meant) for meant, end in phrases_at(choices, words, start))
+            elif slot.type:
                 yield from ((slot, end, value) for value, end in read(slot.type, start))
 
     def _extend(
@@ -158,8 +172,8 @@ class Likeness:
             more = ((token, start, end, value),) if isinstance(token, Slot) else ()
             further = cost + self._cost(last, token), token, met | self._meets(token)
             keep(end, _Path(*further, unknown, filled + more, text))
-        if last not in self._common.strict and word not in self._common.strict:
-            if word in self._common.fillers:
+        if last not in _STRICT and word not in _STRICT:
+            if word in _FILLERS:
                 keep(start + 1, _Path(cost + _FILLER, last, met, unknown, filled, text))
             elif unknown < self._may_pass:
                 keep(start + 1, _Path(cost + _UNKNOWN, last, met, unknown + 1, filled, text))
@@ -173,18 +187,17 @@ class Likeness:
 
     def _texts(self, words: Words, start: int) -> Iterator[tuple[int, float]]:
         """Each end that free text can have, with its cost."""
-        edges = self._common.edges
         for end in range(start + 1, len(words) + 1):
-            if not start and words[end - 1] in self._common.strict:
+            if not start and words[end - 1] in _STRICT:
                 return  # "don't" or "should I", before the words that would act
             if words[end - 1] not in BREAKS:
-                odd = (words[start] in edges) + (words[end - 1] in edges)
+                odd = (words[start] in _EDGES) + (words[end - 1] in _EDGES)
                 yield end, (end - start) * _TEXT_WORD + odd * _ODD_EDGE
 
     def _cost(self, last: Token, token: Token) -> float:
         if (last, token) in self._pairs:
             return 0
-        if last in self._common.strict or token in self._common.strict:
+        if last in _STRICT or token in _STRICT:
             return float("inf")
         at_text = any(isinstance(one, Slot) and not one.type for one in (last, token))
         return _NEW_PAIR_AT_TEXT if at_text else _NEW_PAIR

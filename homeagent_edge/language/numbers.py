@@ -8,6 +8,8 @@ from msgspec import Struct
 from homeagent_edge.text import units
 from homeagent_edge.text.numbers import VALUES
 
+from .errors import CannotError
+
 _SPOKEN = ("", "percent", "degrees", "fahrenheit", "kelvin", "level")
 _ONE_UNIT = ("power", "energy", "illuminance", "co2")
 """A voltage or a pressure may be in any of several units."""
@@ -34,8 +36,6 @@ class Quantity(Struct, frozen=True):
         if self.unit in _SPOKEN and not (self.unit and sure):
             bare = fahrenheit and not self.unit and name.endswith("temperature")
             return Quantity(self.value, "fahrenheit") if bare else self
-        from .resolve import CannotError  # which imports this file, by way of the phrases
-
         said, own = units.unit_of(self.unit), sure if unit is None else units.unit_of(unit)
         if said and own and said.quantity == own.quantity:
             return Quantity(units.convert(self.value, said, own), own.symbol)

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 from homeagent_edge.contracts.language import LANGUAGE, Plan, Unplaced
 from homeagent_edge.sdk import Action, Origin, Plugin, Sdk, Setting
 
-from .tongues import tongues
+from .foreign.languages import languages
 
 if TYPE_CHECKING:
-    from .foreign import Grammar
-    from .parser import Parser
+    from .foreign.grammar import Grammar
+    from .service import Parser
 
 SPOKEN = Setting(
     "language",
     "en",
     "Language",
     description="Basic commands are understood in this language as well as in English.",
-    options=("en", *tongues()),
+    options=("en", *languages()),
 )
 
 
@@ -35,17 +35,17 @@ class LanguagePlugin(Plugin):
     def _choose_language(self) -> None:
         self._sdk.status.clear("extra")
         code = self._sdk.settings.get(SPOKEN)
-        self._grammar = self._sdk.spawn(self._load(code)) if code in tongues() else None
+        self._grammar = self._sdk.spawn(self._load(code)) if code in languages() else None
 
     async def _load(self, code: str) -> "Grammar | str":
         """The grammar, or why there is none."""
-        from .foreign import Grammar
+        from .foreign.grammar import Grammar
 
         try:
             return await asyncio.to_thread(Grammar, code)
         except ImportError:
             problem = (
-                f"{tongues()[code].name} needs the languages extra, which is not installed: "
+                f"{languages()[code].name} needs the languages extra, which is not installed: "
                 'run pip install "homeagent-edge[languages]" and restart the hub.'
             )
             if self._grammar is asyncio.current_task():
@@ -54,7 +54,7 @@ class LanguagePlugin(Plugin):
 
     @functools.cached_property
     def _parser(self) -> "Parser":
-        from .parser import Parser
+        from .service import Parser
 
         return Parser(self._sdk)
 

@@ -1,18 +1,19 @@
 """Sentence templates in hassil's syntax, and fitting words to them.
 
 `(a|b)` is a choice, `[a]` is optional, `(a;b)` is in any order, and `<name>` is a class of words.
-`{slot}` is free text, unless a type of that name exists; `{type:slot}` names the two apart.
+`{slot}` is free text, unless a type of that name exists; `{type:slot}` names the two apart, and
+there the type may be a class.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import permutations
 
 from msgspec import Struct
 
 from homeagent_edge.sdk import InvalidError
 
-from .vocabulary import Words
+from .vocabulary import Words, vocabulary
 from .words import BREAKS, split
 
 MAX_WAYS = 300
@@ -34,14 +35,21 @@ class Class(Struct, frozen=True):
 class Slot(Struct, frozen=True):
     name: str
     type: str
-    """Empty for free text."""
+    """Empty for free text, and `<name>` for a class of words."""
+
+
+class ClassSlot(Struct, frozen=True):
+    """A slot whose value is the meaning of a phrase of a class."""
+
+    slot: Slot
+    choices: Choices
 
 
 class Choice(Struct, frozen=True):
     options: tuple["Sequence", ...]
 
 
-Part = str | Class | Slot | Choice
+Part = str | Class | ClassSlot | Slot | Choice
 Sequence = tuple[Part, ...]
 Filled = tuple[tuple[Slot, int, int, object], ...]
 """Each slot that was said, with its start, its end and its value."""
@@ -49,29 +57,72 @@ ReadSlot = Callable[[str, int], Iterable[tuple[object, int]]]
 """Given a type and a start: each value that begins there, with its end."""
 
 
+def _no_types(kind: str, start: int) -> Iterable[tuple[object, int]]:
+    return ()
+
+
 class Template:
     def __init__(
-        self, text: str, classes: Mapping[str, Choices], type_of: Callable[[str], str]
+        self, text: str, classes: Mapping[str, Choices], types: Container[str] = ()
     ) -> None:
         self.text = text
-        self.parts = _Parser(text, classes, type_of).whole()
+        self.parts = _Parser(text, classes, types).whole()
         self.needs = sorted(filter(None, map(_openers, self.parts)), key=len)
         """For each part that must be said, the words that it can start with."""
 
-    def fit(self, words: Words, read: ReadSlot) -> list[Filled]:
-        """Each way in which all of the words fit, with early slots shortest first."""
-        for needed in self.needs:
+    def words(self) -> set[str]:
+        """Those that it has outside any class."""
+        return {part for part in leaves(self.parts) if isinstance(part, str)}
+
+    def may_fit(self, words: Words) -> bool:
+        for needed in self.needs:  # noqa: SIM110  # a hot call, and a loop is quickest
             if needed.isdisjoint(words):
-                return []
-        ways = _follow(self.parts, [(0, ())], words, read, last=True)
+                return False
+        return True
+
+    def fit(self, words: Words, read: ReadSlot = _no_types) -> list[Filled]:
+        """Each way in which all of the words fit, with early slots shortest first."""
+        ways = _follow(self.parts, [(0, ())], words, read, last=True) if self.may_fit(words) else ()
         return [filled for end, filled in ways if end == len(words)]
 
 
+def leaves(parts: Sequence) -> Iterator[str | Class | ClassSlot | Slot]:
+    for part in parts:
+        if isinstance(part, Choice):
+            yield from (leaf for option in part.options for leaf in leaves(option))
+        else:
+            yield part
+
+
+def expand(phrase: str) -> list[Words]:
+    """Each wording of a phrase that has no slot or class."""
+    if "(" not in phrase and "[" not in phrase:
+        return [_words(phrase)]
+    return _wordings(_Parser(phrase, {}, ()).whole())
+
+
+def _wordings(parts: Sequence) -> list[Words]:
+    found: list[Words] = [()]
+    for part in parts:
+        options = part.options if isinstance(part, Choice) else None
+        ends = [end for one in options for end in _wordings(one)] if options else [(str(part),)]
+        found = [start + end for start in found for end in ends]
+    return found
+
+
+def _words(text: str) -> Words:
+    """As `split` gives them, which most words need not go through."""
+    contractions = vocabulary().contractions
+    words: list[str] = []
+    for word in text.split():
+        plain = word.isascii() and word.isalpha() and word not in contractions
+        words += [word.lower()] if plain or word == "'s" else split(word)
+    return tuple(words)
+
+
 class _Parser:
-    def __init__(
-        self, text: str, classes: Mapping[str, Choices], type_of: Callable[[str], str]
-    ) -> None:
-        self._text, self._classes, self._type_of = text, classes, type_of
+    def __init__(self, text: str, classes: Mapping[str, Choices], types: Container[str]) -> None:
+        self._text, self._classes, self._types = text, classes, types
         self._rest: Iterator[str] = iter(_PART.findall(_ENDING.sub(_with_endings, text)))
 
     def whole(self) -> Sequence:
@@ -108,14 +159,18 @@ class _Parser:
             raise self._error(f"has a stray {token}")
         if token[0] == "{":
             kind, _, name = token[1:-1].rpartition(":")
-            if kind and not self._type_of(kind):
+            if (kind or name) in self._types:
+                return (Slot(name, kind or name),)
+            if kind and kind not in self._classes:
                 raise self._error(f"has a slot of the unknown type {kind}")
-            return (Slot(name, self._type_of(kind or name)),)
+            return (
+                ClassSlot(Slot(name, f"<{kind}>"), self._classes[kind]) if kind else Slot(name, ""),
+            )
         if token[0] == "<":
             if token[1:-1] not in self._classes:
                 raise self._error(f"has the unknown class {token}")
             return (Class(token, self._classes[token[1:-1]]),)
-        return tuple(word for word in split(token) if word not in BREAKS)
+        return tuple(word for word in _words(token) if word not in BREAKS)
 
     def _error(self, problem: str) -> InvalidError:
         return InvalidError(f"the sentence “{self._text[:100]}” {problem}")
@@ -133,7 +188,7 @@ def _openers(part: Part) -> frozenset[str]:
     if isinstance(part, Choice):
         each = [max(map(_openers, option), key=bool, default=None) for option in part.options]
         return frozenset().union(*filter(None, each)) if all(each) else frozenset()
-    if isinstance(part, Class):
+    if isinstance(part, Class | ClassSlot):
         return frozenset(part.choices)
     return frozenset([part] if isinstance(part, str) else ())
 
@@ -159,7 +214,11 @@ def _follow(parts: Sequence, ways: _Ways, words: Words, read: ReadSlot, *, last:
 
 
 def _step(
-    part: str | Class | Slot, way: tuple[int, Filled], words: Words, read: ReadSlot, final: bool
+    part: str | Class | ClassSlot | Slot,
+    way: tuple[int, Filled],
+    words: Words,
+    read: ReadSlot,
+    final: bool,
 ) -> _Ways:
     start, filled = way
     while start < len(words) and words[start] in BREAKS:
@@ -170,6 +229,9 @@ def _step(
         return [(start + 1, filled)] if words[start] == part else []
     if isinstance(part, Class):
         return [(end, filled) for _, end in phrases_at(part.choices, words, start)]
+    if isinstance(part, ClassSlot):
+        meant = phrases_at(part.choices, words, start)
+        return [(end, (*filled, (part.slot, start, end, meaning))) for meaning, end in meant]
     ends = range(len(words) if final else start + 1, len(words) + 1)
     values = read(part.type, start) if part.type else ((None, end) for end in ends)
     return [(end, (*filled, (part, start, end, value))) for value, end in values]

@@ -1,22 +1,32 @@
-"""What a reader is given, and what a conversation keeps between turns."""
+"""What a handler is given, and what a conversation keeps between turns."""
 
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from homeagent_edge.contracts.language import Plan, Unplaced
 from homeagent_edge.sdk import Clock, Origin, Sdk
 
-from .changes import Change
-from .clauses import Command
+from .devices.changes import Change
+from .devices.clauses import Command
+from .devices.queries import Question
+from .devices.sentence import Sentence, phrases_in
 from .names import Names
-from .queries import Question
-from .sentences import Sentence
+from .spelling import correct
+from .words import split
 
+MAX_CHARS = 500
+MAX_WORDS = 80
+MAX_DEPTH = 2
 MAX_CONVERSATIONS = 256
 TOPIC_SECONDS = 300
 PENDING_SECONDS = 60
+
+
+Stakes = Literal["answers", "stores", "moves"]
 
 
 class Pending(Struct, frozen=True):
@@ -48,11 +58,11 @@ class Topic(Struct, frozen=True):
     postponed: bool = False
     """The turn left its commands to a rule or a timer."""
     about: str = ""
-    """`timer`, `rule` or `list`, where it was no device."""
+    """A skill's own word for it, such as `timer`, where it was no device."""
     which: str = ""
     """The id or name of that, if it is known."""
     deed: str = ""
-    """What was done to a list, for "and eggs"."""
+    """What was done to it, for a follow-up such as "and eggs"."""
     awaits: "Callable[[Turn], Plan | Unplaced | None] | None" = None
     """Reads the answer to a question back that is not about devices."""
 
@@ -61,6 +71,35 @@ class Understood(Plan, frozen=True):
     """A plan, and the topic that it leaves behind if it is accepted."""
 
     topic: Topic = Topic()
+    stakes: Stakes = "moves"
+    """Those of its intent."""
+    step: dict[str, Any] | None = None
+    """The same as a step of a rule, if a rule has a better way than to say the sentence again."""
+
+    @property
+    def comes_to_something(self) -> bool:
+        """It does more than say that nothing can be done."""
+        topic = self.topic
+        return bool(self.calls or topic.question or topic.devices or topic.awaits or topic.pending)
+
+
+class Reader(Hashable, Protocol):
+    """The pipeline, as its own handlers use it."""
+
+    @property
+    def words(self) -> set[str]:
+        """All that any skill has a use for."""
+
+    @property
+    def correctable(self) -> set[str]:
+        """Those that a typo may be corrected into."""
+
+    @property
+    def has_own_names(self) -> bool: ...
+
+    def read_part(self, turn: "Turn") -> Plan | None: ...
+
+    def read_own_name(self, turn: "Turn") -> Plan | None: ...
 
 
 class Turn(Struct, frozen=True):
@@ -72,11 +111,29 @@ class Turn(Struct, frozen=True):
     topic: Topic
     origin: Origin
     sdk: Sdk
+    reader: Reader
+    depth: int = 0
+    """Above 0, `text` is a part of what was said."""
+    joins: bool = True
+    """Whether it may itself have an "and", a "when" or a time around its requests."""
+
+    def saying(self, text: str) -> "Turn":
+        """The turn, with this for its sentence."""
+        text = " ".join(text.strip().replace("\n", " ; ").split())
+        words = correct(split(text[:MAX_CHARS])[:MAX_WORDS], self.names)
+        return replace(self, text=text, phrases=Sentence(phrases_in(words, self.names)))
+
+    def read(self, text: str, *, joins: bool = False) -> Understood | None:
+        """What a part of the sentence comes to by any grammar or template, never by likeness."""
+        if self.depth > MAX_DEPTH or not text:
+            return None
+        depth = self.depth + 1
+        part = replace(self, depth=depth, joins=joins and self.joins and depth < MAX_DEPTH)
+        plan = self.reader.read_part(part.saying(text))
+        return plan if isinstance(plan, Understood) else None
 
 
 Result = Plan | Unplaced | None
-Reader = Callable[[Turn], Result | Awaitable[Result]]
-"""Reads one family of sentences, and gives None for all others. Changes nothing."""
 
 
 class Topics:

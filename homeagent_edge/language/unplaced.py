@@ -5,7 +5,7 @@ from itertools import groupby
 
 from homeagent_edge.contracts.language import Unplaced
 
-from .clauses import starts_with_verb
+from .devices.clauses import starts_with_verb
 from .phrases import Phrases, at, strip_courtesy
 from .words import listing
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from homeagent_edge.contracts.standard_kinds import STANDARD_KINDS
 from homeagent_edge.sdk import DeviceKind
 
-from .facts import flag_for
+from .devices.facts import flag_for
 
 Words = tuple[str, ...]
 Roles = Mapping[str, str]

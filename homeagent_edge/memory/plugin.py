@@ -20,6 +20,7 @@ class MemoryPlugin(Plugin):
         sdk.status.section(memory.status)
         for tool in MemoryTools(sdk, memory).all():
             sdk.tools.add(tool)
+        sdk.intents.load(f"{__package__}.intents")
         MemoryRoutes(sdk, memory)
 
     async def stop(self) -> None:

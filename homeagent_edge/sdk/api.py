@@ -15,7 +15,7 @@ from homeagent_edge.contracts.mqtt import MQTT, Mqtt
 from homeagent_edge.contracts.scope import Scope
 from homeagent_edge.contracts.simulated import SIMULATED, SimulatedHardware
 
-from .api_agent import Channels, Input, Stages, Tools
+from .api_agent import Channels, Input, Intents, Stages, Tools
 from .api_home import Devices
 from .api_kernel import Events, Routes, Secrets, Services, Settings, StatusApi, Storage
 from .api_memory import MemoryApi
@@ -41,6 +41,7 @@ class Sdk:
         self.services = Services(scope)
         """Private: for the project's own built-ins."""
         self.tools = Tools(scope)
+        self.intents = Intents(scope)
         self.stages = Stages(scope)
         self.channels = Channels(scope)
         self.input = Input(scope)

@@ -8,6 +8,7 @@ from homeagent_edge.contracts.chat import ChannelInfo, InputChannel, Message, Ou
 from homeagent_edge.contracts.drivers import IoDevice
 from homeagent_edge.contracts.events import Undo
 from homeagent_edge.contracts.identity import Origin
+from homeagent_edge.contracts.language import SkillModule
 from homeagent_edge.contracts.stages import Stage, StageHandler
 from homeagent_edge.contracts.tools import Tool, ToolCall, ToolResult
 
@@ -25,6 +26,12 @@ class Tools(Part):
         """Run any plugin's tool, under the same stages and policy as a model's call."""
         agent = self._use(AGENT, "tools.call")
         return await agent.call(ToolCall(name, arguments), self._origin(cause))
+
+
+class Intents(Part):
+    def load(self, module: str, has_own_names: Callable[[], bool] | None = None) -> Undo:
+        """Private: add the intents of a built-in's module. See docs/reference/intents.md."""
+        return self._scope.own(self._use(AGENT).add_skill(SkillModule(module, has_own_names)))
 
 
 class Stages(Part):

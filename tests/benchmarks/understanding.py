@@ -45,10 +45,10 @@ LONGEST = [
     for filler in ("lamp on and ", "kitchn ", "x", "é", "9", ", ", "the ")
 ]
 SENTENCE_CACHES = [
-    ("household.said", "written"),
-    ("household.said", "_request"),
-    ("household.scenes", "_readings"),
-    ("spelling", "is_english"),
+    ("language.said", "written"),
+    ("language.request", "_request"),
+    ("skills.scenes.intents", "_readings"),
+    ("language.spelling", "is_english"),
 ]
 # As much as is still parsed in full.
 DENSEST = [
@@ -63,7 +63,7 @@ DENSEST = [
 def forget_sentence():
     """So that a repeat costs what a new sentence does. Imports nothing, as loading is timed too."""
     for module, name in SENTENCE_CACHES:
-        if loaded := sys.modules.get(f"homeagent_edge.language.{module}"):
+        if loaded := sys.modules.get(f"homeagent_edge.{module}"):
             getattr(loaded, name).cache_clear()
 
 

@@ -2,8 +2,10 @@
 
 import json
 
+from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.language import LANGUAGE, Plan
+from homeagent_edge.language.registry import Registry
 from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, new_id
 
 
@@ -23,6 +25,10 @@ class Talk:
             for room in rooms:
                 await hub.api("PUT", f"/areas/{room}", {"floor": floor})
         return cls(hub, rows)
+
+    @property
+    def registry(self):
+        return Registry(self.hub.sdk.services.get(AGENT).skills())
 
     def reset(self, **overrides):
         """Every device as it started, but for these values wherever a device has them."""

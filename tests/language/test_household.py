@@ -1,7 +1,7 @@
 """Plugins that are off, and who did what. The sentences are model-labelled."""
 
 
-async def test_a_plugin_that_is_off_is_named(talk):
+async def test_the_sentences_of_a_plugin_go_and_come_with_it(talk):
     sentences = {
         "timers": "turn on the kettle for 5 minutes",
         "rules": "when the front door opens turn on the kettle",
@@ -12,9 +12,12 @@ async def test_a_plugin_that_is_off_is_named(talk):
     }
     for plugin in reversed(sentences):
         await talk.hub.api("POST", f"/plugins/{plugin}/disable")
-    for plugin, sentence in sentences.items():
-        assert f"needs the {plugin} plugin" in await talk.chat(sentence)
+    for sentence in sentences.values():
+        assert (await talk.hub.chat(sentence))["route"] == "none"
     assert not talk.hub.driver.sent
+    for plugin, sentence in sentences.items():
+        await talk.hub.api("POST", f"/plugins/{plugin}/enable")
+        assert (await talk.hub.chat(sentence, area="Living Room"))["route"] == "local"
 
 
 async def test_who_did_it_is_answered_after_it_has_been_put_back(talk):

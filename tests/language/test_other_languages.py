@@ -101,5 +101,5 @@ async def test_without_the_extra_it_says_so(start_hub, monkeypatch):
 
 
 def test_an_english_hub_does_not_import_hassil():
-    code = "import sys, homeagent_edge.language.parser; sys.exit('hassil' in sys.modules)"
+    code = "import sys, homeagent_edge.language.service; sys.exit('hassil' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

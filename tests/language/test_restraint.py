@@ -5,7 +5,6 @@ import random
 import pytest
 
 from homeagent_edge.contracts.language import Plan, Unplaced
-from homeagent_edge.language.household.grammar import grammar
 from homeagent_edge.language.vocabulary import vocabulary
 from tests.language.homes import LIGHTS, PLUGS
 
@@ -111,7 +110,7 @@ async def test_any_jumble_of_the_grammars_words_gets_a_result(talk):
         *("the office", "below 17", "until 9pm", "tell me", "change", "the temperature", "motion"),
         *("in 999999999 weeks", "999999999 days ago", "on February 31st", "press", "not", "I say"),
     ]
-    words = sorted(grammar().words)
+    words = sorted(talk.registry.words)
     await talk.chat("if the office drops below 17 degrees turn on the heater", "5 minute timer")
     for _ in range(2000):
         said = [

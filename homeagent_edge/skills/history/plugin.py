@@ -42,6 +42,7 @@ class HistoryPlugin(Plugin):
         sdk.own(store.before_flush(self._save))
         history = History(journal, self._archive, recorder)
         sdk.services.provide(HISTORY, history)
+        sdk.intents.load(f"{__package__}.intents")
         HistoryRoutes(sdk, history)
         HistoryTools(sdk, history)
         energy = Energy(sdk, history)

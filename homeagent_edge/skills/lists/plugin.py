@@ -14,4 +14,5 @@ class ListsPlugin(Plugin):
         await (store := ListStore(sdk)).load()
         sdk.services.provide(LISTS, store)
         add_tools(sdk, service := ListService(store))
+        sdk.intents.load(f"{__package__}.intents")
         ListRoutes(sdk, store, service)

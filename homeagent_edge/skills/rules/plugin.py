@@ -24,6 +24,7 @@ class RulesPlugin(Plugin):
         sdk.services.provide(RULES, engine)
         RuleRoutes(sdk, engine, editor, views)
         WatchRoutes(sdk, engine)
+        sdk.intents.load(f"{__package__}.intents", lambda: bool(engine.phrases()))
         Drafts(sdk, engine)
         for tool in RuleTools(sdk, engine, editor, views).all():
             sdk.tools.add(tool)

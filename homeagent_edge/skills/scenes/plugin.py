@@ -16,4 +16,5 @@ class ScenesPlugin(Plugin):
         sdk.services.provide(SCENES, service)
         sdk.own(sdk.services.get(HOME).add_dependents(service))
         SceneTools(sdk, service)
+        sdk.intents.load(f"{__package__}.intents", lambda: bool(service.all()))
         SceneRoutes(sdk, service)

@@ -56,3 +56,4 @@ class TimersPlugin(Plugin):
         sdk.own(home.add_dependents(TimerDependents(store, wording)))
         add_tools(sdk, service, editor, unanswered)
         TimerRoutes(sdk, store, service, editor, wording, unanswered)
+        sdk.intents.load(f"{__package__}.intents")

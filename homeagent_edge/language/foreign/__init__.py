@@ -1,0 +1,1 @@
+"""Basic commands in other languages. Each language is a folder with a `words.toml`."""

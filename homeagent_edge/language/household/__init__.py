@@ -1,1 +1,0 @@
-"""Sentences about more than the devices as they are now: time, rules, lists and memory."""

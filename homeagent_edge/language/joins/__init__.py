@@ -1,0 +1,1 @@
+"""What joins requests: "and", "then", a time, a reason or a second thought."""

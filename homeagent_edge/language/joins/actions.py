@@ -1,0 +1,260 @@
+"""What a rule or a timer is to do: devices, a scene, a message or a prompt."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..devices.changes import Change
+from ..devices.clauses import Command, starts_with_verb
+from ..devices.commands import complete, is_order
+from ..devices.follow_ups import is_vague
+from ..devices.intents import commands_in
+from ..devices.planning import plan_commands
+from ..devices.relative_steps import relative_steps
+from ..devices.sentence import MAX_PARTS, parse_commands
+from ..devices.wishes import parse_wish
+from ..said import Said, written
+from ..spelling import is_known
+from ..times.timing import NO_TIMING, Timing, take_timing, timing_end, whole_timing
+from ..turn import Result, Topic, Turn, Understood
+from ..vocabulary import vocabulary
+from .grammar import EN
+
+Step = dict[str, Any]
+
+
+class Act(Struct, frozen=True):
+    """One clause: `commands`, or else a `step` of a rule."""
+
+    timing: Timing = NO_TIMING
+    commands: tuple[Command, ...] = ()
+    step: Step = {}
+    leads: bool = False
+    """Its timing came first, and so covers the clauses that follow."""
+    apart: bool = False
+    """It says "now", or the next clause says "then": it takes no timing from others."""
+    once: bool = False
+
+
+def starts_action(said: Said, turn: Turn) -> bool:
+    words = said.words[timing_end(said.words) :][:5]
+    if EN.find("acting", words):
+        return True
+    known = bool(words) and is_known(words[0], turn.names)
+    if not words or (known and words[0] not in vocabulary().openers):
+        return False
+    return starts_with_verb(Said(words).phrases(turn.names))
+
+
+def _clauses(said: Said, turn: Turn) -> Iterator[tuple[Said, bool]]:
+    """Each, with whether "then" follows it."""
+    start = 0
+    for _, begin, end in EN.search("joint", said.words):
+        clause = said[start:begin].trimmed(EN["joint"])
+        acts = len(clause) > timing_end(clause.words)
+        if acts and starts_action(said[end:].after(EN["joint"]), turn):
+            yield clause, "then" in said.words[begin : end + 1]
+            start = end
+    yield said[start:].trimmed(EN["joint"]), False
+
+
+def parse_acts(said: Said, turn: Turn, *, remarks: bool = True) -> list[Act] | None:
+    """None unless every word has a part in one of them."""
+    acts: list[Act] = []
+    for clause, then in _clauses(said, turn):
+        act = _spoken(clause) or _done(clause, turn, remarks)
+        if act is None or len(acts) == MAX_PARTS:
+            return None
+        acts.append(replace(act, apart=act.apart or then, leads=timing_end(clause.words) > 0))
+    return _with_endings(acts, in_rule=not remarks)
+
+
+def _with_endings(acts: list[Act], *, in_rule: bool) -> list[Act] | None:
+    """ "On for a minute, then off" is one act. So, in a rule, is "on, and off after a minute"."""
+    joined = acts[:1]
+    for act in acts[1:]:
+        last = joined[-1]
+        lasts = bool(last.timing.length or last.timing.until)
+        if _ends(act, last) and lasts and not act.timing.given:
+            continue
+        if _ends(act, last) and in_rule and not lasts and act.timing.given.keys() == {"delay"}:
+            joined[-1] = replace(last, timing=replace(last.timing, length=act.timing.delay))
+        elif lasts and last.apart and not act.timing.given:
+            return None  # "then" may mean at once, or when the time is up
+        else:
+            joined.append(act)
+    return joined
+
+
+def _ends(act: Act, earlier: Act) -> bool:
+    if len(act.commands) != 1 or len(earlier.commands) != 1:
+        return False
+    command, before = act.commands[0], earlier.commands[0]
+    same = is_vague(command) or command.targets == before.targets
+    return (
+        same and before.change.on is not None and command.change == Change(on=not before.change.on)
+    )
+
+
+def _done(clause: Said, turn: Turn, remarks: bool) -> Act | None:
+    if not (taken := take_timing(clause)):
+        return None
+    timing, rest = taken[0], taken[1].after(EN["joint"]).trimmed(EN["only"], EN["joint"])
+    if "now" in rest.words and (timing.delay or timing.at):
+        return None
+    if slots := EN.first("causative", rest):
+        rest = written("turn") + slots["what"] + slots["how"]
+    elif slots := EN.first("causative_verb", rest):
+        rest = slots["how"] + slots["what"] if EN.is_a(slots["how"].words, "moving") else rest
+    rest = rest[1:] if rest.words[:1] == ("schedule",) else rest
+    named = turn.reader.read_own_name(turn.saying(rest.text)) if turn.reader.has_own_names else None
+    if isinstance(named, Understood) and named.step:
+        return Act(timing, step=named.step)
+    if (kept := EN.find("keep", rest.words)) and (timing.length or timing.until):
+        rest = written("turn") + rest[kept[1] :]
+    commands = _orders(rest, turn, remarks)
+    if not commands and timing.days and clause.words.count("on") > rest.words.count("on"):
+        bare = parse_commands(rest.phrases(turn.names))
+        if bare and bare[0].verb and bare[0].change == Change():
+            commands = _orders(rest + written("on"), turn, remarks)  # "turn it on weekdays"
+    if not commands:
+        # A time at the end may be the request's own: "delete my alarm on weekdays".
+        start = timing_end(clause.words)
+        return _any_request(clause[start:].trimmed(), whole_timing(clause[:start]), turn)
+    if timing.given and parse_wish(rest.phrases(turn.names)):
+        return None  # "it's cold in the office at night" asks for nothing
+    if timing.length and len({command.change for command in commands}) > 1:
+        return None  # for which of them?
+    return Act(timing, tuple(commands), apart="now" in rest.words)
+
+
+def _orders(said: Said, turn: Turn, remarks: bool) -> list[Command] | None:
+    plain = parse_commands(said.phrases(turn.names), remarks=remarks)
+    if plain and all(map(is_order, plain)):
+        return plain
+    return next((found for found in commands_in(said, turn) if all(map(is_order, found))), None)
+
+
+def _any_request(said: Said, timing: Timing | None, turn: Turn) -> Act | None:
+    """What only stores or answers is said again when the time comes."""
+    plan = replace(turn, topic=Topic()).read(said.text)
+    if not plan or plan.stakes == "moves" or not (plan.calls or plan.stakes == "answers"):
+        return None
+    asks = plan.stakes == "answers" and not EN.find("request", said.words)
+    return None if asks else Act(timing or NO_TIMING, step={"prompt": said.text})
+
+
+def without_lead(said: Said) -> Said:
+    """Without "create a rule so that" and the like, and as an order."""
+    if slots := EN.first("arranged", said):
+        return (
+            written("turn") + slots.get("what", Said()) + slots.get("way", Said()) + slots["rest"]
+        )
+    return said.after(EN["new_rule"])
+
+
+def is_standing(said: Said) -> bool:
+    """Whether its lead, such as "from now on", makes a time of day a daily one."""
+    lead = len(said) - len(said.after(EN["new_rule"]))
+    return EN.holds(said.words[:lead], "standing")
+
+
+def _spoken(clause: Said) -> Act | None:
+    """Its text is free, so only the words about when at either end are taken as such."""
+    start = timing_end(clause.words)
+    if not EN.find("acting", clause[start:].trimmed().words):
+        return None
+    ends = range(start + 1, len(clause) + 1)
+    end = next(i for i in ends if timing_end(clause.words, i) == len(clause))
+    if not (taken := take_timing(clause[:start] + clause[end:])):
+        return None
+    body = clause[start:end].trimmed()
+    for kind in ("prompt", "message", "reminder", "request"):
+        for slots in EN.match(f"step_{kind}", body):
+            text = slots["text"].text if "text" in slots else ""
+            if kind == "request" and not EN.holds(slots["text"].words[1:], "statement"):
+                return Act(taken[0], step={"prompt": body.text})
+            step = {"prompt" if kind == "prompt" else "message": text}
+            if "channel" in slots:
+                step["channel"] = slots["channel"].text
+            return Act(taken[0], step=step, once=kind == "reminder")
+    return None
+
+
+def settle(
+    acts: Sequence[Act],
+    turn: Turn,
+    go: Callable[[list[list[Step]], Turn], Result],
+    is_later: Callable[[Act], bool] | None = None,
+    *,
+    by_hand: bool = False,
+) -> Result:
+    """Call `go` with each act's steps, once every question about a device has been answered.
+
+    Without `is_later` they are all a rule's. `by_hand` is for one that a button sets off.
+    """
+    steps: list[list[Step]] = []
+    notes: list[str] = []
+    leans, topic = False, turn.topic
+    for index, act in enumerate(acts):
+        if not act.commands:
+            steps.append([act.step])
+            continue
+        whole = complete(list(act.commands), replace(turn, topic=topic))
+        if not isinstance(whole, tuple):
+            return whole
+        leans = leans or (whole[1] and topic is turn.topic)
+        later = not is_later or is_later(act)
+        relative: list[Step] = []
+        rest = list(whole[0])
+        if not is_later or _is_daily(act.timing):
+            relative, rest, unable = relative_steps(rest, turn.names, turn.area, by_hand=by_hand)
+            notes += [f"{device.name} cannot do that." for device in unable]
+        if not rest:
+            steps.append(relative)
+            topic = Topic(tuple(step["device"] for step in relative))
+            continue
+        plan = plan_commands(rest, turn.names, turn.area, later=later)
+        if plan.topic.pending and relative:  # the answer must bring all of the commands back
+            plan = plan_commands(whole[0], turn.names, turn.area, later=later)
+        if pending := plan.topic.pending:
+
+            def finish(commands: Sequence[Command], answer: Turn, at: int = index) -> Result:
+                known = [*acts[:at], replace(acts[at], commands=tuple(commands)), *acts[at + 1 :]]
+                return settle(
+                    known, replace(turn, names=answer.names), go, is_later, by_hand=by_hand
+                )
+
+            return replace(plan, topic=Topic(pending=replace(pending, finish=finish)))
+        toggles = {c.change.action == "toggle" for c in rest} if later else {False}
+        if not plan.calls or len(toggles) > 1:
+            return plan if not plan.calls else None
+        steps.append(
+            [_step(call.arguments, toggle=True in toggles) for call in plan.calls] + relative
+        )
+        notes.append(plan.say)
+        topic = plan.topic
+    result = go(steps, turn)
+    if not isinstance(result, Understood) or not result.calls:
+        return result
+    say = " ".join(filter(None, [*notes, result.say]))
+    is_rule = result.topic.about == "rule"  # after which "it" is the rule
+    waits = any(is_later(act) for act in acts if "message" not in act.step) if is_later else True
+    about = replace(
+        result.topic,
+        devices=() if is_rule else topic.devices,
+        thing=topic.thing,
+        postponed=is_rule or waits,
+    )
+    return replace(result, say=say, needs_context=leans, topic=about)
+
+
+def _is_daily(timing: Timing) -> bool:
+    return bool(timing.at and timing.repeats and not (timing.length or timing.until))
+
+
+def _step(arguments: dict[str, Any], *, toggle: bool) -> Step:
+    values = {name: value for name, value in arguments.items() if name != "device"}
+    return {"device": arguments["device"], **({"toggle": True} if toggle else {"set": values})}

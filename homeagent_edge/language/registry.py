@@ -1,0 +1,138 @@
+"""The running skills' intents. Whole readings are ranked here, and handed to their handlers."""
+
+import importlib
+from collections import defaultdict
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from homeagent_edge.contracts.language import SkillModule
+
+from .asking import confirm
+from .devices.commands import is_asking
+from .errors import CannotError
+from .grammar import Rank
+from .joins.amendments import read_amended
+from .joins.grammar import EN as JOINS
+from .joins.parts import read_parts
+from .request import request
+from .said import Said, written
+from .skill import Reading, Skill
+from .turn import Result, Turn, Understood
+
+Outcome = Result | Awaitable[Result]
+_OWN = ("conversation.intents", "devices.intents", "joins.intents")
+_MAX_READINGS = 40
+
+
+def _load(module: str) -> Skill:
+    skill: Skill = importlib.import_module(module).SKILL
+    return skill
+
+
+class Registry:
+    def __init__(self, modules: Sequence[SkillModule]) -> None:
+        self._modules = modules
+
+    @cached_property
+    def skills(self) -> list[Skill]:
+        """In an order that does not depend on which plugin started first."""
+        names = sorted(module.name for module in self._modules)
+        return [_load(name) for name in (*names, *(f"{__package__}.{own}" for own in _OWN))]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set().union(*(skill.words for skill in self.skills))
+
+    @cached_property
+    def correctable(self) -> set[str]:
+        return {word for skill in self.skills for word in skill.grammar["correctable"]}
+
+    def by_own_name(self, modules: Iterable[SkillModule], turn: Turn) -> Iterator[Outcome]:
+        for module in sorted(modules, key=lambda module: module.name):
+            for reading in _load(module.name).by_own_name(request(turn)):
+                yield _handle(reading, turn)
+
+    def outcomes(self, turn: Turn) -> Iterator[Outcome]:
+        """What each reading comes to, the best first."""
+        yield read_amended(turn)
+        readings = _allowed(self._by_template(turn), turn)
+        for reading in _of_rank(readings, "usual"):
+            outcome = _handle(reading, turn)
+            if isinstance(outcome, Understood) and _may_hide_a_request(reading):
+                yield read_parts(turn)
+            yield outcome
+        yield read_parts(turn)
+        yield from (_handle(reading, turn) for reading in _of_rank(readings, "late"))
+        if not turn.depth:
+            said = request(turn)
+            alike = [one for skill in self.skills for one in skill.by_likeness(said, turn)]
+            yield from (_handle_alike(reading, turn) for reading in _allowed(alike, turn))
+            yield from (_handle(reading, turn) for reading in _of_rank(readings, "last"))
+
+    def _by_template(self, turn: Turn) -> list[Reading]:
+        said, whole = request(turn), written(turn.text).trimmed()
+        found = [one for skill in self.skills for one in skill.by_template(said, turn)]
+        # A template may have a use for the courtesies: "can the fan be turned off", "thanks".
+        for skill in self.skills if len(whole) > len(said) else ():
+            for one in skill.by_template(whole, turn):
+                if all(start and end <= _end_of(said, whole) for start, end in one.free_text):
+                    found.append(one)
+        return found
+
+
+def _end_of(said: Said, whole: Said) -> int:
+    """Where the closing courtesies start."""
+    return len(whole) - whole.sources[::-1].index(said.sources[-1]) if said.words else 0
+
+
+def _allowed(readings: Iterable[Reading], turn: Turn) -> list[Reading]:
+    """The best first. Nothing is stored or moved by a question, or by words that are taken back."""
+    best: dict[object, Reading] = {}
+    for one in sorted(readings, key=lambda reading: reading.cost):
+        key = one.name, *((slot, one.said.words[start:end]) for slot, start, end, _ in one.filled)
+        best.setdefault(key, one)
+    doubted = is_asking(turn.phrases) or JOINS.first("taken_back", request(turn)) is not None
+    return [
+        one
+        for one in best.values()
+        if not doubted or one.intent.stakes == "answers" or one.intent.as_question
+        if not (turn.depth and one.is_async) and (turn.joins or not one.intent.joins)
+    ]
+
+
+def _of_rank(readings: list[Reading], rank: Rank) -> list[Reading]:
+    return [reading for reading in readings if reading.intent.rank == rank][:_MAX_READINGS]
+
+
+def _may_hide_a_request(reading: Reading) -> bool:
+    """As does "remember the key is in the shed and turn off the light"."""
+    texts = (reading.said.words[start:end] for start, end in reading.free_text)
+    literal = reading.intent.verbatim or reading.intent.joins
+    return not literal and any(JOINS.holds(words, "joint") for words in texts)
+
+
+def _handle(reading: Reading, turn: Turn) -> Outcome:
+    try:
+        outcome = reading.handler(reading.slots, turn)
+    except CannotError as reason:
+        unchanged = "" if reading.intent.stakes == "answers" else " I changed nothing."
+        return Understood(say=f"{reason}{unchanged}")
+    return (
+        replace(outcome, stakes=reading.intent.stakes)
+        if isinstance(outcome, Understood)
+        else outcome
+    )
+
+
+def _handle_alike(reading: Reading, turn: Turn) -> Outcome:
+    """Likeness alone never moves a device, or saves a rule."""
+    if reading.intent.stakes != "moves":
+        return _handle(reading, turn)
+    plan = None if reading.is_async else _handle(reading, turn)
+    if not isinstance(plan, Understood) or not plan.calls:
+        return None
+    texts = {name: said.text for name, said in reading.slots.items()}
+    meant = reading.intent.sample.format_map(defaultdict(str, texts))
+    return confirm(f"Did you mean “{' '.join(meant.split())}”?", plan)

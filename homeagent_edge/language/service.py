@@ -1,0 +1,118 @@
+"""What the service does once there is a sentence: the home's names, and each conversation."""
+
+import asyncio
+from collections.abc import Sequence
+
+from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.kernel import SETTINGS
+from homeagent_edge.contracts.language import Plan, Unplaced
+from homeagent_edge.contracts.units import in_fahrenheit
+from homeagent_edge.sdk import HOUSEHOLD, Action, Kind, Origin, Sdk
+
+from .devices.commands import read_commands
+from .devices.planning import plan_commands
+from .devices.questions import read_question
+from .devices.sentence import Sentence
+from .foreign.grammar import Grammar, Mentioned
+from .names import Names
+from .pipeline import Pipeline
+from .turn import Topic, Topics, Turn, Understood
+
+_EXAMPLES = (
+    (Kind.LIGHT, "on", "turn on the {}"),
+    (Kind.LIGHT, "brightness", "set the {} to 30%"),
+    (Kind.SWITCH, "on", "turn off the {}"),
+    (Kind.COVER, "open", "close the {}"),
+    (Kind.LOCK, "locked", "is the {} locked?"),
+    (Kind.SENSOR, "open", "is the {} open?"),
+    (Kind.SENSOR, "temperature", "what is the temperature of the {}?"),
+    (Kind.LIGHT, "on", "which lights are on?"),
+)
+
+
+class Parser:
+    def __init__(self, sdk: Sdk) -> None:
+        self._sdk = sdk
+        self._home = sdk.services.get(HOME)
+        self._topics = Topics(sdk.clock)
+        self._piped = Pipeline(())
+        self._indexed: tuple[tuple[int, bool], Names] | None = None
+
+    def _names(self) -> Names:
+        home = self._home
+        key = home.revision, in_fahrenheit(self._sdk.services.get(SETTINGS))
+        if self._indexed is None or self._indexed[0] != key:
+            names = Names(home.devices(), home.areas(), home.get, home.kind, fahrenheit=key[1])
+            self._indexed = key, names
+        return self._indexed[1]
+
+    def _pipeline(self) -> Pipeline:
+        agent = self._sdk.services.find(AGENT)
+        if (modules := agent.skills() if agent else ()) is not self._piped.modules:
+            self._piped = Pipeline(modules)
+        return self._piped
+
+    def _area(self, origin: Origin) -> str | None:
+        area = self._home.area(origin.area) if origin.area else None
+        return area.name if area else None
+
+    def _turn(self, text: str, origin: Origin) -> Turn:
+        topic = self._topics.get(origin.thread)
+        names, area = self._names(), self._area(origin)
+        blank = Turn("", Sentence(), names, area, topic, origin, self._sdk, self._pipeline())
+        return blank.saying(text)
+
+    async def understand(
+        self, text: str, origin: Origin, grammar: asyncio.Task[Grammar | str] | None
+    ) -> Plan | Unplaced:
+        result = await self._pipeline().understand(self._turn(text, origin))
+        if isinstance(result, Plan) or grammar is None:
+            return result
+        other = await self._in_own_language(text, origin, await asyncio.shield(grammar))
+        if isinstance(other, Plan):
+            return other
+        question = other.state_question or result.state_question
+        command, answered = other.command or result.command, result.answered and not other.say
+        return Unplaced(other.say or result.say, question, command, answered)
+
+    async def _in_own_language(
+        self, text: str, origin: Origin, grammar: Grammar | str
+    ) -> Plan | Unplaced:
+        if isinstance(grammar, str):
+            return Unplaced(grammar)
+        names = self._names()
+        parsed = await asyncio.to_thread(grammar.parse, text, Mentioned(text, names))
+        if isinstance(parsed, Unplaced):
+            return parsed
+        if names is not self._names():
+            return Unplaced("The devices have just changed. Say it again.", command=True)
+        return plan_commands([parsed], names, self._area(origin))
+
+    def accept(self, plan: Plan, origin: Origin) -> None:
+        self._topics.set(origin.thread, plan.topic if isinstance(plan, Understood) else Topic())
+
+    def offer(
+        self, text: str, origin: Origin, tools: Sequence[str], actions: Sequence[Action]
+    ) -> str:
+        turn, skills = self._turn(text, origin), self._pipeline().registry.skills
+        offers = (skill.offer(turn, tools, actions) for skill in skills if skill.offer)
+        offer = next(filter(None, offers), None)
+        # A later sentence may have been answered while the model was thinking.
+        if offer is None or self._topics.get(origin.thread) != Topic():
+            return ""
+        self._topics.set(origin.thread, offer.topic)
+        return offer.say
+
+    def examples(self) -> list[str]:
+        names = self._names()
+        sentences = []
+        for kind, needed, template in _EXAMPLES:
+            fit = (d for d in names.devices.values() if d.kind == kind and needed in d.properties)
+            if device := next((d for d in fit if not d.essential), None):
+                sentence = template.format(device.name)
+                turn = self._turn(sentence, Origin(HOUSEHOLD, self._sdk.name))
+                plan = read_commands(turn) or read_question(turn)
+                if isinstance(plan, Understood) and (plan.topic.change or plan.topic.question):
+                    sentences.append(sentence)
+        return sentences[:5]

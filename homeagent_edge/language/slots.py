@@ -1,0 +1,63 @@
+"""The types of slot that every template may use. Each gives the values that start at a word."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from .numbers import parse_number
+from .said import Said
+from .times.durations import parse_duration, parse_time
+from .times.timing import Timing, timing_ends, whole_timing
+from .turn import Turn
+from .word_classes import SHARED
+
+SlotType = Callable[[Said, int, Turn], Iterable[tuple[object, int]]]
+"""Given a sentence and a start: each value that begins there, with its end."""
+_MAX_NAME = 8
+
+
+def _number(said: Said, start: int, _: Turn) -> Iterable[tuple[object, int]]:
+    return filter(None, [parse_number(said.words, start)])
+
+
+def _duration(said: Said, start: int, _: Turn) -> Iterable[tuple[object, int]]:
+    return filter(None, [parse_duration(said.words, start)])
+
+
+def _time(said: Said, start: int, _: Turn) -> Iterable[tuple[object, int]]:
+    return filter(None, [parse_time(said.words, start)])
+
+
+def _timing(said: Said, start: int, _: Turn) -> Iterator[tuple[Timing, int]]:
+    for end in reversed([*timing_ends(said.words, start)]):
+        if timing := whole_timing(said[start:end]):
+            yield timing, end
+
+
+def _runs(said: Said, start: int) -> Iterator[tuple[tuple[str, ...], int]]:
+    """Each run of words that a name may be, longest first, with or without its "the"."""
+    for first in dict.fromkeys((start, SHARED.skip("the", said.words, start))):
+        for end in range(min(first + _MAX_NAME, len(said)), first, -1):
+            yield said.words[first:end], end
+
+
+def _device(said: Said, start: int, turn: Turn) -> Iterator[tuple[object, int]]:
+    for words, end in _runs(said, start):
+        devices = [turn.names.devices[id_] for id_ in turn.names.named.get(words, ())]
+        near = [device for device in devices if device.area == turn.area] or devices
+        if len(near) == 1:
+            yield near[0], end
+
+
+def _area(said: Said, start: int, turn: Turn) -> Iterator[tuple[object, int]]:
+    for words, end in _runs(said, start):
+        if words in turn.names.places:
+            yield turn.names.place(words), end
+
+
+SLOT_TYPES: dict[str, SlotType] = {
+    "number": _number,
+    "duration": _duration,
+    "time": _time,
+    "timing": _timing,
+    "device": _device,
+    "area": _area,
+}

@@ -1,0 +1,1 @@
+"""Lengths of time, times of day, days and dates."""

@@ -1,0 +1,205 @@
+"""Actions and reminders for later, for a while, or for every day."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from homeagent_edge.contracts.rules import RULES
+from homeagent_edge.contracts.scenes import SCENES
+from homeagent_edge.language.devices.changes import Change
+from homeagent_edge.language.devices.clauses import Command
+from homeagent_edge.language.devices.follow_ups import is_vague
+from homeagent_edge.language.devices.targets import Target
+from homeagent_edge.language.grammar import Slots
+from homeagent_edge.language.joins.actions import (
+    Act,
+    Step,
+    is_standing,
+    parse_acts,
+    settle,
+    without_lead,
+)
+from homeagent_edge.language.times.durations import Time
+from homeagent_edge.language.times.moments import at_trigger, start_of, starting, when_clear
+from homeagent_edge.language.times.timing import DAYS, NO_TIMING, Timing, has_timing
+from homeagent_edge.language.turn import Result, Topic, Turn, Understood
+from homeagent_edge.sdk import ToolCall
+from homeagent_edge.text.times import moments_on
+
+from .grammar import EN
+
+_ONCE = 'That is for once only: add "every day" to repeat it.'
+
+
+def scheduled(slots: Slots, turn: Turn) -> Result:
+    said, standing = without_lead(slots["text"]), is_standing(slots["text"])
+    if said.words[-3:] == ("from", "now", "on"):
+        said, standing = said[:-3], True
+    if not EN.holds(said.words, "timely") and not any(
+        phrase.has("barrier", "number") for phrase in turn.phrases
+    ):
+        return None
+    acts = parse_acts(said, turn) if has_timing(said.words) else None
+    if not acts or not any(act.timing.given for act in acts):
+        return None
+    for act in acts:
+        # "Tell me the weather tomorrow" is for now.
+        timed = act.timing.repeats if "prompt" in act.step else act.timing.at or act.timing.delay
+        if act.step == {"message": ""} or (act.step and "scene" not in act.step and not timed):
+            return None
+    if not (shared := _shared(acts)):
+        return None
+    if standing:
+        if not all(starting(act.timing) and not act.timing.delay for act in shared):
+            return None
+        shared = [replace(act, timing=_daily(act.timing)) for act in shared]
+    return schedule(shared, turn)
+
+
+def _daily(timing: Timing) -> Timing:
+    return replace(timing, repeats=True) if timing.day is None and not timing.date else timing
+
+
+def for_a_while(slots: Slots, turn: Turn) -> Result:
+    """ "Just for ten minutes", said of what has just been turned on."""
+    change = turn.topic.change
+    timing = slots.typed["timing"]
+    if not (turn.topic.moved and timing.only("length", "until") and change == Change(on=True)):
+        return None
+    result = schedule([Act(timing, (Command(change, (Target(ids=turn.topic.devices),)),))], turn)
+    return replace(result, needs_context=True) if isinstance(result, Understood) else result
+
+
+def _shared(acts: list[Act]) -> list[Act] | None:
+    """Give each clause its timing, or None if it is in doubt which clauses a time is for."""
+    acts = [_from_to(act) for act in acts]
+    timed = [act for act in acts if starting(act.timing)]
+    repeating = next((act.timing for act in timed if act.timing.repeats), None)
+    shared: list[Act] = []
+    for index, act in enumerate(acts):
+        earlier = [other for other in acts[:index] if other in timed]
+        timing = act.timing
+        if act in timed and repeating and timing.only("at", "part", "length"):
+            timing = replace(timing, repeats=True, days=repeating.days)
+        elif act in timed and earlier and timing.delay:
+            return None  # from now, or from the clause before?
+        elif timed and act not in timed and not (act.apart and not earlier):
+            following = acts[index + 1 :]
+            if earlier and not (earlier[-1].leads or all(map(is_vague, act.commands))):
+                return None
+            # In "turn it on, and off in a minute", the first is for now.
+            undone = any(is_vague(c) for other in following for c in other.commands)
+            if earlier or not undone:
+                timing = replace(timing, **starting((earlier or timed)[-1].timing))
+        shared.append(replace(act, timing=timing))
+    return shared
+
+
+def _from_to(act: Act) -> Act:
+    timing = act.timing
+    if timing.after and timing.before and not (timing.at or timing.until):
+        timing = replace(timing, at=timing.after, until=timing.before, after=None, before=None)
+    elif timing.after and timing.after.sun and not timing.at:
+        timing = replace(timing, at=timing.after, after=None)
+    return replace(act, timing=timing)
+
+
+def schedule(acts: Sequence[Act], turn: Turn, clear: int = 0) -> Result:
+    if clear < len(acts):
+
+        def go(timing: Timing, _: Turn) -> Result:
+            act = replace(acts[clear], timing=timing)
+            return schedule([*acts[:clear], act, *acts[clear + 1 :]], turn, clear + 1)
+
+        return when_clear(acts[clear].timing, turn, go)
+
+    def plan(steps: list[list[Step]], turn: Turn) -> Result:
+        together: dict[Timing, list[Step]] = {}
+        for act, more in zip(acts, steps, strict=True):
+            together.setdefault(act.timing, []).extend(more)
+        plans = [_plan(timing, each, turn) for timing, each in together.items()]
+        whole = [plan for plan in plans if plan and plan.calls]
+        if len(whole) < len(plans):
+            return next(plan for plan in plans if not (plan and plan.calls))
+        return replace(whole[-1], calls=[call for plan in whole for call in plan.calls])
+
+    return settle(acts, turn, plan, lambda act: bool(starting(act.timing)))
+
+
+def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
+    if timing == NO_TIMING:
+        calls = [ToolCall("device_set", {"device": s["device"], **s["set"]}) for s in _sets(steps)]
+        return Understood(calls) if len(calls) == len(steps) else None
+    prompts = any("prompt" in step or "channel" in step for step in steps)
+    if timing.at and (timing.repeats or timing.at.sun or (timing.until and timing.until.sun)):
+        return _as_rule(timing, timing.at, steps, turn)
+    if prompts:
+        return None
+    if (start := start_of(timing, turn)) is None:
+        return Understood(say="That time has gone by, so I changed nothing.")
+    length = _length(timing, turn)
+    calls = [ToolCall("timer_set", start | step) for step in steps if "message" in step]
+    if length is None or (calls and (length or not start)) or any("toggle" in s for s in steps):
+        return None
+    if actions := _sets(_without_scenes(steps, turn)):
+        lasting = {"for_seconds": length} if length else {}
+        calls.append(ToolCall("timer_set", {**start, **lasting, "actions": actions}))
+    return Understood(calls, topic=Topic(about="timer"))
+
+
+def _length(timing: Timing, turn: Turn) -> float | None:
+    if (until := timing.until) is None:
+        return timing.length
+    clock = turn.sdk.clock
+    start = timing.next_moment(timing.at, clock.local()) if timing.at else clock.local()
+    if until.sun or timing.length or not start or not (end := NO_TIMING.next_moment(until, start)):
+        return None
+
+    def first_after(moment: datetime, after: float) -> float:
+        both = moments_on(clock, moment.date(), moment.time())
+        return next((one for one in both if one > after), both[0])
+
+    starts = first_after(start, clock.time()) if timing.at else clock.time()
+    return round(first_after(end, starts) - starts)
+
+
+def _sets(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if "set" in step]
+
+
+def _without_scenes(steps: list[Step], turn: Turn) -> list[Step]:
+    scenes = turn.sdk.services.find(SCENES)
+    plain: list[Step] = []
+    for step in steps:
+        scene = scenes.named(step["scene"]) if scenes and "scene" in step else None
+        plain += [{"device": c.device, "set": c.set} for c in scene.commands] if scene else [step]
+    return plain
+
+
+def _as_rule(timing: Timing, at: Time, steps: list[Step], turn: Turn) -> Understood | None:
+    if not turn.sdk.services.find(RULES):
+        return Understood(say="Sorry, that needs the rules plugin, which is not running.")
+    if timing.date or (timing.day and timing.repeats) or not (at.sure or at.sun):
+        return None
+    if timing.day:
+        # A rule knows weekdays only, and a later day of this week is the first of its name.
+        timing = replace(timing, days=(DAYS[(turn.sdk.clock.local().weekday() + timing.day) % 7],))
+    once = {} if timing.repeats else {"once": True}
+    until, length, ending = timing.until, timing.length, []
+    if (until or length) and len(_sets(steps)) < len(steps):
+        return None
+    if until and (until.sun or at.sun):
+        flags = [{k: not v for k, v in s["set"].items() if isinstance(v, bool)} for s in steps]
+        if length or timing.days not in ((), DAYS) or not (until.sure and all(flags)):
+            return None
+        back = [step | {"set": values} for step, values in zip(steps, flags, strict=True)]
+        ending = [ToolCall("rule_save", {"when": at_trigger(timing, until), "then": back} | once)]
+    elif until:
+        length = (until.minutes - at.minutes) % (1440 if until.sure else 720) * 60
+        if not length or timing.length:
+            return None
+    then = [step | {"for_seconds": length} for step in steps] if length else steps
+    save = ToolCall("rule_save", {"when": at_trigger(timing, at), "then": then} | once)
+    bare = once and timing.only("at")
+    return Understood([save, *ending], _ONCE if bare else "", topic=Topic(about="rule"))
