@@ -1,0 +1,1 @@
+"""ESPHome devices, through their native API."""
