@@ -24,12 +24,14 @@ _ARMING = ("home", "away", "night", "vacation", "custom_bypass")
 _ALARM: dict[str | None, State] = {
     "disarmed": {"armed": "disarmed", "triggered": False, "countdown": False},
     **{f"armed_{m}": {"armed": m, "triggered": False, "countdown": False} for m in _ARMING},
-    **dict.fromkeys(("arming", "pending", "disarming"), {"triggered": False, "countdown": True}),  # noqa: RUF024
+    **{s: {"triggered": False, "countdown": True} for s in ("arming", "pending", "disarming")},
     "triggered": {"triggered": True, "countdown": False},
 }
 
 
-def _travels(entity: Entity, info: api.CoverInfo | api.ValveInfo, move: Callable[..., None]) -> None:
+def _travels(
+    entity: Entity, info: api.CoverInfo | api.ValveInfo, move: Callable[..., None]
+) -> None:
     reported = not info.assumed_state
     entity.properties = [
         Property("open", "boolean", True, reported),

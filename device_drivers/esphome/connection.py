@@ -95,4 +95,4 @@ def _explained(error: Exception, config: Config) -> HubError:
             return UnavailableError(f"{where} hung up: it may have no encryption, or be busy")
         case api.ProtocolAPIError() | api.HandshakeAPIError():
             return InvalidError(f"{where} does not speak ESPHome's native API")
-    return UnavailableError(f"{where} does not answer: is it on and awake, with `api:` in its YAML?")
+    return UnavailableError(f"{where} does not answer: is it awake, with `api:` in its YAML?")

@@ -37,6 +37,7 @@ OPEN = {
 # Where the body or the query is read somewhere other than in the handler itself.
 BODIES = {
     r"POST /api/v1/update": "homeagent_edge.upkeep.update.plugin:_Link",
+    r"P\w+ /api/v1/drivers/esphome/devices.*": "device_drivers.esphome.configs:Config",
     r"P\w+ /api/v1/drivers/gpio/devices.*": "device_drivers.gpio.configs:Shape",
     r"P\w+ /api/v1/drivers/serial/devices.*": "device_drivers.serial.configs:SerialConfig",
     r"P\w+ .*/mqtt_discovery/devices.*": "device_drivers.mqtt_discovery.manual_devices:Described",

@@ -30,6 +30,7 @@ export function pluginTitle(name) {
     rss: t("News"),
     rules: t("Rules"),
     scenes: t("Scenes"),
+    esphome: "ESPHome",
     serial: t("Serial ports"),
     timers: t("Timers"),
     update: t("Updates"),

@@ -9,13 +9,14 @@ import {
   useLoad,
   useStore,
 } from "../../kit/index.js";
+import { Esphome } from "./esphome.js";
 import { Gpio } from "./gpio.js";
 import { Mqtt } from "./mqtt.js";
 import { Serial } from "./serial.js";
 import { devicesPath } from "./shared.js";
 import { Zigbee } from "./zigbee.js";
 
-const WAYS = { zigbee: Zigbee, gpio: Gpio, serial: Serial, mqtt: Mqtt };
+const WAYS = { zigbee: Zigbee, esphome: Esphome, gpio: Gpio, serial: Serial, mqtt: Mqtt };
 
 /** A driver that is switched off has no devices to list, and its own screen says why. */
 function useDescribed(driver, route, where) {
@@ -47,6 +48,7 @@ function Overview() {
   return html`<${Page} title=${t("Add a device")} parent=${["more"]}>
     <${List}>
       ${way("zigbee", "light", "Zigbee", t("Wireless bulbs, plugs, sensors and locks"))}
+      ${way("esphome", "switch", "ESPHome", t("Wi-Fi devices and voice satellites, with no broker"))}
       ${way("gpio", "system", t("Wired to the Pi's pins"), t("Relays, buttons and sensors"))}
       ${way("serial", "plug", t("USB or serial"), t("An Arduino, or a meter"))}
       ${way("mqtt", "motion", t("Wi-Fi, through MQTT"), t("ESPHome, Tasmota and others"))}

@@ -1,0 +1,41 @@
+"""Finds a device by mDNS and adds it by name. It runs only in a network that has nothing else."""
+
+import asyncio
+import json
+import socket
+import sys
+from pathlib import Path
+
+from zeroconf.asyncio import AsyncServiceInfo, AsyncZeroconf
+
+from device_drivers.esphome import discovery
+from tests.support.esphome import KEY, ROUTE, StandIn
+from tests.support.hub import RunningHub
+
+
+async def main():
+    assert "lo" in (names := {name for _, name in socket.if_nameindex()})
+    assert not any(name.startswith(("e", "w")) for name in names)
+    discovery.LISTEN_SECONDS = 1.2
+    porch = await StandIn("Porch", key=KEY).start()
+    service = AsyncServiceInfo(
+        discovery.SERVICE,
+        f"porch.{discovery.SERVICE}",
+        porch.port,
+        properties={"friendly_name": "Porch", "mac": porch.id, "api_encryption": "Noise"},
+        server="porch.local.",
+        parsed_addresses=["127.0.0.1"],
+    )
+    await (hub := RunningHub(Path(sys.argv[1]))).start()
+    async with AsyncZeroconf() as network:
+        await network.async_register_service(service, cooperating_responders=True)
+        before = (await hub.api("POST", "/drivers/esphome/find"))["found"]
+        config = {"host": before[0]["host"], "port": before[0]["port"], "key": KEY}
+        added = await hub.api("POST", ROUTE, config)
+        after = (await hub.api("POST", "/drivers/esphome/find"))["found"]
+    await hub.stop()
+    print(json.dumps([before, added, after]))
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
