@@ -54,8 +54,7 @@ def read_config(request: Request, old: Config | None = None) -> Config:
     key = secret(given.key, old.key if old else None)
     if key and not _is_key(key):
         raise InvalidError(
-            "that is not an encryption key: copy the 44 characters after `key:`, "
-            "under `api:` in the device's YAML"
+            "that is not an encryption key: copy its 44 characters from the device's YAML"
         )
     return Config(host, port, key, secret(given.code, old.code if old else None))
 

@@ -82,7 +82,7 @@ def _explained(error: Exception, config: Config) -> HubError:
     where = config.where
     match error:
         case api.RequiresEncryptionAPIError():
-            return InvalidError(f"{where} needs its encryption key, from `api:` in its YAML")
+            return InvalidError(f"{where} needs its encryption key, which is in its YAML")
         case api.EncryptionPlaintextAPIError():
             return InvalidError(f"{where} has no encryption, so leave the key out")
         case api.InvalidEncryptionKeyAPIError():
@@ -95,4 +95,4 @@ def _explained(error: Exception, config: Config) -> HubError:
             return UnavailableError(f"{where} hung up: it may have no encryption, or be busy")
         case api.ProtocolAPIError() | api.HandshakeAPIError():
             return InvalidError(f"{where} does not speak ESPHome's native API")
-    return UnavailableError(f"{where} does not answer: is it awake, with `api:` in its YAML?")
+    return UnavailableError(f"{where} does not answer: is it awake, and its API switched on?")

@@ -51,7 +51,7 @@ function Overview() {
       ${way("esphome", "switch", "ESPHome", t("Wi-Fi devices and voice satellites, with no broker"))}
       ${way("gpio", "system", t("Wired to the Pi's pins"), t("Relays, buttons and sensors"))}
       ${way("serial", "plug", t("USB or serial"), t("An Arduino, or a meter"))}
-      ${way("mqtt", "motion", t("Wi-Fi, through MQTT"), t("ESPHome, Tasmota and others"))}
+      ${way("mqtt", "motion", t("Wi-Fi, through MQTT"), t("Tasmota and others"))}
     <//>
     ${
       described.length > 0 &&
