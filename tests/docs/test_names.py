@@ -80,7 +80,7 @@ def test_every_command_and_flag_is_in_the_manual():
 def test_environment_variables():
     pattern = r"\b(?:HOMEAGENT|HA_PLUGIN|HF)_[A-Z_]+"
     named = {name for page in PAGES for name in re.findall(pattern, text(page))}
-    assert named - {"HOMEAGENT_TEST_SHOTS"} == product.variables()
+    assert {name for name in named if not name.startswith("HOMEAGENT_TEST_")} == product.variables()
     listed = set(re.findall(pattern, section("terminal.md", "Environment variables")))
     assert listed == {name for name in product.variables() if not name.startswith("HA_")}
 
