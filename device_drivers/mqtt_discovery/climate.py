@@ -105,6 +105,8 @@ def _heats(
     unit = "°F" if _in_fahrenheit(entity, options) else "°C"
     low, high = usual_limits[unit]
     limits = options.number("min_temp", low), options.number("max_temp", high)
+    if limits[0] > limits[1]:
+        raise InvalidError(f"min_temp ({limits[0]:g}) is above max_temp ({limits[1]:g})")
     step = max(options.number("temp_step", 1 if unit == "°F" else 0.5), 0.01)
     if unit == "°F":  # steps count from the minimum, and one of 44.6 would make 71.6 of 72
         limits = math.ceil(round(limits[0] / step, 6)) * step, limits[1]
@@ -128,8 +130,6 @@ def climate(entity: Entity, options: Options) -> None:
 def water_heater(entity: Entity, options: Options) -> None:
     entity.kind = Kind.WATER_HEATER
     _heats(entity, options, _HEATER_MODES, _TARGET, {"°C": (43.5, 60), "°F": (110, 140)})
-    if not entity.properties:
-        raise InvalidError("it has no topic for its temperature, mode or power")
 
 
 def humidifier(entity: Entity, options: Options) -> None:

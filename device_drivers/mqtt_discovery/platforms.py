@@ -73,6 +73,8 @@ def build(platform: str, key: str, options: Options, home: Surroundings) -> Enti
     name = options.text("name")[:100]
     entity = Entity(key, name, home, device_class=slug(options.text("device_class")))
     PLATFORMS[platform](entity, options)
+    if not (entity.readers or entity.targets):
+        raise InvalidError("it has neither a state topic nor a command topic")
     _read_availability(entity, options)
     _see_through_toggles(entity)
     if any(topic in entity.targets for topic, _ in entity.readers):

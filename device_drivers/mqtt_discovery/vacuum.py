@@ -56,8 +56,8 @@ def vacuum(entity: Entity, options: Options) -> None:
         return commands
 
     told = entity.listen(options, "state_topic", ("value_template",), read)
-    if not (send or told):
-        raise InvalidError("command_topic and state_topic are both missing")
+    if [*payloads.values()].count(payloads.get("cleaning", "")) > 1:
+        raise InvalidError("one message both starts and stops it")
     offered = [
         (Property("activity", "choice", bool(send), told, choices=tuple(_COMMANDS)), True),
         (Property("problem", "boolean"), told),

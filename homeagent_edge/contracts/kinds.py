@@ -28,6 +28,8 @@ class Verb(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """For a command that is never reported, a property whose change confirms it."""
     button: Word | None = None
     """Its label on the tile. Without one, it has no button."""
+    button_while: dict[Word, list[Any]] | None = None
+    """The button shows only while the state has one of these values, or is not known."""
     icon: Word | None = None
     safe_while: dict[Word, list[Any]] | None = None
     """A guarded device takes it with no approval, while its state has one of these values."""

@@ -214,7 +214,14 @@ STANDARD_KINDS = (
                 button="Start",
                 icon="play",
             ),
-            Verb(("pause {}",), {"activity": "paused"}, "paused {}", button="Pause", icon="pause"),
+            Verb(
+                ("pause {}",),
+                {"activity": "paused"},
+                "paused {}",
+                button="Pause",
+                button_while={"activity": ["cleaning", "returning"]},
+                icon="pause",
+            ),
             Verb(
                 (
                     *("send {} home", "dock {}", "send {} back", "send {} back home", "return {}"),

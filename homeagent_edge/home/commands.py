@@ -65,7 +65,7 @@ class Commands:
     def describe(self, actions: Sequence[Action], to: Actor = HOUSEHOLD) -> str:
         return wording.outcome(
             actions,
-            self._registry.kind_of,
+            self._subject,
             pin=self._kernel.pin.is_set,
             fahrenheit=in_fahrenheit(self._kernel.settings),
             approver=roles.may_approve(to),
@@ -73,9 +73,13 @@ class Commands:
 
     def wish(self, device_ids: Sequence[str], changes: State, *, past: bool = False) -> str:
         names = listed([self._registry.name_of(one) for one in device_ids], most=len(device_ids))
-        kind = self._registry.kind_of(device_ids[0])
+        subject = self._subject(device_ids[0])
         fahrenheit = in_fahrenheit(self._kernel.settings)
-        return wording.request(names, kind, changes, past=past, fahrenheit=fahrenheit)
+        return wording.request(names, subject, changes, past=past, fahrenheit=fahrenheit)
+
+    def _subject(self, device_id: str) -> wording.Subject:
+        known = self._registry.last_known(device_id)
+        return wording.Subject(self._registry.kind_of(device_id), known.properties if known else {})
 
     async def run(self, device_id: str, changes: State, origin: Origin) -> Action:
         command = self._command(device_id, changes, origin)

@@ -182,5 +182,6 @@ class ReportTracker:
         if changes := {name: value for name, value in changes.items() if value is not None}:
             if (command := self.latest.get(device.id)) and command.answered.is_set():
                 command.overruled = True
-            summary = wording.request(device.name, self._kinds.get(device.kind), changes)
+            subject = wording.Subject(self._kinds.get(device.kind), device.properties)
+            summary = wording.request(device.name, subject, changes)
             self._audit.note(self._audit.entry("outside", summary, None, device.id, set=changes))

@@ -41,8 +41,8 @@ class Fader:
     ) -> None:
         self._sdk, self._kernel, self._run, self._wish = sdk, kernel, run, wish
         self._running: dict[str, tuple[PendingCommand, asyncio.Task[None]]] = {}
-        self._levels: dict[str, float] = {}
-        """Of lamps that were faded out, which would otherwise come on again at their dimmest."""
+        self._faded_out: dict[str, tuple[float, float]] = {}
+        """From and to which level. Such a lamp would otherwise come on again at its dimmest."""
 
     async def open(self) -> None:
         self._jobs = await self._kernel.scheduler.open("home/fades", Fade, self._on_due)
@@ -57,9 +57,7 @@ class Fader:
                 self._end(fading, "a later command took over")
         if self._jobs.get(device.id):
             self._jobs.remove(device.id)
-        level = self._levels.pop(device.id, None)
-        if level and changes.get("on") and not device.state.get("on"):
-            changes = {"brightness": level} | changes
+        changes = self._old_level(device, changes) | changes
         if "transition" not in changes or _fades_itself(device, changes["transition"]):
             return await send(changes)
         end = values.lasting(changes)
@@ -72,6 +70,15 @@ class Fader:
             self._kernel.scheduler.flush_soon()
             self._running[device.id] = command, self._sdk.spawn(self._step(command, steps, send))
         return None
+
+    def _old_level(self, device: Device, changes: State) -> dict[str, Any]:
+        """For a lamp that is switched on after a fade out, unless someone has raised it since."""
+        if not changes.keys() & {"on", "brightness"} or changes.get("on") is False:
+            return {}
+        before, after = self._faded_out.pop(device.id, (0, 0))
+        now = device.state.get("brightness")
+        raised = isinstance(now, int | float) and now > after + _SLACK
+        return {"brightness": before} if before and not (raised or device.state.get("on")) else {}
 
     async def _step(self, command: PendingCommand, steps: list[dict[str, Any]], send: Send) -> None:
         device, clock, first = command.device, self._sdk.clock, steps[0].get("brightness")
@@ -86,10 +93,10 @@ class Fader:
                     return self._end(command, "someone changed it meanwhile")
                 seen_on = seen_on or (on is not False and not _strays(now, first, step))
                 await send(step)
+                if steps[-1].get("on") is False and first:
+                    self._faded_out[device.id] = first, steps[number - 1]["brightness"]
         except HubError as error:
             return self._end(command, str(error))
-        if steps[-1].get("on") is False and first:
-            self._levels[device.id] = first
         return self._end(command, "")
 
     def _end(self, command: PendingCommand, failure: str) -> None:

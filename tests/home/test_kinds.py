@@ -36,6 +36,12 @@ async def test_a_vacuum_that_is_already_docked_confirms_being_sent_home(start_hu
     assert (await sending)["status"] == "confirmed"
 
 
+async def test_a_vacuum_that_is_slow_to_start_is_said_to_be_starting(start_hub):
+    hub = await start_hub(devices=[fake_device("Robot", Kind.VACUUM)])
+    hub.driver.silent.add("robot")
+    assert (await hub.chat("start the vacuum"))["response"].startswith("I am starting Robot. It")
+
+
 async def test_a_new_title_confirms_a_skipped_track(start_hub):
     hub = await start_hub(devices=[fake_device("Radio", Kind.MEDIA_PLAYER)])
     hub.driver.silent.add("radio")
@@ -134,6 +140,22 @@ async def test_a_lamp_that_was_faded_out_comes_on_at_its_old_level(start_hub):
     await wait(hub, 4)
     await hub.set("Lamp", on=True)
     assert levels(hub) == [61, 41, 21, None, 61]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "by_hand", "level"), [(2, None, 61), (4, None, 61), (4, 90, None)]
+)
+async def test_the_old_level_outlasts_another_off_but_not_a_new_level(
+    start_hub, seconds, by_hand, level
+):
+    hub = await lamp(start_hub, on=True, brightness=61)
+    await hub.set("Lamp", on=False, transition=3)
+    await wait(hub, seconds)
+    if by_hand:
+        hub.driver.link.report("lamp", {"on": True, "brightness": by_hand})
+    await hub.set("Lamp", on=False)
+    await hub.set("Lamp", on=True)
+    assert levels(hub)[-1] == level
 
 
 @pytest.mark.parametrize("by_hand", [{"on": False}, {"brightness": 100}, None])

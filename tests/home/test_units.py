@@ -70,3 +70,19 @@ async def test_every_half_degree_fahrenheit_is_sent_as_asked_and_confirmed(start
         action = await hub.set("Meter", limit=round((halves / 2 - 32) / 1.8, 2))
         assert (hub.driver.sent[-1][1], action["status"]) == ({"limit": halves / 2}, "confirmed")
         assert round(shown(hub, "limit")[0] * 1.8 + 32, 1) == halves / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "value", "words"),
+    [
+        ("away_temperature", "°C", 22.22, "away temperature 72 °F"),
+        ("calibration", "°C", 1.5, "calibration 1.5 °C"),
+        ("height", "mm", 35, "height 35 mm"),
+    ],
+)
+async def test_a_command_is_worded_with_its_unit(start_hub, name, unit, value, words):
+    hub = await start_hub(devices=[sensor(name, unit, settable=True)])
+    await hub.api("PUT", "/settings", {"key": "core.units", "value": "us"})
+    await hub.set("Meter", **{name: value})
+    entries = (await hub.api("GET", "/audit"))["entries"]
+    assert [one["summary"] for one in entries if one.get("device")] == [f"set Meter to {words}"]

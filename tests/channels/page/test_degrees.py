@@ -2,7 +2,7 @@ from playwright.async_api import expect
 
 from homeagent_edge.sdk import Kind, Property
 from homeagent_edge.sdk.testing import fake_device
-from tests.support.browser import page_fixture
+from tests.support.browser import page_fixture, shows
 from tests.support.homes import SMALL_HOME
 
 PROBE = fake_device(
@@ -11,6 +11,7 @@ PROBE = fake_device(
     "Office",
     Property("temperature_drop", "number", unit="°C"),
     Property("deadband", "number", settable=True, unit="°C"),
+    Property("frost_limit", "number", settable=True, unit="°C"),
 )
 
 
@@ -45,3 +46,9 @@ async def test_a_difference_is_not_shown_as_a_temperature(hub, visit):
     await page.get_by_role("link", name="Probe").first.tap()
     await expect(page.get_by_label("Deadband")).to_have_value("1.5")
     await expect(page.get_by_text("Temperature drop: 2 °C").first).to_be_visible()
+
+
+async def test_any_temperature_that_was_set_is_listed_in_fahrenheit(hub, visit):
+    await hub.api("PUT", "/settings", {"key": "core.units", "value": "us"})
+    await hub.set("Probe", frost_limit=5)
+    await shows(await visit(hub, "activity"), "Probe: Frost limit 41 °F")

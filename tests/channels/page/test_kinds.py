@@ -13,7 +13,9 @@ async def test_the_demos_appliances_have_tiles_that_work(demo, visit):
     await button(page, "Play Kitchen Speaker").tap()
     await button(page, "Next Kitchen Speaker").tap()
     await expect(tile(page, "Kitchen Speaker")).to_contain_text("Playing · Gymnopédie")
+    await expect(tile(page, "Robot Vacuum").get_by_role("button")).to_have_count(1)
     await button(page, "Start Robot Vacuum").tap()
+    await expect(button(page, "Pause Robot Vacuum")).to_be_visible()
     await expect(tile(page, "Robot Vacuum")).to_contain_text("Cleaning")
     await button(page, "Close Water Main").tap()
     await expect(tile(page, "Water Main")).to_contain_text("Closed")
@@ -34,7 +36,7 @@ async def test_a_plugins_kind_gets_a_tile_a_sentence_and_a_place_in_a_scene(star
         return (await hub.chat(sentence))["response"]
 
     assert await reply("is the mower parked?") == "Yes, Garden Mower is parked."
-    assert await reply("set the mower to 35") == "Set Garden Mower to height 35."
+    assert await reply("set the mower to 35") == "Set Garden Mower to height 35 mm."
     assert await reply("mow the lawn") == "Started Garden Mower."
     mower = (await hub.device("Garden Mower"))["id"]
     await hub.api("POST", "/scenes", {"name": "Lawn Day", "devices": [mower]})

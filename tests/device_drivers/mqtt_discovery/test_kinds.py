@@ -182,10 +182,14 @@ async def test_what_is_unsupported_or_bad_is_listed_and_moves_nothing(hub, peer,
     announce("vacuum/c", VACUUM | {"schema": "legacy"})
     announce("alarm_control_panel/d", PANEL | {"pl_arm_away": "DISARM"})
     announce("media_player/e", {"name": "Radio", "cmd_t": "radio/set"})
+    announce("vacuum/f", {"cmd_t": "f/set", "pl_strt": "stop"})
+    announce("climate/g", {"temp_cmd_t": "g/set", "min_temp": 30, "max_temp": 10})
+    for platform in ("climate", "cover", "vacuum", "valve", "water_heater"):
+        announce(f"{platform}/no_topics", {"name": platform})
 
     async def overview():
         found = await hub.api("GET", ROUTE)
-        return len(found["problems"]) == 3 and found
+        return len(found["problems"]) == 10 and found
 
     found = await eventually(overview)
     assert sorted((one["name"], one["reason"]) for one in found["unsupported"]) == [
@@ -193,6 +197,9 @@ async def test_what_is_unsupported_or_bad_is_listed_and_moves_nothing(hub, peer,
         ("Mower", "the hub has no kind for lawn mowers"),
     ]
     assert "both arms and disarms" in found["problems"]["alarm_control_panel/d"]
+    assert "both starts and stops" in found["problems"]["vacuum/f"]
+    assert "min_temp (30) is above" in found["problems"]["climate/g"]
+    assert "neither a state topic" in found["problems"]["valve/no_topics"]
     await names_become(hub)
     assert peer.on("+/set") == []
 

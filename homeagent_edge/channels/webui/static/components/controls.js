@@ -2,7 +2,7 @@
 import { html, Icon, t, useRef, useState } from "../kit/index.js";
 import { command } from "../lib/home.js";
 import { holds, kindOf, verbsOf } from "../lib/kinds.js";
-import { label, valueWords } from "../lib/words.js";
+import { known, label, valueWords } from "../lib/words.js";
 import { Mode, Target } from "./climate.js";
 
 const TRAVEL = ["open", "position", "pulse", "tilt"];
@@ -66,8 +66,12 @@ function Verbs({ device }) {
   const done = ({ set, ends }) =>
     (holds(set, device.state) || holds(ends, device.state)) &&
     Object.keys(set).every((name) => device.properties[name].reported !== false);
+  const applies = ({ button_while: states = {} }) =>
+    Object.entries(states).every(
+      ([name, values]) => !known(device.state[name]) || values.includes(device.state[name]),
+    );
   return verbsOf(device)
-    .filter((verb) => !done(verb))
+    .filter((verb) => applies(verb) && !done(verb))
     .map(
       ({ button, icon, set }) =>
         html`<${Press} key=${button} device=${device} words=${t(button)} icon=${icon}

@@ -111,7 +111,7 @@ export function readings(device) {
   return batteryLow(device) ? [...found, t("Battery low")] : found;
 }
 
-function change([name, value]) {
+function change(device, [name, value]) {
   const verbs = {
     on: [t("turn on"), t("turn off")],
     open: [t("open"), t("close")],
@@ -126,6 +126,8 @@ function change([name, value]) {
   if (name === "color_temp") return t("white at {kelvin} K", { kelvin: value });
   const what = label(name).toLowerCase();
   if (typeof value === "object") return what;
+  if (typeof value === "number" && device.properties?.[name]?.unit)
+    return `${what} ${valueWords(device, name, value)}`;
   const percent = ["brightness", "position", "speed", "tilt", "volume"].includes(name) ? "%" : "";
   return `${what} ${typeof value === "boolean" ? flag("on", value).toLowerCase() : value}${percent}`;
 }
@@ -139,7 +141,7 @@ export function asked(changes, deviceId = "") {
   return capital(
     Object.entries(changes)
       .filter((pair) => !implied(pair))
-      .map(change)
+      .map((pair) => change(device, pair))
       .join(", "),
   );
 }

@@ -107,7 +107,8 @@ function headline({ kind, summary, status, detail }, device) {
     const answers = { approved: t("Approved"), declined: t("Declined"), refused: t("Wrong PIN") };
     return `${answers[status] ?? capital(status)}: ${summary}`;
   }
-  if (device && kind !== "admin" && detail.set?.target_temperature)
+  const inDegrees = (name) => device.properties[name]?.unit === "°C";
+  if (device && kind !== "admin" && Object.keys(detail.set ?? {}).some(inDegrees))
     return `${device.name}: ${asked(detail.set, device.id)}`;
   const [, plugin, key] =
     summary.match(/^changed the setting (?:plugin\.([^.]+)|core)\.(.+)$/) ?? [];
