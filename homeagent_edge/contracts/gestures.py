@@ -23,10 +23,6 @@ def gesture_called(press: str) -> str | None:
     return _SPELLINGS.get(press)
 
 
-def press_for(gesture: str) -> str:
-    return "single" if gesture == "press" else gesture
-
-
 def answers(sent: Gesture, press: str, button: str, known: Sequence[Gesture]) -> bool:
     """Whether a rule's `press` and `button` mean this gesture, of a remote that has `known`.
 
