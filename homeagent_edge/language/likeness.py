@@ -30,7 +30,6 @@ _BEAM = 24
 _START, _END = "^", "$"
 # What each step costs. A pair of parts that has been seen together is free.
 _NEW_PAIR = 1.0
-_NEW_PAIR_AT_TEXT = 2.0
 _FILLER = 0.5
 _UNKNOWN = 2.0
 _TEXT_WORD = 0.2
@@ -197,10 +196,9 @@ class Likeness:
     def _cost(self, last: Token, token: Token) -> float:
         if (last, token) in self._pairs:
             return 0
-        if last in _STRICT or token in _STRICT:
-            return float("inf")
+        # Free text is cut only where an example cuts it.
         at_text = any(isinstance(one, Slot) and not one.type for one in (last, token))
-        return _NEW_PAIR_AT_TEXT if at_text else _NEW_PAIR
+        return float("inf") if at_text or last in _STRICT or token in _STRICT else _NEW_PAIR
 
     def _meets(self, token: Token) -> int:
         return sum(1 << number for number, need in enumerate(self._needs) if token in need)

@@ -72,7 +72,7 @@ class Skill:
         self._by_word: dict[str, list[int]] = {}
         """Templates by the words that can start one part that they need. "" is for no such part."""
         for number, (name, template) in enumerate(self._templates):
-            needs = [*template.needs, *(n for need in self._needs[name] for n in need.needs)]
+            needs = template.needs or [n for need in self._needs[name] for n in need.needs]
             # Long words are rare ones, so few templates are ever tried.
             for word in max(needs, key=lambda words: min(map(len, words)), default=[""]):
                 self._by_word.setdefault(word, []).append(number)
@@ -111,7 +111,7 @@ class Skill:
         words, read = said.words, self._slot_reader(said, turn)
         for number in sorted({n for word in ("", *words) for n in self._by_word.get(word, ())}):
             name, template = self._templates[number]
-            if all(need.may_fit(words) for need in self._needs[name]):
+            if template.needs or all(need.may_fit(words) for need in self._needs[name]):
                 for filled in template.fit(words, read):
                     free = sum(end - start for slot, start, end, _ in filled if not slot.type)
                     yield self._reading(name, said, filled, free)

@@ -4,7 +4,6 @@ import msgspec
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.language import Unplaced
-from homeagent_edge.sdk import ToolCall
 
 from ..grammar import Slots
 from ..numbers import Quantity
@@ -14,7 +13,7 @@ from ..turn import Result, Turn, Understood
 from ..unplaced import UNCHANGED
 from .changes import Change
 from .clauses import Command
-from .commands import plan_order
+from .commands import plan_order, plan_undo
 from .grammar import EN
 from .overview import all_devices, all_rooms, all_well
 from .queries import Question, condition_of
@@ -100,7 +99,7 @@ def question(slots: Slots, turn: Turn) -> Result:
 
 
 def undo(_: Slots, turn: Turn) -> Result:
-    return Understood([ToolCall("device_undo", {})], needs_context=True)
+    return plan_undo(turn)
 
 
 def left_alone(slots: Slots, turn: Turn) -> Result:

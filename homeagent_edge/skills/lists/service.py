@@ -13,6 +13,7 @@ from homeagent_edge.text.words import listed, sentence
 
 from .store import Items, ListStore, item_key
 
+MAX_AT_ONCE = 100
 _READ_OUT = 40
 
 _PRIVATE = re.compile(r"\b(?:private|secret|confidential)\b", re.IGNORECASE)
@@ -23,7 +24,7 @@ class Which(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Entries(Which):
-    items: Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
+    items: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_AT_ONCE)]
 
 
 class Ticks(Entries):
@@ -41,7 +42,7 @@ def _likeness(text: str) -> str:
     return re.sub(r"(?<=\w\w)(?:ies|es|s|e|y)$", "", plain)
 
 
-def _matching(items: Items, text: str) -> list[Item]:
+def matching(items: Sequence[Item], text: str) -> list[Item]:
     same = [item for item in items if item_key(item.text) == item_key(text)]
     return same or [item for item in items if _likeness(item.text) == _likeness(text)]
 
@@ -123,7 +124,7 @@ class ListService:
         found: dict[str, list[Item]] = {}
         absent = []
         for text in map(names.tidy, asked.items):
-            hits = {one.name: items for one in lists if (items := _matching(one.items, text))}
+            hits = {one.name: items for one in lists if (items := matching(one.items, text))}
             if len(hits) > 1:
                 raise InvalidError(f"{text} is on the {listed(list(hits))} lists. Which one?")
             for name, items in hits.items():

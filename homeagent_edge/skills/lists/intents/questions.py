@@ -1,0 +1,50 @@
+"""Questions about lists."""
+
+from homeagent_edge.contracts.lists import LISTS
+from homeagent_edge.language.asking import call
+from homeagent_edge.language.grammar import Slots
+from homeagent_edge.language.names import key_of
+from homeagent_edge.language.turn import Result, Topic, Turn, Understood
+from homeagent_edge.language.words import listing, stem
+
+from .grammar import EN
+from .slots import items_in
+
+
+def is_ours(slots: Slots, turn: Turn) -> bool:
+    """ "The wine list" and "a list of planets" may be none of the household's."""
+    name, words = slots.typed.get("list"), slots["list"].words if "list" in slots else ()
+    return not name or bool(turn.sdk.services.get(LISTS).named(name)) or words[0] in ("my", "our")
+
+
+def list_read(slots: Slots, turn: Turn) -> Result:
+    name = slots.given.get("list") or slots.typed["list"]
+    if not is_ours(slots, turn):
+        return None
+    return call("list_read", {"list": name} if name else {}, "list", name)
+
+
+def list_names(_: Slots, turn: Turn) -> Result:
+    names = [found.name for found in turn.sdk.services.get(LISTS).all()]
+    return Understood(say=f"Your lists are {listing(names, most=20)}.")
+
+
+def list_holds(slots: Slots, turn: Turn) -> Result:
+    name, lists = slots.typed["list"], turn.sdk.services.get(LISTS)
+    if "items" not in slots or not is_ours(slots, turn):
+        return None
+    item = slots["items"].after(EN["a"], EN["some"], EN["the"], EN["all"])
+    found = [lists.named(name)] if name else lists.all()
+    if None in found or EN.is_a(item.words, "vague"):
+        return list_read(slots, turn)
+    if not items_in(item, name) or EN.holds(item.words, "personal"):
+        return None
+    wanted = set(map(stem, item.words)) - {"the", "a", "my"}
+    for one in filter(None, found):
+        for held in one.items:
+            if not held.done and wanted <= set(map(stem, key_of(held.text))):
+                say = f"Yes, {held.text} is on the {one.name} list."
+                return Understood(say=say, topic=Topic(about="list", which=one.name))
+    where = f"the {name} list" if name else "any list"
+    topic = Topic(about="list", which=name)
+    return Understood(say=f"No, {item.text} is not on {where}.", topic=topic)

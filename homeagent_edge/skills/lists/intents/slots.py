@@ -1,0 +1,93 @@
+"""Which list is meant, and where one item ends and the next begins."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from homeagent_edge.contracts.lists import LISTS
+from homeagent_edge.language.phrases import at
+from homeagent_edge.language.said import Said
+from homeagent_edge.language.turn import Turn
+
+from .grammar import EN
+
+_MAX_NAME = 4
+_MAX_GOODS = 5
+_NOUNS = ("list", "lists", "checklist")
+
+
+def list_at(said: Said, start: int, turn: Turn) -> Iterator[tuple[str, int]]:
+    """The slot type `list`. Its value is a name, or nothing for a plain "the list"."""
+    words = said.words
+    last = turn.topic.which if turn.topic.about == "list" else ""
+    if turn.topic.about == "list" and (it := EN.find("it", words, start)):
+        yield last, it[1]
+    first = max(EN.skip("the", words, start), EN.skip("a", words, start))
+    first = EN.skip("current", words, first)
+    if (usual := EN.find("usual", words, first)) and words[start] in ("my", "our", "the"):
+        yield usual
+    for noun in range(first, min(first + _MAX_NAME + 1, len(words))):
+        if words[noun] not in _NOUNS:
+            continue
+        if noun > first and (name := _name(said[first:noun], turn, own=first > start)):
+            yield name, noun + 1
+        elif noun == first:
+            if called := EN.find("called", words, noun + 1):
+                for end in range(min(called[1] + _MAX_NAME + 1, len(words)), called[1], -1):
+                    if name := _name(said[called[1] : end].after(EN["the"]), turn):
+                        yield name, end
+            named = words[noun + 1 : -1][:1] in (("of",), ("called",), ("named",), ("titled",))
+            if words[noun] != "lists" and not named:
+                yield last, noun + 1
+
+
+def _name(said: Said, turn: Turn, *, own: bool = True) -> str:
+    """ "My party shopping list" is one of its `own`, and "add cheese shopping list" names none."""
+    if (usual := EN.find("usual", said.words)) and usual[1] == len(said):
+        return usual[0]
+    if found := turn.sdk.services.get(LISTS).named(said.text) if said.words else None:
+        return found.name
+    odd = any(EN.holds(said.words, name) for name in ("not_list", "so_far", "joint"))
+    return "" if odd or (not own and EN.holds(said.words, "usual")) else said.text
+
+
+def items_in(said: Said, name: str) -> list[str]:
+    """None of them, if the words are no clean list of things."""
+    words = said.words
+    if EN.is_a(words, "vague") or EN.holds(words[:1], "not_item"):
+        return []
+    if {("list", "and"), ("list", ",")} & set(pairwise(words)):
+        return []  # two lists are named
+    if name != "to-do" and EN.holds(words, "proviso"):
+        return []
+    if slip := next(EN.search("slip", words), None):  # "milk, sorry, oat milk"
+        wrong, right = (items_in(x.trimmed(), name) for x in (said[: slip[1]], said[slip[2] :]))
+        if wrong and right and name != "to-do":
+            return wrong[:-1] + right
+    pieces, start = [], 0
+    paired = {i for _, a, b in EN.search("pair", words) for i in range(a, b)}
+    for index, word in enumerate(words):
+        # A task may have an "and" of its own.
+        parts = word == "and" and (name != "to-do" or "," in words) and index not in paired
+        if word == "," or parts:
+            pieces.append(said[start:index])
+            start = index + 1
+    items = [piece.after(EN["some"]).trimmed(EN["thanks"]) for piece in (*pieces, said[start:])]
+    if len(items) > 1 and "," not in words:
+        items = [item for piece in items for item in _staples(piece)]
+    return [item.text for item in items if item.text]
+
+
+def _staples(said: Said) -> list[Said]:
+    """Speech has no commas, so "milk eggs" is two things, if both are everyday ones."""
+    found = [said[start:end] for _, start, end in EN.search("staple", said.words)]
+    return found if sum(map(len, found)) == len(said) else [said]
+
+
+def are_goods(said: Said, turn: Turn) -> bool:
+    """Whether these few words can be taken for things to buy, though no list is named."""
+    phrases = said.phrases(turn.names)
+    homely = any(p.has("barrier", "thing", "number", "aspect", "to", "place") for p in phrases)
+    homely = homely or any(p.has("name") and len(p.words) > 1 for p in phrases)
+    talk = at(phrases, 0).has("question", "asks", "filler", "aside", "pronoun", "undo", "verb")
+    talk = talk or EN.holds(said.words, "personal") or "list" in said.words
+    return len(said) <= _MAX_GOODS and not (homely or talk)
