@@ -80,7 +80,7 @@ class ModelLoop:
         if any(turn.private for turn in turns):
             self._deps.turn_events.keep_private(origin, first_hand=False)  # the model may repeat it
         if self._home:
-            notes = [self._home.briefing(state.text, origin.area), *notes]
+            notes = [self._home.briefing(state.text, origin.area, origin.actor), *notes]
         history = prompt.history(turns)
         own_history = prompt.history([self._own_words(turn) for turn in turns])
         self._saw_recalled = history != own_history

@@ -64,6 +64,9 @@ class DriverLink(Protocol):
     def press(self, key: str, action: str) -> None:
         """Pass on an action in the remote's own words. The hub makes gestures of them."""
 
+    def derive(self, key: str, state: State, *, live: bool, cause: Origin | None) -> None:
+        """Private: report what follows from another device's change, and so shares its cause."""
+
     def set_available(self, key: str, available: bool) -> None:
         """Devices start available; those remembered from the last run, unavailable."""
 

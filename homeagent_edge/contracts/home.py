@@ -33,12 +33,18 @@ class Home(Protocol):
     def revision(self) -> int:
         """Rises when devices, names or areas change, but not with state: a key for caches."""
 
-    def devices(self) -> list[Device]: ...
+    def devices(self, viewer: Actor | None = None) -> list[Device]:
+        """With no `viewer`, only those that a guest may see too: people are left out."""
+
+    def shows(self, device_id: str, viewer: Actor) -> bool:
+        """Whether `viewer` may know of it."""
 
     def get(self, device_id: str) -> Device | None: ...
 
-    def find(self, name_or_id: str, area: str | None = None) -> Device:
+    def find(self, name_or_id: str, area: str | None = None, viewer: Actor = HOUSEHOLD) -> Device:
         """By id, name or alias; `area` settles a tie. Raises rather than guess."""
+
+    async def rename(self, device_id: str, name: str) -> None: ...
 
     def name_of(self, device_id: str) -> str:
         """Also of one that is gone."""
@@ -112,7 +118,7 @@ class Home(Protocol):
     def mentions(self, text: str) -> bool:
         """Whether the text names one of the devices."""
 
-    def briefing(self, text: str, area: str | None) -> str:
+    def briefing(self, text: str, area: str | None, viewer: Actor) -> str:
         """For a prompt: the devices that bear on `text`, in a bounded number of lines."""
 
 

@@ -9,11 +9,15 @@ from msgspec import Struct
 from homeagent_edge.support.errors import TooLargeError
 from homeagent_edge.support.parsing import parse_json, parse_value
 
-from .identity import Actor, Origin
+from .identity import Actor, Origin, Role
 
 T = TypeVar("T")
 
 MAX_BODY_BYTES = 1024 * 1024
+
+HOOKS = "/hooks/"
+"""Routes under this take no credentials: the handler must check a secret in the path."""
+HOOK_CALLER = Actor("hook", "a secret address", Role.GUEST)
 
 
 class Request(Struct, frozen=True):

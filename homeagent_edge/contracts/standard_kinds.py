@@ -361,6 +361,10 @@ STANDARD_KINDS = (
         Kind.PERSON,
         icon="person",
         properties=(Property("home", "boolean"),),
+        verbs=(
+            Verb(("mark {} as home",), {"home": True}, "marked {} as home", button="Home"),
+            Verb(("mark {} as away",), {"home": False}, "marked {} as away", button="Away"),
+        ),
         states={"home": {"home": True}, "away": {"home": False}},
         shown=("home",),
         members_only=True,

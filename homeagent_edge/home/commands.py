@@ -144,7 +144,7 @@ class Commands:
             self._kernel.approvals.drop(approval, "replaced")
 
     def _command(self, device_id: str, changes: State, origin: Origin) -> PendingCommand:
-        device = self._registry.record(device_id).device
+        device = self._registry.record(device_id, origin.actor).device
         wanted = self.checked(device_id, changes)
         summary = self.wish([device_id], wanted)
         entry = self._kernel.audit.entry("action", summary, origin, device.id, set=wanted)

@@ -104,7 +104,9 @@ class ReportTracker:
                 command.failure = reason
                 command.answered.set()
 
-    def reported(self, record: Record, report: State, live: bool) -> None:
+    def reported(
+        self, record: Record, report: State, live: bool, cause: Origin | None = None
+    ) -> None:
         device, state = record.device, record.state
         confirmed = self._confirm(device, report) if live else None
         changes = {name: value for name, value in report.items() if state.get(name) != value}
@@ -112,7 +114,6 @@ class ReportTracker:
             return
         previous = {name: state.get(name) for name in changes}
         state.update(changes)
-        cause = None
         if live and (moved := [name for name in changes if device.can_set(name)]):
             if command := confirmed or self._explaining(device, changes):
                 cause = command.origin

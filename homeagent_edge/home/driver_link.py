@@ -7,7 +7,7 @@ from typing import Protocol
 
 from msgspec import structs
 
-from homeagent_edge.sdk import DeviceInfo, Driver, Sdk, State, Value
+from homeagent_edge.sdk import DeviceInfo, Driver, Origin, Sdk, State, Value
 
 from .adapters.base import Context
 from .adapters.chain import Chain
@@ -20,7 +20,9 @@ _LOG = logging.getLogger("homeagent.home")
 
 
 class ReportSink(Protocol):
-    def reported(self, record: Record, state: State, live: bool) -> None: ...
+    def reported(
+        self, record: Record, state: State, live: bool, cause: Origin | None = None
+    ) -> None: ...
     def failed(self, record: Record, reason: str) -> None: ...
 
 
@@ -167,6 +169,10 @@ class Link:
         if record := self._records.get(key):
             chain = self._chains.get(key)
             self._listener.reported(record, chain.report(state, live) if chain else state, live)
+
+    def derive(self, key: str, state: State, *, live: bool, cause: Origin | None) -> None:
+        if record := self._records.get(key):
+            self._listener.reported(record, state, live, cause)
 
     def press(self, key: str, action: str) -> None:
         if not (record := self._records.get(key)):

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 
 from homeagent_edge.contracts.models import estimate_tokens
-from homeagent_edge.sdk import Device, InvalidError, NotFoundError, Value
+from homeagent_edge.sdk import HOUSEHOLD, Actor, Device, InvalidError, Kind, NotFoundError, Value
 from homeagent_edge.text.names import fold
 from homeagent_edge.text.words import listed
 
@@ -35,13 +35,17 @@ class Lookup:
         self._by_name: dict[str, list[str]] = {}
         self._by_word: dict[str, list[str]] = {}
 
-    def find(self, name: str, area: str | None = None) -> Device:
-        if record := self._registry.records.get(name):
+    def find(self, name: str, area: str | None = None, viewer: Actor = HOUSEHOLD) -> Device:
+        if (record := self._registry.records.get(name)) and self._registry.shows(name, viewer):
             return record.device
         found = self._named(name)
         if not found:  # models copy a name and its aliases as one
             parts = [self._named(part) for part in name.split(",")[:10]]
             found = [device for device in parts[0] if all(device in part for part in parts)]
+        found = [device for device in found if self._registry.shows(device.id, viewer)]
+        if all(device.kind == Kind.PERSON for device in found):
+            # The hub's own entry for a person follows any other with that name.
+            found = [device for device in found if device.can_set("home")] or found
         if len(found) > 1:
             found = [device for device in found if area and device.area == area] or found
         if len(found) == 1:
@@ -49,7 +53,7 @@ class Lookup:
         if found:
             choices = [f"{d.name} ({d.area or 'no room'}, id {d.id})" for d in found]
             raise InvalidError(f"{name} could mean {listed(choices, 'or')}")
-        near = [device.name for device in self.matching(name)[:3]]
+        near = [device.name for device in self.matching(name, viewer)[:3]]
         hint = f"; the nearest names are {listed(near)}" if near else ""
         raise NotFoundError(f"there is no device called {name[:100]}{hint}")
 
@@ -58,7 +62,7 @@ class Lookup:
         padded = f" {fold(text)} "
         return any(f" {name} " in padded for name in self._by_name)
 
-    def matching(self, text: str, area: str | None = None) -> list[Device]:
+    def matching(self, text: str, viewer: Actor, area: str | None = None) -> list[Device]:
         """Best first. Rare words count for more, and being in the speaker's room for a little."""
         self._refresh()
         records = self._registry.records
@@ -69,11 +73,12 @@ class Lookup:
         for device, record in records.items():
             if area and record.device.area == area:
                 scores[device] += 0.5
-        return [records[device].device for device in sorted(scores, key=lambda d: -scores[d])]
+        ranked = sorted(scores, key=lambda d: -scores[d])
+        return [records[one].device for one in ranked if self._registry.shows(one, viewer)]
 
-    def briefing(self, text: str, area: str | None) -> str:
-        ranked = {device.id: device for device in self.matching(text, area)}
-        ranked |= {device.id: device for device in self._registry.devices()}
+    def briefing(self, text: str, area: str | None, viewer: Actor) -> str:
+        ranked = {device.id: device for device in self.matching(text, viewer, area)}
+        ranked |= {device.id: device for device in self._registry.seen_by(viewer)}
         return self.listing(list(ranked.values()), "use device_find for them")
 
     def listing(self, devices: list[Device], advice: str) -> str:

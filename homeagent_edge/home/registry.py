@@ -11,11 +11,14 @@ from msgspec import UNSET, Struct, UnsetType, structs
 
 from homeagent_edge.contracts.home import guarded_by_default
 from homeagent_edge.contracts.kernel import Store
+from homeagent_edge.contracts.visibility import may_see_kind
 from homeagent_edge.sdk import (
+    Actor,
     Area,
     Device,
     DeviceInfo,
     DeviceKind,
+    Kind,
     NotFoundError,
     Property,
     Value,
@@ -132,8 +135,15 @@ class Registry:
     def devices(self) -> list[Device]:
         return [record.device for record in self.records.values()]
 
-    def record(self, device: str) -> Record:
-        if device not in self.records:
+    def seen_by(self, viewer: Actor | None = None) -> list[Device]:
+        hidden = {kind.name for kind in self.kinds.all() if not may_see_kind(viewer, kind)}
+        return [device for device in self.devices() if device.kind not in hidden]
+
+    def shows(self, device: str, viewer: Actor) -> bool:
+        return may_see_kind(viewer, self.kind_of(device))
+
+    def record(self, device: str, viewer: Actor | None = None) -> Record:
+        if device not in self.records or (viewer and not self.shows(device, viewer)):
             raise NotFoundError(f"there is no device with the id {device}")
         return self.records[device]
 
@@ -167,7 +177,7 @@ class Registry:
     def put(self, driver: str, info: DeviceInfo, available: bool, *, save: bool = True) -> Record:
         record = self.records.get(self.device_id(driver, info.key))
         # A rename keeps the room, unless the new name tells of another.
-        area = info.area or self.areas.suggest(info.name) or (record.info.area if record else None)
+        area = self._suggested_area(info) or (record.info.area if record else None)
         info = structs.replace(info, area=area)
         # Stored with the device, as it is recalled before its plugin has declared its kind.
         if guarded_by_default(info, self.kinds.all()) and not guarded_by_default(info):
@@ -259,9 +269,12 @@ class Registry:
     def _rebuild(self, record: Record) -> None:
         self._build(record, record.device.driver, record.device.available)
 
+    def _suggested_area(self, info: DeviceInfo) -> str | None:
+        return info.area or (None if info.kind == Kind.PERSON else self.areas.suggest(info.name))
+
     def _area_of(self, info: DeviceInfo) -> str | None:
         """Unless a person has chosen one."""
-        area = info.area or self.areas.suggest(info.name)
+        area = self._suggested_area(info)
         return saved.name if area and (saved := self.areas.named(area)) else area
 
     def _build(self, record: Record, driver: str, available: bool) -> None:

@@ -51,12 +51,12 @@ class HomeRoutes:
         add("DELETE", "/api/v1/areas/{name}", self.remove_area, role=Role.MEMBER)
 
     async def devices(self, request: Request) -> object:
-        devices = self._home.devices()
+        devices = self._home.devices(request.actor)
         in_use = {device.kind for device in devices}
         return {"devices": devices, "kinds": [k for k in self._home.kinds() if k.name in in_use]}
 
     async def device(self, request: Request) -> object:
-        return self._registry.record(request.params["id"]).device
+        return self._registry.record(request.params["id"], request.actor).device
 
     async def change_device(self, request: Request) -> object:
         change = request.json(UserEdits)

@@ -11,7 +11,7 @@ from .dependencies import Dependencies
 from .driver_link import Link
 from .duplicates import Duplicates
 from .lookup import Lookup
-from .registry import Registry
+from .registry import Registry, UserEdits
 from .undo import Undoer
 from .why import Explainer
 
@@ -35,7 +35,7 @@ class Home:
         self.name_of = self.registry.name_of
         self.lacks = self.dependencies.lacks
         self.add_dependents = self.dependencies.add
-        self.devices = self.registry.devices
+        self.devices, self.shows = self.registry.seen_by, self.registry.shows
         self.kinds, self.kind, self.declare_kind = kinds.all, kinds.get, kinds.declare
         self.area = self.registry.area
         self.find = self.lookup.find
@@ -62,6 +62,9 @@ class Home:
     def get(self, device_id: str) -> Device | None:
         record = self.registry.records.get(device_id)
         return record.device if record else None
+
+    async def rename(self, device_id: str, name: str) -> None:
+        await self.registry.choose(device_id, UserEdits(name=name))
 
     def areas(self) -> list[Area]:
         return list(self.registry.rooms().values())

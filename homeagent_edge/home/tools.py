@@ -47,7 +47,7 @@ class _Why(Struct):
 
 def set_tool(home: Home, parameters: dict[str, Any]) -> Tool:
     async def change(arguments: dict[str, Any], origin: Origin) -> object:
-        device = home.find(arguments["device"], origin.area)
+        device = home.find(arguments["device"], origin.area, origin.actor)
         changes = {name: value for name, value in arguments.items() if name != "device"}
         return await home.set(device.id, changes, origin)
 
@@ -57,7 +57,8 @@ def set_tool(home: Home, parameters: dict[str, Any]) -> Tool:
 
 def device_tools(home: Home) -> list[Tool]:
     async def find(asked: _Search, origin: Origin) -> str:
-        found = home.lookup.matching(asked.query) if asked.query else home.devices()
+        viewer = origin.actor
+        found = home.lookup.matching(asked.query, viewer) if asked.query else home.devices(viewer)
         return home.lookup.listing(found, "narrow the query")
 
     async def undo(asked: NoArguments, origin: Origin) -> str:

@@ -77,7 +77,8 @@ class Undoer:
 
     async def undo_action(self, action_id: str, origin: Origin) -> Action:
         entry = await self._audit.get(action_id)
-        if entry is None or entry.kind != "action" or entry.device is None:
+        shown = entry and entry.device and self._registry.shows(entry.device, origin.actor)
+        if entry is None or entry.kind != "action" or entry.device is None or not shown:
             raise NotFoundError(f"there is no action with the id {action_id}")
         if entry.status not in ("confirmed", "unconfirmed"):
             raise ConflictError(f"I did not {entry.summary}, so there is nothing to undo")

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from msgspec import structs
 
-from homeagent_edge.contracts.http import MAX_BODY_BYTES, RouteHandler
+from homeagent_edge.contracts.http import HOOKS, MAX_BODY_BYTES, RouteHandler
 from homeagent_edge.contracts.lifecycle import Lifecycle
 from homeagent_edge.contracts.scope import contain
 from homeagent_edge.sdk import (
@@ -105,7 +105,8 @@ class Router:
                 request = structs.replace(request, chunks=stream_body(route.max_body))
             else:
                 request = structs.replace(request, body=await read_body(route.max_body))
-            if self._pin.limits(request.actor):
+            # A hook's reply repeats nothing, so the numbers that it is sent are no guesses.
+            if self._pin.limits(request.actor) and not request.path.startswith(HOOKS):
                 self._pin.limit_guessing(request.actor, _words_of(request))
             if request.method not in ("GET", "HEAD") and not _ACCOUNT.match(request.path):
                 self._users.note_active(request.actor)

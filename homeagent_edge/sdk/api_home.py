@@ -6,7 +6,7 @@ from homeagent_edge.contracts.devices import Action, Area, Device, State, StateC
 from homeagent_edge.contracts.drivers import Driver
 from homeagent_edge.contracts.events import Undo
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.identity import Origin
+from homeagent_edge.contracts.identity import HOUSEHOLD, Origin
 from homeagent_edge.contracts.kernel import BUS
 from homeagent_edge.contracts.kinds import DeviceKind
 
@@ -16,7 +16,7 @@ from .api_kernel import Part
 
 class Devices(Part):
     def all(self) -> list[Device]:
-        return self._use(HOME, "devices.read").devices()
+        return self._use(HOME, "devices.read").devices(HOUSEHOLD)
 
     def get(self, device_id: str) -> Device | None:
         return self._use(HOME, "devices.read").get(device_id)

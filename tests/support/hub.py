@@ -33,7 +33,7 @@ def plugin(name, start=None, *, stop=None, permissions=("*",), requires=("agent"
 
 
 class Client:
-    """Paths other than `/v1...`, `/mcp` and `/healthz` are taken to be under `/api/v1`."""
+    """Paths other than `/v1...`, `/mcp`, `/hooks`, `/healthz` are under `/api/v1`."""
 
     def __init__(self, data_dir):
         self.data_dir = data_dir
@@ -42,7 +42,9 @@ class Client:
 
     async def request(self, method, path, body=None, *, key=KEY, headers=None):
         """Return the status, and the reply as JSON where it is JSON."""
-        prefix = "" if path == "/mcp" or path.startswith(("/v1", "/healthz")) else "/api/v1"
+        prefix = (
+            "" if path == "/mcp" or path.startswith(("/v1", "/healthz", "/hooks")) else "/api/v1"
+        )
         headers = ({"Authorization": f"Bearer {key}"} if key else {}) | (headers or {})
         payload = {"data" if isinstance(body, bytes) else "json": body}
         url = self.url + prefix + path

@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from homeagent_edge.contracts.alerts import PAGES
+from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import SECRETS
-from homeagent_edge.contracts.visibility import SHARED_TURNS, may_see
-from homeagent_edge.sdk import Actor, BusyError, Event, Origin, Request, Response, Role, Sdk
+from homeagent_edge.contracts.visibility import SHARED_TURNS, may_see, shown_label
+from homeagent_edge.sdk import Action, Actor, BusyError, Event, Origin, Request, Response, Role, Sdk
 
 REPLAYED = frozenset(
     {"agent_output", "reasoning", "agent_error", "tool_call", "stage", "agent_llm_chain"}
@@ -78,6 +79,13 @@ class _Listener:
         return frames
 
 
+def _for_guest(event: Event, guest: Actor) -> Event:
+    if not isinstance(cause := event.payload.get("cause"), Origin):
+        return event
+    cause = msgspec.structs.replace(cause, label=shown_label(guest, cause.label))
+    return msgspec.structs.replace(event, payload={**event.payload, "cause": cause})
+
+
 class EventStream:
     def __init__(self, sdk: Sdk) -> None:
         self._sdk = sdk
@@ -113,7 +121,15 @@ class EventStream:
             self._keep(_Kept(self._number, event.audience, role, frame))
         for listener in self._listeners:
             if may_see(listener.user, event.audience, role):
-                listener.offer(frame)
+                if listener.user.role is not Role.GUEST:
+                    listener.offer(frame)
+                elif self._shows_device(event, listener.user):
+                    listener.offer(self._frame(_for_guest(event, listener.user)))
+
+    def _shows_device(self, event: Event, viewer: Actor) -> bool:
+        action, home = event.payload.get("action"), self._sdk.services.find(HOME)
+        device = action.device if isinstance(action, Action) else event.payload.get("device")
+        return not (home and isinstance(device, str)) or home.shows(device, viewer)
 
     def _frame(self, event: Event) -> bytes:
         payload = dict(event.payload)

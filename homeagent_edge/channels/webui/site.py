@@ -8,6 +8,7 @@ from aiohttp.web_request import BaseRequest
 from msgspec import Struct, structs
 
 from homeagent_edge.contracts.first_owner import CLAIM, FIRST_RUN, RESET
+from homeagent_edge.contracts.http import HOOK_CALLER, HOOKS
 from homeagent_edge.contracts.kernel import AUTH, HOST, ROUTER
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.sdk import Actor, Request, Response, Sdk, UnavailableError, parse_json
@@ -80,6 +81,8 @@ class Dispatcher:
             return await handler(request)
         if f"{path}/".startswith(("/api/v1/", "/v1/", "/mcp/")):
             return await self._api(request, path)
+        if path.startswith(HOOKS):
+            return await self._dispatch(request, path, HOOK_CALLER, CHANNEL)
         if method not in ("GET", "HEAD"):
             error = Response.json({"error": f"{method} is only for /api/v1 and /v1"}, 405)
             return structs.replace(error, headers={"Allow": "GET, HEAD"})

@@ -7,6 +7,8 @@ from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.sdk import (
+    HOUSEHOLD,
+    Actor,
     ConflictError,
     DeviceInfo,
     DeviceKind,
@@ -36,14 +38,23 @@ class _Provided(Driver):
         await self._session.call(self.callback, key, changes)
 
 
+def _viewer(session: Session) -> Actor:
+    """A plugin that answers a guest is shown only what that guest may see."""
+    cause = session.cause
+    return cause.actor if cause and cause.actor.id != f"plugin:{session.name}" else HOUSEHOLD
+
+
 @serves("devices.list")
 def every(session: Session) -> object:
-    return session.sdk.devices.all()
+    devices, home = session.sdk.devices.all(), session.scope.services.get(HOME)
+    return [device for device in devices if home.shows(device.id, _viewer(session))]
 
 
 @serves("devices.get")
 def get(session: Session, device: str) -> object:
-    return session.sdk.devices.find(device, session.cause.area if session.cause else None)
+    session.scope.need("devices.read")
+    area = session.cause.area if session.cause else None
+    return session.scope.services.get(HOME).find(device, area, _viewer(session))
 
 
 @serves("devices.set")

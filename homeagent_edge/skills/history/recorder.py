@@ -7,7 +7,7 @@ from typing import Any
 
 from homeagent_edge.contracts.history import PRESS, Reading
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.sdk import Device, Event, Sdk, Value
+from homeagent_edge.sdk import HOUSEHOLD, Device, Event, Sdk, Value
 
 from .encoding import milliseconds
 from .journal import Journal, Series
@@ -71,8 +71,9 @@ class Recorder:
             self._heard = 0
 
     def _take_stock(self, time: int, *, thorough: bool = False) -> None:
-        present = {device.id: device for device in self._home.devices() if device.available}
-        self._away = {device.id for device in self._home.devices() if not device.available}
+        devices = self._home.devices(HOUSEHOLD)
+        present = {device.id: device for device in devices if device.available}
+        self._away = {device.id for device in devices if not device.available}
         for missing in self._journal.devices.keys() - present.keys():
             self._end(missing, time)
         for device in present.values():

@@ -64,7 +64,7 @@ class TimerMatcher:
 
     def matching(self, which: Which, origin: Origin) -> list[Timer]:
         room = self._home.area(which.area) if which.area else None
-        device = self._home.find(which.device, origin.area).id if which.device else ""
+        device = self._home.find(which.device, origin.area, origin.actor).id if which.device else ""
         words = words_of(which.name) or {which.name}
         found = [
             timer

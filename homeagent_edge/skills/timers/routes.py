@@ -6,7 +6,8 @@ from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.timers import Ring, Timer
-from homeagent_edge.sdk import Request, Role, Sdk
+from homeagent_edge.contracts.visibility import shown_label
+from homeagent_edge.sdk import Actor, Request, Role, Sdk
 from homeagent_edge.text.words import sentence
 
 from .editing import Change, TimerEditor
@@ -39,7 +40,7 @@ class TimerRoutes:
 
     async def _get(self, request: Request) -> dict[str, object]:
         return {
-            "timers": [self._view(timer) for timer in self._store.visible_to(request.actor)],
+            "timers": [self._view(t, request.actor) for t in self._store.visible_to(request.actor)],
             "ringing": [self._ring_view(r) for r in self._unanswered.visible_to(request.actor)],
         }
 
@@ -79,7 +80,7 @@ class TimerRoutes:
     async def _answer(self, said: str, request: Request) -> object:
         return {"response": said} | await self._get(request)
 
-    def _view(self, timer: Timer) -> object:
+    def _view(self, timer: Timer, viewer: Actor) -> object:
         return {
             "id": timer.id,
             "kind": timer.kind,
@@ -88,7 +89,7 @@ class TimerRoutes:
             "message": timer.message,
             "actions": timer.actions,
             "area": timer.maker.area,
-            "set_by": timer.maker.label or timer.maker.actor.name,
+            "set_by": shown_label(viewer, timer.maker.label) or timer.maker.actor.name,
             "seconds": timer.seconds,
             "seconds_left": round(self._store.seconds_left(timer), 1),
             "due": None if timer.paused_left is not None else timer.due,

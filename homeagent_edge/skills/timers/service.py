@@ -111,7 +111,7 @@ class TimerService:
             raise DeniedError("this request may not change devices")
         commands = []
         for command in asked.actions:
-            device = self._home.find(command.device, origin.area)
+            device = self._home.find(command.device, origin.area, origin.actor)
             commands.append(Command(device.id, self._home.checked(device.id, command.set)))
         return tuple(commands)
 

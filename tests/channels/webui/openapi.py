@@ -124,7 +124,8 @@ def describe(hub):
     for method, path, route in hub.hub.kernel.router.routes():
         body = _shape(f"{method} {path}", route.handler, "json", BODIES)
         query = _shape(f"{method} {path}", route.handler, "options", QUERIES)
-        operations[method, path] = _operation(method, path, route.role.value, body, query)
+        role = None if path.startswith(site.HOOKS) else route.role.value
+        operations[method, path] = _operation(method, path, role, body, query)
     paths = {}
     for method, path in sorted(operations, key=lambda key: key[::-1]):
         summary = known.get(path, {}).get(method.lower(), {}).get("summary", "")
