@@ -17,7 +17,7 @@ HINT = "homeagent"
 """The option under which a hub tells another what the convention has no words for."""
 _APPLIANCES = (
     *(Kind.VACUUM, Kind.SIREN, Kind.HUMIDIFIER),
-    *(Kind.WATER_HEATER, Kind.ALARM_PANEL, Kind.MEDIA_PLAYER),
+    *(Kind.WATER_HEATER, Kind.ALARM_PANEL, Kind.MEDIA_PLAYER, Kind.PERSON),
 )
 
 

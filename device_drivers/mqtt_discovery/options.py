@@ -29,6 +29,7 @@ _WORDS = _table("""
     atype=automation_type stype=subtype cmps=components p=platform o=origin ids=identifiers
     cns=connections mf=manufacturer mdl=model sa=suggested_area r=red g=green b=blue
     cod=code form=format act=action pr=preset clrm=color_mode migr=migrate discvry=discovery
+    attr=attributes rst=reset
 """)
 _KEYS = _table("""
     en=enabled_by_default pos=reports_position sup_clrm=supported_color_modes evt_typ=event_types

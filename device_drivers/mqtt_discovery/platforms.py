@@ -9,7 +9,7 @@ from msgspec import structs
 from homeagent_edge.sdk import InvalidError, Kind, Property
 from homeagent_edge.sdk.entities import slug
 
-from . import actuators, alarms, climate, lights, media_player, simple_platforms, vacuum
+from . import actuators, alarms, climate, lights, media_player, simple_platforms, tracker, vacuum
 from .entity import Entity, Publication, Surroundings
 from .options import Options
 from .payload import Payload
@@ -21,6 +21,7 @@ PLATFORMS: dict[str, Callable[[Entity, Options], None]] = {
     "climate": climate.climate,
     "cover": actuators.cover,
     "device_automation": simple_platforms.trigger,
+    "device_tracker": tracker.device_tracker,
     "event": simple_platforms.event,
     "fan": actuators.fan,
     "humidifier": climate.humidifier,
@@ -42,7 +43,6 @@ _UNSUPPORTED = {
     "image": "the hub shows no pictures",
     "lawn_mower": "the hub has no kind for lawn mowers",
     "update": "the hub does not update devices' firmware",
-    "device_tracker": "the hub does not follow trackers over MQTT",
     "notify": "the hub sends no messages to devices",
     "scene": "the hub runs only its own scenes",
     "tag": "the hub reads no tags",

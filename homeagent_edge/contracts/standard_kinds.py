@@ -362,8 +362,8 @@ STANDARD_KINDS = (
         icon="person",
         properties=(Property("home", "boolean"),),
         verbs=(
-            Verb(("mark {} as home",), {"home": True}, "marked {} as home", button="Home"),
-            Verb(("mark {} as away",), {"home": False}, "marked {} as away", button="Away"),
+            Verb(("mark {} as home",), {"home": True}, "marked {} as home", button="Mark home"),
+            Verb(("mark {} as away",), {"home": False}, "marked {} as away", button="Mark away"),
         ),
         states={"home": {"home": True}, "away": {"home": False}},
         shown=("home",),

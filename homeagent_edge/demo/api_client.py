@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 import msgspec
 
@@ -35,7 +36,12 @@ async def all_joined(sdk: Sdk) -> None:
     stop_watching()
 
 
-async def as_owner(sdk: Sdk, method: str, path: str, body: object) -> None:
+async def started(sdk: Sdk) -> None:
+    while not sdk.ready:  # noqa: ASYNC110 - no event tells of it
+        await asyncio.sleep(0.05)
+
+
+async def as_owner(sdk: Sdk, method: str, path: str, body: object) -> Any:
     async def read_body(_limit: int) -> bytes:
         return msgspec.json.encode(body)
 
@@ -43,3 +49,4 @@ async def as_owner(sdk: Sdk, method: str, path: str, body: object) -> None:
     response = await sdk.services.get(ROUTER).dispatch(request, read_body)
     if response.status >= 400:
         raise HubError(f"{method} {path} gave {response.status}: {response.body!r}")
+    return msgspec.json.decode(response.body) if isinstance(response.body, bytes) else None

@@ -7,6 +7,7 @@ from homeagent_edge.sdk import Plugin, Sdk
 from .appliances import play_appliances
 from .pins_and_serial import play_workbench
 from .seed_history import invent_a_past
+from .seed_household import settle_in
 from .seed_memories import tell_memories
 from .seed_rooms import arrange_rooms
 from .seed_rules import form_habits
@@ -20,6 +21,7 @@ PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
     invent_a_past,
     tell_memories,
     form_habits,
+    settle_in,
 )
 """Each sets itself up and returns; what it spawns or registers ends with the plugin."""
 

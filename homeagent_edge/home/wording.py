@@ -34,6 +34,7 @@ _LEVELS = {
     "target_humidity": "{}% humidity",
     "volume": "{}% volume",
     "mode": "{} mode",
+    **dict.fromkeys(("option", "value", "count"), "{}"),
 }
 
 

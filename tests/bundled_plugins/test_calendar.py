@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+from tests.support import eventually
 from tests.support.packages import members
 
 
@@ -89,3 +90,40 @@ def test_the_bundle_leaves_out_its_libraries_tests(built):
     names = members(program)
     assert "all/icalendar/__init__.py" in names
     assert [name for name in names if "/tests/" in name or "/test/" in name] == []
+
+
+async def test_rules_can_go_by_events_which_guests_do_not_see(example, service, start_hub):
+    now = datetime.now(UTC)
+    calendar = await example(
+        "calendar", hub := await in_zone(start_hub, f"Etc/GMT{now.hour - 12:+}")
+    )
+
+    def stamp(minutes):
+        return f"{now + timedelta(minutes=minutes):%Y%m%dT%H%M%SZ}"
+
+    async def states(name, **expected):
+        found = {device["name"]: device["state"] for device in await hub.devices()}
+        return expected.items() <= found.get(name, {}).items() and found
+
+    events = [
+        event("Green BINS", f"DTSTART;VALUE=DATE:{now + timedelta(1):%Y%m%d}"),
+        event("Holiday", f"DTSTART;VALUE=DATE:{now:%Y%m%d}"),
+        event("See the cabins", f"DTSTART:{stamp(30)}"),
+    ]
+    await calendar.set(keywords="bins, holiday,", urls=(url := service.add("/a.ics", ics(*events))))
+    found = await eventually(lambda: states("Holiday Calendar", busy=True))
+    assert found["Calendar"].pop("starts_in") in (29, 30)
+    assert found["Calendar"] == {"busy": False, "today": True, "tomorrow": True}
+    bins = {"busy": False, "today": False, "tomorrow": True, "starts_in": 120}
+    assert found["Bins Calendar"] == bins
+    assert (await hub.api("GET", "/devices", key=await hub.add_user("Visitor", "guest"))) == {
+        "devices": [],
+        "kinds": [],
+    }
+    changes = hub.record("device_state")
+    service.add("/a.ics", ics(*events, event("Call", f"DTSTART:{stamp(-1)}", "DURATION:PT1H")))
+    await calendar.press("refresh")
+    await eventually(lambda: any(it.payload["changes"].get("busy") for it in changes))
+    assert all(it.payload["live"] for it in changes)
+    await calendar.set(urls=f"{url} {service.url}/missing.ics")
+    await eventually(lambda: states("Bins Calendar", today=None, tomorrow=True))

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 from homeagent_edge.hmapdev.testing import Bench
 from tests.support import eventually
+from tests.support.homes import SMALL_HOME
 
 
 def forecast(temperature=7.6):
@@ -95,3 +96,36 @@ async def test_the_test_kit_reaches_a_service_and_shows_widgets(built, service):
         await eventually(lambda: bench.widgets()["weather"][0].startswith("Now: -3 °C"))
     finally:
         bench.__exit__()
+
+
+async def test_rules_can_go_by_rain_and_frost(example, service, start_hub):
+    def outlook(code, lowest):
+        hourly = {"temperature_2m": [44.6, lowest, None], "weather_code": [code, 0, 0]}
+        reply = forecast(44.6) | {"hourly": hourly}
+        return reply | {"current": reply["current"] | {"weather_code": code}}
+
+    async def state(**expected):
+        now = (await hub.device("Weather") or {}).get("state", {})
+        return expected.items() <= now.items() and now
+
+    weather = await example("weather", hub := await start_hub(devices=SMALL_HOME))
+    assert await hub.device("Weather") is None
+    asked = service.reply("/v1/forecast", outlook(0, 41))
+    await weather.set(base_url=service.url, units="us", place="1, 2")
+    first = await eventually(lambda: state(raining=False, rain_expected=False))
+    assert (first["outdoor_temperature"], first["wind_speed"]) == (7, 19.6)
+    assert asked[0]["query"]["forecast_hours"] == "12"
+    for name, on in (("raining", True), ("frost_expected", False)):
+        when = {"device": "Weather", "property": name, "equals": True}
+        then = [{"device": "Hall Light", "set": {"on": on}}]
+        await hub.api("POST", "/rules", {"when": when, "then": then})
+    service.reply("/v1/forecast", outlook(80, 41))
+    await weather.press("refresh")
+    await eventually(lambda: hub.driver.sent)
+    service.reply("/v1/forecast", outlook(80, 28.4))
+    await weather.set(place="3, 4")  # another place's frost is no news
+    await eventually(lambda: state(frost_expected=True, lowest_temperature=-2, frost=False))
+    service.reply("/v1/forecast", b"down", 503)
+    await weather.set(place="5, 6")
+    await eventually(lambda: state(raining=None))
+    assert hub.driver.sent == [("hall-light", {"on": True})]

@@ -14,7 +14,7 @@ from tests.support.broker import broker  # noqa: F401
 async def furnished(hub):
     async def placed():
         rooms = {device["name"]: device["area"] for device in await hub.devices()}
-        return all(rooms.get(thing.name) == thing.room for thing in DEVICES)
+        return "Lodger" in rooms and all(rooms.get(thing.name) == thing.room for thing in DEVICES)
 
     await eventually(placed)
     return hub

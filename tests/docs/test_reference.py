@@ -61,7 +61,7 @@ async def test_a_bundled_plugin_is_built_installed_and_removed(start_hub, shell,
     await hub.api("POST", "/plugins/weather/disable")
     await terminal.run(example("bundled-plugins.md", "plugin grant"))
     await weather.until(running=True)
-    assert (await weather.rights())["granted"] == ["network"]
+    assert (await weather.rights())["granted"] == ["devices.provide", "network"]
     assert "visit" in await terminal.run(example("bundled-plugins.md", "hmapdev debug"))
 
     await hub.api("DELETE", "/plugins/weather")

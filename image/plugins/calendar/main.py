@@ -1,4 +1,4 @@
-"""The household's calendars, as a tool, a widget, and an answer that needs no model."""
+"""The household's calendars, as a tool, a widget, devices, and an answer that needs no model."""
 
 import re
 from datetime import date, timedelta
@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from agenda import Agenda, agenda, today
 from kept import Kept, question
+from provided import Provided
+from readings import KIND, device_name, keywords, readings
 from remote import UNTRUSTED
 
 from homeagent_plugin import Error, Sdk
@@ -57,7 +59,17 @@ def start(sdk: Sdk) -> None:
     def show(known: Agenda) -> list[str]:
         return [day(known, 0), day(known, 1), *gaps(known)]
 
+    def report() -> None:
+        known, basis = kept.peek()
+        words = keywords(sdk.get_setting("keywords") or "") if sdk.get_setting("urls") else {}
+        states = {key: readings(known, word) for key, word in words.items()} if known else {}
+        devices.show({key: device_name(word) for key, word in words.items()}, states, basis)
+
+    devices = Provided(sdk, KIND)
     kept = Kept(sdk, "Calendar", lambda: agenda(sdk, today(), 3), show, role="member")
+    kept.on_loaded = report
+    report()
+    sdk.cron.add("* * * * *", report)
     kept.start()
     sdk.tool(calendar_events, role="member", read_only=True, no_memory=True)
     sdk.register_stage("on_input", answer)

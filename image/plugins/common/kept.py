@@ -39,6 +39,8 @@ class Kept(Generic[T]):
         self._changed = threading.Condition()
         self._busy = False
         self._generation = 0
+        self.on_loaded: Callable[[], None] = lambda: None
+        """Called after each attempt."""
 
     def start(self) -> None:
         self._sdk.cron.add("@every 30m", self.refresh)
@@ -65,6 +67,11 @@ class Kept(Generic[T]):
             if last := self._fresh():
                 return last[1]
             raise Error(self._problem or "I am fetching that now. Ask again in a moment.")
+
+    def peek(self) -> tuple[T | None, int]:
+        """What is known without waiting, and a number that a change of settings raises."""
+        with self._changed:
+            return (last[1] if (last := self._fresh()) else None), self._generation
 
     def answer(self, say: Callable[[T], str]) -> str:
         try:
@@ -97,6 +104,7 @@ class Kept(Generic[T]):
                 return
             self._last, self._problem = loaded or self._fresh(), problem
             lines = self._show(self._last[1]) if self._last else []
+        self.on_loaded()
         widget = {"id": self._sdk.name, "title": self._title, "role": self._role}
         buttons = [{"id": "refresh", "label": "Refresh"}]
         content = [*lines, problem] if problem else lines

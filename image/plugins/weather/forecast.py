@@ -5,6 +5,7 @@ import time
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
+from readings import HOURS_AHEAD, readings
 from remote import fetch, line, record, setting
 
 from homeagent_plugin import Error, Sdk
@@ -38,6 +39,7 @@ class Forecast(NamedTuple):
     now: str
     days: dict[date, str]
     utc_offset: int
+    state: dict[str, Any]
 
     def today(self) -> date:
         return datetime.fromtimestamp(time.time() + self.utc_offset, UTC).date()
@@ -53,6 +55,8 @@ def forecast(sdk: Sdk, place: str) -> Forecast:
             "longitude": longitude,
             "current": "temperature_2m,weather_code,wind_speed_10m",
             "daily": ",".join(_DAILY),
+            "hourly": "temperature_2m,weather_code",
+            "forecast_hours": HOURS_AHEAD,
             "timezone": "auto",
             "temperature_unit": "fahrenheit" if us else "celsius",
             "wind_speed_unit": "mph" if us else "kmh",
@@ -66,6 +70,7 @@ def forecast(sdk: Sdk, place: str) -> Forecast:
             f"wind {round(now['wind_speed_10m'])} {speed}",
             {date.fromisoformat(day): _day(degrees, *values) for day, *values in rows},
             round(reply["utc_offset_seconds"]) if abs(reply["utc_offset_seconds"]) < 86400 else 0,
+            readings(reply, _sky(now["weather_code"]), us=us),
         )
     except (LookupError, TypeError, ValueError, OverflowError, AttributeError):
         raise Error("Open-Meteo's reply is not a forecast: check plugin.weather.base_url") from None

@@ -1,4 +1,4 @@
-"""The weather, as a tool, a widget, and an answer that needs no model."""
+"""The weather, as a tool, a widget, a device, and an answer that needs no model."""
 
 import re
 from datetime import timedelta
@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from forecast import Forecast, forecast
 from kept import Kept, question
+from provided import Provided
+from readings import KIND
 from remote import setting
 
 from homeagent_plugin import Sdk
@@ -45,7 +47,15 @@ def start(sdk: Sdk) -> None:
             context["response"] = kept.answer(lambda weather: " ".join(summary(weather)[part]))
             context["no_memory"] = True
 
+    def report() -> None:
+        weather, basis = kept.peek()
+        names = {"here": "Weather"} if sdk.get_setting("place") else {}
+        devices.show(names, {"here": weather.state} if weather else {}, basis)
+
+    devices = Provided(sdk, KIND)
     kept = Kept(sdk, "Weather", lambda: forecast(sdk, home()), summary)
+    kept.on_loaded = report
+    report()
     kept.start()
     sdk.tool(weather_forecast, read_only=True, parallel_safe=True, no_memory=True)
     sdk.register_stage("on_input", answer)

@@ -2,7 +2,7 @@
 import { html, Icon, t, useRef, useState } from "../kit/index.js";
 import { command } from "../lib/home.js";
 import { holds, kindOf, verbsOf } from "../lib/kinds.js";
-import { known, label, valueWords } from "../lib/words.js";
+import { choice, known, label, valueWords } from "../lib/words.js";
 import { Mode, Target } from "./climate.js";
 
 const TRAVEL = ["open", "position", "pulse", "tilt"];
@@ -93,6 +93,35 @@ function Cover({ device }) {
   ];
 }
 
+/** Each tap builds on what the last one asked for. */
+function Steps({ device, pending }) {
+  const name = kindOf(device).level;
+  const { minimum = -Infinity, maximum = Infinity, step = 1 } = device.properties[name];
+  const now = pending?.[name] ?? device.state[name];
+  const press = (words, icon, sign) => {
+    const next = Math.min(maximum, Math.max(minimum, Number((now + sign * step).toFixed(6))));
+    return html`<button aria-label="${words} ${device.name}" disabled=${!known(now) || next === now}
+      onClick=${() => command(device, { [name]: next })}><${Icon} name=${icon} /></button>`;
+  };
+  return [press(t("Lower"), "minus", -1), press(t("Raise"), "plus", 1)];
+}
+
+function Options({ device, pending }) {
+  const value = pending?.option ?? device.state.option ?? "";
+  const choose = ({ target }) => {
+    command(device, { option: target.value });
+    target.value = value; // until the hub says otherwise
+  };
+  return html`<select aria-label=${device.name} value=${value} onChange=${choose}>
+    ${device.properties.option.choices?.map(
+      (one) => html`<option value=${one}>${choice(one)}</option>`,
+    )}
+  </select>`;
+}
+
+/** A stored number need have no range, and so has no slider. */
+export const steps = (device) =>
+  ["number", "counter"].includes(device.kind) && canSet(device, kindOf(device).level);
 const travels = (device) =>
   kindOf(device).level === "position" && TRAVEL.some((name) => canSet(device, name));
 const heats = (device) => kindOf(device).level === "target_temperature";
@@ -104,6 +133,7 @@ export const isWide = (device) =>
 export function withButtons(device) {
   if (travels(device)) return ["open", "stop"];
   if (heats(device)) return ["target_temperature", "mode"];
+  if (device.kind === "choice") return ["option"];
   // A choice keeps its list, which may have more than the buttons do.
   const set = verbsOf(device).flatMap((verb) => Object.keys(verb.set));
   return set.filter((name) => device.properties[name].type === "boolean");
@@ -113,6 +143,8 @@ export function withButtons(device) {
 export function buttons(device, pending) {
   const part = (Part) => html`<${Part} device=${device} pending=${pending} />`;
   if (travels(device)) return part(Cover);
+  if (steps(device)) return part(Steps);
+  if (device.kind === "choice" && canSet(device, "option")) return part(Options);
   if (heats(device)) {
     return [
       canSet(device, "target_temperature") && part(Target),

@@ -5,12 +5,19 @@ import { batteryLow } from "./words.js";
 const { compare } = new Intl.Collator(undefined, { numeric: true });
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
-/** `{id, area, words}` for each device: the fullest room first, and devices with no room last. */
+const MODES = ["flag", "choice", "number", "counter"];
+
+/** People and modes that are in no room get a heading of their own. */
+const heading = ({ area, kind }) =>
+  area ?? (kind === "person" ? t("Who is home") : MODES.includes(kind) ? t("Modes") : null);
+
+/** `{id, area, heading, words}` for each device: the fullest room first, and those with no room last. */
 export function arrange(devices, kinds) {
   const order = new Map(kinds.map(({ name }, index) => [name, index]));
   const rank = (device) => order.get(device.kind) ?? kinds.length;
   const sizes = new Map();
   for (const { area } of devices) sizes.set(area, (sizes.get(area) ?? 0) + 1);
+  const apart = (device) => (device.area ? "" : (heading(device) ?? ""));
   const rooms = [...sizes.keys()].sort(
     (a, b) => Number(!a) - Number(!b) || sizes.get(b) - sizes.get(a) || compare(a, b),
   );
@@ -18,11 +25,20 @@ export function arrange(devices, kinds) {
   return [...devices]
     .sort(
       (a, b) =>
-        place.get(a.area) - place.get(b.area) || rank(a) - rank(b) || compare(a.name, b.name),
+        place.get(a.area) - place.get(b.area) ||
+        compare(apart(b), apart(a)) ||
+        rank(a) - rank(b) ||
+        compare(a.name, b.name),
     )
-    .map(({ id, area, name, aliases, kind, device_class: finer }) => {
+    .map((device) => {
+      const { id, area, name, aliases, kind, device_class: finer } = device;
       const noun = kinds[order.get(kind)]?.nouns?.[0];
-      return { id, area, words: fold([name, area, kind, noun, finer, ...aliases].join(" ")) };
+      return {
+        id,
+        area,
+        heading: heading(device),
+        words: fold([name, area, kind, noun, finer, ...aliases].join(" ")),
+      };
     });
 }
 
@@ -34,7 +50,7 @@ export function matching(layout, query) {
 
 export function byRoom(layout) {
   const rooms = new Map();
-  for (const { id, area } of layout) rooms.get(area)?.push(id) ?? rooms.set(area, [id]);
+  for (const { id, heading: room } of layout) rooms.get(room)?.push(id) ?? rooms.set(room, [id]);
   return [...rooms];
 }
 
@@ -57,7 +73,10 @@ export const glances = () => [
     icon: "light",
     words: (n) => t("{n} on", { n }),
     fits: (device) =>
-      device.available && device.state.on && !device.members.length && device.kind !== "climate",
+      device.available &&
+      device.state.on &&
+      !device.members.length &&
+      !["climate", "flag"].includes(device.kind),
   },
   {
     icon: "door",

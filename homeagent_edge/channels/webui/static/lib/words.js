@@ -38,6 +38,7 @@ function flag(name, value) {
     smoke: [t("Smoke"), t("No smoke")],
     playing: [t("Playing"), t("Paused")],
     running: [t("Running"), t("Idle")],
+    home: [t("Home"), t("Away")],
     triggered: [t("Triggered"), t("Quiet")],
   };
   return pick(words, name)?.[value ? 0 : 1];
@@ -60,7 +61,7 @@ export function valueWords(device, name, value = device.state[name]) {
 
 const FIRST = ["smoke", "water_leak", "open", "occupancy", "temperature", "humidity"];
 const UPKEEP = ["battery", "battery_low", "tamper"];
-const SELF_EVIDENT = ["temperature", "illuminance", "power", "brightness", "speed"];
+const SELF_EVIDENT = ["temperature", "illuminance", "power", "brightness", "speed", "count"];
 const LOW_BATTERY = 15;
 
 function reading(device, name) {
@@ -87,6 +88,7 @@ function shown(device, names) {
       ? t("{n}% open", { n: number(value) })
       : flag("open", value > 0);
   }
+  if (name === "value") return valueWords(device, name);
   if (name === "problem") return value ? t("Needs help") : "";
   if (name === "armed" && value !== "disarmed") return t("Armed: {mode}", { mode: t(value) });
   return typeof value === "string" ? valueWords(device, name) : reading(device, name);
@@ -94,6 +96,9 @@ function shown(device, names) {
 
 function ownReadings(device) {
   if (device.kind === "button") return [t("Button")];
+  if (device.kind === "person" && !known(device.state.home)) return [t("Not known")];
+  if (device.device_class === "household")
+    return [device.state.home ? t("Someone is home") : t("Nobody is home")];
   const names = kindOf(device).shown;
   if (!names) return sensed(device).map((name) => reading(device, name));
   if (device.state.triggered) return [reading(device, "triggered")];

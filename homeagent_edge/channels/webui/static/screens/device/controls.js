@@ -1,4 +1,4 @@
-import { buttons, canSet, Slider, withButtons } from "../../components/controls.js";
+import { buttons, canSet, Slider, steps, withButtons } from "../../components/controls.js";
 import {
   Button,
   fahrenheit,
@@ -23,6 +23,7 @@ const sliders = (device) =>
     (name) =>
       canSet(device, name) &&
       device.properties[name].type === "number" &&
+      !steps(device) &&
       !withButtons(device).includes(name),
   );
 

@@ -1,0 +1,1 @@
+"""Modes and stored values: flags, choices, numbers and counters, each an ordinary device."""

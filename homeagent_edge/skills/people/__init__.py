@@ -1,0 +1,1 @@
+"""Who is home: each person, and the household as a whole."""
