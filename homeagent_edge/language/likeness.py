@@ -45,6 +45,8 @@ _FILLERS = frozenset(SHARED["filler"])
 """These may be passed over."""
 _STRICT = frozenset(SHARED["strict"])
 """These can reverse a sentence, so they count only between parts seen with them."""
+_ACTING = frozenset(SHARED["decisive"])
+"""These ask for a change, so they are never passed over."""
 _EDGES = frozenset(SHARED["edge"])
 
 
@@ -63,8 +65,9 @@ class Likeness:
     """One intent's."""
 
     def __init__(
-        self, examples: Iterable[Sequence], needs: Iterable[Sequence], unknown: int
+        self, examples: Iterable[Sequence], needs: Iterable[Sequence], unknown: int, *, acts: bool
     ) -> None:
+        self._acts = acts
         self._may_pass = unknown
         self._classes: dict[str, Choices] = {}
         self._pairs: set[tuple[Token, Token]] = set()
@@ -174,7 +177,7 @@ class Likeness:
         if last not in _STRICT and word not in _STRICT:
             if word in _FILLERS:
                 keep(start + 1, _Path(cost + _FILLER, last, met, unknown, filled, text))
-            elif unknown < self._may_pass:
+            elif unknown < self._may_pass and word not in _ACTING:
                 keep(start + 1, _Path(cost + _UNKNOWN, last, met, unknown + 1, filled, text))
         for slot in () if text else self._slots:
             for end, own in () if slot.type else self._texts(words, start):
@@ -198,7 +201,10 @@ class Likeness:
             return 0
         # Free text is cut only where an example cuts it.
         at_text = any(isinstance(one, Slot) and not one.type for one in (last, token))
-        return float("inf") if at_text or last in _STRICT or token in _STRICT else _NEW_PAIR
+        # What stores or moves must also start and end as some example does.
+        at_edge = self._acts and (last == _START or token == _END)
+        strict = last in _STRICT or token in _STRICT
+        return float("inf") if at_text or at_edge or strict else _NEW_PAIR
 
     def _meets(self, token: Token) -> int:
         return sum(1 << number for number, need in enumerate(self._needs) if token in need)

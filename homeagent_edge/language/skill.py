@@ -95,6 +95,7 @@ class Skill:
                 + [t.parts for owner, t in self._templates if owner == name],
                 [need.parts for need in self._needs[name]],
                 intent.unknown_words,
+                acts=intent.stakes != "answers",
             )
             for name, intent in self.grammar.intents.items()
             if intent.examples

@@ -98,9 +98,15 @@ def _answer(question: Question, turn: Turn) -> Answer | None:
         return f"{len(devices)}: {_names(devices)}.", devices
     if question.form == "whether":
         return None
+    first = question.targets[0]
+    if (
+        question.form == "which"
+        and not first.says_where
+        and (first.thing == "device" or first.has("everything"))
+    ):
+        return None  # "which things do I need"
     if question.form == "which" and any(p.text.endswith("have") for p in turn.phrases):
-        whole_home = question.targets[0].thing == "device" and not question.targets[0].says_where
-        return None if whole_home else (f"{_names(devices)}.", devices)
+        return f"{_names(devices)}.", devices
     return _sentences(devices, lambda d: facts.summary(d, turn.names.fahrenheit)), devices
 
 

@@ -15,6 +15,7 @@ from .store import Items, ListStore, item_key
 
 MAX_AT_ONCE = 100
 _READ_OUT = 40
+_SMALL_WORDS = frozenset({"the", "some", "a", "an", "my", "to", "do", "doing"})
 
 _PRIVATE = re.compile(r"\b(?:private|secret|confidential)\b", re.IGNORECASE)
 
@@ -38,8 +39,17 @@ class Clearing(Struct, forbid_unknown_fields=True):
 
 def _likeness(text: str) -> str:
     """The same for "the tomatoes" and "Tomato"."""
-    plain = re.sub(r"^(?:the|some|an?|my) ", "", item_key(text))
-    return re.sub(r"(?<=\w\w)(?:ies|es|s|e|y)$", "", plain)
+    words = [word for word in item_key(text).split() if word not in _SMALL_WORDS]
+    return " ".join(map(_root, words or item_key(text).split()))
+
+
+def is_part_of(text: str, item: str) -> bool:
+    return set(_likeness(text).split()) <= set(_likeness(item).split())
+
+
+def _root(word: str) -> str:
+    """The same for "tomatoes" and "tomato", and for "mopping" and "mop"."""
+    return re.sub(r"(?<=\w\w)(?:ies|es|s|e|y|(?<=\w{3})ing)$|(?<=(\w))\1(?:ing)?$", "", word)
 
 
 def matching(items: Sequence[Item], text: str) -> list[Item]:

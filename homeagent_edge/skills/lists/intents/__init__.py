@@ -2,7 +2,16 @@
 
 from homeagent_edge.language.skill import Skill
 
-from .changes import list_change, list_clear, list_likewise, list_more, list_need, list_new
+from .changes import (
+    list_change,
+    list_clear,
+    list_edit,
+    list_likewise,
+    list_more,
+    list_need,
+    list_new,
+    list_replace,
+)
 from .grammar import EN
 from .questions import list_holds, list_names, list_read
 from .slots import list_at
@@ -12,6 +21,7 @@ SKILL = Skill(
     [
         *(list_read, list_holds, list_names),
         *(list_change, list_clear, list_more, list_likewise, list_new, list_need),
+        *(list_edit, list_replace),
     ],
     {"list": list_at},
 )

@@ -31,16 +31,38 @@ def list_change(slots: Slots, turn: Turn) -> Result:
         return None
     said = slots["items"]
     if EN.is_a(said.words, "vague"):
-        return _ask_items(f"What shall I {deed}?", deed, name) if "list" in slots else None
+        plain = "list" in slots or EN.holds(said.words, "list_item")
+        return _ask_items(f"What shall I {deed}?", deed, name) if plain else None
     if EN.is_a(said.words, "everything") or not (items := items_in(said, name)):
         return None
-    held = [item for one in turn.sdk.services.get(LISTS).all() for item in one.items]
+    lists = turn.sdk.services.get(LISTS)
+    held = [item for one in lists.all() for item in one.items]
     if deed != "add" and said.words in {key_of(item.text) for item in held}:
         items = [said.text]
     # With no list named, only what is on one can be meant.
     if "list" not in slots and not all(matching(held, text) for text in items):
         return None
+    others = [one for one in lists.all() if one.items and one.name != "shopping"]
+    if deed == "add" and not name and others and not EN.holds(said.words, "staple"):
+        return _ask_which("Which list", lambda name: _change(deed, name, items, turn), turn)
     return _change(deed, name, items, turn)
+
+
+def list_edit(slots: Slots, turn: Turn) -> Result:
+    name = slots.typed["list"]
+    return _ask_items("What shall I add?", "add", name) if is_ours(slots, turn) else None
+
+
+def list_replace(slots: Slots, turn: Turn) -> Result:
+    name = slots.typed["list"] or "shopping"
+    found = turn.sdk.services.get(LISTS).named(name)
+    old, new = (items_in(slots[slot], name) for slot in ("items", "others"))
+    if not (found and old and new and all(matching(found.items, text) for text in old)):
+        return None
+    adding, removing = _change("add", name, new, turn), _change("remove", name, old, turn)
+    undo = (*(removing.topic.undo or ()), *(adding.topic.undo or ()))
+    calls = [*adding.calls, *removing.calls]
+    return Understood(calls, needs_context=True, topic=Topic(about="list", which=name, undo=undo))
 
 
 def list_more(slots: Slots, turn: Turn) -> Result:
@@ -78,6 +100,10 @@ def list_new(slots: Slots, turn: Turn) -> Result:
 
     if request(turn).words[0] == "open" and "new" not in request(turn).words:
         return None
+    if "items" in slots:
+        name = slots.typed["list"]
+        items = items_in(slots["items"], name)
+        return _change("add", name, items, turn) if name and items else None
     if (name := slots.typed["list"]) and name != turn.topic.which:
         return first_items(name)
     return _ask_text("What shall the list be called?", lambda said, _: first_items(said.text))
@@ -93,18 +119,22 @@ def list_clear(slots: Slots, turn: Turn) -> Result:
         topic = Topic(about="list", which=name, undo=undo)
         return Understood([ToolCall("list_clear", arguments)], needs_context=True, topic=topic)
 
+    if not is_ours(slots, turn):
+        return None
+    name = slots.typed.get("list")
+    return clear(name) if name else _ask_which("Which list shall I empty", clear, turn)
+
+
+def _ask_which(question: str, go: Callable[[str], Result], turn: Turn) -> Understood:
+    lists = turn.sdk.services.get(LISTS)
+
     def chosen(answer: Turn) -> Result:
         said = request(answer).trimmed(EN["one"])
         named = (n for n, end in list_at(said, 0, answer) if end == len(said))
         found = lists.named(next(named, said.text)) if said.words else None
-        return clear(found.name) if found else None
+        return go(found.name) if found else None
 
-    if not is_ours(slots, turn):
-        return None
-    if name := slots.typed["list"]:
-        return clear(name)
-    names = listing([one.name for one in lists.all()], "or")
-    return ask(f"Which list shall I empty: {names}?", chosen)
+    return ask(f"{question}: {listing([one.name for one in lists.all()], 'or')}?", chosen)
 
 
 def _ask_text(question: str, go: Callable[[Said, Turn], Result]) -> Understood:

@@ -3,10 +3,10 @@
 from homeagent_edge.contracts.lists import LISTS
 from homeagent_edge.language.asking import call
 from homeagent_edge.language.grammar import Slots
-from homeagent_edge.language.names import key_of
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
-from homeagent_edge.language.words import listing, stem
+from homeagent_edge.language.words import listing
 
+from ..service import is_part_of, matching
 from .grammar import EN
 from .slots import items_in
 
@@ -19,7 +19,7 @@ def is_ours(slots: Slots, turn: Turn) -> bool:
 
 def list_read(slots: Slots, turn: Turn) -> Result:
     name = slots.given.get("list") or slots.typed["list"]
-    if not is_ours(slots, turn):
+    if not is_ours(slots, turn) or ("list" in slots and "new" in slots["list"].words):
         return None
     return call("list_read", {"list": name} if name else {}, "list", name)
 
@@ -30,19 +30,21 @@ def list_names(_: Slots, turn: Turn) -> Result:
 
 
 def list_holds(slots: Slots, turn: Turn) -> Result:
-    name, lists = slots.typed["list"], turn.sdk.services.get(LISTS)
+    name, lists = slots.given.get("list") or slots.typed["list"], turn.sdk.services.get(LISTS)
     if "items" not in slots or not is_ours(slots, turn):
         return None
     item = slots["items"].after(EN["a"], EN["some"], EN["the"], EN["all"])
     found = [lists.named(name)] if name else lists.all()
     if None in found or EN.is_a(item.words, "vague"):
         return list_read(slots, turn)
+    listed = any(matching(one.items, item.text) for one in found if one)
+    if "list" not in slots and not (listed or EN.is_a(item.words, "staple")):
+        return None  # "do I need a visa"
     if not items_in(item, name) or EN.holds(item.words, "personal"):
         return None
-    wanted = set(map(stem, item.words)) - {"the", "a", "my"}
     for one in filter(None, found):
         for held in one.items:
-            if not held.done and wanted <= set(map(stem, key_of(held.text))):
+            if not held.done and is_part_of(item.text, held.text):
                 say = f"Yes, {held.text} is on the {one.name} list."
                 return Understood(say=say, topic=Topic(about="list", which=one.name))
     where = f"the {name} list" if name else "any list"

@@ -1,7 +1,6 @@
 """Which list is meant, and where one item ends and the next begins."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from homeagent_edge.contracts.lists import LISTS
 from homeagent_edge.language.phrases import at
@@ -23,8 +22,9 @@ def list_at(said: Said, start: int, turn: Turn) -> Iterator[tuple[str, int]]:
         yield last, it[1]
     first = max(EN.skip("the", words, start), EN.skip("a", words, start))
     first = EN.skip("current", words, first)
-    if (usual := EN.find("usual", words, first)) and words[start] in ("my", "our", "the"):
-        yield usual
+    usual = EN.find("usual", words, first)
+    if usual and words[usual[1] : usual[1] + 1] not in (("list",), ("lists",)):
+        yield from [usual] * (first > start or words[start] == "groceries")
     for noun in range(first, min(first + _MAX_NAME + 1, len(words))):
         if words[noun] not in _NOUNS:
             continue
@@ -32,8 +32,8 @@ def list_at(said: Said, start: int, turn: Turn) -> Iterator[tuple[str, int]]:
             yield name, noun + 1
         elif noun == first:
             if called := EN.find("called", words, noun + 1):
-                for end in range(min(called[1] + _MAX_NAME + 1, len(words)), called[1], -1):
-                    if name := _name(said[called[1] : end].after(EN["the"]), turn):
+                for end in range(min(called[1] + _MAX_NAME, len(words)), called[1], -1):
+                    if name := _name(said[called[1] : end].after(EN["the"]), turn, own=False):
                         yield name, end
             named = words[noun + 1 : -1][:1] in (("of",), ("called",), ("named",), ("titled",))
             if words[noun] != "lists" and not named:
@@ -46,17 +46,25 @@ def _name(said: Said, turn: Turn, *, own: bool = True) -> str:
         return usual[0]
     if found := turn.sdk.services.get(LISTS).named(said.text) if said.words else None:
         return found.name
-    odd = any(EN.holds(said.words, name) for name in ("not_list", "so_far", "joint"))
+    # "My spring cleaning to do list" is the spring cleaning list.
+    for _, start, end in EN.search("usual", said.words):
+        if end == len(said) and own and "do" in said.words[start:]:
+            return _name(said[:start], turn)
+    purpose = said.words[-2:-1] == ("to",) and not EN.holds(said.words[-1:], "not_list")
+    words = said.words[:-2] if purpose else said.words  # "books to read"
+    odd = not words or any(EN.holds(words, name) for name in ("not_list", "so_far", "joint"))
     return "" if odd or (not own and EN.holds(said.words, "usual")) else said.text
 
 
 def items_in(said: Said, name: str) -> list[str]:
     """None of them, if the words are no clean list of things."""
-    words = said.words
-    if EN.is_a(words, "vague") or EN.holds(words[:1], "not_item"):
+    words = (said := said.after(EN["naming_an_item"])).words
+    if not words or EN.is_a(words, "vague") or EN.find("not_item", words):
         return []
-    if {("list", "and"), ("list", ",")} & set(pairwise(words)):
-        return []  # two lists are named
+    if "list" in words or words[-1] in ("my", "the", "our", "'s"):
+        return []  # a part of a list's name
+    if name != "to-do" and EN.holds(words, "of_a_request"):
+        return []
     if name != "to-do" and EN.holds(words, "proviso"):
         return []
     if slip := next(EN.search("slip", words), None):  # "milk, sorry, oat milk"
