@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from homeagent_edge.contracts.lists import LISTS
+from homeagent_edge.language.names import key_of
 from homeagent_edge.language.phrases import at
 from homeagent_edge.language.said import Said
 from homeagent_edge.language.turn import Turn
@@ -21,6 +22,9 @@ def list_at(said: Said, start: int, turn: Turn) -> Iterator[tuple[str, int]]:
     if turn.topic.about == "list" and (it := EN.find("it", words, start)):
         yield last, it[1]
     first = max(EN.skip("the", words, start), EN.skip("a", words, start))
+    for one in turn.sdk.services.get(LISTS).all():
+        if words[first : (end := first + len(key_of(one.name)) + 1)] == (*key_of(one.name), "list"):
+            yield one.name, end
     first = EN.skip("current", words, first)
     usual = EN.find("usual", words, first)
     if usual and words[usual[1] : usual[1] + 1] not in (("list",), ("lists",)):
@@ -61,7 +65,7 @@ def items_in(said: Said, name: str) -> list[str]:
     words = (said := said.after(EN["naming_an_item"])).words
     if not words or EN.is_a(words, "vague") or EN.find("not_item", words):
         return []
-    if "list" in words or words[-1] in ("my", "the", "our", "'s"):
+    if not set(_NOUNS).isdisjoint(words) or words[-1] in ("my", "the", "our", "'s"):
         return []  # a part of a list's name
     if name != "to-do" and EN.holds(words, "of_a_request"):
         return []
