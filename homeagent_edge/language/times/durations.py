@@ -30,12 +30,12 @@ def parse_duration(words: Words, start: int = 0) -> tuple[float, int] | None:
     total, end, last = 0.0, start, float("inf")
     while (term := _term(words, start)) and term[1] < last:
         count, last, end = term
-        if words[end : end + 3] == ("and", "a", "half") and not _term(words, end + 1):
-            count, end = count + 0.5, end + 3
+        if (part := SHARED.find("and_part", words, end)) and not _term(words, end + 1):
+            count, end = count + float(part[0]), part[1]
         total += count * last
         start = end + (words[end : end + 1] == (",",))
         start += words[start : start + 1] == ("and",)
-    minutes = _whole(words, end, 59) if last == 3600 else None
+    minutes = parse_whole(words, end, 59) if last == 3600 else None
     if minutes and minutes[1] == len(words) and minutes[0] >= 10:  # "one hour fifteen"
         total, end = total + 60 * minutes[0], minutes[1]
     return (total, end) if total > 0 else None
@@ -47,6 +47,8 @@ def _term(words: Words, start: int) -> tuple[float, float, int] | None:
         count = float(worded[0]), worded[1]
     if not count or count[0] < 0:
         return None
+    if part := SHARED.find("and_part", words, count[1]):
+        count = count[0] + float(part[0]), part[1]
     if not (unit := SHARED.find("seconds", words, SHARED.skip("more", words, count[1]))):
         return None
     # "In a second" only means soon.
@@ -77,24 +79,31 @@ def _face(words: Words, start: int) -> tuple[int, int, int] | None:
     run_on = _RUN_ON.fullmatch(words[start]) if SHARED.find("half", words, start + 1) else None
     if run_on:
         return int(run_on[1]), int(run_on[2]), start + 1
-    if (part := SHARED.find("past", words, start)) and (hour := _whole(words, part[1], 12)):
+    if (part := SHARED.find("past", words, start)) and (hour := parse_whole(words, part[1], 12)):
         return hour[0], int(part[0]), hour[1]
-    if not (first := _whole(words, start, 59)):
+    hundred = parse_whole(words[: start + 1], start, 23)
+    if hundred and words[start + 1 : start + 2] == ("hundred",):  # "six hundred am"
+        half = SHARED.find("half", words, start + 2)
+        return (hundred[0], 0, start + 2) if half else None
+    if not (first := parse_whole(words, start, 59)):
         return None
     number, end = first
-    link = SHARED.find("towards", words, end)
-    leads = link and number in (5, 10, 20, 25) and (link[0] == "1" or not words[start].isdigit())
-    if link and leads and (hour := _whole(words, link[1], 12)):
+    unit = words[end : end + 1] in (("minutes",), ("minute",))
+    link = SHARED.find("towards", words, end + unit)
+    usual = link and number in (5, 10, 20, 25) and (link[0] == "1" or not words[start].isdigit())
+    leads = usual or (unit and link and link[0] == "1")
+    if link and leads and (hour := parse_whole(words, link[1], 12)):
         return hour[0], number * int(link[0]), hour[1]
     if number > 23:
         return None
-    padded = words[end : end + 1] == ("oh",)
-    if (minute := _whole(words, end + padded, 59)) and (padded or minute[0] >= 10):
+    padded = words[end : end + 1] in (("oh",), ("o",), ("zero",))
+    minute = parse_whole(words, end + padded, 59)
+    if minute and (padded or minute[0] >= 10 or re.fullmatch("0[1-9]", words[end])):
         return number, minute[0], minute[1]
     return number, 0, end + (words[end : end + 1] == ("00",))
 
 
-def _whole(words: Words, start: int, most: int) -> tuple[int, int] | None:
+def parse_whole(words: Words, start: int, most: int) -> tuple[int, int] | None:
     number = parse_number(words, start)
     if not number or number[0] % 1 or not 0 <= number[0] <= most:
         return None

@@ -10,7 +10,7 @@ from ..turn import Result, Turn, Understood
 from .durations import Time
 from .timing import DAYS, Timing
 
-_STARTS = ("delay", "at", "days", "repeats", "day", "date", "part")
+_STARTS = ("delay", "at", "days", "repeats", "day", "date", "part", "year", "months", "skip")
 _ONE_DAY = 'I changed nothing. Name one day at a time, or add "every" to repeat it each week.'
 
 
@@ -26,6 +26,12 @@ def when_clear(timing: Timing, turn: Turn, go: Callable[[Timing, Turn], Result])
 
     if timing.delay and timing.at and not timing.delay % 86400 and timing.day is None:
         timing = replace(timing, day=int(timing.delay // 86400), delay=0)
+    if timing.year or timing.months or (timing.span and (timing.date or len(timing.days) == 1)):
+        today = turn.sdk.clock.local().date()
+        if not (day := timing.date_from(today)):
+            return None
+        timing = replace(timing, day=(day - today).days, days=(), date=None, year=0, months=0)
+        timing = replace(timing, span="")
     if not timing.only(*_STARTS, "length", "until") or (timing.day or 0) < 0:
         return None
     if timing.delay:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from homeagent_edge.sdk import Clock
 
-from .timing import DAYS, Timing
+from .timing import Timing
 
 _HOURS = {
     "": (0, 24),
@@ -17,6 +17,7 @@ _HOURS = {
     "night": (22, 30),
     "daytime": (6, 18),
 }
+_OF_THE_PAST = ("day", "days", "date", "year", "part", "at", "span", "since", "after", "before")
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
@@ -38,7 +39,7 @@ def period_of(timing: Timing, clock: Clock) -> Period | None:
             only = timing.only("ago", "since")
             return Period(moment, now if timing.since else moment) if only else None
         timing = replace(timing, ago=0, day=-int(timing.ago // 86400))
-    if not timing.only("day", "days", "date", "part", "at", "span", "since", "after", "before"):
+    if not timing.only(*_OF_THE_PAST):
         return None
     if not (edges := _edges(timing, clock.local().replace(tzinfo=None))):
         return None
@@ -48,6 +49,8 @@ def period_of(timing: Timing, clock: Clock) -> Period | None:
 
 def _edges(timing: Timing, now: datetime) -> tuple[datetime, datetime] | None:
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    if timing.span.startswith("next") or timing.span.endswith("year"):
+        return None
     if timing.span.endswith(("week", "month")):
         if not timing.only("span", "since"):
             return None
@@ -80,11 +83,8 @@ def _edges(timing: Timing, now: datetime) -> tuple[datetime, datetime] | None:
 
 def _day(timing: Timing, today: datetime) -> datetime | None:
     if timing.days or timing.date:
-        for back in range(timing.span == "last", 366):
-            day = today - timedelta(days=back)
-            if timing.days == (DAYS[day.weekday()],) or timing.date == (day.month, day.day):
-                return day
-        return None
+        day = timing.date_from(today.date(), past=True) if len(timing.days) < 2 else None
+        return datetime.combine(day, today.time()) if day else None
     back = -timing.day if timing.day is not None else timing.part == "night"
     return today - timedelta(days=back) if 0 <= back < 36600 else None
 

@@ -1,7 +1,9 @@
 """Everything that a sentence says about when, gathered from wherever it stands."""
 
+import calendar
 import functools
 from collections.abc import Callable, Collection, Iterator
+from datetime import date as Date  # noqa: N812  # a Timing has a field of that name
 from datetime import datetime, timedelta
 from typing import Any, cast, get_args
 
@@ -14,9 +16,11 @@ from ..numbers import WORDS
 from ..said import Said
 from ..vocabulary import Words, vocabulary
 from ..word_classes import SHARED
-from .durations import Time, parse_duration, parse_time
+from .dates import parse_date
+from .durations import Time, parse_duration, parse_time, parse_whole
 
 DAYS: tuple[Day, ...] = get_args(Day)
+_LEAP_DAYS = 4 * 366
 _Piece = tuple[dict[str, Any], int] | None
 _Parse = Callable[[Words, int], _Piece]
 
@@ -33,14 +37,19 @@ class Timing(Struct, frozen=True):
     day: int | None = None
     """Counted from today."""
     date: tuple[int, int] | None = None
-    """A month and a day of it."""
+    """A month and a day of it. The month is 0 in "on the 15th"."""
+    year: int = 0
+    months: int = 0
+    """Counted from today, as in "in two months" and "a year ago"."""
+    skip: int = 0
+    """The days from today on that do not count: 1 in "next Friday", 8 in "a week on Friday"."""
     part: str = ""
     """`morning`, `afternoon`, `evening` or `night`."""
     ago: float = 0
     within: float = 0
     """The seconds that lead up to now."""
     span: str = ""
-    """`week`, `last week`, `month` or `last month`; or `last`, of a named day."""
+    """`week`, `month` or `year`, each also after `last` or `next`; or `last`, of a named day."""
     since: bool = False
 
     @property
@@ -57,6 +66,33 @@ class Timing(Struct, frozen=True):
         early = self.part == "morning" or (self.part == "night" and time.minutes < 5 * 60)
         return Time(time.minutes + (0 if early else 720))
 
+    def date_from(self, today: Date, *, past: bool = False) -> Date | None:
+        """The one day that it names: the next that fits or, with `past`, the latest.
+
+        None if it names none, or one that does not exist.
+        """
+        try:
+            return self._date_from(today, past)
+        except (ValueError, OverflowError):
+            return None
+
+    def _date_from(self, today: Date, past: bool) -> Date | None:
+        side, _, unit = self.span.rpartition(" ")
+        step = {"next": 1, "last": -1}.get(side, 0)
+        if self.date and (self.year or unit in ("month", "year")):
+            near = _months_on(today, step * (12 if unit == "year" else 1))
+            return Date(self.year or near.year, self.date[0] or near.month, self.date[1])
+        if self.days and unit == "week":
+            return today + timedelta(7 * step + DAYS.index(self.days[0]) - today.weekday())
+        if self.date or self.days:
+            way, first = -1 if past or unit == "last" else 1, self.skip or unit == "last"
+            days = (today + timedelta(way * n) for n in range(first, first + _LEAP_DAYS))
+            return next((day for day in days if self._allows(day, (day - today).days)), None)
+        if self.day is None and not (self.months or self.delay >= 86400 or self.ago >= 86400):
+            return None
+        ahead = (self.day or 0) + self.delay // 86400 - self.ago // 86400
+        return _months_on(today, self.months) + timedelta(ahead)
+
     def next_moment(self, time: Time, now: datetime) -> datetime | None:
         """The first that fits, by the wall clock. None if it has gone by."""
         time, zone, instant = self.settled(time), now.tzinfo, now.timestamp()
@@ -64,7 +100,8 @@ class Timing(Struct, frozen=True):
         midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
         # "Tonight at one" is tomorrow by the calendar.
         spills = self.part == "night" and time.minutes < 5 * 60 and (self.day or now.hour >= 5)
-        for offset in range(367 if self.date else 8):
+        first = self.day or self.skip
+        for offset in range(first, first + (367 if self.date else 8)):
             day = midnight + timedelta(days=offset)
             if self._allows(day, offset):
                 for minutes in (time.minutes, time.minutes + (0 if time.sure else 720)):
@@ -75,9 +112,15 @@ class Timing(Struct, frozen=True):
                         return moment
         return None
 
-    def _allows(self, day: datetime, offset: int) -> bool:
+    def _allows(self, day: Date, offset: int) -> bool:
         named = not self.days or DAYS[day.weekday()] in self.days
-        return named and self.day in (None, offset) and self.date in (None, (day.month, day.day))
+        dated = self.date in (None, (day.month, day.day), (0, day.day))
+        return named and dated and self.day in (None, offset)
+
+
+def _months_on(day: Date, months: int) -> Date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return Date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
 NO_TIMING = Timing()
@@ -163,7 +206,29 @@ def _lengths(words: Words, start: int) -> _Piece:
         return {"at": Time(round(seconds / 60) * int(side[0]), time[0].sun)}, time[1]
     if (later := SHARED.find("after_length", words, end)) and field in ("", later[0]):
         field, end = later
+    elif not seconds % 86400 and (counted := _counted_from(int(seconds // 86400), words, end)):
+        return counted
     return ({field: seconds}, end) if field not in ("", "at") else None
+
+
+def _counted_from(days: int, words: Words, start: int) -> _Piece:
+    """As in "a week from tomorrow" and "two weeks on Friday"."""
+    index = SHARED.skip("counted_from", words, start)
+    if index > start and (found := SHARED.find("day", words, index)) and " " not in found[0]:
+        return {"day": int(found[0]) + days}, found[1]
+    named = SHARED.find("days", words, index) if index > start and not days % 7 else None
+    one = named and named[0] in DAYS and not words[index].endswith("s")
+    return ({"days": (named[0],), "skip": days + 1}, named[1]) if named and one else None
+
+
+def _months(words: Words, start: int) -> _Piece:
+    field, index = SHARED.find("before_length", words, start) or ("", start)
+    count = (1, index + 1) if words[index : index + 1] == ("a",) else parse_whole(words, index, 999)
+    if not count or not count[0] or not (unit := SHARED.find("months", words, count[1])):
+        return None
+    later, end = SHARED.find("after_length", words, unit[1]) or (field, unit[1])
+    sign = {"delay": 1, "ago": -1}.get(later) if field in ("", later) else None
+    return ({"months": sign * count[0] * int(unit[0])}, end) if sign else None
 
 
 def _times(words: Words, start: int) -> _Piece:
@@ -215,6 +280,8 @@ def _days(words: Words, start: int) -> _Piece:
         fields["repeats"] = True
     if lead == "last":
         fields["span"] = "last"
+    elif lead == "next" and len(days) == 1:
+        fields["skip"] = 1
     return _with_part(fields, words, end)
 
 
@@ -244,25 +311,11 @@ def _named(words: Words, start: int) -> _Piece:
     return None
 
 
-def _date(words: Words, start: int) -> _Piece:
-    index = SHARED.skip("before_date", words, start)
-    if month := SHARED.find("month", words, index):
-        index = SHARED.skip("before_date", words, month[1])
-    digits = words[index].rstrip("stndrh") if index < len(words) else ""
-    if not (digits.isascii() and digits.isdigit() and 1 <= int(digits) <= 31):
-        return None
-    end = index + 1
-    if not month and (
-        month := SHARED.find("month", words, end + (words[end : end + 1] == ("of",)))
-    ):
-        end = month[1]
-    return ({"date": (int(month[0]), int(digits))}, end) if month else None
-
-
 # Each parser, with the classes of words and the other words that it can start with.
 _PIECES: dict[_Parse, tuple[tuple[str, ...], Collection[str]]] = {
     _lengths: (("before_length", "about", "count"), WORDS),
-    _date: (("before_date", "month"), ()),
+    _months: (("before_length", "count"), WORDS),
+    parse_date: (("before_date", "month", "nth"), WORDS),
     _times: (("before_time", "moment", "past"), WORDS),
     _days: (("before_day", "days"), ()),
     _named: (("day", "each_part", "span", "before_part"), ("since",)),

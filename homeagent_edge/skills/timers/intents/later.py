@@ -180,7 +180,8 @@ def _without_scenes(steps: list[Step], turn: Turn) -> list[Step]:
 def _as_rule(timing: Timing, at: Time, steps: list[Step], turn: Turn) -> Understood | None:
     if not turn.sdk.services.find(RULES):
         return Understood(say="Sorry, that needs the rules plugin, which is not running.")
-    if timing.date or (timing.day and timing.repeats) or not (at.sure or at.sun):
+    far = timing.date or timing.skip > 1 or (timing.day or 0) > 6
+    if far or (timing.day and timing.repeats) or not (at.sure or at.sun):
         return None
     if timing.day:
         # A rule knows weekdays only, and a later day of this week is the first of its name.
