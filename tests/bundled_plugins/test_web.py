@@ -20,6 +20,7 @@ async def test_search_gives_a_few_results_and_explains_failures(example, service
     assert len(found[0]["text"]) == 300
     for body, status, cause in [
         (b"Forbidden", 403, "add json to search.formats"),
+        (b"Too Many Requests", 429, "pass_ip"),
         (b"<html>", 200, "check plugin.web.base_url"),
         ({"results": [], "unresponsive_engines": [["brave", "timeout"]]}, 200, "brave"),
     ]:

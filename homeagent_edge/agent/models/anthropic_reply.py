@@ -12,6 +12,8 @@ from .reply_stream import Ending, PartialCall, ReplyStream, as_text
 _ENDINGS: dict[str, Ending] = {
     "max_tokens": "cut",
     "model_context_window_exceeded": "cut",
+    "pause_turn": "cut",
+    "schema_enforcement_failed": "declined",
     "refusal": "declined",
 }
 

@@ -29,6 +29,9 @@ _CAUSES = {
 _ERROR_TYPES = {
     "invalid_request_error": 400,
     "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
     "rate_limit_error": 429,
     "overloaded_error": 529,
 }

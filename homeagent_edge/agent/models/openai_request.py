@@ -1,5 +1,6 @@
 """What is sent to an OpenAI-compatible server."""
 
+import re
 from typing import Any
 
 from homeagent_edge.contracts.models import ChatMessage
@@ -10,6 +11,8 @@ from .request import CACHED, ModelRequest, Quirk, tool_name, tool_schema
 
 # Google's documented value for a call that Gemini did not make itself.
 _STAND_IN = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+# From version 3 on, Google warns that a low temperature makes Gemini loop and answer worse.
+_OWN_TEMPERATURE = re.compile(r"gemini-(?![12]\b)", re.IGNORECASE)
 
 
 def headers(key: str) -> dict[str, str]:
@@ -30,9 +33,11 @@ def body(ask: ModelRequest) -> dict[str, Any]:
     if Quirk.NO_TOKEN_LIMIT not in ask.quirks:
         renamed = Quirk.MAX_COMPLETION_TOKENS in ask.quirks
         request["max_completion_tokens" if renamed else "max_tokens"] = ask.reply_tokens
-    if Quirk.NO_TEMPERATURE not in ask.quirks:
+    if Quirk.NO_TEMPERATURE not in ask.quirks and not _OWN_TEMPERATURE.search(ask.model):
         request["temperature"] = ask.temperature
     if ask.prompt.tools:
+        if Quirk.NO_REASONING in ask.quirks:
+            request["reasoning_effort"] = "none"
         request["tools"] = [
             {
                 "type": "function",

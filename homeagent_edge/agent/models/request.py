@@ -28,6 +28,7 @@ class Quirk(Enum):
     PLAIN_IDS = r"call.?id|tool_calls\W+\d+\W+id"
     STAND_IN_SIGNATURE = r"thought.?signature"
     BLANK_REASONING = r"reasoning_content.{0,60}(passed back|missing)|missing\W+reasoning_content"
+    NO_REASONING = r"reasoning_effort.{0,20}\bnone\b"
     NO_OPAQUE = r"signature|reasoning|thinking|extra_content"
 
 

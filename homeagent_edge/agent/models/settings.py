@@ -26,7 +26,7 @@ TEMPERATURE = Setting(
     "temperature",
     0.2,
     "Temperature",
-    description="For OpenAI-compatible servers. Higher varies more, in commands too.",
+    description="For OpenAI-compatible servers, but not Gemini 3. Higher varies more.",
     minimum=0,
     maximum=2,
 )

@@ -39,6 +39,12 @@ class Server:
             code = wire.PARSE_ERROR if "not valid JSON" in str(error) else wire.INVALID_REQUEST
             problem = Problem(code, str(error))
             return Response.json({"jsonrpc": "2.0", "id": None, "error": problem}, 400)
+        # A newer client falls back to `initialize` on a 400 that has none of its own error codes.
+        revision = request.headers.get("mcp-protocol-version", wire.VERSIONS[-1])
+        if revision not in wire.VERSIONS and message.method != "initialize":
+            why = f"revision {revision[:40]} is not supported; use {', '.join(wire.VERSIONS)}"
+            problem = Problem(wire.INVALID_REQUEST, why)
+            return Response.json({"jsonrpc": "2.0", "id": message.id, "error": problem}, 400)
         if message.id is None or message.method is None:
             return Response(b"", 202)
         try:

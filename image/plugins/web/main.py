@@ -27,6 +27,8 @@ def search(sdk: Sdk, query: str) -> object:
     status, _, body = fetch(sdk, "SearXNG", url, query={"q": query, "format": "json"}, timeout=20)
     if status == 403:
         raise Error("SearXNG refuses JSON: add json to search.formats in its settings.yml")
+    if status == 429:
+        raise Error("SearXNG's limiter turns programs away: add the hub to pass_ip in limiter.toml")
     if status != 200:
         raise Error(f"SearXNG answered {status}")
     reply = record(body)

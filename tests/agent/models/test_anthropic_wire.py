@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 from homeagent_edge.contracts.models import ChatMessage
-from homeagent_edge.sdk import ToolCall, Usage
+from homeagent_edge.sdk import HubError, ToolCall, Usage
 from tests.agent.models.asking import HELLO, add, answered, made
 from tests.support.model_server import KEY, Call, Raw, call, refusal, thinking
 
@@ -110,10 +110,17 @@ async def test_a_whole_message_with_cached_tokens_and_redacted_thinking(ask, ser
     assert server.requests[1]["messages"][1]["content"][0] == redacted
 
 
-@pytest.mark.parametrize("reason", ["max_tokens", "refusal"])
+@pytest.mark.parametrize("reason", ["max_tokens", "refusal", "schema_enforcement_failed"])
 async def test_no_call_of_a_reply_that_was_cut_short_may_run(ask, server, reason):
     server.script(Raw(*WHOLE_CALL, {"type": "message_delta", "delta": {"stop_reason": reason}}))
     assert made(await ask()) == [("switch", None)]
+
+
+async def test_no_credit_within_a_stream_is_not_asked_again(ask, server):
+    server.script(Raw({"type": "error", "error": {"type": "billing_error", "message": "Pay"}}))
+    with pytest.raises(HubError, match="is out of credit"):
+        await ask.hurried()
+    assert len(server.requests) == 1
 
 
 async def test_a_stream_that_breaks_off_or_is_overloaded_is_asked_again(ask, server):

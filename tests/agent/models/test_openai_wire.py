@@ -270,6 +270,10 @@ OBJECTIONS = {
         lambda sent: not {"max_tokens", "max_completion_tokens"} & set(sent)
     ),
     "'temperature' does not support 0.2 with this model.": lambda sent: "temperature" not in sent,
+    "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions. "
+    "To use function tools, use /v1/responses or set reasoning_effort to 'none'.": (
+        lambda sent: sent.get("reasoning_effort") == "none"
+    ),
     "Tool call id was x but must be a-z, A-Z, 0-9, with a length of 9.": (
         lambda sent: len(sent["messages"][3]["tool_call_id"]) == 9
     ),
@@ -293,6 +297,14 @@ async def test_a_request_is_reworded_for_a_server_that_objects(ask, server, obje
     assert len(ask.recorded) > 1
     assert (await ask(*FOREIGN)).message.content == "Fine."
     assert len(ask.recorded) == 1
+
+
+async def test_gemini_from_version_3_keeps_its_own_temperature(hub, ask, server):
+    own = ["gemini-3-pro-preview", "google/gemini-3.5-flash", "models/gemini-flash-latest"]
+    for model in (*own, "gemini-2.5-flash", "gemma-3-4b"):
+        await add(hub, server, model=model)
+        await ask()
+    assert [sent["model"] for sent in server.requests if "temperature" not in sent] == own
 
 
 async def test_claude_behind_a_gateway_gets_a_cache_mark(hub, ask, server):

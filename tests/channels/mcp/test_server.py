@@ -80,6 +80,18 @@ async def test_bad_requests_get_the_protocols_errors(start_hub, body, status, co
     assert (got, reply["error"]["code"]) == (status, code)
 
 
+async def test_a_later_revision_gets_the_400_on_which_clients_fall_back(start_hub):
+    hub = await start_hub(devices=SMALL_HOME)
+    params = {"name": "device_set", "arguments": {"device": "Heater", "on": True}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    later = {"MCP-Protocol-Version": "2026-07-28"}
+    status, reply = await hub.request("POST", "/mcp", call, headers=later)
+    assert (status, reply["error"]["code"], hub.driver.sent) == (400, -32600, [])
+    hello = call | {"method": "initialize", "params": {"protocolVersion": "2026-07-28"}}
+    _, reply = await hub.request("POST", "/mcp", hello, headers=later)
+    assert reply["result"]["protocolVersion"] == "2025-11-25"
+
+
 async def test_it_takes_a_key_offers_no_stream_and_can_be_switched_off(start_hub):
     hub = await start_hub()
     ping = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
