@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from homeagent_edge.sdk import Driver, NotFoundError, Sdk, Setting, State
+from homeagent_edge.sdk import AlarmCodes, Driver, NotFoundError, Sdk, Setting, State
 
 from . import esphome_ids
-from .alarm_codes import AlarmCodes
 
 if TYPE_CHECKING:
     from .device_grouping import Entry

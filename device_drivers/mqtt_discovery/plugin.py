@@ -27,6 +27,8 @@ def _check_prefix(prefix: str) -> None:
 def _check_drivers(drivers: tuple[str, ...]) -> None:
     if looping := {DiscoveryDriver.name, ZIGBEE} & set(drivers):
         raise InvalidError(f"the devices of {min(looping)} are already on the broker")
+    if "home_assistant" in drivers:
+        raise InvalidError("Home Assistant's own devices cannot be offered back to it")
 
 
 PREFIX = Setting("prefix", "homeassistant", "Discovery prefix", check=_check_prefix)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from homeagent_edge.support.errors import InvalidError, NotFoundError
 
 from .chat import Capability, Output
-from .devices import DeviceInfo, State
+from .devices import Area, DeviceInfo, State
 from .identity import Origin
 from .tools import Tool
 
@@ -51,6 +51,9 @@ class DriverLink(Protocol):
         """Add one device, or describe it anew."""
 
     def remove(self, key: str) -> None: ...
+
+    def sync_areas(self, areas: Iterable[Area]) -> None:
+        """Replace the rooms that it knows of. A floor or aliases that people gave one still win."""
 
     def known(self) -> set[str]:
         """The keys of its devices, with those remembered from the last run."""

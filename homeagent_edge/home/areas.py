@@ -30,6 +30,9 @@ class Areas:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._saved: dict[str, Area] = {}
+        self._offered: dict[str, tuple[Area, ...]] = {}
+        """By the driver that knows of them."""
+        self._all: list[Area] = []
         self._by_name: dict[str, Area] = {}
         self.suggest = lru_cache(_KEPT_SUGGESTIONS)(self._suggest)
         """Drivers list all their devices again whenever one of them changes."""
@@ -40,10 +43,18 @@ class Areas:
         self._index()
 
     def all(self) -> list[Area]:
-        return list(self._saved.values())
+        return list(self._all)
 
     def named(self, name: str) -> Area | None:
         return self._by_name.get(names.fold(name)) if self._by_name else None
+
+    def offer(self, driver: str, areas: tuple[Area, ...]) -> bool:
+        """Returns whether anything has changed."""
+        if areas == self._offered.get(driver, ()):
+            return False
+        self._offered[driver] = areas
+        self._index()
+        return True
 
     async def save(self, area: Area) -> None:
         for name in (area.name, *area.aliases):
@@ -59,6 +70,8 @@ class Areas:
     async def remove(self, area: Area) -> None:
         await self._store.execute("DELETE FROM home_areas WHERE name = ?", (area.name,))
         self._saved.pop(area.name, None)
+        for driver, areas in self._offered.items():
+            self._offered[driver] = tuple(one for one in areas if one.name != area.name)
         self._index()
 
     def _suggest(self, device_name: str) -> str | None:
@@ -82,3 +95,14 @@ class Areas:
             for area in self._saved.values()
             for name in (area.name, *area.aliases)
         }
+        merged = dict(self._saved)
+        offered = [area for areas in self._offered.values() for area in areas]
+        for area in offered:  # names first, as another area's alias must not hide one
+            own = self._by_name.setdefault(names.fold(area.name), Area(area.name))
+            merged.setdefault(own.name, own)
+        for area in offered:
+            own = merged[self._by_name[names.fold(area.name)].name]
+            free = tuple(name for name in area.aliases if names.fold(name) not in self._by_name)
+            own = merged[own.name] = Area(own.name, own.floor or area.floor, own.aliases or free)
+            self._by_name |= {names.fold(name): own for name in (own.name, *own.aliases)}
+        self._all = list(merged.values())

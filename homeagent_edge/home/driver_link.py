@@ -7,7 +7,7 @@ from typing import Protocol
 
 from msgspec import structs
 
-from homeagent_edge.sdk import DeviceInfo, Driver, Origin, Sdk, State, Value
+from homeagent_edge.sdk import Area, DeviceInfo, Driver, Origin, Sdk, State, Value
 
 from .adapters.base import Context
 from .adapters.chain import Chain
@@ -56,6 +56,7 @@ class Link:
         duplicates.settle()
 
     def close(self) -> None:
+        self.sync_areas(())
         self._closed = True
         for key in (*self._records, *self._hidden):
             self._duplicates.withdraw(self, key)
@@ -125,6 +126,8 @@ class Link:
         key = given.key
         if chain := self._chains.get(key):
             if chain.given == given:
+                if chain.info is chain.given:  # one copy is enough, and the driver keeps its own
+                    chain.info = chain.given = given
                 return chain.info
             chain.close()
         context = Context(
@@ -156,6 +159,10 @@ class Link:
         if record := self._records.pop(key, None):
             self._listener.failed(record, why)
             self._registry.remove(record, forget=True)
+
+    def sync_areas(self, areas: Iterable[Area]) -> None:
+        if not self._closed:
+            self._registry.offer_areas(self.driver.name, tuple(areas))
 
     def known(self) -> set[str]:
         return self._records.keys() | self._hidden.keys()

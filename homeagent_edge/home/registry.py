@@ -254,6 +254,13 @@ class Registry:
 
     async def save_area(self, area: Area) -> None:
         await self.areas.save(area)
+        self._follow_areas()
+
+    def offer_areas(self, driver: str, areas: tuple[Area, ...]) -> None:
+        if self.areas.offer(driver, areas):
+            self._follow_areas()
+
+    def _follow_areas(self) -> None:
         for record in self.records.values():
             if self._area_of(record.info) != record.device.area:
                 self._rebuild(record)

@@ -1,4 +1,4 @@
-"""The plugin SDK. The names listed here and in `sdk.testing` are the public API; no others.
+"""The plugin SDK. The names listed here, in `sdk.testing` and in `sdk.wyoming` are the public API.
 
 Their members are public too, unless a docstring starts with "Private".
 """
@@ -66,6 +66,7 @@ from homeagent_edge.support.errors import (
 from homeagent_edge.support.parsing import parse_json, parse_text, parse_value
 
 from . import color, entities
+from .alarm_codes import AlarmCodes
 from .api import Sdk
 from .configured_devices import ConfiguredDevices, DeviceConfig, DeviceFactory, DeviceName
 from .plugin import Plugin
@@ -76,6 +77,7 @@ __all__ = [
     "MAX_MESSAGE_CHARS",
     "Action",
     "Actor",
+    "AlarmCodes",
     "Area",
     "Attachment",
     "BusyError",

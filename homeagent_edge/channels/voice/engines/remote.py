@@ -7,13 +7,14 @@ from contextlib import asynccontextmanager
 from msgspec import Struct
 
 from homeagent_edge.sdk import Clock, TimedOutError, TooLargeError, UnavailableError
+from homeagent_edge.sdk.wyoming import MAX_PART
 
 from ..audio_buffer import Reader, offset
 from ..messages import Transcribe, Transcript
 from ..settings import Address
 from ..tasks import race
 from ..wav import NATIVE, SECOND, Sound
-from ..wyoming import MAX_PART, Connection, connect, fields
+from ..wyoming import Connection, connect, fields, sound_of
 from .protocols import MAX_UTTERANCE_SECONDS, Span, TooLongError
 
 ANSWER_SECONDS = 30
@@ -78,7 +79,7 @@ class Server:
             server.post("synthesize", b"", text=sentence, **voice)
             data, form = bytearray(), NATIVE
             while (event := await server.expect("audio-chunk", "audio-stop")).kind != "audio-stop":
-                form = event.sound().format
+                form = sound_of(event).format
                 data += event.payload
                 if len(data) > MAX_PART:
                     raise TooLargeError(f"{server.what} sent too much audio for one sentence")

@@ -5,12 +5,13 @@ import asyncio
 from msgspec import Struct
 
 from homeagent_edge.sdk import HubError, Sdk, TimedOutError, UnavailableError
+from homeagent_edge.sdk.wyoming import Event
 
 from ..settings import Address
 from ..site import Site
 from ..tasks import race
 from ..wav import Sound
-from ..wyoming import Connection, Event, connect
+from ..wyoming import Connection, connect, sound_of
 from .port import Ending, Port, VoiceSession
 
 PING_SECONDS, PONG_SECONDS = 2, 5
@@ -85,7 +86,7 @@ class Satellite(Port):
     def _handle(self, event: Event, site: Site) -> None:
         match event.kind:
             case "audio-chunk":
-                site.hear(event.sound())
+                site.hear(sound_of(event))
             case "audio-stop":
                 site.finish_listening()
             case "ping":

@@ -16,6 +16,7 @@ export function pluginTitle(name) {
     healthcheck: t("Self-check"),
     history: t("History"),
     home: t("Devices and rooms"),
+    home_assistant: "Home Assistant",
     imagegen: t("Pictures"),
     language: t("Understanding"),
     lists: t("Lists"),

@@ -11,12 +11,20 @@ import {
 } from "../../kit/index.js";
 import { Esphome } from "./esphome.js";
 import { Gpio } from "./gpio.js";
+import { HomeAssistant } from "./home-assistant.js";
 import { Mqtt } from "./mqtt.js";
 import { Serial } from "./serial.js";
 import { devicesPath } from "./shared.js";
 import { Zigbee } from "./zigbee.js";
 
-const WAYS = { zigbee: Zigbee, esphome: Esphome, gpio: Gpio, serial: Serial, mqtt: Mqtt };
+const WAYS = {
+  zigbee: Zigbee,
+  esphome: Esphome,
+  gpio: Gpio,
+  serial: Serial,
+  mqtt: Mqtt,
+  "home-assistant": HomeAssistant,
+};
 
 /** A driver that is switched off has no devices to list, and its own screen says why. */
 function useDescribed(driver, route, where) {
@@ -52,6 +60,7 @@ function Overview() {
       ${way("gpio", "system", t("Wired to the Pi's pins"), t("Relays, buttons and sensors"))}
       ${way("serial", "plug", t("USB or serial"), t("An Arduino, or a meter"))}
       ${way("mqtt", "motion", t("Wi-Fi, through MQTT"), t("Tasmota and others"))}
+      ${way("home-assistant", "home", "Home Assistant", t("Bring in all of its devices"))}
     <//>
     ${
       described.length > 0 &&

@@ -19,6 +19,7 @@ import {
 import { resume, signIn } from "../../lib/live.js";
 import { choose } from "../../lib/looks.js";
 import { BrokerForm, brokerTrouble, usePolled } from "../add-device/broker.js";
+import { HomeAssistantForm, useHomeAssistant } from "../add-device/home-assistant.js";
 import { RestoreLink } from "../backups/first-run.js";
 import { Model } from "./model.js";
 import { Place } from "./place.js";
@@ -78,7 +79,7 @@ function Owner({ me, setup }) {
   `;
 }
 
-function Found({ next }) {
+function Found({ sources, offer, next }) {
   const devices = [...(useStore((state) => state.devices)?.values() ?? [])];
   const names = devices
     .slice(0, MAX_NAMED)
@@ -86,7 +87,7 @@ function Found({ next }) {
     .join(", ");
   return html`
     <div role="status"><${List}>
-      <${Row} icon="done" title=${t("Connected to the broker")} />
+      ${sources.map((title) => html`<${Row} key=${title} icon="done" title=${title} />`)}
       ${
         devices.length
           ? html`<${Row} icon="done"
@@ -98,16 +99,38 @@ function Found({ next }) {
             )} />`
       }
     <//></div>
+    ${offer}
     <${Button} kind="primary" onClick=${next}>${t("Continue")}<//>
   `;
 }
 
 function Devices({ next }) {
   const { data, reload } = usePolled("/status");
+  const bridge = useHomeAssistant();
+  const [bridging, setBridging] = useState(false);
   if (!data) return html`<${Loading} />`;
-  if (data.mqtt?.connected) return html`<${Found} next=${next} />`;
+  if (bridging)
+    return html`<p>${t("Home Assistant's devices, rooms and people appear here too. Nothing is changed there.")}</p>
+      <${HomeAssistantForm} onDone=${async () => {
+        await bridge.reload();
+        setBridging(false);
+      }} />
+      <${Button} onClick=${() => setBridging(false)}>${t("Cancel")}<//>`;
+  const bridged = bridge.data?.url && !bridge.data.problem;
+  const offer =
+    bridge.data &&
+    !bridged &&
+    html`<${List}><${Row} icon="home" title=${t("I have Home Assistant")}
+      detail=${bridge.data.problem ?? t("Bring in all of its devices")}
+      onClick=${() => setBridging(true)} /><//>`;
+  const sources = [
+    data.mqtt?.connected && t("Connected to the broker"),
+    bridged && t("Connected to Home Assistant"),
+  ].filter(Boolean);
+  if (sources.length) return html`<${Found} ...${{ sources, offer, next }} />`;
   const trouble = brokerTrouble(data);
   return html`
+    ${offer}
     <p>${t(
       "Zigbee and Wi-Fi devices reach the hub through an MQTT broker, such as Mosquitto. If yours are wired to the hub, skip this.",
     )}</p>

@@ -63,6 +63,12 @@ function Overview({ from }) {
       query.trim()
         ? html`<${Found} query=${query.trim()} from=${from} />`
         : html`<${SettingsForm} title=${t("Your home")} keys=${EVERYDAY} from=${from} />
+          ${
+            data.plugins.includes("home_assistant") &&
+            html`<${List}><${Row} icon="home" title=${t("I have Home Assistant")}
+              detail=${t("Its devices, and its voice assistants")}
+              to=${["add-device", "home-assistant"]} /><//>`
+          }
           <${Widgets} zone="settings" />
           <${Section} title=${t("More settings")}><div class="settings-groups"><${List}>
             ${groups(data).map(row)}<//></div><//>`

@@ -1,0 +1,1 @@
+"""Devices reached through Home Assistant, and the hub as its conversation agent."""
