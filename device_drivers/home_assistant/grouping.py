@@ -118,9 +118,7 @@ class Grouping:
             or (row.entity_category and not is_battery)
         ):
             return False
-        if any(one.is_exported for one in family) or (
-            domain == "button" and device_class in _UPKEEP
-        ):
+        if any(one.stays_out for one in family) or (domain == "button" and device_class in _UPKEEP):
             return False
         if not (self._choice.only or self._choice.leave_out):
             return True

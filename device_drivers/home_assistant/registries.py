@@ -76,9 +76,10 @@ class DeviceRow(Struct, gc=False):
         return name_of(self.name_by_user or str(self.name or ""))
 
     @property
-    def is_exported(self) -> bool:
-        """It is one that a hub offers to Home Assistant."""
-        return bool(self.manufacturer == _OURS)
+    def stays_out(self) -> bool:
+        """One that a hub offers to Home Assistant, or the bridge whose switch opens pairing."""
+        names = (str(pair[-1]) for pair in self.identifiers if pair)
+        return self.manufacturer == _OURS or any(n.startswith("zigbee2mqtt_bridge_") for n in names)
 
     def hardware_ids(self, zigbee_base: str) -> list[str]:
         """In the words of the hub's other drivers."""

@@ -35,9 +35,12 @@ async def test_entities_are_grouped_by_device_with_rooms_floors_aliases_and_peop
     ha.add("switch.fountain", "off", "Socket")
     measure(ha, "sensor.gas_meter", "1200", None, "gas", "m³")
     ha.add("person.owner", "Work")
+    ha.device("Bridge", identifiers=[["mqtt", "zigbee2mqtt_bridge_0x00124b0000000001"]])
+    ha.add("switch.permit_join", "off", "Bridge")
     ha.add("script.open_everything", "off")
     hub = await bridged()
-    found = {d["name"]: (d["kind"], d["area"], d["state"]) for d in await hub.devices()}
+    own = [device for device in await hub.devices() if device["driver"] == "home_assistant"]
+    found = {d["name"]: (d["kind"], d["area"], d["state"]) for d in own}
     assert found == {
         "Hall Light": ("light", "Hall", {"on": False, "brightness": None}),
         "Kettle": ("switch", "Hall", {"on": True, "power": 1800, "running": True}),
