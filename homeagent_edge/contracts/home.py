@@ -115,6 +115,9 @@ class Home(Protocol):
         None is for a request that changed nothing, so that "undo" does not take an earlier one.
         """
 
+    def lower_music(self, area: str | None) -> Undo:
+        """Lower whatever is playing in the room, until the result has been called, once."""
+
     def mentions(self, text: str) -> bool:
         """Whether the text names one of the devices."""
 

@@ -16,6 +16,7 @@ class HomePlugin(Plugin):
         home = self._home = Home(sdk, kernel)
         await home.registry.load()
         await home.fader.open()
+        await home.ducker.open()
         sdk.services.provide(HOME, home)
         HomeRoutes(sdk, home, kernel.audit)
         for tool in device_tools(home):

@@ -9,6 +9,7 @@ from .commands import Commands
 from .confirmation import ReportTracker
 from .dependencies import Dependencies
 from .driver_link import Link
+from .ducking import Ducker
 from .duplicates import Duplicates
 from .lookup import Lookup
 from .registry import Registry, UserEdits
@@ -25,6 +26,7 @@ class Home:
         self._duplicates = Duplicates(sdk, self.registry)
         kinds = self.registry.kinds
         self._tracker = ReportTracker(sdk.clock, kernel.audit, kinds, sdk.events.publish)
+        self.ducker = Ducker(sdk, self.registry, self._links, self._tracker)
         self.lookup = Lookup(self.registry)
         commands = self._commands = Commands(sdk, kernel, self.registry, self._links, self._tracker)
         self.undoer = Undoer(sdk.clock, kernel.audit, self.registry, commands)
@@ -51,6 +53,7 @@ class Home:
         self.schedule = commands.schedule
         self.note_unsent = commands.note_unsent
         self.wish = commands.wish
+        self.lower_music = self.ducker.lower_music
         self.fader = commands.fader
         self.withdraw_all = commands.withdraw_all
         self.on_undo = self.undoer.remember
@@ -72,7 +75,7 @@ class Home:
     def connect(self, driver: Driver) -> tuple[Link, Undo]:
         if driver.name in self._links:
             raise ConflictError(f"there is already a driver called {driver.name}")
-        link = Link(driver, self.registry, self._duplicates, self._tracker, self._sdk)
+        link = Link(driver, self.registry, self._duplicates, self.ducker, self._sdk)
         self._links[driver.name] = link
         return link, lambda: self._links.pop(driver.name).close()
 

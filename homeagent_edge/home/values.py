@@ -111,6 +111,8 @@ def restoring(device: Device, kind: DeviceKind, command: State) -> dict[str, Any
     switches_on = command.keys() & {"on", "brightness", "speed", "color", "color_temp"}
     if switches_on and state.get("on") is False and device.can_set("on"):
         return {"on": False}
+    if "play" in command and state.get("playing") is False and device.can_set("playing"):
+        return present(device, {"playing", *command} - {"play"})
     if "open" in command and device.can_set("position") and state.get("position") is not None:
         return {"position": state["position"]}
     return commanding(kind, present(device, command))

@@ -16,7 +16,7 @@ PROJECTS = {
 }
 
 
-async def test_all_ten_come_with_an_image_and_leave_the_home_working(built, start_hub, tmp_path):
+async def test_all_come_with_an_image_and_leave_the_home_working(built, start_hub, tmp_path):
     (folder := tmp_path / "bundled").mkdir()
     for name in PROJECTS:
         shutil.copy(built(name), folder)
@@ -25,10 +25,10 @@ async def test_all_ten_come_with_an_image_and_leave_the_home_working(built, star
         hub = await start_hub(env=env, devices=SMALL_HOME)
 
         async def all_off():
-            return len((await hub.api("GET", "/settings"))["disabled_plugins"]) == 10
+            return len((await hub.api("GET", "/settings"))["disabled_plugins"]) == len(PROJECTS)
 
         async def all_there():
-            return len(await hub.api("GET", "/plugins")) == 10
+            return len(await hub.api("GET", "/plugins")) == len(PROJECTS)
 
         await eventually(all_there, 90)
         await eventually(all_off)

@@ -8,13 +8,14 @@ One task runs all of it, so every way out of a session, failure included, leads 
 import asyncio
 import math
 from collections import deque
-from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from msgspec.structs import replace
 
+from homeagent_edge.contracts.home import HOME
 from homeagent_edge.sdk import HOUSEHOLD, BusyError, HubError, Message, Sdk
 from homeagent_edge.text.words import sentence
 
@@ -151,8 +152,17 @@ class Site:
                     await self._clock.sleep(BETWEEN_CHIMES_SECONDS)
 
         if self.name in ringing:
-            await race(chimes(), self._stop_word())
+            with self._music_lowered():
+                await race(chimes(), self._stop_word())
             ringing.pop(self.name, None)
+
+    @contextmanager
+    def _music_lowered(self) -> Iterator[None]:
+        release = self._shared.sdk.services.get(HOME).lower_music(self.area())
+        try:
+            yield
+        finally:
+            release()
 
     async def _requested(self) -> None:
         while not self._waiting:
@@ -201,7 +211,8 @@ class Site:
                 return ending
             self.session = session
             self.port.began(session)
-            ending = await self._converse(session)
+            with self._music_lowered():
+                ending = await self._converse(session)
             self.problem = None
         except HubError as error:
             ending = "timeout" if isinstance(error, StalledError) else "error"

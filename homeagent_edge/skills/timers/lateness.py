@@ -33,6 +33,7 @@ def reaches_guarded(home: Home, command: Command) -> bool:
 def touched(changes: State) -> set[str]:
     """The properties that a command changes, also without naming them."""
     implied = {"on"} if changes.keys() & SWITCH_ON else set()
+    implied |= {"playing"} if "play" in changes else set()
     return {*changes, *implied, *(("open", "position") if changes.keys() & _TRAVEL else ())}
 
 

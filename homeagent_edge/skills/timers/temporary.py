@@ -94,6 +94,8 @@ class Temporary:
         """Empty if it is so already. What is turned on for a while always ends up off."""
         before = self._home.restoring(device_id, changes)
         device = self._home.find(device_id)
+        if "play" in changes and device.can_set("playing"):
+            return {name: before[name] for name in before.keys() - {"play"}} | {"playing": False}
         for name, rest in {**AT_REST, **self._home.kind(device.kind).off}.items():
             if name in changes and changes[name] != rest:
                 return before if len(changes) > 1 and name in before else {name: rest}

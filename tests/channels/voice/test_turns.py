@@ -324,3 +324,13 @@ async def test_a_rule_can_speak_and_listen(hub, kitchen):
     kitchen.stream(say("turn on the lights") + quiet(1))
     await kitchen.ending()
     assert hub.driver.sent[-1] == KITCHEN_ON
+
+
+async def test_an_announcement_lowers_the_music_in_its_room(voice_hub, kitchen):
+    hub = await voice_hub(devices=[fake_device("Radio", "media_player", "Kitchen")])
+    hub.driver.link.report("radio", {"playing": True, "volume": 50})
+    kitchen.stream(quiet(0.1))
+    await hub.reaches("kitchen", "idle")
+    await hub.api("POST", "/voice/sites/kitchen/say", {"text": "Dinner is ready."})
+    await eventually(lambda: len(hub.driver.sent) == 2)
+    assert [changes for _, changes in hub.driver.sent] == [{"volume": 15}, {"volume": 50}]

@@ -23,6 +23,7 @@ export function pluginTitle(name) {
     mcp: t("Tool servers (MCP)"),
     memory: t("Memory"),
     metrics: t("Metrics"),
+    mpd: t("Music (MPD)"),
     models: t("Language models"),
     mqtt: t("MQTT broker"),
     mqtt_discovery: t("MQTT devices"),
