@@ -47,9 +47,7 @@ class Names:
     def partly(self, words: str, shortest: int = 4) -> list[str]:
         """Whole words of the name, as "Beethoven" is."""
         part = f" {words.removeprefix('the ')} "
-        if len(part.strip()) < shortest and not re.search(
-            r"\d", part
-        ):  # "it" is a part of too many
+        if len(part.strip()) < shortest and not re.search(r"\d", part):  # "it" fits too many
             return []
         return [name for whole, name in self._words if part in whole][:MAX_MATCHES]
 
