@@ -70,7 +70,11 @@ class Observer:
             told.setdefault(names[key], {}).update(changes)
         # The hub makes a fade in steps, of which a driver has seen at most the first.
         fades = (a for a in actions if "transition" in a["set"] and a["status"] != "failed")
-        return told | {action["name"]: action["set"] for action in fades}
+        # Modes and people have drivers of the hub's own.
+        own = (
+            a for a in actions if a["device"] not in self.talk.names and a["status"] == "confirmed"
+        )
+        return told | {action["name"]: action["set"] for action in (*fades, *own)}
 
     def _shown(self, stored):
         """Without ids and defaults, and with devices by name."""

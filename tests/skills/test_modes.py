@@ -142,3 +142,23 @@ async def test_bad_input_is_refused_with_its_cause(hub):
     guest = await hub.add_user("Visitor", "guest")
     assert (await hub.request("POST", "/modes", {"name": "X"}, key=guest))[0] == 403
     assert await hub.api("GET", "/modes") == before
+
+
+async def test_sentences_set_them_later_and_from_rules(hub):
+    for sentence in (
+        "set the house mode to away for two hours",
+        "set the comfort to 18 at 10pm",
+        "when the back door opens, add one to the coffee counter",
+        "every day at 11pm start guest mode",
+    ):
+        assert (await hub.chat(sentence))["route"] == "local", sentence
+    assert (await states(hub))["House Mode"] == {"option": "Away"}
+    for is_open in (False, True):
+        await hub.report("back-door", open=is_open)
+    await hub.wait_until("2026-06-10T23:01", 600)
+    assert list((await states(hub)).values()) == [
+        ON,
+        {"option": "Day"},
+        {"value": 18},
+        {"count": 1},
+    ]

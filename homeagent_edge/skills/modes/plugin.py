@@ -11,4 +11,5 @@ class ModesPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         await (service := ModeService(sdk)).load()
         add_tools(sdk, service)
+        sdk.intents.load(f"{__package__}.intents", lambda: bool(service.all()))
         ModeRoutes(sdk, service)

@@ -15,4 +15,5 @@ class PeoplePlugin(Plugin):
         await (service := PeopleService(sdk)).load()
         sdk.services.provide(PEOPLE, service)
         add_tools(sdk, service)
+        sdk.intents.load(f"{__package__}.intents", lambda: bool(service.everyone()))
         PeopleRoutes(sdk, service)

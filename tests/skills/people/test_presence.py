@@ -194,3 +194,16 @@ async def test_presence_unlocks_only_by_a_rule_that_an_owner_approved(hub):
     [saved] = await hub.rules()
     other = rule | {"when": {"device": "Household", "property": "home", "equals": True}}
     assert (await hub.request("PUT", f"/rules/{saved['id']}", other, key=member))[0] == 202
+
+
+async def test_the_last_member_to_say_so_leaves_the_house_empty(hub):
+    first, second = [await hub.add_user(name, "member") for name in ("Parent", "Lodger")]
+    for key in (first, second):
+        await hub.chat("I'm home", key=key)
+    await light_follows(hub)
+    await hub.chat("I'm leaving", key=first)
+    assert (await hub.chat("who is home?"))["response"] == "Lodger is home. Parent is away."
+    assert switched(hub) == []
+    await hub.chat("I'm leaving", key=second)
+    await hub.settle()
+    assert switched(hub) == [False]

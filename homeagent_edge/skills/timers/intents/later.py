@@ -46,7 +46,8 @@ def scheduled(slots: Slots, turn: Turn) -> Result:
     for act in acts:
         # "Tell me the weather tomorrow" is for now.
         timed = act.timing.repeats if "prompt" in act.step else act.timing.at or act.timing.delay
-        if act.step == {"message": ""} or (act.step and "scene" not in act.step and not timed):
+        sets = act.step.keys() & {"scene", "set"}
+        if act.step == {"message": ""} or (act.step and not sets and not timed):
             return None
     if not (shared := _shared(acts)):
         return None
@@ -140,7 +141,9 @@ def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
         return Understood(say="That time has gone by, so I changed nothing.")
     length = _length(timing, turn)
     calls = [ToolCall("timer_set", start | step) for step in steps if "message" in step]
-    if length is None or (calls and (length or not start)) or any("toggle" in s for s in steps):
+    if length is None or (calls and (length or not start)):
+        return None
+    if any(step.keys() & {"toggle", "adjust"} for step in steps):
         return None
     if actions := _sets(_without_scenes(steps, turn)):
         lasting = {"for_seconds": length} if length else {}
