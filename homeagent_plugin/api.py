@@ -46,6 +46,7 @@ class Calls(Group):
         self.plugin_mgr = PluginMgrCalls(invoke)
         self.providers = ProvidersCalls(invoke)
         self.ui = UiCalls(invoke)
+        self.alerts = AlertsCalls(invoke)
 
     @call("log")
     def log(self, level: str, message: object) -> None:
@@ -517,6 +518,33 @@ class ProvidersCalls(Group, name="providers"):
     @call("providers.register", "providers")
     def register(self, kind: str, name: str, fn: Function) -> Cancel:
         """Offer a `model`, `context`, `memory` or `image` provider for an owner to choose."""
+
+
+class AlertsCalls(Group, name="alerts"):
+    @call("alerts.send", "input")
+    def send(self, text: str, opts: Json = EMPTY, **options: Any) -> None:
+        """Send the household an [alert](alerts.md). Options: `title`, `urgent`."""
+
+    @call("alerts.carry", "alerts")
+    def carry(self, transport: Json, fn: Function) -> Cancel:
+        """Be [a way out](alerts.md#a-plugin-as-a-way-out) for alerts; `fn(alert)` sends one."""
+
+    @call("alerts.link", "alerts", "person")
+    def link(self, code: str, address: str, label: str) -> str | None:
+        """Link a chat to whoever was given the code. Gives their name, or nothing."""
+
+    @call("alerts.person", "alerts", "person")
+    def person(self, address: str) -> str | None:
+        """The name of a chat's person, or nothing for a stranger."""
+
+    @call("alerts.receive", "alerts", "known")
+    def receive(self, address: str, text: str) -> bool:
+        """Queue a sentence from a chat's person; also takes `memory.private`. The reply comes as an
+        alert does."""
+
+    @call("alerts.answer", "alerts", "reply")
+    def answer(self, address: str, id: str) -> str | None:
+        """An alert's button was pressed in a chat. Gives what to show."""
 
 
 class UiCalls(Group, name="ui"):

@@ -16,6 +16,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from .chat import Reply
 from .events import Undo
 from .identity import Actor, Origin, Role
 from .services import Service
@@ -93,8 +94,8 @@ class Chats(Protocol):
     def answer(self, transport: str, address: str, alert_id: str) -> str | None:
         """An alert's button was pressed there. Gives the reply."""
 
-    async def pass_on(self, transport: str, address: str, text: str) -> None:
-        """Send a later reply of that conversation."""
+    def pass_on(self, transport: str, reply: Reply, origin: Origin) -> None:
+        """Send a reply to the chat whose address is the origin's conversation."""
 
 
 class Alerts(Protocol):

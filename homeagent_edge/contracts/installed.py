@@ -38,6 +38,7 @@ GRANTABLE = {
     "settings.cross": "read and change other settings",
     "memory.private": "read people's private memories",
     "tools.call": "use other plugins' tools",
+    "alerts": "carry alerts, with the private ones of those who link it, and speak for them",
     "providers": "stand in for a model, memory or image generator",
     "unsandboxed": "run with no sandbox, and so reach all that the hub can",
 }

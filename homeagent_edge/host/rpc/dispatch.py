@@ -16,7 +16,20 @@ from ..original import injection  # noqa: F401
 from ..original import settings as original_settings
 from ..original.capabilities import check_capabilities
 from ..session import CALL_CONTEXT, HANDLERS, Json, Session, shaped
-from . import channels, data, events, home, hooks, http, hub, page, providers, settings, tools  # noqa: F401
+from . import (  # noqa: F401
+    alerts,
+    channels,
+    data,
+    events,
+    home,
+    hooks,
+    http,
+    hub,
+    page,
+    providers,
+    settings,
+    tools,
+)
 
 _ROWS = {row.method: row for row in CALLS if row.method}
 

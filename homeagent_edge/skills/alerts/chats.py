@@ -5,7 +5,8 @@ import secrets
 from typing import TYPE_CHECKING
 
 from homeagent_edge.contracts.alerts import Alert
-from homeagent_edge.sdk import Actor, NotFoundError, Origin, Sdk
+from homeagent_edge.sdk import Actor, NotFoundError, Origin, Reply, Sdk, new_id
+from homeagent_edge.text.words import sentence
 
 from .destinations import Destination
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 CODE_SECONDS = 600
 CODE_LENGTH = 10
 ECHO_SECONDS = 5
+REPLY_SECONDS = 3600
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 
 
@@ -23,7 +25,7 @@ class Chats:
         self._sdk, self._service, self._destinations = sdk, service, service.destinations
         self._codes: dict[tuple[str, str], tuple[str, float]] = {}
         """By transport and user, with when each ends."""
-        self._passed_on: dict[str, tuple[str, float]] = {}
+        self._lately: list[tuple[float, str, str, bool]] = []
 
     def new_code(self, transport: str, user: Actor) -> str:
         """One of 31^10, which nobody guesses in ten minutes. It ends their earlier one."""
@@ -53,21 +55,21 @@ class Chats:
         except NotFoundError:
             return "That is over."
 
-    async def pass_on(self, transport: str, address: str, text: str) -> None:
-        if not (destination := self._destinations.at(transport, address)):
+    def pass_on(self, transport: str, reply: Reply, origin: Origin) -> None:
+        destination, text = self._destinations.at(transport, origin.conversation), reply.response
+        if not (destination and destination.user == origin.actor.id and text.strip()):
             return
-        now = self._sdk.clock.time()
-        if not any(
-            record.alert.text == text
-            and now - record.at < ECHO_SECONDS
-            and destination.id in record.outcomes
-            for record in self._service.store.all()
-        ):
-            self._passed_on[destination.id] = text, self._sdk.clock.monotonic()
-            reply = Alert(text, destination.user, "urgent", private=True, shown=True)
-            self._service.send(reply, only=destination)
+        if not (reply.follow_up and self.is_echo(destination, text, as_reply=True)):
+            alert = Alert(text, destination.user, "urgent", private=True, expires=REPLY_SECONDS)
+            self._service.outbox.add(new_id(), alert, destination, self._sdk.clock.time())
 
-    def has_heard(self, destination: Destination, text: str) -> bool:
-        """What was asked for in a chat comes back both as a reply and as an alert."""
-        said, at = self._passed_on.get(destination.id, ("", 0))
-        return said == text and self._sdk.clock.monotonic() - at < ECHO_SECONDS
+    def is_echo(self, destination: Destination, text: str, *, as_reply: bool) -> bool:
+        """What was asked for in a chat comes back both as a later reply and as an alert."""
+        now, text = self._sdk.clock.monotonic(), sentence(text)
+        self._lately = [said for said in self._lately if now - said[0] < ECHO_SECONDS]
+        for said in self._lately:
+            if said[1:] == (destination.id, text, not as_reply):
+                self._lately.remove(said)
+                return True
+        self._lately.append((now, destination.id, text, as_reply))
+        return False

@@ -46,14 +46,14 @@ class AlertService:
         self.quiet_hours = QuietHours(sdk, self._look_again)
         self.chats = Chats(sdk, self)
         self.add_transport = self.destinations.add_transport
-        self._outbox = Outbox(sdk, self.store, self.destinations, self.quiet_hours)
+        self.outbox = Outbox(sdk, self.store, self.destinations, self.quiet_hours)
 
     async def open(self) -> None:
         await self.destinations.load()
         await self.quiet_hours.load()
         with self._sdk.services.get(SCHEDULER).holding():
             await self.store.open(self._repeat)
-            await self._outbox.open()
+            await self.outbox.open()
         for record in self.sounding():
             self._show(record)
         self._sdk.events.subscribe("user_removed", self._on_user_removed)
@@ -75,7 +75,7 @@ class AlertService:
         self.withdraw_those(lambda alert: alert.key == key)
 
     def withdraw_those(self, unwanted: Callable[[Alert], bool]) -> None:
-        self._outbox.withdraw(lambda delivery: unwanted(delivery.alert))
+        self.outbox.withdraw(lambda delivery: unwanted(delivery.alert))
         for record in self.store.all():
             if record.open and unwanted(record.alert):
                 self._close(record)
@@ -104,7 +104,7 @@ class AlertService:
         record = self._visible(alert_id, by)
         if not record.open:
             return f"{record.answered_by} has answered." if record.answered_by else "That is over."
-        self._outbox.withdraw(lambda delivery: delivery.alert_id == alert_id)
+        self.outbox.withdraw(lambda delivery: delivery.alert_id == alert_id)
         name = by.name if by.signed_in else "Someone at home"
         self._close(structs.replace(record, answered_by=name))
         payload = {"id": record.id, "key": record.alert.key}
@@ -139,8 +139,8 @@ class AlertService:
 
     def _spread(self, record: Record, only: Destination | None = None) -> None:
         for destination in [only] if only else self.destinations.for_alert(record.alert):
-            if only or not self.chats.has_heard(destination, record.alert.text):
-                self._outbox.add(record.id, record.alert, destination, record.at)
+            if only or not self.chats.is_echo(destination, record.alert.text, as_reply=False):
+                self.outbox.add(record.id, record.alert, destination, record.at)
         if record.sounding:
             self._show(record)
             self._sdk.spawn(self._say(record.alert.text))
@@ -171,10 +171,10 @@ class AlertService:
         news = Alert(f"{name} is on it: {record.alert.text}", None, "urgent", role=Role.GUEST)
         for destination in self.destinations.for_alert(record.alert):
             if self.destinations.reader_of(destination) != by.id:
-                self._outbox.add(f"{record.id}-answered", news, destination, self._sdk.clock.time())
+                self.outbox.add(f"{record.id}-answered", news, destination, self._sdk.clock.time())
 
     def _look_again(self, transport: str = "") -> None:
-        self._outbox.hurry(transport)
+        self.outbox.hurry(transport)
 
     async def _on_user_removed(self, event: Event) -> None:
         user_id = event.payload["id"]

@@ -1,7 +1,10 @@
--- Phone notifications through ntfy, as the output channel "phone".
+-- Phone notifications through ntfy: a way out for alerts, and the output channel "phone".
 
 local TEXT = 1
-local MAX_BYTES = 4096 -- ntfy's limit for a message
+local MAX_MESSAGE_BYTES = 4095 -- ntfy takes one of 4,096 for a file
+local MAX_JSON_BYTES = 8000 -- it reads 8,192
+local TOPIC_RULE = "up to 64 letters, digits, - and _"
+local URGENCIES = { urgent = "high", emergency = "urgent" }
 local PRIORITIES = { min = 1, low = 2, default = 3, high = 4, urgent = 5 }
 
 local function fail(problem)
@@ -26,24 +29,31 @@ local function options(meta)
   return type(given) == "table" and given or {}
 end
 
-local function send(message)
-  local settings, meta = sdk.settings.all(), options(message.meta)
-  local topic, token = trimmed(settings.topic), trimmed(settings.token)
-  if #topic > 64 or not topic:match("^[%w_-]+$") then
-    fail("an owner must set plugin.ntfy.topic to the topic that the phone follows: "
-      .. "up to 64 letters, digits, - and _")
+local function is_topic(text)
+  return #text <= 64 and text:match("^[%w_-]+$")
+end
+
+local function publish(topic, text, title, priority)
+  local settings = sdk.settings.all()
+  local token = trimmed(settings.token)
+  if not is_topic(topic) then
+    fail("an owner must set plugin.ntfy.topic to the topic that the phone follows: " .. TOPIC_RULE)
+  end
+  local body = {
+    topic = topic,
+    message = cut(text, MAX_MESSAGE_BYTES),
+    title = cut(title or settings.title, 200),
+    priority = PRIORITIES[priority] or PRIORITIES[settings.priority],
+  }
+  while #sdk.json.encode(body) > MAX_JSON_BYTES do -- quotes and line ends grow in JSON
+    body.message = cut(body.message, #body.message - 200)
   end
   -- JSON goes to the server's root, and carries text that a header could not.
   local root = trimmed(settings.base_url):gsub("/+$", "") .. "/"
   local reply, problem = sdk.http.request("POST", root, {
-    timeout = 15,
+    timeout = 10,
     headers = { Authorization = token ~= "" and "Bearer " .. token or nil },
-    body = {
-      topic = topic,
-      message = cut(message.payload, MAX_BYTES),
-      title = cut(type(meta.title) == "string" and meta.title or settings.title, 200),
-      priority = PRIORITIES[meta.priority] or PRIORITIES[settings.priority],
-    },
+    body = body,
   })
   if not reply then
     fail("ntfy cannot be reached: " .. problem)
@@ -57,6 +67,37 @@ local function send(message)
   elseif answer.event ~= "message" then
     fail("the reply is not ntfy's: check plugin.ntfy.base_url")
   end
+end
+
+local function send(message)
+  local meta = options(message.meta)
+  local title = type(meta.title) == "string" and meta.title or nil
+  publish(trimmed(sdk.settings.all().topic), message.payload, title, meta.priority)
+end
+
+-- An alert's address is a person's own topic, or empty for the one in the settings.
+local function send_alert(alert)
+  local topic = trimmed(sdk.settings.all().topic)
+  if alert.address ~= "" then
+    if not is_topic(alert.address) then
+      return { gone = "a topic is " .. TOPIC_RULE }
+    elseif alert.address == topic then
+      return { gone = "that topic is the hub's own, so choose another" }
+    end
+    topic = alert.address
+  end
+  publish(topic, alert.text, alert.title ~= "" and alert.title or nil, URGENCIES[alert.urgency])
+end
+
+local function offer()
+  local settings = sdk.settings.all()
+  local readers = settings.shared and "household" or "owner"
+  sdk.alerts.carry({
+    label = "ntfy",
+    shared = trimmed(settings.topic) ~= "" and readers or "",
+    link = "address",
+    help = "Follow a topic of your own in the ntfy app, and give it here. Whoever knows it can read it.",
+  }, send_alert)
 end
 
 -- What a plugin tells the household unasked, such as a memo's reminder.
@@ -73,5 +114,7 @@ return {
       .. "a priority (low, high, urgent)."
     sdk.register_output_channel("phone", TEXT, about, { role = "member" }, send)
     sdk.events.subscribe("agent_output", forward)
+    sdk.settings.watch(offer)
+    offer()
   end,
 }

@@ -37,6 +37,10 @@ const grantable = () => ({
     t("Only while that person is asking for something."),
   ],
   "tools.call": [t("Use other plugins' tools"), t("With the rights of a guest.")],
+  alerts: [
+    t("Carry alerts"),
+    t("Also the private ones of those who link it, for whom it can then speak."),
+  ],
   providers: [
     t("Stand in for a model or for memory"),
     t("Only if you then choose it in Settings."),
