@@ -98,7 +98,7 @@ part piper "$(piper_lock)"
 part node "$NODE_URL ${NODE_SHA256:-}"
 part models "$IMAGE_MODELS $(contents homeagent_edge/{memory,channels/voice}/weights.json)"
 part plugins "$(contents image/plugins homeagent_edge/hmapdev)"
-part hub "$(contents homeagent_edge homeagent_plugin device_drivers pyproject.toml)"
+part hub "$(contents homeagent_edge homeagent_plugin device_drivers image/plugins pyproject.toml)"
 export IMAGE_PYTHON
 
 part_versions() {

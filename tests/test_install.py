@@ -61,6 +61,11 @@ async def test_the_demo_runs_from_an_installed_copy(tmp_path, hub_process, sourc
     )
     assert said == "Turned on Kitchen Light.\n"
     assert all(plugin["enabled"] for plugin in (await hub.api("GET", "/v1/plugins"))["plugins"])
+    offered = (await hub.api("GET", "/catalogue/bundled"))["plugins"]
+    projects = sorted(file.parent.name for file in ROOT.glob("image/plugins/*/plg.json"))
+    assert [plugin["name"] for plugin in offered] == projects
+    assert (await hub.api("POST", "/plugins", {"bundled": "web"}))["running"]
+    assert (await hub.request("POST", "/plugins", {"bundled": "../web"}))[0] == 404
     async with aiohttp.request("GET", hub.url) as page:
         assert "<title>" in await page.text()
     await hub.stop()

@@ -114,6 +114,9 @@ class Alerts(Protocol):
     def describe_reach(self, to: str | None, *, private: bool = False) -> str:
         """For a reply to `to`: a sentence on where it would go, or that it can only be shown."""
 
+    def in_emergency(self) -> bool:
+        """Whether one is waiting for an answer."""
+
     def answer_emergencies(self, by: Origin) -> str:
         """Gives the reply, or "" if there was none to answer."""
 

@@ -65,7 +65,7 @@ class Removal(Struct, frozen=True, omit_defaults=True):
 
 
 class InstallRequest(Struct, frozen=True):
-    """What to install. Of `url`, `path` and `name`, the first that is given counts."""
+    """What to install. Of `bundled`, `url`, `path` and `name`, the first that is given counts."""
 
     url: str | None = None
     path: str | None = None
@@ -75,6 +75,8 @@ class InstallRequest(Struct, frozen=True):
     grant: tuple[str, ...] | None = None
     disabled: bool = False
     allow_removed: bool = False
+    bundled: str | None = None
+    """The name of one that comes with the hub."""
 
 
 class Order(Struct, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from homeagent_edge.sdk import Plugin, Sdk
 
 from .appliances import play_appliances
 from .pins_and_serial import play_workbench
+from .seed_alert import send_an_alert
 from .seed_history import invent_a_past
 from .seed_household import settle_in
 from .seed_memories import tell_memories
@@ -22,6 +23,7 @@ PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
     tell_memories,
     form_habits,
     settle_in,
+    send_an_alert,
 )
 """Each sets itself up and returns; what it spawns or registers ends with the plugin."""
 

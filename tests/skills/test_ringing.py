@@ -62,6 +62,8 @@ async def test_someone_elses_is_stopped_only_by_name_and_their_reminder_not_at_a
     assert await ringing(hub) == []
     assert await hub.ask("timer_stop") == "nothing is ringing"
     assert await hub.ask("timer_stop", name="pills") == "that is not ringing"
+    visitor = Actor("visitor", "Visitor", Role.GUEST, signed_in=True)
+    assert await hub.ask("timer_stop", actor=visitor, name="nap") == "that is not ringing"
     assert await hub.ask("timer_stop", name="nap") == "Stopped."
     assert await hub.ask("timer_stop", actor=sam, kind="alarm") == "nothing is ringing"
     assert await hub.ask("timer_stop", actor=sam) == "Stopped."

@@ -77,7 +77,9 @@ class Dialogue:
             return Understood(text, replace(message, text=offer))
         if now < until and _NO.fullmatch(" ".join(speech_text.words(text))):
             return Understood(text, say="OK, I changed nothing.")
-        if self._arbiter.ringing and _SILENCES.fullmatch(" ".join(speech_text.words(text))):
+        alerts = self._sdk.services.find(ALERTS)
+        rings = self._arbiter.ringing or (alerts and alerts.in_emergency())
+        if rings and _SILENCES.fullmatch(" ".join(speech_text.words(text))):
             return Understood(text, stop=True)
         placed = await self._is_placed(message)
         if speech_text.is_stop(text):  # it may also be meant for a blind that is moving

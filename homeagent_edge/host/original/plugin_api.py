@@ -102,7 +102,7 @@ class Api:
                     "invalid json" if "not valid JSON" in str(error) else f"invalid json: {error}"
                 )
                 return self._refusal(request, text, 400)
-            if not (wish.url or wish.path or wish.name):
+            if not (wish.url or wish.path or wish.name or wish.bundled):
                 return self._refusal(request, "url or path is required", 400)
             return await self._install(wish, request.origin(), None)
         given = request.options(_UploadOptions)

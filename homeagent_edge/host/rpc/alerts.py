@@ -112,12 +112,12 @@ def person(session: Session, address: Address) -> str | None:
 
 @serves("alerts.receive")
 def receive(session: Session, address: Address, text: Text) -> bool:
-    # Without `memory.private` they would not count as themselves, and a reminder would be public.
-    for permission in ("input", "memory.private"):
-        session.scope.need(permission)
     services, channel = session.scope.services, _channel(session)
     if not (sender := services.get(ALERTS).chats.person_at(session.name, address)):
         return False
+    # Without `memory.private` they would not count as themselves, and a reminder would be public.
+    for permission in ("input", "memory.private"):
+        session.scope.need(permission)
     origin = session.scope.lend(Origin(sender, channel, "local", conversation=address))
     services.get(AGENT).submit(Message(text, channel, origin.actor, address), origin)
     return True

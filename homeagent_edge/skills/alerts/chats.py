@@ -28,8 +28,10 @@ class Chats:
         self._lately: list[tuple[float, str, str, bool]] = []
 
     def new_code(self, transport: str, user: Actor) -> str:
-        """One of 31^10, which nobody guesses in ten minutes. It ends their earlier one."""
-        code = "".join(secrets.choice(_LETTERS) for _ in range(CODE_LENGTH))
+        """One of 31^10, which nobody guesses in ten minutes. One that is unused is given again."""
+        code, ends = self._codes.get((transport, user.id), ("", 0))
+        if self._sdk.clock.monotonic() >= ends:
+            code = "".join(secrets.choice(_LETTERS) for _ in range(CODE_LENGTH))
         self._codes[transport, user.id] = code, self._sdk.clock.monotonic() + CODE_SECONDS
         return code
 

@@ -61,7 +61,8 @@ class Outbox:
 
     def add(self, alert_id: str, alert: Alert, destination: Destination, at: float) -> None:
         waiting = [one for one in self._waiting() if one.destination == destination.id]
-        for oldest in [one for one in waiting if one.alert.urgency != "emergency"][:-MAX_WAITING]:
+        others = [one for one in waiting if one.alert.urgency != "emergency"]
+        for oldest in others[: 1 - MAX_WAITING]:
             self._give_up(oldest, destination, f"more than {MAX_WAITING} were waiting")
         delivery = Delivery(alert_id, alert, destination.id, at)
         self._jobs.put(Job(delivery.id, delivery), 0)
@@ -77,7 +78,9 @@ class Outbox:
         for delivery in self._waiting():
             destination = self._destinations.get(delivery.destination)
             if not destination or transport in ("", destination.transport):
-                self._jobs.put(Job(delivery.id, delivery), 0)
+                counting = self._jobs.counts_seconds(delivery.id)
+                waited = delivery.waited - self._jobs.seconds_left(delivery.id) * counting
+                self._jobs.put(Job(delivery.id, structs.replace(delivery, waited=waited)), 0)
 
     def _waiting(self) -> list[Delivery]:
         return [job.data for job in self._jobs.all()]

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from homeagent_edge.contracts.alerts import Alert
-from homeagent_edge.sdk import ConflictError, InvalidError, NotFoundError, Request, Role, Sdk
+from homeagent_edge.sdk import Actor, ConflictError, InvalidError, NotFoundError, Request, Role, Sdk
 
 from .chats import CODE_SECONDS
 from .destinations import Destination
@@ -56,7 +56,7 @@ class AlertRoutes:
 
     async def _list(self, request: Request) -> object:
         records = sorted(self._service.store.visible_to(request.actor), key=lambda one: one.id)
-        return {"alerts": [_view(record, request.actor.id) for record in reversed(records)]}
+        return {"alerts": [_view(record, request.actor) for record in reversed(records)]}
 
     async def _send(self, request: Request) -> object:
         said = send(self._sdk, self._service, request.json(NewAlert), request.origin())
@@ -74,6 +74,7 @@ class AlertRoutes:
         actor, quiet_hours = request.actor, self._service.quiet_hours
         linkable = [it for it in self._destinations.transports.values() if it.link]
         return {
+            "reached": self._service.reaches(actor.id, private=True),
             "destinations": [self._describe(one) for one in self._within_reach(request)],
             "transports": [
                 {"name": it.name, "label": it.label, "link": it.link, "help": it.help}
@@ -165,8 +166,9 @@ class AlertRoutes:
         }
 
 
-def _view(record: Record, viewer: str) -> object:
+def _view(record: Record, viewer: Actor) -> object:
     alert = record.alert
+    informed = alert.to or viewer.role.covers(Role.MEMBER)  # a guest is not told who has what
     return {
         "id": record.id,
         "at": record.at,
@@ -174,8 +176,8 @@ def _view(record: Record, viewer: str) -> object:
         "text": alert.text,
         "urgency": alert.urgency,
         "personal": alert.to is not None,
-        "unread": not (alert.shown or viewer in record.seen_by),
+        "unread": not (alert.shown or viewer.id in record.seen_by),
         "button": alert.button if record.open else "",
         "answered_by": record.answered_by,
-        "deliveries": list(record.outcomes.values()),
+        "deliveries": list(record.outcomes.values()) if informed else [],
     }

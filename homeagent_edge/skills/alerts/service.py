@@ -100,6 +100,9 @@ class AlertService:
     def sounding(self) -> list[Record]:
         return [record for record in self.store.all() if record.sounding]
 
+    def in_emergency(self) -> bool:
+        return bool(self.sounding())
+
     def answer(self, alert_id: str, by: Actor) -> str:
         record = self._visible(alert_id, by)
         if not record.open:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from homeagent_edge.contracts.alerts import ALERTS
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.scheduler import WALL_CLOCK
 from homeagent_edge.contracts.timers import Command, Timer, TimerKind
@@ -53,6 +54,7 @@ class TimerService:
     ) -> None:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
         self._store, self._temporary, self._wording = store, temporary, wording
+        self._services = sdk.services
         self._wall = sdk.services.get(WALL_CLOCK)
         self._editor, self._matcher = editor, editor.matcher
         self._recently_rung, self._repeating = editor.recently_rung, editor.repeating
@@ -83,7 +85,7 @@ class TimerService:
         self._editor.cancel_on_undo(timer, origin)
         when = self._wording.when(timer) + f", for {length_in_words(lasting)}" * bool(lasting)
         actions = [self._home.schedule(one.device, one.set, origin, when) for one in commands]
-        return actions or sentence(self._wording.confirmation(timer))
+        return actions or sentence(self._wording.confirmation(timer)) + self._reach(timer)
 
     async def read(self, which: Which, origin: Origin) -> str:
         repeating = self._repeating.told(which, origin, "Repeating")
@@ -94,6 +96,12 @@ class TimerService:
         said = [self._standing(timer) for timer in found[:_READ_OUT]]
         rest = len(found) - len(said)
         return " ".join([*said, *[f"There are {rest} more."] * bool(rest), repeating]).strip()
+
+    def _reach(self, timer: Timer) -> str:
+        """A person may count on a reminder to find them when they are out."""
+        alerts, to = self._services.find(ALERTS), timer.audience
+        unreached = alerts and to and not alerts.reaches(to, private=True)
+        return f" {alerts.describe_reach(to, private=True)}" if alerts and unreached else ""
 
     def _standing(self, timer: Timer) -> str:
         return sentence(self._wording.standing(timer, self._store.seconds_left(timer)))

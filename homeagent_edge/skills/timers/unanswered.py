@@ -9,7 +9,17 @@ from homeagent_edge.contracts.kernel import AUTH
 from homeagent_edge.contracts.scheduler import SCHEDULER, Job
 from homeagent_edge.contracts.timers import Ring, Timer, TimerKind
 from homeagent_edge.contracts.visibility import may_see
-from homeagent_edge.sdk import HOUSEHOLD, Actor, Event, HubError, NotFoundError, Origin, Sdk, new_id
+from homeagent_edge.sdk import (
+    HOUSEHOLD,
+    Actor,
+    Event,
+    HubError,
+    NotFoundError,
+    Origin,
+    Role,
+    Sdk,
+    new_id,
+)
 from homeagent_edge.text.times import length_in_words
 from homeagent_edge.text.words import sentence
 
@@ -96,7 +106,8 @@ class Unanswered:
 
     def _within_reach(self, which: Stop, origin: Origin) -> list[Ring]:
         """Someone else's must be named, or a "stop" in the kitchen would let them oversleep."""
-        anyones = bool(which.id or which.name) or self._sdk.services.get(AUTH).alone
+        named = which.id or which.name or self._sdk.services.get(AUTH).alone
+        anyones = named and origin.actor.role.covers(Role.MEMBER)
         words = words_of(which.name)
         return [
             ring

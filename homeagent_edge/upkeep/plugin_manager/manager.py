@@ -59,6 +59,10 @@ class Manager:
         by_owner: bool = True,
         bundled: bool = False,
     ) -> Outcome:
+        if wish.bundled:
+            from . import sources
+
+            upload, bundled = sources.package(wish.bundled), True
         order = self._order(wish, origin, by_owner, bundled)
         if self._under_way >= MAX_AT_ONCE:
             raise BusyError(f"{MAX_AT_ONCE} plugins are being installed: wait for one to finish")
@@ -107,7 +111,7 @@ class Manager:
         progress: Callable[..., None],
     ) -> Outcome:
         url, path = wish.url, wish.path
-        source = Source("upload" if upload else "url" if url else "bundled" if bundled else "path")
+        source = Source("bundled" if bundled else "upload" if upload else "url" if url else "path")
         if upload or url or path:
             await self.catalogue.try_read()
         else:

@@ -30,7 +30,13 @@ class PluginManagerPlugin(Plugin):
         async def catalogue(request: Request) -> object:
             return await manager.catalogue.read()
 
+        async def bundled(request: Request) -> object:
+            from . import sources
+
+            return {"plugins": await asyncio.to_thread(sources.listing)}
+
         sdk.routes.add("GET", "/api/v1/catalogue", catalogue)
+        sdk.routes.add("GET", "/api/v1/catalogue/bundled", bundled)
         add_tools(sdk, manager)
         shared_files.add_route(sdk)
         port = PluginPort(sdk, Api(sdk, manager, by_owner=False))

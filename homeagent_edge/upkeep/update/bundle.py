@@ -12,6 +12,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from homeagent_edge.sdk import InvalidError
 from homeagent_edge.support.zips import make_zip
+from homeagent_edge.upkeep.plugin_manager.sources import IN_CHECKOUT, WHEN_INSTALLED
 
 FORMAT = 1
 DESCRIPTION = "release.json"
@@ -50,10 +51,12 @@ def make(source: Path, wheels: Sequence[Path], version: str | None) -> tuple[str
 
 
 def _own_files(source: Path) -> Iterator[tuple[str, bytes]]:
-    for package in PACKAGES:
-        for path in (source / package).rglob("*"):
-            if path.is_file() and "__pycache__" not in path.parts:
-                yield SITE + path.relative_to(source).as_posix(), path.read_bytes()
+    places = {name: name for name in (*PACKAGES, WHEN_INSTALLED)} | {IN_CHECKOUT: WHEN_INSTALLED}
+    for folder, place in places.items():
+        for path in (source / folder).rglob("*"):
+            name = path.relative_to(source / folder)
+            if path.is_file() and not {"__pycache__", "dist"} & {*name.parts}:
+                yield f"{SITE}{place}/{name.as_posix()}", path.read_bytes()
 
 
 def _wheel_files(wheel: Path) -> Iterator[tuple[str, bytes]]:

@@ -66,7 +66,7 @@ class Connection:
         if problem != self.problem:
             self._sdk.log("warn", problem)
         self.problem = problem
-        self._offer(problem)
+        self._offer(problem)  # so that whoever tries to link a chat is told
 
     def _take(self, update: dict[str, Any], now: float) -> None:
         """A stranger gets no answer of any kind, and neither does a group."""

@@ -210,7 +210,7 @@ async def test_timers_count_down_pause_ring_and_cancel(hub, page):
     await button(page, "Resume Pasta").tap()
     await expect(button(page, "Pause Pasta")).to_be_visible()
     await go(page, "more")
-    await eventually(lambda: hub.clock.advance(60) or page.locator(".toast").is_visible())
-    await expect(page.locator(".toast")).to_contain_text("asta")
+    await eventually(lambda: hub.clock.advance(60) or page.locator(".ringing li").is_visible())
+    await expect(page.locator(".ringing")).to_contain_text("asta")
     await expect(page.locator(".timers")).to_have_count(0)
     assert not hub.driver.sent

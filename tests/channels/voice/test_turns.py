@@ -2,6 +2,7 @@
 
 import pytest
 
+from homeagent_edge.contracts.alerts import ALERTS, Alert
 from homeagent_edge.sdk import Kind, Stage
 from homeagent_edge.sdk.testing import fake_device
 from tests.channels.voice.satellites import HermesSatellite, frames_of
@@ -266,7 +267,8 @@ async def stays_quiet(hub, kitchen):
 
 
 @pytest.mark.parametrize(
-    "how", ["stop", "wake word", "button", "another room", "by name, from another room", "time"]
+    "how",
+    ["stop", "wake word", "button", "another room", "by name, from another room", "page", "time"],
 )
 async def test_a_timer_rings_until_it_is_stopped(hub, kitchen, broker, engines, how):
     await ringing(hub, kitchen)
@@ -285,9 +287,26 @@ async def test_a_timer_rings_until_it_is_stopped(hub, kitchen, broker, engines, 
         await (await HermesSatellite.on(broker, "hall")).ask("stop the timer")
     elif how == "another room":
         await (await HermesSatellite.on(broker, "hall")).ask("stop")
+    elif how == "page":
+        [ring] = (await hub.api("GET", "/timers"))["ringing"]
+        await hub.api("POST", f"/timers/{ring['id']}/stop")
     else:
         hub.clock.advance(120)
     await stays_quiet(hub, kitchen)
+    answered = how not in ("wake word", "button", "time")
+    assert len((await hub.api("GET", "/timers"))["ringing"]) == (not answered)
+
+
+async def test_an_emergency_is_said_again_until_someone_says_stop(hub, kitchen):
+    await kitchen.ask("turn on the lights")
+    hub.sdk.services.get(ALERTS).send(Alert("There is smoke.", urgency="emergency"))
+    for times in (1, 2):
+        await kitchen.ending()
+        assert " ".join(kitchen.spoken).count("There is smoke.") == times
+        await hub.reaches("kitchen", "idle")
+        hub.clock.advance(60 if times == 1 else 0)
+    await kitchen.ask("stop the alarm")
+    assert (await hub.api("GET", "/alerts"))["alerts"][0]["answered_by"] == "Someone at home"
 
 
 async def test_a_missed_timer_is_told_once(hub, kitchen):

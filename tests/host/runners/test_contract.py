@@ -30,6 +30,7 @@ SAMPLES = {
     "url": "no URL",
     "mode": "soft",
     "enabled": True,
+    "transport": {"label": "x"},
     **dict.fromkeys(["caps", "depth", "top_k", "callback"], 1),
     **dict.fromkeys(["blocks", "triples", "attachments", "media", "devices"], ()),
     **{key: {} for key in "opts arguments payload headers changes state criteria".split()},

@@ -30,3 +30,38 @@ worker.addEventListener("fetch", (event) => {
   if (pathname === "/") event.respondWith(fromHub(event.request, OFFLINE));
   else if (KEPT.includes(pathname)) event.respondWith(fromHub(event.request, pathname));
 });
+
+const notify = (title, options) =>
+  worker.registration.showNotification(title || "HomeAgent", { icon: "/icon-192.png", ...options });
+
+worker.addEventListener("push", (event) => {
+  const { id, title, text, urgency, button } = event.data.json();
+  event.waitUntil(
+    notify(title, {
+      body: text,
+      tag: id,
+      renotify: true, // an emergency comes again under the same id
+      requireInteraction: urgency === "emergency" || Boolean(button),
+      actions: button ? [{ action: "answer", title: button }] : [],
+    }),
+  );
+});
+
+async function answer({ tag, title, body }) {
+  const reply = await fetch(`/api/v1/alerts/${encodeURIComponent(tag)}/answer`, {
+    method: "POST",
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  }).catch(() => null);
+  if (reply?.ok || reply?.status === 404) return;
+  await notify(title, { body: `${body}\nYour answer did not reach the hub.`, tag });
+}
+
+async function showPage() {
+  const [open] = await worker.clients.matchAll({ type: "window" });
+  await (open ? open.focus() : worker.clients.openWindow("/"));
+}
+
+worker.addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(event.action === "answer" ? answer(event.notification) : showPage());
+});

@@ -20,6 +20,7 @@ import { Approvals } from "./approvals.js";
 import { Chat } from "./chat.js";
 import { Home } from "./home.js";
 import { Menu, More } from "./menu.js";
+import { Ringing } from "./ringing.js";
 import { SignIn } from "./sign-in.js";
 
 function Screen({ name, path }) {
@@ -61,6 +62,7 @@ function Shell({ route: { name, path }, trouble }) {
           html`<div class="screen" key=${name}><${Screen} name=${name} path=${path} /></div>`
         }
       </div>
+      <${Ringing} />
       <${Approvals} />
     </main>
     ${overlays && html`<${Lazy} file="plugins/overlays" quiet />`}

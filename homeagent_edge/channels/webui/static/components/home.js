@@ -26,6 +26,7 @@ import { startScene } from "../lib/home.js";
 import { byRoom, glances, matching } from "../lib/rooms.js";
 import { Simulated } from "./menu.js";
 import { Tile } from "./tile.js";
+import { Unread } from "./unread.js";
 
 const TILES_AT_ONCE = 40;
 
@@ -150,7 +151,9 @@ function answerTo({ plugin, key, id, offer }) {
 
 function Notices() {
   const notices = useStore((state) => state.status.notices) ?? [];
-  return notices.map((notice) => {
+  // An emergency has a card of its own, on every screen.
+  const others = notices.filter(({ plugin, offer }) => !(plugin === "alerts" && offer));
+  return others.map((notice) => {
     const [words, ...request] = answerTo(notice) || [];
     const action =
       words && html`<${Button} onClick=${singleTap(() => api(...request))}>${words}<//>`;
@@ -170,6 +173,7 @@ export function Home({ path: [id] }) {
   return html`<section class="home" aria-label=${t("Home")}>
     <${Page} title=${t("Home")} actions=${actions} wide>
       <${Notices} />
+      <${Unread} />
       ${widgets && html`<${Lazy} file="plugins/widgets" zone="home" quiet />`}
       <${Contents} />
     <//>

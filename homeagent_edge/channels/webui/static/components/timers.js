@@ -1,17 +1,5 @@
-import {
-  api,
-  Button,
-  capital,
-  html,
-  Icon,
-  singleTap,
-  t,
-  toast,
-  useEvent,
-  useLoad,
-  useNow,
-  when,
-} from "../kit/index.js";
+import { api, Button, capital, html, Icon, singleTap, t, useNow, when } from "../kit/index.js";
+import { useTimers } from "./ringing.js";
 
 const COUNTS_DOWN_SECONDS = 3 * 3600;
 
@@ -47,14 +35,8 @@ function Timer({ timer, read }) {
   </li>`;
 }
 
-const loadTimers = async () => ({ ...(await api("GET", "/timers")), read: Date.now() });
-
 export function Timers() {
-  const { data } = useLoad(loadTimers, ["timers_changed", "plugins_changed"]);
-  useEvent(["timer_rang"], ({ text }) => {
-    toast(text);
-    if (navigator.userActivation?.hasBeenActive) navigator.vibrate?.([200, 100, 200]);
-  });
+  const { data } = useTimers();
   return (
     data?.timers.length > 0 &&
     html`<ul class="timers" aria-label=${t("Timers")}>

@@ -3,6 +3,7 @@ import { api } from "./api.js";
 import { loadHistory, onChatEvent } from "./chat.js";
 import { forgetCommandsUnderWay, loadApprovals, loadDevices, onHomeEvent } from "./home.js";
 import { choose, loadLooks } from "./looks.js";
+import { unsubscribe } from "./push.js";
 import { replace } from "./route.js";
 import { announce, signedOut, state, update } from "./store.js";
 import { eventBatches } from "./stream.js";
@@ -99,6 +100,7 @@ export async function signIn(username, password, remember = true) {
 }
 
 export async function signOut() {
+  await unsubscribe();
   await api("POST", "/logout");
   pause();
   signedOut();

@@ -27,6 +27,7 @@ export function pluginTitle(name) {
     models: t("Language models"),
     mqtt: t("MQTT broker"),
     mqtt_discovery: t("MQTT devices"),
+    ntfy: "ntfy",
     outbound: t("Network for plugins"),
     pluginmgr: t("Plugin installer"),
     rss: t("News"),

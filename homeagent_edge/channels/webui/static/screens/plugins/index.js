@@ -10,6 +10,7 @@ import {
   pluginTitle,
   Row,
   replace,
+  Section,
   Segments,
   t,
   useLoad,
@@ -56,6 +57,26 @@ function Rows({ shown, plugins, reload }) {
   return html`<div class="plugin-rows"><${List}>${shown.map(row)}<//></div>`;
 }
 
+const isNewer = (version, than) => version.localeCompare(than, "en", { numeric: true }) > 0;
+
+/** Those that come with the hub, and are not installed or have a newer version. */
+function Offered({ plugins, get }) {
+  const have = (name) => plugins.find((plugin) => plugin.name === name);
+  const offered = (useLoad("/catalogue/bundled").data?.plugins ?? []).filter(
+    ({ name, version }) => !have(name) || isNewer(version, have(name).version),
+  );
+  const row = ({ name, description }) => {
+    const words = have(name) ? t("Update") : t("Get");
+    return html`<${Row} key=${name} title=${pluginTitle(name)} detail=${description}>
+      <${Button} label="${words} ${pluginTitle(name)}" onClick=${() => get(name)}>${words}<//>
+    <//>`;
+  };
+  return (
+    offered.length > 0 &&
+    html`<${Section} title=${t("These come with the hub")}><${List}>${offered.map(row)}<//><//>`
+  );
+}
+
 function Added({ plugins, requests, reload, add }) {
   const shown = plugins.filter((plugin) => !plugin.built_in);
   const stopped = plugins.filter((plugin) => plugin.built_in && !plugin.enabled);
@@ -92,7 +113,7 @@ function Added({ plugins, requests, reload, add }) {
 
 export default function Plugins({ path: [tab = "", name] }) {
   const from = useLoad(load, CHANGES);
-  const [adding, add] = useState(false);
+  const [adding, add] = useState(null);
   if (tab === "servers" && name) return html`<${Server} key=${name} name=${name} />`;
   if (tab === "about" && name) {
     const show = ({ plugins }) => {
@@ -110,15 +131,16 @@ export default function Plugins({ path: [tab = "", name] }) {
     tab === "built-in"
       ? html`<${Rows} shown=${data.plugins.filter((plugin) => plugin.built_in)}
         plugins=${data.plugins} reload=${from.reload} />`
-      : html`<${Added} ...${data} reload=${from.reload} add=${() => add(true)} />`;
+      : html`<${Added} ...${data} reload=${from.reload} add=${() => add({})} />
+        <${Offered} plugins=${data.plugins} get=${(bundled) => add({ bundled })} />`;
   return html`<${Page} title=${t("Plugins")} parent=${["more"]}>
     <${Segments} label=${t("Kind")} value=${tab} onValue=${(next) => replace("plugins", next)}
       options=${[["", t("Added")], ["built-in", t("Built in")], ["servers", t("Tool servers")]]} />
     ${tab === "servers" ? html`<${Servers} />` : html`<${Loaded} from=${from}>${show}<//>`}
     ${
       adding &&
-      html`<${Install} plugins=${from.data?.plugins ?? []}
-        onClose=${() => add(false)} />`
+      html`<${Install} plugins=${from.data?.plugins ?? []} bundled=${adding.bundled}
+        onClose=${() => add(null)} />`
     }
   <//>`;
 }

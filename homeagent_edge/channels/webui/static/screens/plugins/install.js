@@ -20,6 +20,7 @@ import {
   t,
   toast,
   useEvent,
+  useLayoutEffect,
   useLoad,
   useState,
 } from "../../kit/index.js";
@@ -29,7 +30,7 @@ import { baseline, decide, START_MS, wordsFor } from "./rights.js";
 const INSTALL_MS = 2 * 3600_000;
 const MAX_BYTES = 100 * 1024 * 1024;
 
-/** `source` is `{url}`, `{name}` or `{file}`, with any `sha256`. */
+/** `source` is `{url}`, `{name}`, `{bundled}` or `{file}`, with any `sha256`. */
 async function send({ file, ...source }, options) {
   if (file?.size > MAX_BYTES)
     throw new Error(t("That file is too large. A plugin may have up to 100 MB."));
@@ -179,7 +180,7 @@ function Consent({
 }
 
 /** With `updating`, a plugin's name, that one is replaced without a further question. */
-export function Install({ plugins, updating, address, onClose }) {
+export function Install({ plugins, updating, address, bundled, onClose }) {
   const [{ busy, error, source, reply }, set] = useState({});
   const run = async (from, options) => {
     set({ busy: true });
@@ -197,11 +198,12 @@ export function Install({ plugins, updating, address, onClose }) {
       set({ error: capital(failure.message) });
     }
   };
+  useLayoutEffect(() => void (bundled && run({ bundled }, { disabled: true })), []);
   const name = reply && pluginTitle(reply.name);
   const first = updating ? t("Update {name}", { name: pluginTitle(updating) }) : t("Add a plugin");
   return html`<${Sheet} title=${name ?? first} onClose=${onClose}>
     ${error && html`<${Notice} tone="failed">${error}<//>`}
-    <div class="plugin-sources" hidden=${Boolean(busy || reply)}>
+    <div class="plugin-sources" hidden=${Boolean(busy || reply || bundled)}>
       <${Sources} plugins=${plugins} address=${address}
         begin=${(from) => run(from, { disabled: true })} />
     </div>
@@ -213,7 +215,7 @@ export function Install({ plugins, updating, address, onClose }) {
         reply,
       )}</p>
         <div class="choices">
-          <${Button} onClick=${() => set({})}>${t("Cancel")}<//>
+          <${Button} onClick=${() => (bundled ? onClose() : set({}))}>${t("Cancel")}<//>
           <${Button} kind="primary" onClick=${() => run(source, { overwrite: true })}>
             ${t("Replace")}<//>
         </div>`
