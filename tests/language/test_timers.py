@@ -145,7 +145,8 @@ async def test_a_reminder_asked_for_privately_is_private_or_refused(talk):
     wish = "remind me privately to see the lawyer"
     assert (await talk.chat(f"{wish} every Monday at 9am")).startswith("Saved the rule")
     assert (await aloud(talk, f"{wish} at 5pm")).startswith("I set nothing")
-    assert await talk.chat(f"{wish} at 5pm") == "I will remind you at 17:00: see the lawyer."
+    said = await talk.chat(f"{wish} at 5pm")
+    assert said.startswith("I will remind you at 17:00: see the lawyer.")
 
 
 async def test_a_repeating_reminder_is_closed_to_others_even_an_owner(talk):

@@ -29,7 +29,7 @@ SAMPLES = {
     "kind": "image",
     "url": "no URL",
     "mode": "soft",
-    "enabled": True,
+    **dict.fromkeys(["enabled", "replayed", "available"], True),
     "transport": {"label": "x"},
     **dict.fromkeys(["caps", "depth", "top_k", "callback"], 1),
     **dict.fromkeys(["blocks", "triples", "attachments", "media", "devices"], ()),
@@ -40,6 +40,8 @@ ON_THE_WIRE = [call for call in CALLS if call.method]
 
 
 def samples(call):
+    if call.name == "devices.declare_kind":
+        return {"kind": {"name": "zz"}}
     return {name: SAMPLES.get(name, "zz") for name in call.params}
 
 
