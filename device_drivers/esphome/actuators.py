@@ -151,6 +151,7 @@ def media_player(entity: Entity, info: api.MediaPlayerInfo) -> None:
         (Plays.PLAY_MEDIA, Property("play", "text", True, reported=False)),
     )
     entity.kind = Kind.MEDIA_PLAYER
+    entity.device_class = "voice_satellite" if entity.connection.is_satellite else ""
     entity.properties = [item for feature, item in offered if features & feature]
     switches = {
         "on": (Media.TURN_OFF, Media.TURN_ON),

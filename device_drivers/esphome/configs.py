@@ -25,6 +25,10 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     """The `encryption: key:` under `api:` in the device's YAML."""
     code: Text | None = None
     """For a lock or an alarm panel that asks for one."""
+    voice: bool = True
+    """A voice assistant serves one client. False leaves it to another, such as Home Assistant."""
+    wake_word: Text | None = None
+    """The id of one that the satellite has. None leaves its own choice alone."""
 
     @property
     def where(self) -> str:
@@ -41,6 +45,8 @@ class Stored(Struct, frozen=True):
     sleeps: bool = False
     names: dict[str, tuple[str, str]] = {}
     """For each entry's key, its name in the firmware and the one that the hub gave it."""
+    site: str = ""
+    """For a voice satellite, its site's id."""
 
 
 def read_config(request: Request, old: Config | None = None) -> Config:
@@ -56,7 +62,8 @@ def read_config(request: Request, old: Config | None = None) -> Config:
         raise InvalidError(
             "that is not an encryption key: copy its 44 characters from the device's YAML"
         )
-    return Config(host, port, key, secret(given.code, old.code if old else None))
+    code = secret(given.code, old.code if old else None)
+    return structs.replace(given, host=host, port=port, key=key, code=code)
 
 
 def _is_key(text: str) -> bool:

@@ -35,6 +35,15 @@ class Connection:
     def name(self) -> str:
         return (self.device.friendly_name or self.device.name)[:100] or self.address
 
+    @property
+    def voice_features(self) -> int:
+        return self.device.voice_assistant_feature_flags_compat(self.version)
+
+    @property
+    def is_satellite(self) -> bool:
+        """Firmware from before 2024 sent its audio by UDP, which is not supported."""
+        return bool(self.voice_features & api.VoiceAssistantFeature.API_AUDIO)
+
     def close(self) -> None:
         self.client.force_disconnect()
 

@@ -29,7 +29,7 @@ class EsphomeDriver(Driver):
         for name, stored in (await self._sdk.storage.items(Stored, self._prefix)).items():
             self._protect(stored.config)
             address = ":".join(re.findall("..", name.removeprefix(self._prefix)))
-            self._keep(Node(self._sdk, self.link, address, stored, self._save))
+            self._keep(Node(self._sdk, self, address, stored))
 
     async def stop(self) -> None:
         await asyncio.gather(*(node.stop() for node in self._nodes.values()))
@@ -48,6 +48,9 @@ class EsphomeDriver(Driver):
     def addresses(self) -> Collection[str]:
         return [node.address for node in self._nodes.values()]
 
+    def sites(self) -> Collection[str]:
+        return [node.stored.site for node in self._nodes.values()]
+
     async def add(self, config: Config, origin: Origin) -> dict[str, Any]:
         async with self._changing:
             if len(self._nodes) >= MAX_DEVICES:
@@ -60,7 +63,7 @@ class EsphomeDriver(Driver):
             if connection.address in self.addresses():
                 connection.close()
                 raise ConflictError(f"{connection.name} has been added already")
-            node = Node(self._sdk, self.link, connection.address, Stored(config, ""), self._save)
+            node = Node(self._sdk, self, connection.address, Stored(config, ""))
             await node.adopt(connection, config)
             self._keep(node)
         await self._sdk.audit(origin, f"add the ESPHome device {node.stored.name}")
@@ -88,6 +91,7 @@ class EsphomeDriver(Driver):
                 node.start()
                 raise
             del self._nodes[node_id]
+            node.withdraw_satellite()
             for key in node.stored.names:
                 self.link.remove(key)
         await self._sdk.audit(origin, f"remove the ESPHome device {node.stored.name}")
@@ -100,5 +104,5 @@ class EsphomeDriver(Driver):
         for secret in filter(None, (config.key, config.code)):
             self._sdk.secrets.protect(secret)
 
-    async def _save(self, node_id: str, stored: Stored) -> None:
+    async def save(self, node_id: str, stored: Stored) -> None:
         await self._sdk.storage.set(self._prefix + node_id, stored)

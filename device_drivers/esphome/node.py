@@ -3,8 +3,8 @@
 import asyncio
 import math
 import random
-from collections.abc import Awaitable, Callable
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Protocol
 
 from msgspec import structs
 
@@ -17,10 +17,12 @@ from homeagent_edge.sdk import (
     StorageError,
     UnavailableError,
 )
+from homeagent_edge.sdk.entities import slug
 
 from .configs import Config, Stored
 from .connection import Connection, connect
 from .grouping import Entry, entries
+from .satellite import Satellite
 from .session import Session
 
 RETRY_SECONDS, MAX_RETRY_SECONDS = 0.5, 15
@@ -30,22 +32,24 @@ STEADY_SECONDS = 10
 MAX_SLEEP_SECONDS = 25 * 3600
 
 
+class Owner(Protocol):
+    link: DriverLink
+
+    async def save(self, node_id: str, stored: Stored) -> None: ...
+
+    def sites(self) -> Collection[str]: ...
+
+
 class Node:
-    def __init__(
-        self,
-        sdk: Sdk,
-        link: DriverLink,
-        address: str,
-        stored: Stored,
-        save: Callable[[str, Stored], Awaitable[None]],
-    ) -> None:
-        self._sdk, self._link, self._save = sdk, link, save
+    def __init__(self, sdk: Sdk, driver: Owner, address: str, stored: Stored) -> None:
+        self._sdk, self._driver, self._link = sdk, driver, driver.link
         self.address, self.stored = address, stored
         self.id = address.replace(":", "")
         self._session: Session | None = None
         self._task: asyncio.Task[None] | None = None
         self._problem: str | None = None
         self._asleep_until = -math.inf
+        self._satellite: Satellite | None = None
 
     def overview(self) -> dict[str, Any]:
         return {
@@ -56,6 +60,8 @@ class Node:
             "model": self.stored.model,
             "address": self.address,
             "state": "online" if self._session else "asleep" if self._is_asleep else "offline",
+            "site": self.stored.site or None,
+            "wake_words": self._satellite.wake_words if self._satellite else {},
             "devices": [self._link.device_id(key) for key in self.stored.names],
         }
 
@@ -68,6 +74,7 @@ class Node:
         return self._sdk.clock.monotonic() < self._asleep_until
 
     def start(self) -> None:
+        self._offer_satellite()
         self._task = self._sdk.spawn(self._run())
 
     async def stop(self) -> None:
@@ -76,6 +83,24 @@ class Node:
             await asyncio.wait([self._task])
         self._hang_up()
         self._sdk.status.clear(self.id)
+
+    def withdraw_satellite(self) -> None:
+        if satellite := self._satellite:
+            self._satellite = None
+            satellite.withdraw()
+
+    def _offer_satellite(self) -> None:
+        """It stays while the device is away, so that its site keeps its timers and its room."""
+        site = self.stored.site if self.stored.config.voice else ""
+        if self._satellite and self._satellite.name != site:
+            self.withdraw_satellite()
+        if site and not self._satellite:
+            self._satellite = Satellite(self._sdk, site, self._area)
+
+    def _area(self) -> str | None:
+        devices = (self._sdk.devices.get(self._link.device_id(key)) for key in self.stored.names)
+        rooms = (device.area for device in devices if device and device.area)
+        return next(rooms, self._satellite.own_area if self._satellite else None)
 
     async def send(self, key: str, changes: State) -> None:
         if not self._session:
@@ -100,12 +125,15 @@ class Node:
             raise
         self._list(found, before)
         self._session = Session(self._link, connection, found, woke=self._is_asleep)
+        self._offer_satellite()
+        if self._satellite:
+            self._satellite.connect(connection, config.wake_word)
         self._problem, self._asleep_until = None, -math.inf
         self._sdk.status.clear(self.id, f"{stored.name} is back")
 
     async def _store(self, stored: Stored) -> None:
         try:
-            await self._save(self.id, stored)
+            await self._driver.save(self.id, stored)
         except StorageError:  # a full disk must not keep a known device from working
             if stored.config != self.stored.config or not self._task:
                 raise
@@ -125,7 +153,13 @@ class Node:
             names[entry.info.key] = own, shown
             taken.add(shown.casefold())
         device = connection.device
-        return Stored(config, connection.name, device.model[:100], device.has_deep_sleep, names)
+        site = (self.stored.site or self._new_site(connection)) if connection.is_satellite else ""
+        model = device.model[:100]
+        return Stored(config, connection.name, model, device.has_deep_sleep, names, site)
+
+    def _new_site(self, connection: Connection) -> str:
+        name = slug(connection.name)[:50]
+        return name if name and name not in self._driver.sites() else f"{name}_{self.id}"
 
     def _list(self, found: list[Entry], before: Stored) -> None:
         link, gone = self._link, before.names.keys() - self.stored.names.keys()
@@ -144,6 +178,8 @@ class Node:
         if session := self._session:
             self._session = None
             session.connection.close()
+        if self._satellite:
+            self._satellite.disconnect()
 
     async def _run(self) -> None:
         clock, delay = self._sdk.clock, RETRY_SECONDS

@@ -23,6 +23,7 @@ from homeagent_edge.text.words import sentence
 
 from .deps import Deps
 from .queues import TurnQueue
+from .satellites import Satellites
 from .turn import Turn, announce
 from .turn_log import TurnRecord
 
@@ -62,6 +63,7 @@ class Agent:
         self.add_input = deps.channels.add_input
         self.add_output = deps.channels.add_output
         self.add_device = deps.channels.add_device
+        self.satellites = Satellites()
         self.channels = deps.channels.all
         self._skills: tuple[SkillModule, ...] = ()
 

@@ -9,6 +9,7 @@ from .drivers import IoDevice
 from .events import Undo
 from .identity import Origin
 from .language import SkillModule
+from .satellites import Satellites
 from .scope import Scope
 from .services import Service
 from .stages import Stage, StageHandler
@@ -37,6 +38,9 @@ class TurnLog(Protocol):
 class Agent(Protocol):
     @property
     def log(self) -> TurnLog: ...
+
+    @property
+    def satellites(self) -> Satellites: ...
 
     def add_tool(self, plugin: str, tool: Tool) -> Undo: ...
 

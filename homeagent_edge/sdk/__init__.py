@@ -46,6 +46,7 @@ from homeagent_edge.contracts.memory_records import (
     Triple,
 )
 from homeagent_edge.contracts.mqtt import Mqtt, MqttMessage
+from homeagent_edge.contracts.satellites import Countdown, SatelliteListener, VoiceSatellite
 from homeagent_edge.contracts.settings import Setting
 from homeagent_edge.contracts.stages import Stage, StageContext
 from homeagent_edge.contracts.tools import Cleaner, Tool, ToolCall, ToolResult
@@ -87,6 +88,7 @@ __all__ = [
     "Clock",
     "ConfiguredDevices",
     "ConflictError",
+    "Countdown",
     "DeniedError",
     "Device",
     "DeviceConfig",
@@ -125,6 +127,7 @@ __all__ = [
     "Request",
     "Response",
     "Role",
+    "SatelliteListener",
     "Sdk",
     "Setting",
     "Stage",
@@ -147,6 +150,7 @@ __all__ = [
     "Value",
     "Verb",
     "VetoedError",
+    "VoiceSatellite",
     "color",
     "entities",
     "new_id",

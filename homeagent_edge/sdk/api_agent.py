@@ -9,6 +9,7 @@ from homeagent_edge.contracts.drivers import IoDevice
 from homeagent_edge.contracts.events import Undo
 from homeagent_edge.contracts.identity import Origin
 from homeagent_edge.contracts.language import SkillModule
+from homeagent_edge.contracts.satellites import VoiceSatellite
 from homeagent_edge.contracts.stages import Stage, StageHandler
 from homeagent_edge.contracts.tools import Tool, ToolCall, ToolResult
 
@@ -54,6 +55,10 @@ class Channels(Part):
         remove = await self._use(AGENT, "devices.provide").add_device(self._scope.plugin, device)
         self._scope.closers.append(remove)
         return remove
+
+    def add_satellite(self, satellite: VoiceSatellite) -> Undo:
+        """Make a voice site of it. Whoever speaks there is the household."""
+        return self._scope.own(self._use(AGENT, "input.relay").satellites.add(satellite))
 
     def all(self) -> list[ChannelInfo]:
         return self._use(AGENT, "channels").channels()

@@ -15,3 +15,8 @@ def chime() -> Sound:
         for n in range(RATE // 4)
     ]
     return Sound(array("h", notes).tobytes())
+
+
+def beep() -> Sound:
+    """Its first note, which says that the microphone is open."""
+    return Sound(chime().data[: len(chime().data) // 4])

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.http import MAX_BODY_BYTES
 from homeagent_edge.contracts.mqtt import MQTT
 from homeagent_edge.sdk import (
@@ -67,6 +68,7 @@ class VoicePlugin(Plugin):
         sdk.own(self._subscriptions.close)
         sdk.settings.define(*settings.ALL)
         sdk.settings.watch(self._apply_settings)
+        sdk.own(sdk.services.get(AGENT).satellites.watch(self._apply_settings))
         sdk.channels.add_input(InputChannel("voice", self._deliver))
         sdk.events.subscribe("timer_rang", self._ring)
         sdk.events.subscribe("timer_stopped", self._stop_ringing)
@@ -99,7 +101,8 @@ class VoicePlugin(Plugin):
 
     def _apply_settings(self) -> None:
         get = self._sdk.settings.get
-        if self._is_loaded or get(settings.SATELLITES) or get(settings.MICROPHONE):
+        offered = self._sdk.services.get(AGENT).satellites.all
+        if self._is_loaded or offered or get(settings.SATELLITES) or get(settings.MICROPHONE):
             self._sites.wire()
 
     async def _follow_mqtt(self) -> None:

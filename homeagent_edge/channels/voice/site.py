@@ -8,7 +8,7 @@ One task runs all of it, so every way out of a session, failure included, leads 
 import asyncio
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -151,6 +151,8 @@ class Site:
                     await self.port.play("", chime())
                     await self._clock.sleep(BETWEEN_CHIMES_SECONDS)
 
+        if self.name in ringing and self.port.ring():
+            del ringing[self.name]
         if self.name in ringing:
             with self._music_lowered():
                 await race(chimes(), self._stop_word())
@@ -236,10 +238,11 @@ class Site:
         text, listen = session.say, session.listen
         for turn in range(MAX_FOLLOW_UPS + 2):
             if text:
-                confirmed = await self._speak(text, chimes=session.chime and not turn)
+                asks = listen and self.port.can_listen and turn <= MAX_FOLLOW_UPS
+                confirmed = await self._speak(text, chimes=session.chime and not turn, asks=asks)
                 if self._hushed.is_set():
                     return "abortedByUser"
-                if not (listen and self.port.can_listen and turn <= MAX_FOLLOW_UPS):
+                if not asks:
                     break
                 await self._clock.sleep(0.15 if confirmed else LATE_PLAYBACK_SECONDS)
             elif turn or not listen:
@@ -259,6 +262,7 @@ class Site:
 
     async def _listen(self, opening: VoiceSession | None) -> Understood | None:
         self.state, dialogue = "listening", self._shared.dialogue
+        await self.port.open_microphone()
         start = (
             self._audio_buffer.end if not opening or opening.position is None else opening.position
         )
@@ -307,10 +311,14 @@ class Site:
         if (answer := await answering).text:
             self.request(VoiceSession(answer.text, listen=answer.asks))
 
-    async def _speak(self, text: str, *, chimes: bool = False) -> bool:
+    async def _speak(self, text: str, *, chimes: bool = False, asks: bool = False) -> bool:
         """Each sentence is made while the one before it plays. True if the end was confirmed."""
         self.state, confirmed = "speaking", True
         pieces = self._engines.sentences(text)
+        if self.port.takes_whole_answers:
+            with self._shared.arbiter.saying(text):
+                playing = self.port.play_whole(text, self._sounds(pieces, chimes), asks)
+                return await race(playing, self._hushed.wait())
         async with AsyncExitStack() as stack:
             self.port.speaking(True)
             stack.callback(self.port.speaking, False)
@@ -325,6 +333,15 @@ class Site:
                         break
                     before = piece, await making
         return confirmed
+
+    async def _sounds(self, pieces: list[str], chimes: bool) -> AsyncIterator[Sound]:
+        lead = [chime()] if chimes else []
+        for piece in pieces:
+            sound = await self._synthesise(piece)
+            while lead:  # not sooner, or a slow engine would leave a gap after it
+                yield lead.pop()
+            if sound:
+                yield sound
 
     async def _synthesise(self, piece: str) -> Sound | None:
         try:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.sdk import (
     BusyError,
@@ -15,6 +16,7 @@ from homeagent_edge.sdk import (
     NotFoundError,
     Sdk,
     UnavailableError,
+    VoiceSatellite,
 )
 
 from . import settings
@@ -22,6 +24,7 @@ from .arbitration import Arbiter
 from .dialogue import Dialogue
 from .engines.selection import Engines
 from .ports.alsa import SoundCard
+from .ports.driver import DriverPort
 from .ports.hermes import TEXT_ONLY, Hermes, HermesPort
 from .ports.port import Port, VoiceSession
 from .ports.satellite import Satellite
@@ -30,6 +33,8 @@ from .site import Shared, Site, State
 from .site_settings import SiteSettings, SiteSettingsStore
 
 FORGETTABLE_SECONDS = 60
+
+Source = Address | VoiceSatellite | tuple[str, str]
 
 
 class SiteInfo(Struct):
@@ -50,7 +55,7 @@ class Sites:
         self.shared = Shared(sdk, Engines(sdk), Dialogue(sdk, arbiter), arbiter)
         self.hermes = Hermes(self.shared, self)
         self._sites: dict[str, Site] = {}
-        self._wired: dict[str, tuple[Address | tuple[str, str], asyncio.Task[None]]] = {}
+        self._wired: dict[str, tuple[Source, asyncio.Task[None]]] = {}
 
     def find(self, name: str) -> Site | None:
         return self._sites.get(name)
@@ -98,8 +103,9 @@ class Sites:
     def wire(self) -> None:
         """Bring the satellites and the sound card in line with the settings."""
         get = self._sdk.settings.get
-        wanted: dict[str, Address | tuple[str, str]] = {}
+        wanted: dict[str, Source] = {}
         if not self._sdk.launch.demo:
+            wanted |= {one.name: one for one in self._sdk.services.get(AGENT).satellites.all}
             wanted |= settings.parse_satellites(get(settings.SATELLITES))
             if microphone := get(settings.MICROPHONE):
                 wanted[HUB_SITE] = microphone, get(settings.SPEAKER) or "default"
@@ -108,11 +114,15 @@ class Sites:
                 self.remove(name)
         for name in wanted.keys() - self._wired.keys():
             self.remove(name)
-            source, sdk = wanted[name], self._sdk
-            port = (
-                Satellite(sdk, source) if isinstance(source, Address) else SoundCard(sdk, *source)
-            )
-            self._wired[name] = source, sdk.spawn(port.run(self._add(name, port)))
+            port = self._port(wanted[name])
+            self._wired[name] = wanted[name], self._sdk.spawn(port.run(self._add(name, port)))
+
+    def _port(self, source: Source) -> Satellite | DriverPort | SoundCard:
+        if isinstance(source, Address):
+            return Satellite(self._sdk, source)
+        if isinstance(source, VoiceSatellite):
+            return DriverPort(self._sdk, source)
+        return SoundCard(self._sdk, *source)
 
     def area(self, name: str) -> str | None:
         """The chosen room; else the one that the satellite names, or that the site is named for."""

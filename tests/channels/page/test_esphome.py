@@ -4,7 +4,8 @@ from playwright.async_api import expect
 
 from tests.support import ROOT, eventually
 from tests.support.browser import button, check, go, page_fixture, shows
-from tests.support.esphome import KEY, ROUTE, Firmware, StandIn
+from tests.support.esphome import KEY, ROUTE, Firmware
+from tests.support.esphome_satellite import Satellite
 
 
 @page_fixture
@@ -26,7 +27,7 @@ async def add_and_switch(hub, page, port):
 
 
 async def test_adding_with_a_key_and_removing(hub, visit, stack, monkeypatch):
-    bench = await StandIn(key=KEY).add("Switch", "Pump", {"state": False}).start()
+    bench = await Satellite("Bench", key=KEY).add("Switch", "Pump", {"state": False}).start()
     stack.callback(bench.stop)
 
     async def find(_added):  # test_connection.py has the real search, in a network of its own
@@ -46,8 +47,10 @@ async def test_adding_with_a_key_and_removing(hub, visit, stack, monkeypatch):
     assert bench.states["Pump"].state
 
     await go(page, f"add-device/esphome/{bench.id}")
+    await page.get_by_label("Wake word").select_option("Hey Jarvis")
     await button(page, "Save").tap()
     await shows(page, "Bench is saved.")
+    await eventually(lambda: bench.wake_word == "hey_jarvis")
     await go(page, f"add-device/esphome/{bench.id}")
     await button(page, "Remove this device").tap()
     await button(page, "Remove").tap()

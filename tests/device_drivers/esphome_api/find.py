@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import socket
 import sys
 from pathlib import Path
 
@@ -11,11 +10,11 @@ from zeroconf.asyncio import AsyncServiceInfo, AsyncZeroconf
 from device_drivers.esphome import discovery
 from tests.support.esphome import KEY, ROUTE, StandIn
 from tests.support.hub import RunningHub
+from tests.support.network import check_is_own_network
 
 
 async def main():
-    assert "lo" in (names := {name for _, name in socket.if_nameindex()})
-    assert not any(name.startswith(("e", "w")) for name in names)
+    check_is_own_network()
     discovery.LISTEN_SECONDS = 1.2
     porch = await StandIn("Porch", key=KEY).start()
     service = AsyncServiceInfo(

@@ -1,17 +1,14 @@
 """Adding devices, their keys, and staying connected."""
 
-import asyncio
 import base64
 import json
-import subprocess
-import sys
 
-import pytest
 from aioesphomeapi import api_pb2 as pb
 
 from homeagent_edge.sdk.testing import fake_device
-from tests.support import ROOT, eventually, free_port, program
+from tests.support import eventually, free_port
 from tests.support.esphome import KEY, ROUTE
+from tests.support.network import run_in_own_network
 
 
 async def settles(hub, check):
@@ -175,16 +172,8 @@ async def test_the_client_library_is_not_loaded_until_a_device_is_added(hub_proc
 
 
 async def test_finding_devices_in_a_network_of_the_tests_own(tmp_path):
-    alone = [program("unshare"), "--net", "--map-root-user"]
-    if subprocess.run([*alone, "true"], check=False).returncode:
-        pytest.skip("this user may not make a network namespace")
-    ip = program("ip")
-    prepare = f'{ip} link set lo up multicast on && {ip} route add 224.0.0.0/4 dev lo && exec "$@"'
-    script = sys.executable, "-m", "tests.device_drivers.esphome_api.find", str(tmp_path)
-    child = await asyncio.create_subprocess_exec(
-        *alone, "sh", "-c", prepare, "-", *script, cwd=ROOT, stdout=subprocess.PIPE
-    )
-    before, added, after = json.loads((await child.communicate())[0].splitlines()[-1])
+    printed = await run_in_own_network("tests.device_drivers.esphome_api.find", tmp_path)
+    before, added, after = json.loads(printed.splitlines()[-1])
     assert [(one["name"], one["host"], one["encrypted"], one["added"]) for one in before] == [
         ("Porch", "porch.local", True, False)
     ]

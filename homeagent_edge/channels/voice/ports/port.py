@@ -1,5 +1,6 @@
 """The base class of an audio transport. Each hook does nothing unless overridden."""
 
+from collections.abc import AsyncIterator
 from typing import Literal
 
 from msgspec import Struct, field
@@ -38,8 +39,13 @@ class Port:
     """False where the microphone opens only for the satellite's own wake word."""
     can_cut_short = False
     """Whether cancelling `play` silences the speaker."""
+    takes_whole_answers = False
+    """Whether it has `play_whole` in place of `play`."""
 
     def began(self, session: VoiceSession) -> None: ...
+
+    async def open_microphone(self) -> None:
+        """For one whose microphone is closed between sessions."""
 
     def listening(self) -> None: ...
 
@@ -51,6 +57,14 @@ class Port:
     async def play(self, text: str, sound: Sound | None) -> bool:
         """Return once it is over, with whether the speaker said so. No sound: no engine."""
         raise NotImplementedError
+
+    async def play_whole(self, text: str, sounds: AsyncIterator[Sound], then_listen: bool) -> bool:
+        """Like `play`, for a whole answer whose sentences are still being made."""
+        raise NotImplementedError
+
+    def ring(self) -> bool:
+        """Whether it has begun to ring by itself, so that the hub need not chime."""
+        return False
 
     def failed(self, problem: str) -> None: ...
 

@@ -25,9 +25,9 @@ const HERE = ["add-device", "esphome"];
 const CHANGES = ["devices_changed", "device_available", "plugins_changed"];
 
 /** A stored secret comes masked, and a blank one must be sent in order to drop it. */
-function Connect({ start, label, submit }) {
+function Connect({ start, label, submit, site, wakeWords = {} }) {
   const [config, setConfig] = useState(start);
-  const { text, amount } = fieldsOf(config, setConfig);
+  const { text, amount, flag, menu } = fieldsOf(config, setConfig);
   const secret = { type: "password", autocomplete: "new-password" };
   return html`<${Form} label=${label} submit=${() => submit({ ...config, key: config.key ?? "", code: config.code ?? "" })}>
     ${text("host", t("Its address"), { placeholder: t("Such as porch.local"), required: true })}
@@ -35,6 +35,17 @@ function Connect({ start, label, submit }) {
       ...secret,
       hint: t("It is under api: in the device's YAML. Leave it blank if there is none."),
     })}
+    ${
+      site &&
+      flag("voice", t("The hub answers its microphone"), {
+        hint: t("It serves one assistant at a time. Untick this to leave it to Home Assistant."),
+      })
+    }
+    ${
+      config.voice &&
+      Object.keys(wakeWords).length > 0 &&
+      menu("wake_word", t("Wake word"), [["", t("As it is now")], ...Object.entries(wakeWords)])
+    }
     <${More}>
       ${amount("port", t("Port"), { min: 1, max: 65535, placeholder: "6053" })}
       ${text("code", t("Code"), { ...secret, hint: t("For a lock or an alarm that asks for one.") })}
@@ -101,13 +112,14 @@ function Change({ id }) {
   const row = (device) =>
     html`<${Row} key=${device.id} icon=${deviceIcon(device)} title=${device.name}
       detail=${device.area} to=${["home", device.id]} />`;
-  const draw = ({ config, problem, devices: ids }) => {
+  const draw = ({ config, problem, devices: ids, site, wake_words: wakeWords }) => {
     const listed = ids.map((one) => devices?.get(one)).filter(Boolean);
     return html`
       ${problem && html`<${Notice}>${t("It is not working: {problem}", { problem })}<//>`}
       ${listed.length > 0 && html`<${List} label=${t("What it has")}>${listed.map(row)}<//>`}
       <${Section} title=${t("Connection")}>
-        <${Connect} start=${config} label=${t("Save")} submit=${save} />
+        <${Connect} start=${config} label=${t("Save")} submit=${save} site=${site}
+          wakeWords=${wakeWords} />
       <//>
       <${Button} kind="danger" onClick=${remove}>${t("Remove this device")}<//>
     `;
