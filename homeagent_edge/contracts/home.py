@@ -78,6 +78,9 @@ class Home(Protocol):
     def waits(self, device_id: str, changes: State) -> bool:
         """Whether this checked command would wait for a person, unless by a person's own hand."""
 
+    def opens_door(self, device_id: str, changes: State) -> bool:
+        """Whether it would wait for a person, had nobody taken the guard off a lock or a door."""
+
     def shuts(self, device_id: str, changes: State) -> bool:
         """Whether the command only locks, closes or switches off, as its kind has it."""
 
@@ -128,7 +131,7 @@ class Home(Protocol):
 HOME = Service[Home]("home")
 
 
-def guarded_by_default(info: DeviceInfo, kinds: Iterable[DeviceKind] = STANDARD_KINDS) -> bool:
+def guarded_by_default(info: DeviceInfo | Device, kinds: Iterable[DeviceKind] = STANDARD_KINDS) -> bool:
     """Whether a device waits for a person, as long as nobody has said otherwise."""
     opener = info.kind != Kind.SENSOR and info.device_class in ("garage", "gate", "door")
     return info.guarded or opener or any(kind.guarded and kind.name == info.kind for kind in kinds)

@@ -31,6 +31,9 @@ class Actor(Struct, frozen=True):
 HOUSEHOLD = Actor("household", "the household", Role.MEMBER)
 """Whoever speaks over MQTT or by voice: no administration, no approving, nothing private."""
 
+NO_OPENING = "no opening"
+"""In an origin's `chain`: it may not open a door, nor ask a person whether to."""
+
 Via = Literal["direct", "local", "model", "undo", "rule", "timer", "scene", "plugin"]
 
 

@@ -3,8 +3,8 @@
 Each tool returns a sentence that reads the result back. `rule` is a rule's id or name. A
 `device` may be given by name, and is stored by id.
 
-    rule_save    {when, then, name?, or_when?, only_if?, once?}      a `Definition`
-    rule_change  {rule, paused?, name?, when?, or_when?, only_if?, then?, once?}
+    rule_save    {when, then, name?, or_when?, only_if?, ...}        a `Definition`
+    rule_change  {rule, paused?, name?, when?, or_when?, only_if?, then?, ...}
     rule_delete  {rule}
     rule_list    {rule?, device?}    all, those about a device, or one with its recent runs
     rule_run     {rule}              a trial: its actions now, whatever its conditions
@@ -13,10 +13,13 @@ Each tool returns a sentence that reads the result back. `rule` is a rule's id o
 A learned phrase is a rule: `rule_save {when: {phrase: "goodnight"}, then: [...]}`.
 """
 
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Annotated, Any, Literal, Protocol
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, field, structs
 
+from .alerts import Urgency
+from .events import Undo
 from .home import Home
 from .identity import Actor, Origin
 from .services import Service
@@ -30,20 +33,41 @@ HIDDEN = "(private)"
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Seconds = Annotated[float, Meta(ge=0, le=366 * 86400)]
 Text = Annotated[str, Meta(max_length=500)]
+Season = Literal["spring", "summer", "autumn", "winter"]
+Minutes = Annotated[int, Meta(ge=-720, le=720)]
+
+
+class ValueOf(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What a device reports at the moment when it is needed."""
+
+    device: Text
+    property: Text
+    plus: int | float = 0
+
+
+class Comparison(ValueOf, frozen=True):
+    test: Literal["equals", "above", "below"] = "equals"
 
 
 class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A test of one property: `equals`, or `above` and/or `below`."""
+    """A test of one property: `equals`, `above` and/or `below`, or `compare`."""
 
     device: Text = ""
     property: Text = ""
     equals: bool | int | float | Text | None = None
     above: int | float | None = None
     below: int | float | None = None
+    compare: Comparison | None = None
+    any_device: bool = False
+    """In place of `device`: each that reports the property, also one that is added later."""
+    area: Text = ""
+    """Narrows `any_device` and `alarm`."""
+    device_class: Text = ""
+    """Narrows `any_device`. A kind will do as well."""
 
 
 class Trigger(Reading, frozen=True):
-    """One of: a reading (with no test, any change), `device` and `press`, `at`, or `phrase`."""
+    """One of the kinds in docs/reference/rules.md."""
 
     hysteresis: Annotated[float, Meta(ge=0)] | None = None
     """How far back a value must go before it can cross again. The default suits the property."""
@@ -57,24 +81,60 @@ class Trigger(Reading, frozen=True):
     """With `press`: which one, or which way it is turned."""
     at: Text = ""
     """`19:00`, `sunrise` or `sunset`."""
-    offset_minutes: Annotated[int, Meta(ge=-720, le=720)] = 0
-    """From sunrise or sunset; negative is before."""
+    offset_minutes: Minutes = 0
+    """From sunrise, sunset or an alarm; negative is before."""
     days: tuple[Day, ...] = ()
     """With `at`. None is every day."""
     phrase: Text = ""
+    until: Text = ""
+    """With `at`: devices are changed back then. On a day when that comes first, nothing runs."""
+    date: Text = ""
+    """`12-24` for every year, or `2027-12-24`."""
+    day_of_month: Annotated[int, Meta(ge=-1, le=31)] = 0
+    """-1 is the last."""
+    season: Season | None = None
+    """Its first day."""
+    every_seconds: Seconds = 0
+    startup: bool = False
+    alarm: bool = False
+    webhook: bool = False
+    topic: Text = ""
+    event: Text = ""
+    plugin: Text = ""
+    """A trigger that a plugin has added, as in `tea.brewed`."""
+    options: dict[str, Any] = {}
 
 
 class Condition(Reading, frozen=True):
-    """Any of a reading, a time window and days. All that is given must hold."""
+    """All that is given must hold."""
 
     after: Text = ""
     """`22:00`, `sunrise` or `sunset`. A window may span midnight: after sunset, before sunrise."""
     before: Text = ""
     days: tuple[Day, ...] = ()
+    for_seconds: Seconds = 0
+    """The reading has been so for at least this long."""
+    dark: bool | None = None
+    margin_minutes: Minutes = 0
+    """It counts as dark from this long before sunset until this long after sunrise."""
+    season: Season | None = None
+    from_date: Text = ""
+    """`12-01`. With `to_date`, both days included."""
+    to_date: Text = ""
+    trigger: Annotated[int, Meta(ge=0, le=101)] = 0
+    """The rule was set off by this trigger. `when` is 1, and `or_when` goes on from 2."""
+    any_of: Annotated[tuple["Condition", ...], Meta(max_length=100)] = ()
+    all_of: Annotated[tuple["Condition", ...], Meta(max_length=100)] = ()
+    not_: "Condition | None" = field(default=None, name="not")
+    plugin: Text = ""
+    options: dict[str, Any] = {}
+
+
+Conditions = Annotated[tuple[Condition, ...], Meta(max_length=100)]
 
 
 class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """One of: `device` with `set`, `adjust` or `toggle`, `scene`, `message`, or `prompt`."""
+    """One of the actions in docs/reference/rules.md."""
 
     device: Text = ""
     set: dict[str, Any] = {}
@@ -90,13 +150,67 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Said to the agent in the maker's name."""
     adjust: dict[str, int | float] = {}
     """By how much to raise each level, or to lower it if negative."""
+    set_from: dict[str, ValueOf] = {}
+    to: Text = ""
+    """Who is alerted: `me`, `everyone`, a person, or `{device}` for whoever came or went."""
+    urgency: Urgency = "normal"
+    wait_seconds: Seconds = 0
+    wait_until: Conditions = ()
+    timeout_seconds: Seconds = 0
+    continue_on_timeout: bool = False
+    if_: Conditions = field(default=(), name="if")
+    repeat: Annotated[int, Meta(ge=0, le=100)] = 0
+    then: Annotated[tuple["Step", ...], Meta(max_length=200)] = ()
+    else_: Annotated[tuple["Step", ...], Meta(max_length=200)] = field(default=(), name="else")
+    stop: bool = False
+    """End this run, and those of the rule that are waiting."""
+    plugin: Text = ""
+    options: dict[str, Any] = {}
 
     def shuts(self, home: Home) -> bool:
-        return home.shuts(self.device, self.set) and not (self.for_seconds or self.adjust)
+        lasts = not (self.for_seconds or self.adjust or self.set_from)
+        return home.shuts(self.device, self.set) and lasts
 
     @property
     def is_reminder(self) -> bool:
-        return bool(self.message) and not (self.channel or self.message.startswith(ALARM_LEAD))
+        others = self.channel or self.to not in ("", "me") or self.urgency == "emergency"
+        return bool(self.message) and not (others or self.message.startswith(ALARM_LEAD))
+
+    @property
+    def waits(self) -> bool:
+        return bool(self.wait_seconds or self.wait_until)
+
+    @property
+    def acts(self) -> bool:
+        """As opposed to deciding when, and whether, other steps do."""
+        return not (self.waits or self.if_ or self.repeat or self.stop)
+
+
+def all_steps(steps: Iterable[Step]) -> Iterator[Step]:
+    """Also those inside others."""
+    for step in steps:
+        yield step
+        if step.then or step.else_:
+            yield from all_steps((*step.then, *step.else_))
+
+
+def all_conditions(conditions: Iterable[Condition]) -> Iterator[Condition]:
+    """Also those inside others."""
+    for one in conditions:
+        yield one
+        yield from all_conditions((*one.any_of, *one.all_of, *filter(None, [one.not_])))
+
+
+def map_steps(steps: Iterable[Step], change: Callable[[Step], Step]) -> tuple[Step, ...]:
+    """In the order of `all_steps`."""
+    return tuple(
+        structs.replace(it, then=map_steps(it.then, change), else_=map_steps(it.else_, change))
+        for it in map(change, steps)
+    )
+
+
+def without_reminders(steps: Iterable[Step]) -> tuple[Step, ...]:
+    return map_steps(steps, lambda step: Step(message=HIDDEN) if step.is_reminder else step)
 
 
 class Definition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -105,11 +219,29 @@ class Definition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     name: Annotated[str, Meta(max_length=100)] = ""
     """Without one, a rule goes by its own wording."""
     or_when: Annotated[tuple[Trigger, ...], Meta(max_length=100)] = ()
-    """Further triggers, as for "when any window opens"."""
-    only_if: Annotated[tuple[Condition, ...], Meta(max_length=100)] = ()
+    """Further triggers, as for "when the door or the window opens"."""
+    only_if: Conditions = ()
     once: bool = False
     """Delete it as it runs, as for "next time the door opens"."""
     paused: bool = False
+    put_back: bool = False
+    """A "while" rule: once none of its triggers holds, its devices go back to how they were."""
+    put_back_after_seconds: Seconds = 0
+    skip_while_waiting: bool = False
+    """Do not run while an earlier run waits. Otherwise the wait starts again."""
+
+    @property
+    def triggers(self) -> tuple[Trigger, ...]:
+        return self.when, *self.or_when
+
+    @property
+    def steps(self) -> Iterator[Step]:
+        return all_steps(self.then)
+
+    @property
+    def conditions(self) -> Iterator[Condition]:
+        inner = (one for step in self.steps for one in (*step.if_, *step.wait_until))
+        return all_conditions((*self.only_if, *inner))
 
 
 class Rule(Struct, frozen=True):
@@ -125,6 +257,8 @@ class Rule(Struct, frozen=True):
     """The conversation that hears its messages, kept through edits. None is the maker's."""
     cooldown: float = 0
     """Set on a watch, which wakes the agent and then rests for so many seconds."""
+    secret: str = ""
+    """The end of its webhook's address."""
 
     @property
     def heard_by(self) -> Origin:
@@ -133,14 +267,13 @@ class Rule(Struct, frozen=True):
     @property
     def audience(self) -> str | None:
         """Whose reminders its messages are. Alarms, and phrases that anyone may say, are not."""
-        definition = self.definition
-        said = any(trigger.phrase for trigger in (definition.when, *definition.or_when))
-        reminds = any(step.is_reminder for step in definition.then) and not said
+        said = any(trigger.phrase for trigger in self.definition.triggers)
+        reminds = any(step.is_reminder for step in self.definition.steps) and not said
         return private_to(self.heard_by.actor) if reminds else None
 
     @property
     def only_reminds(self) -> bool:
-        return all(step.is_reminder for step in self.definition.then)
+        return all(step.is_reminder for step in self.definition.steps if step.acts)
 
     def shown_to(self, viewer: Actor) -> "Rule | None":
         """Others do not see a reminder at all. If it does more, they see it without its words."""
@@ -151,14 +284,15 @@ class Rule(Struct, frozen=True):
     def without_reminders(self) -> "Rule":
         if not self.audience:
             return self
-        then = tuple(Step(message=HIDDEN) if s.is_reminder else s for s in self.definition.then)
+        then = without_reminders(self.definition.then)
         return structs.replace(self, definition=structs.replace(self.definition, then=then))
 
     @property
     def rings_as(self) -> Literal["alarm", "reminder"] | None:
         """What people take it for, if all that it does is to speak at a time."""
         when, steps = self.definition.when, self.definition.then
-        if not (when.at and all(step.message and not step.channel for step in steps)):
+        plain = all(s.message and not (s.channel or s.to) and s.urgency == "normal" for s in steps)
+        if not (when.at and plain):
             return None
         return "alarm" if steps[0].message.startswith(ALARM_LEAD) else "reminder"
 
@@ -168,7 +302,48 @@ class Phrase(Struct, frozen=True):
     rule: str
 
 
+FieldType = Literal[
+    "text", "number", "boolean", "choice", "duration", "time", "days", "device", "area",
+    "property", "value", "condition", "conditions", "steps", "trigger", "person",
+]  # fmt: skip
+Section = Literal["trigger", "condition", "action"]
+
+
+class FormField(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One key of a trigger, condition or action, as a form asks for it."""
+
+    key: Text
+    label: Text = ""
+    type: FieldType = "text"
+    required: bool = False
+    choices: Annotated[tuple[Text, ...], Meta(max_length=100)] = ()
+    hint: Text = ""
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+class PluginPart(Struct, frozen=True, forbid_unknown_fields=True):
+    """A trigger, condition or action that a plugin adds. A rule gives its fields as `options`."""
+
+    title: Annotated[str, Meta(min_length=1, max_length=100)]
+    say: Annotated[str, Meta(min_length=1, max_length=200)]
+    """How a rule reads it back. `{KEY}` stands for that option."""
+    fields: Annotated[tuple[FormField, ...], Meta(max_length=20)] = ()
+
+
+PartHandler = Callable[[dict[str, Any], Origin | None], Awaitable[Any]]
+"""Gets the options and, for an action, the cause."""
+
+
 class Rules(Protocol):
+    def add_part(
+        self, section: Section, name: str, part: PluginPart, handler: PartHandler | None
+    ) -> Undo:
+        """`name` is `PLUGIN.NAME`. A trigger has no handler."""
+
+    def fire_plugin_trigger(self, name: str, data: dict[str, Any], cause: Origin | None) -> None:
+        """Run the rules on a plugin's trigger whose options agree with `data`."""
+
     def visible_to(self, viewer: Actor) -> list[Rule]:
         """Oldest first, each as `Rule.shown_to` gives it."""
 

@@ -8,6 +8,9 @@ from typing import Any
 from msgspec import structs
 
 from homeagent_edge.contracts.devices import Status
+from homeagent_edge.contracts.home import guarded_by_default
+from homeagent_edge.contracts.identity import NO_OPENING
+from homeagent_edge.sdk import DeniedError
 from homeagent_edge.contracts.scope import contain
 from homeagent_edge.contracts.units import in_fahrenheit
 from homeagent_edge.kernel import roles
@@ -84,6 +87,8 @@ class Commands:
     async def run(self, device_id: str, changes: State, origin: Origin) -> Action:
         command = self._command(device_id, changes, origin)
         must_wait = self._must_wait(command.device, command.changes, origin)
+        if NO_OPENING in origin.chain and self.opens_door(device_id, command.changes):
+            raise DeniedError(f"this rule may not {command.entry.summary}")
         if self._overtaken(command):
             return self._settle(command, "failed", "a later request has already changed it")
         if must_wait and command.device.available:
@@ -117,6 +122,12 @@ class Commands:
 
     def waits(self, device_id: str, changes: State) -> bool:
         return self._must_wait(self._registry.record(device_id).device, changes, _NOBODY)
+
+    def opens_door(self, device_id: str, changes: State) -> bool:
+        device = self._registry.record(device_id).device
+        reached = [device, *filter(None, map(self._registry.last_known, device.members))]
+        door = any(guarded_by_default(one, [self._registry.kind_of(one.id)]) for one in reached)
+        return self.waits(device_id, changes) or (door and not self.is_safe(device_id, changes))
 
     def shuts(self, device_id: str, changes: State) -> bool:
         return self._registry.kinds.shuts(

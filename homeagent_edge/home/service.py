@@ -47,6 +47,7 @@ class Home:
         self.describe = commands.describe
         self.checked = commands.checked
         self.waits = commands.waits
+        self.opens_door = commands.opens_door
         self.shuts = commands.shuts
         self.is_safe = commands.is_safe
         self.restoring = commands.restoring

@@ -1,30 +1,75 @@
 """Which rules need which devices, and moving them to a replacement."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
 
 from msgspec import structs
 
 from homeagent_edge.contracts.home import Use
-from homeagent_edge.contracts.rules import Condition, Definition, Step, Trigger
+from homeagent_edge.contracts.rules import Condition, Definition, Reading, Step, ValueOf, map_steps
 from homeagent_edge.sdk import Origin, Role
 
-from .conditions import REACH
+from . import placeholders
 from .engine import Engine
-from .validation import triggers
+from .readings import REACH
 
-Part = TypeVar("Part", Trigger, Condition, Step)
+R = TypeVar("R", bound=Reading)
+V = TypeVar("V", bound=ValueOf)
 
 
 def needs(definition: Definition) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each device that a rule names, with the properties that it takes of it."""
-    for reading in (*triggers(definition), *definition.only_if):
+    for reading in (*definition.triggers, *definition.conditions):
         if reading.device:
             yield reading.device, () if reading.property in ("", REACH) else (reading.property,)
-    for step in definition.then:
+        if reading.compare:
+            yield reading.compare.device, (reading.compare.property,)
+    for step in definition.steps:
         if step.device:  # a lamp that has no fades still obeys the rest
-            yield step.device, tuple(n for n in (*step.set, *step.adjust) if n != "transition")
+            names = *step.set, *step.adjust, *step.set_from
+            yield step.device, tuple(name for name in names if name != "transition")
+        yield from ((source.device, (source.property,)) for source in step.set_from.values())
+        for device, name in placeholders.readings_in(step.message or step.prompt):
+            yield device, (name,)
+
+
+def with_devices(definition: Definition, change: Callable[[str], str]) -> Definition:
+    """With each device's id put through `change`."""
+
+    def source(it: V) -> V:
+        return structs.replace(it, device=change(it.device))
+
+    def reading(it: R) -> R:
+        return structs.replace(it, device=change(it.device), compare=it.compare and source(it.compare))
+
+    def conditions(given: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        return tuple(
+            structs.replace(
+                reading(it),
+                any_of=conditions(it.any_of),
+                all_of=conditions(it.all_of),
+                not_=it.not_ and conditions((it.not_,))[0],
+            )
+            for it in given
+        )
+
+    def step(it: Step) -> Step:
+        return structs.replace(
+            placeholders.in_step(it, change),
+            device=change(it.device),
+            set_from={name: source(one) for name, one in it.set_from.items()},
+            if_=conditions(it.if_),
+            wait_until=conditions(it.wait_until),
+        )
+
+    return structs.replace(
+        definition,
+        when=reading(definition.when),
+        or_when=tuple(map(reading, definition.or_when)),
+        only_if=conditions(definition.only_if),
+        then=map_steps(definition.then, step),
+    )
 
 
 class RuleDependents:
@@ -37,18 +82,9 @@ class RuleDependents:
                 yield Use(device, properties, partial(self._engine.runner.label, rule))
 
     async def replace_device(self, old: str, new: str, origin: Origin) -> None:
-        def moved(part: Part) -> Part:
-            return structs.replace(part, device=new) if part.device == old else part
-
         for rule in self._engine.all():
             before = rule.definition
-            after = structs.replace(
-                before,
-                when=moved(before.when),
-                or_when=tuple(map(moved, before.or_when)),
-                only_if=tuple(map(moved, before.only_if)),
-                then=tuple(map(moved, before.then)),
-            )
+            after = with_devices(before, lambda device: new if device == old else device)
             if after != before:
                 # Only an owner's own word lets a rule ask to open another door.
                 heir = new if origin.actor.role is Role.OWNER else old

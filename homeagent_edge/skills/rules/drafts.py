@@ -28,7 +28,7 @@ class Drafts:
         if bool(asked.sentence.strip()) == (asked.rule is not None):
             raise InvalidError("give either a sentence or a rule")
         given, say = ([asked.rule], "") if asked.rule else await self._read(asked.sentence, request)
-        validator = Validator(self._sdk, origin)
+        validator = Validator(self._engine, origin)
         drafts = [
             {"rule": rule, "sentence": sentence(self._engine.wording.rule(rule))}
             for rule in map(validator.definition, given)

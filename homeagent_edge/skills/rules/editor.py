@@ -1,6 +1,7 @@
 """Saves, changes and deletes rules. Every way to do so, undo too, passes the same checks."""
 
 import asyncio
+import secrets
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ from msgspec import structs
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import APPROVALS, Approval
-from homeagent_edge.contracts.rules import HIDDEN, Definition, Rule
+from homeagent_edge.contracts.rules import HIDDEN, Definition, Rule, map_steps
 from homeagent_edge.contracts.visibility import may_see
 from homeagent_edge.sdk import (
     ConflictError,
@@ -42,16 +43,20 @@ class Editor:
         _require_control(origin)
         if before and before.cooldown:
             raise ConflictError("that rule is a watch: change it through /api/v1/watches")
-        validator = Validator(self._sdk, origin)
+        validator = Validator(self._engine, origin, before and before.definition)
         definition = validator.definition(_with_hidden_words(given, before, origin))
         if not before and (same := self._same_as(definition, origin)):
             self._sdk.services.get(HOME).on_undo(origin, None)
             return same
-        opened = validator.opened(definition)
+        opened = self._engine.guards.opened(definition)
         maker = structs.replace(origin, label="", chain=())
         rule = Rule(before.id if before else key or new_id(), definition, maker, opened)
+        if any(trigger.webhook for trigger in definition.triggers):
+            # Whoever knew the old address must not come to open a door that is new to it.
+            kept = before and set(opened) <= set(before.may_open) and before.secret
+            rule = structs.replace(rule, secret=kept or secrets.token_urlsafe(24))
         # A prompt is answered from what its maker may know, so only they may hear the answer.
-        if before and _speaks(before.definition) and not any(s.prompt for s in definition.then):
+        if before and _speaks(before.definition) and not any(s.prompt for s in definition.steps):
             rule = structs.replace(rule, listener=before.heard_by)
         borrowed = before and not may_see(origin.actor, before.audience) and _has_hidden(given)
         if borrowed and before and rule.audience != before.audience:
@@ -100,6 +105,15 @@ class Editor:
         name, paused = names.tidy(definition.name), definition.paused
         definition = structs.replace(rule.definition, name=name, paused=paused)
         return await self._swap(rule, structs.replace(rule, definition=definition), origin)
+
+    async def renew_webhook(self, rule: Rule, origin: Origin) -> Rule:
+        _require_control(origin)
+        if not rule.secret:
+            raise ConflictError("that rule has no webhook")
+        renewed = structs.replace(rule, secret=secrets.token_urlsafe(24))
+        await self._engine.swap(rule.id, rule, renewed)
+        await self._note(origin, f"gave {self._engine.runner.label(rule)} a new address")
+        return renewed
 
     async def delete(self, rule: Rule, origin: Origin) -> None:
         _require_control(origin)
@@ -156,20 +170,20 @@ class Editor:
 
 
 def _has_hidden(definition: Definition) -> bool:
-    return any(step.message == HIDDEN for step in definition.then)
+    return any(step.message == HIDDEN for step in definition.steps)
 
 
 def _with_hidden_words(given: Definition, before: Rule | None, origin: Origin) -> Definition:
     """Someone who edits another's rule sends back its reminders as they were shown."""
     if not before or may_see(origin.actor, before.audience):
         return given
-    real = (step for step in before.definition.then if step.is_reminder)
-    then = tuple(next(real, step) if step.message == HIDDEN else step for step in given.then)
+    real = (step for step in before.definition.steps if step.is_reminder)
+    then = map_steps(given.then, lambda step: next(real, step) if step.message == HIDDEN else step)
     return structs.replace(given, then=then)
 
 
 def _speaks(definition: Definition) -> bool:
-    return any((step.message and not step.channel) or step.prompt for step in definition.then)
+    return any((step.message and not step.channel) or step.prompt for step in definition.steps)
 
 
 def _require_control(origin: Origin) -> None:

@@ -4,63 +4,88 @@ import asyncio
 import contextlib
 from collections import deque
 from datetime import timedelta, tzinfo
-from functools import partial
+from typing import Any
 
 from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.kernel import SETTINGS, STATUS
-from homeagent_edge.contracts.rules import Phrase, Rule
+from homeagent_edge.contracts.kernel import STATUS
+from homeagent_edge.contracts.rules import PartHandler, Phrase, PluginPart, Rule, Section
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK
-from homeagent_edge.sdk import Actor, ConflictError, Event, HubError, Origin, Sdk, StorageError
-from homeagent_edge.text import names
+from homeagent_edge.sdk import Actor, ConflictError, Event, HubError, Origin, Sdk, StorageError, Undo
 from homeagent_edge.text.words import sentence
 
-from .conditions import ALARMS, Conditions
+from .conditions import Conditions
+from .durations import Durations
+from .firing import Firing, Run
+from .guards import Guards
+from .loops import Loops
 from .missed import Miss, MissedRuns
+from .parts import conditions, device_triggers, flow_actions, message_triggers, time_triggers
+from .parts.alarm_trigger import AlarmClock
+from .parts.device_actions import ChangeDevice, StartScene
+from .parts.from_plugins import PluginAction, PluginCondition, PluginTrigger
+from .parts.speech_actions import Ask, SendMessage
+from .put_back import PutBack
+from .readings import ALARMS, Readings
+from .registry import Case, Context, Registry
 from .resending import Resender
-from .runner import KEPT_RUNS, Firing, Run, Runner
+from .runner import KEPT_RUNS, Runner
 from .schedule import NOT_YET, Schedule
 from .sun import Sun
 from .triggers import TriggerIndex
 from .unknown_conditions import Undecided
-from .validation import triggers
+from .waiting import Waiting
 from .watch_alerts import Alerts
+from .windows import Windows
 from .wording import Wording
 
 MAX_RULES = 5000
 MAX_RUNNING = 5000
 
-
-def _spoken(phrase: str) -> str:
-    """Speech recognisers write "good night" as readily as "goodnight"."""
-    return "".join(filter(str.isalnum, names.fold(phrase))) or phrase
+# Where two types claim a part, the first has it.
+_TRIGGERS = (
+    *(device_triggers.Press, device_triggers.AnyChange, time_triggers.TimeOfDay),
+    *(time_triggers.Date, time_triggers.DayOfMonth, time_triggers.SeasonStart),
+    *(device_triggers.Change, time_triggers.Interval, time_triggers.Startup, AlarmClock),
+    *(message_triggers.Webhook, message_triggers.Topic, message_triggers.PluginEvent),
+)
+_CONDITIONS = (
+    *(conditions.DeviceIs, conditions.AnyDeviceIs, conditions.Window, conditions.Dark),
+    *(conditions.InSeason, conditions.BetweenDates, conditions.SetOffBy),
+    *(conditions.AnyOf, conditions.AllOf, conditions.Not),
+)
+_ACTIONS = (
+    *(StartScene, Ask, SendMessage, flow_actions.Wait, flow_actions.WaitUntil),
+    *(flow_actions.If, flow_actions.Repeat, flow_actions.Stop),
+)
 
 
 def _listens_to(rule: Rule) -> object:
-    return rule.definition.when, rule.definition.or_when, rule.definition.paused
+    definition = rule.definition
+    return definition.triggers, definition.paused, rule.secret, definition.put_back and definition.then
 
 
 class Engine:
     def __init__(self, sdk: Sdk) -> None:
-        self._sdk, home = sdk, sdk.services.get(HOME)
+        self.sdk = sdk
+        self.home = sdk.services.get(HOME)
         self.rules: dict[str, Rule] = {}
-        self.sun, self.wording = Sun(sdk), Wording(home, sdk.services.get(SETTINGS))
-        self._conditions = Conditions(sdk.clock, home, self.sun, sdk.services.get(WALL_CLOCK))
-        self._resender = Resender(sdk, self.still_wants)
-        self.runner = Runner(sdk, self._conditions, self.wording, self._resender)
-        self.schedule = Schedule(
-            sdk, self.sun, partial(self._fire, firing=Firing()), self._on_missed
+        self.sun, self.readings, self.wording = Sun(sdk), Readings(sdk), Wording(self)
+        self.windows, self.durations = Windows(sdk.clock, self.sun), Durations(sdk, self.readings)
+        self.conditions, self.guards, self.loops = Conditions(self), Guards(self), Loops(self)
+        self.runner, self.resender = Runner(self), Resender(sdk, self.still_wants)
+        self.waiting, self.put_back, self.missed = Waiting(self), PutBack(self), MissedRuns(self)
+        self.schedule, self.index = Schedule(self), TriggerIndex(self)
+        self._undecided, self._alerts = Undecided(self), Alerts(sdk)
+        self._phrases, self.change_device = message_triggers.SpokenPhrase(self), ChangeDevice(self)
+        self._plugin_triggers, self._plugin_actions = PluginTrigger(self), PluginAction(self)
+        self.plugin_conditions = PluginCondition(self)
+        self.registry = Registry(
+            [self._phrases, *(kind(self) for kind in _TRIGGERS), self._plugin_triggers],
+            [*(kind(self) for kind in _CONDITIONS), self.plugin_conditions],
+            [self.change_device, *(kind(self) for kind in _ACTIONS), self._plugin_actions],
         )
-        self._missed = MissedRuns(
-            sdk, self.runner, self._conditions, self.wording, self.schedule.due_since
-        )
-        self._undecided = Undecided(
-            sdk, self.rules, self.runner, self._conditions, self._fire, self.still_wants
-        )
-        self._alerts = Alerts(sdk)
-        self._triggers = TriggerIndex(sdk, self._fire, self._on_missed)
-        self._phrases: dict[str, dict[str, Phrase]] = {}
         self._writing = asyncio.Lock()
         self._running = 0
         self._whereabouts = self._where()
@@ -68,14 +93,27 @@ class Engine:
         sdk.events.subscribe("user_removed", self._on_user_removed)
 
     async def load(self) -> None:
-        stored = await self._sdk.storage.items(Rule, "rule/")
-        with self._sdk.services.get(SCHEDULER).holding():
-            await self._triggers.open()
-            await self.schedule.open()
-            await self._resender.open()
-            await self._undecided.open()
+        stored = await self.sdk.storage.items(Rule, "rule/")
+        with self.sdk.services.get(SCHEDULER).holding():
+            for source in self.registry.sources:
+                await source.open()
+            for jobs in (self.resender, self._undecided, self.waiting, self.put_back):
+                await jobs.open()
             for rule in stored.values():
                 self._enter(rule, fresh=False)
+            self.waiting.resume()
+            self.put_back.resume()
+
+    def add_part(
+        self, section: Section, name: str, part: PluginPart, handler: PartHandler | None
+    ) -> Undo:
+        if section == "trigger":
+            return self._plugin_triggers.register(name, part, handler)
+        kind = self.plugin_conditions if section == "condition" else self._plugin_actions
+        return kind.register(name, part, handler)
+
+    def fire_plugin_trigger(self, name: str, data: dict[str, Any], cause: Origin | None) -> None:
+        self._plugin_triggers.fire(name, data, cause)
 
     def all(self) -> list[Rule]:
         return list(self.rules.values())
@@ -88,27 +126,31 @@ class Engine:
         rule = self.rules.get(rule_id)
         if not rule or str(rule.since) != since:  # it has been edited, paused or deleted
             return False
-        return not held or (
-            self._triggers.still_met(rule, int(held))
-            and not any(map(self._conditions.fails, rule.definition.only_if))
+        if not held:
+            return True
+        number, _, device = held.partition("/")
+        verdict = self.conditions.of_all(rule.definition.only_if, Case(trigger=int(number)))
+        return self.index.still_met(rule, int(number), device) and (
+            verdict is not False or rule.definition.put_back
         )
 
     def dated(self, rule: Rule) -> Rule:
         """As saved now."""
-        trusted = self._sdk.services.get(WALL_CLOCK).trusted
-        return structs.replace(rule, since=self._sdk.clock.time() if trusted else NOT_YET)
+        trusted = self.sdk.services.get(WALL_CLOCK).trusted
+        return structs.replace(rule, since=self.sdk.clock.time() if trusted else NOT_YET)
 
     def describe(self, rule: Rule) -> str:
         return sentence(self.wording.rule(rule.definition))
 
     def phrases(self) -> list[Phrase]:
-        return [phrase for alike in self._phrases.values() for phrase in alike.values()]
+        return self._phrases.all()
 
     def phrase(self, text: str) -> Phrase | None:
-        return next(iter(self._phrases.get(_spoken(text), {}).values()), None)
+        return next((phrase for phrase, _ in self._phrases.like(text)), None)
 
-    def with_phrase(self, text: str) -> list[Rule]:
-        return [self.rules[key] for key in self._phrases.get(_spoken(text), ())]
+    def with_phrase(self, text: str) -> list[tuple[Rule, int]]:
+        """Each with the number of that trigger."""
+        return [(self.rules[phrase.rule], number) for phrase, number in self._phrases.like(text)]
 
     async def swap(self, key: str, before: Rule | None, after: Rule | None) -> None:
         """Add, replace or delete one rule, provided that nobody else has just changed it."""
@@ -116,64 +158,78 @@ class Engine:
             if self.rules.get(key) is not before:
                 raise ConflictError("that rule has been changed or deleted since, so I left it")
             if after is None:
-                await self._sdk.storage.delete(f"rule/{key}")
+                await self.sdk.storage.delete(f"rule/{key}")
             elif before or len(self.rules) < MAX_RULES:
-                await self._sdk.storage.set(f"rule/{key}", after)
+                await self.sdk.storage.set(f"rule/{key}", after)
             else:
                 raise ConflictError(f"there are {MAX_RULES} rules already; delete one first")
             self._exchange(before, after)
-        self._sdk.events.publish("rules_changed", {"rule": key})
+        self.sdk.events.publish("rules_changed", {"rule": key})
 
-    async def run_for(self, rule: Rule, asker: Origin, *, trial: bool) -> Run:
-        if held_back := self.runner.hindrance(rule, asker.chain, trial=trial):
+    async def run_for(self, rule: Rule, asker: Origin, *, trial: bool, trigger: int = 0) -> Run:
+        await self.plugin_conditions.ask(() if trial else rule.definition.only_if)
+        if held_back := self.runner.hindrance(rule, asker.chain, trigger, trial=trial):
             return held_back
         if not trial:
             self._use_up(rule)
         cause = self.runner.cause(rule, asker.chain, asker)
-        return await self.runner.run(rule, cause, None, trial=trial)
+        return await self.runner.run(Context(rule, cause, None, trigger, trial))
 
     def _exchange(self, before: Rule | None, after: Rule | None) -> None:
-        if before and after and _listens_to(before) == _listens_to(after):
+        same = bool(before and after and _listens_to(before) == _listens_to(after))
+        if before and not (same and after and before.definition.then == after.definition.then):
+            self.waiting.cancel(before)
+        if same and after:
             self.rules[after.id] = after
-            self._triggers.rename(after)
-            self.schedule.rename(after)
-            self._sdk.status.clear(f"loop {after.id}")
+            for source in self.registry.sources:
+                source.rename(after)
+            self.durations.follow(after.id, after)
+            self.loops.forget(after)
             return
         if before:
             self._leave(before, after)
         if after:
             self._enter(after, fresh=True)
+        if before:
+            self.put_back.carry_on(before, after)
 
     def _enter(self, rule: Rule, *, fresh: bool) -> None:
         self.rules[rule.id] = rule
         self.runner.runs.setdefault(rule.id, deque(maxlen=KEPT_RUNS))
-        if rule.definition.paused:
-            return
-        self._triggers.add(rule, fresh=fresh)
-        self.schedule.add(rule, fresh=fresh)
-        for phrase in filter(None, (trigger.phrase for trigger in triggers(rule.definition))):
-            self._phrases.setdefault(_spoken(phrase), {})[rule.id] = Phrase(phrase, rule.id)
+        self.durations.follow(rule.id, rule)
+        for source in () if rule.definition.paused else self.registry.sources:
+            source.add(rule, fresh=fresh)
 
     def _leave(self, rule: Rule, successor: Rule | None) -> None:
-        goes_on = bool(successor and not successor.definition.paused)
-        self._triggers.remove(rule, keep_readings=goes_on)
-        self.schedule.remove(rule, keep_progress=goes_on)
-        for key in {_spoken(trigger.phrase) for trigger in triggers(rule.definition)}:
-            if self._phrases.get(key, {}).pop(rule.id, None) and not self._phrases[key]:
-                del self._phrases[key]
-        self._sdk.status.clear(f"loop {rule.id}")
+        for source in self.registry.sources:
+            source.remove(rule, goes_on=bool(successor and not successor.definition.paused))
+        self.loops.forget(rule)
         self._alerts.forget(rule)
         if not successor:
             self.rules.pop(rule.id, None)
             self.runner.forget(rule)
+            self.durations.follow(rule.id, None)
 
-    def _fire(self, rule: Rule, firing: Firing) -> asyncio.Task[None] | None:
-        judged = firing.steps is not None
+    def fire(self, rule: Rule, firing: Firing) -> asyncio.Task[None] | None:
+        async def ask_first() -> None:
+            await self.plugin_conditions.ask(only_if)
+            if running := self._start(rule, firing):
+                await running
+
+        only_if = rule.definition.only_if
+        if only_if and self.plugin_conditions.are_in(only_if):
+            return self.sdk.spawn(ask_first())
+        return self._start(rule, firing)
+
+    def _start(self, rule: Rule, firing: Firing) -> asyncio.Task[None] | None:
+        judged, definition = firing.steps is not None, rule.definition
         if self.rules.get(rule.id) is not rule:
             return None
-        if not judged and self._undecided.holds_back(rule, firing):
+        if definition.put_back and (self.put_back.in_force(rule) or not self.index.any_met(rule)):
             return None
-        if self.runner.hindrance(rule, firing.chain, trial=judged):
+        if definition.only_if and not judged and self._undecided.holds_back(rule, firing):
+            return None
+        if self.runner.hindrance(rule, firing.chain, firing.trigger, trial=judged):
             return None
         if rule.cooldown and self._alerts.rests(rule):
             return None
@@ -181,8 +237,11 @@ class Engine:
             self.runner.record(rule, "problem", note="Too many rules were still running.")
             return None
         self._running += 1
-        running = self._sdk.spawn(self._run(rule, firing))
-        self._use_up(rule, after=running)
+        if definition.put_back:
+            self.put_back.begin(rule, firing.chain)
+        running = self.sdk.spawn(self._run(rule, firing))
+        if definition.once:
+            self._use_up(rule, after=running)
         return running
 
     async def _run(self, rule: Rule, firing: Firing) -> None:
@@ -192,7 +251,7 @@ class Engine:
                 await self._alerts.wake(rule, firing, cause)
                 self.runner.record(rule, "ran")
             else:
-                await self.runner.run(rule, cause, firing)
+                await self.runner.run(Context(rule, cause, firing, firing.trigger))
         finally:
             self._running -= 1
 
@@ -202,17 +261,17 @@ class Engine:
                 await after
             async with self._writing:
                 with contextlib.suppress(StorageError):  # the store has reported it
-                    await self._sdk.storage.delete(f"rule/{rule.id}")
+                    await self.sdk.storage.delete(f"rule/{rule.id}")
 
         if rule.definition.once:
             self._leave(rule, None)
-            self._sdk.spawn(erase())
-            self._sdk.events.publish("rules_changed", {"rule": rule.id})
+            self.sdk.spawn(erase())
+            self.sdk.events.publish("rules_changed", {"rule": rule.id})
 
-    async def _on_missed(self, rule: Rule, miss: Miss) -> None:
+    async def on_missed(self, rule: Rule, miss: Miss) -> None:
         """One that was for once is paused: it must not run a day late, nor be lost."""
-        await self._missed.handle(rule, miss)
-        if rule.definition.once and (miss.restored or self._missed.is_recent(miss)):
+        await self.missed.handle(rule, miss)
+        if rule.definition.once and (miss.restored or self.missed.is_recent(miss)):
             paused = structs.replace(rule, definition=structs.replace(rule.definition, paused=True))
             with contextlib.suppress(HubError):
                 await self.swap(rule.id, rule, paused)
@@ -222,16 +281,16 @@ class Engine:
         for rule in self.all():
             if rule.only_reminds and rule.audience == event.payload["id"]:
                 await self.swap(rule.id, rule, None)
-                for name in {it.property for it in triggers(rule.definition)}.intersection(ALARMS):
+                for name in {it.property for it in rule.definition.triggers}.intersection(ALARMS):
                     text = f"A rule for {name.replace('_', ' ')} went with the person whom it told."
-                    self._sdk.services.get(STATUS).report(self._sdk.name, f"gone {rule.id}", text)
+                    self.sdk.services.get(STATUS).report(self.sdk.name, f"gone {rule.id}", text)
 
     def _where(self) -> tuple[tzinfo | None, object]:
-        return self._sdk.clock.zone, self.sun.exact and self.sun.place
+        return self.sdk.clock.zone, self.sun.exact and self.sun.place
 
     def _on_settings(self, event: Event) -> None:
         if (whereabouts := self._where()) != self._whereabouts:
-            now, (before, _) = self._sdk.clock.local(), self._whereabouts
+            now, (before, _) = self.sdk.clock.local(), self._whereabouts
             offsets = [
                 moment.utcoffset() or timedelta() for moment in (now, now.astimezone(before))
             ]

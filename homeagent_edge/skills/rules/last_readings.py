@@ -6,7 +6,7 @@ from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK
 from homeagent_edge.sdk import Sdk, Value
 
-from .conditions import ALARMS
+from .readings import ALARMS
 
 ALARM_SECONDS = 600
 """After a longer stop, an alarm that is on may be a new one."""
@@ -47,7 +47,10 @@ class LastReadings:
             self._flush_soon()
 
     def keep_only(self, rule_id: str, watched: set[tuple[str, str]]) -> None:
+        """A blank device in `watched` stands for any."""
         for key in self.of(rule_id).keys() - watched:
+            if ("", key[1]) in watched:
+                continue
             del self._known[rule_id][key]
             sql = "DELETE FROM rules_readings WHERE rule = ? AND device = ? AND property = ?"
             self._store.defer(sql, (rule_id, *key))

@@ -1,20 +1,21 @@
 """Handles a rule whose time passed while the hub was off."""
 
 import contextlib
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.rules import Rule, Step
+from homeagent_edge.contracts.rules import Rule, Step, all_steps
 from homeagent_edge.contracts.timers import MISSED_BECAUSE, RESTORED_BECAUSE, TIMERS, Command
 from homeagent_edge.sdk import HubError, Sdk
 from homeagent_edge.text.times import moment_in_words
 from homeagent_edge.text.words import sentence
 
-from .conditions import Conditions
-from .runner import Runner
-from .wording import Wording
+from .registry import Context
+
+if TYPE_CHECKING:
+    from .engine import Engine
 
 CATCH_UP_SECONDS = 12 * 3600
 """A time that was missed longer ago than this is only reported."""
@@ -33,50 +34,77 @@ class Miss(Struct, frozen=True):
     """A new time zone has put it in the past."""
 
 
+async def settled(sdk: Sdk) -> None:
+    """Wait until the drivers have had time to give their devices."""
+    await sdk.clock.sleep(SETTLE_SECONDS)
+    while not sdk.ready:
+        await sdk.clock.sleep(1)
+
+
 class MissedRuns:
-    def __init__(
-        self,
-        sdk: Sdk,
-        runner: Runner,
-        conditions: Conditions,
-        wording: Wording,
-        due_since: Callable[[float], list[tuple[Rule, float]]],
-    ) -> None:
-        self._due_since = due_since
-        self._sdk, self._runner, self._conditions, self._wording = sdk, runner, conditions, wording
-        self._timers, self._home = sdk.services.get(TIMERS), sdk.services.get(HOME)
+    def __init__(self, engine: "Engine") -> None:
+        self._engine, self._sdk, self._home = engine, engine.sdk, engine.home
+        self._runner, self._conditions = engine.runner, engine.conditions
+        self._timers = engine.sdk.services.get(TIMERS)
 
     def is_recent(self, miss: Miss) -> bool:
         return self._sdk.clock.time() - miss.first <= MAX_GAP_SECONDS
 
     async def handle(self, rule: Rule, miss: Miss) -> None:
         only_if, when = rule.definition.only_if, moment_in_words(self._sdk.clock, miss.latest)
-        if not all(self._conditions.in_window(one, miss.latest) for one in only_if):
+        if (held := self._conditions.at(only_if, miss.latest)) is False:
             return
         self._runner.record(rule, "missed", note=f"The hub missed its time {when}.")
         if miss.restored and not rule.definition.once:
             return  # the hub that made the backup ran it
-        known = not any(one.device for one in only_if)  # else whether they held is not known
+        definition = rule.definition
+        lasting = not any(trigger.until for trigger in definition.triggers)
         fresh = self._sdk.clock.time() - miss.latest <= CATCH_UP_SECONDS and self.is_recent(miss)
-        left = list(rule.definition.then)
-        if known and fresh and not (miss.restored or miss.rezoned):
-            left = [rest for step in left for rest in self._catch_up(rule, step, miss.latest)]
+        left = list(definition.then)
+        if held and lasting and fresh and not (miss.restored or miss.rezoned):
+            left = self._catch_up_all(rule, left, miss.latest)
         if not left:
             return
         why = RESTORED_BECAUSE if miss.restored else MISSED_BECAUSE
         why = "the time zone changed" if miss.rezoned else why
 
         def told(steps: list[Step]) -> str:
-            wishes = self._wording.steps(tuple(steps))
+            wishes = self._engine.wording.steps(tuple(steps))
             return sentence(f"I was to {wishes} {when}, but {why}. I have not done it late")
 
         self._runner.report(rule, f"missed {rule.id}", told, left)
-        await self._sdk.clock.sleep(SETTLE_SECONDS)
-        while not self._sdk.ready:
-            await self._sdk.clock.sleep(1)
+        await settled(self._sdk)
         # Again, as only now have the drivers given their devices' names.
         self._runner.report(rule, f"missed {rule.id}", told, left)
         await self._runner.tell_maker(rule, told(left), self._runner.cause(rule, ()), missed=True)
+
+    async def after_wait(self, context: Context, steps: list[Step], due: float) -> str:
+        """The steps after a wait that ended unseen. Gives what to note of the run."""
+        rule = context.rule
+        if self._sdk.clock.time() - due <= MAX_GAP_SECONDS:
+            steps = [rest for step in steps for rest in self._catch_up(rule, step, due)]
+
+        def told(steps: list[Step]) -> str:
+            wishes = self._engine.wording.steps(tuple(steps))
+            return f"After a wait I was to {wishes}, but I missed its end. I have not done it late."
+
+        if steps:
+            self._runner.report(rule, f"missed {rule.id}", told, steps)
+            await self._runner.tell_maker(rule, told(steps), context.cause, missed=True)
+        return "The hub missed the end of its wait, so it only locked, closed and switched off."
+
+    def _catch_up_all(self, rule: Rule, steps: list[Step], due: float) -> list[Step]:
+        """Returns what is not done. What was to follow a wait is never done early."""
+        left: list[Step] = []
+        for place, step in enumerate(steps):
+            due += step.wait_seconds
+            open_ended = not (step.acts or step.wait_seconds)
+            if step.waits and (open_ended or due > self._sdk.clock.time()):
+                return left + steps[place:]
+            if open_ended and any(one.waits or one.stop for one in all_steps([step])):
+                return left + steps[place:]
+            left += [] if step.wait_seconds else self._catch_up(rule, step, due)
+        return left
 
     def _catch_up(self, rule: Rule, step: Step, due: float) -> list[Step]:
         """Returns what is not done."""
@@ -93,14 +121,14 @@ class MissedRuns:
         """A freezer that was to come on again since must not be left off. Doors are still shut."""
         return "locked" not in step.set and any(
             later.device == step.device and not (later.shuts(self._home) or later.for_seconds)
-            for rule, at in self._due_since(due)
+            for rule, at in self._engine.schedule.due_since(due)
             if step.device not in rule.may_open
-            and all(self._conditions.in_window(one, at) for one in rule.definition.only_if)
-            for one in rule.definition.then
+            and self._conditions.at(rule.definition.only_if, at) is not False
+            for one in rule.definition.steps
             for later in self._expanded(one)
         )
 
     def _expanded(self, step: Step) -> list[Step]:
         with contextlib.suppress(HubError):  # a scene that is gone
-            return self._runner.expanded(step)
+            return self._engine.registry.action(step).expanded(step)
         return [step]

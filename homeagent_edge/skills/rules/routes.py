@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from homeagent_edge.contracts.kernel import Approval
+from homeagent_edge.contracts.kernel import AUTH, Approval
 from homeagent_edge.contracts.rules import Definition, Rule
 from homeagent_edge.sdk import NotFoundError, Request, Response, Role, Sdk, parse_value
 
@@ -11,7 +11,7 @@ from .editor import Editor
 from .engine import Engine
 from .views import Views
 
-_SHOWN_ONLY = ("id", "sentence", "made_by", "problem", "next_run", "last_run", "runs")
+_SHOWN_ONLY = ("id", "sentence", "made_by", "problem", "next_run", "last_run", "runs", "waiting", "webhook_path", "reach")
 
 
 def _fields(request: Request) -> dict[str, Any]:
@@ -22,6 +22,7 @@ def _fields(request: Request) -> dict[str, Any]:
 class RuleRoutes:
     def __init__(self, sdk: Sdk, engine: Engine, editor: Editor, views: Views) -> None:
         self._engine, self._editor, self._views = engine, editor, views
+        self._auth = sdk.services.get(AUTH)
         add = partial(sdk.routes.add, role=Role.MEMBER)
         add("GET", "/api/v1/rules", self._list)
         add("POST", "/api/v1/rules", self._post)
@@ -29,6 +30,16 @@ class RuleRoutes:
         add("PUT", "/api/v1/rules/{id}", self._put)
         add("DELETE", "/api/v1/rules/{id}", self._delete)
         add("POST", "/api/v1/rules/{id}/run", self._try)
+        add("POST", "/api/v1/rules/{id}/webhook", self._renew)
+        add("GET", "/api/v1/rules/parts", self._parts)
+
+    async def _parts(self, request: Request) -> object:
+        people = [[user.id, user.name] for user in self._auth.users()]
+        return self._engine.registry.forms() | {"people": people}
+
+    async def _renew(self, request: Request) -> object:
+        rule = await self._editor.renew_webhook(self._rule(request), request.origin())
+        return self._views.of(rule, request.actor)
 
     async def _list(self, request: Request) -> object:
         return {

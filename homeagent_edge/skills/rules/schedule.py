@@ -1,23 +1,28 @@
 """Rules that go by the time of day: each has one job, for its next time."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 from datetime import timedelta
 
 from msgspec import Struct, structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
-from homeagent_edge.contracts.rules import Rule
+from homeagent_edge.contracts.rules import Rule, Trigger
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK, Job
 from homeagent_edge.sdk import Sdk
 from homeagent_edge.text.times import moments_on, time_of_day
 
-from .conditions import DAYS
+from . import dates
+from .firing import Firing
 from .missed import Miss
-from .sun import SUN, Sun
-from .validation import triggers
+from .sun import SUN
 
+if TYPE_CHECKING:
+    from .engine import Engine
+
+_FOUR_YEARS = 4 * 366
+"""In days. There is a 29 February in them."""
 _REPLAY_SECONDS = 2 * 86400
 """A clock set back by more than this was wrong before, so its days have yet to happen."""
 _SHUT_REPLAY_SECONDS = 3600
@@ -38,15 +43,9 @@ class Progress(Struct, frozen=True, omit_defaults=True):
 
 
 class Schedule:
-    def __init__(
-        self,
-        sdk: Sdk,
-        sun: Sun,
-        run: Callable[[Rule], asyncio.Task[None] | None],
-        missed: Callable[[Rule, Miss], Awaitable[None]],
-    ) -> None:
-        self._sdk, self._clock, self._sun = sdk, sdk.clock, sun
-        self._run, self._missed, self._home = run, missed, sdk.services.get(HOME)
+    def __init__(self, engine: "Engine") -> None:
+        self._engine, self._sdk = engine, (sdk := engine.sdk)
+        self._clock, self._sun, self._home = sdk.clock, engine.sun, engine.home
         self._wall, self._scheduler = sdk.services.get(WALL_CLOCK), sdk.services.get(SCHEDULER)
         self._rules: dict[str, Rule] = {}
 
@@ -57,7 +56,7 @@ class Schedule:
 
     def add(self, rule: Rule, *, fresh: bool) -> None:
         job = self._jobs.get(rule.id)
-        if not any(trigger.at for trigger in triggers(rule.definition)):
+        if not any(trigger.at for trigger in rule.definition.triggers):
             self._jobs.remove(rule.id)
             return
         self._rules[rule.id] = rule
@@ -71,9 +70,9 @@ class Schedule:
             miss = Miss(job.data.ran, job.data.ran, job.restored)
             self._sdk.spawn(self._report(rule, miss))
 
-    def remove(self, rule: Rule, *, keep_progress: bool) -> None:
+    def remove(self, rule: Rule, *, goes_on: bool) -> None:
         self._rules.pop(rule.id, None)
-        if not keep_progress:
+        if not goes_on:
             self._jobs.remove(rule.id)
 
     def next_run(self, rule: Rule) -> float | None:
@@ -142,35 +141,55 @@ class Schedule:
         else:
             earlier = (at for at in (*progress.earlier, progress.ran) if now - at < _REPLAY_SECONDS)
             self._plan(rule, Progress(now, latest, tuple(earlier), running=True))
-            self._sdk.spawn(self._run_once(rule))
+            self._sdk.spawn(self._run_once(rule, progress, latest))
 
     async def _report(self, rule: Rule, miss: Miss) -> None:
-        await self._missed(rule, miss)
+        await self._engine.on_missed(rule, miss)
         await self._scheduler.flush()
 
-    async def _run_once(self, rule: Rule) -> None:
+    async def _run_once(self, rule: Rule, progress: Progress, moment: float) -> None:
         """On the disk before it runs, so that neither a restart nor a clock set back repeats it."""
         await self._scheduler.flush()
-        if running := self._run(rule):
-            await running
+        for number, trigger in enumerate(rule.definition.triggers):
+            if moment in self._moments_of(trigger, rule, progress, moment, 2):
+                await self._run(rule, number, trigger, moment)
+                break
         if job := self._jobs.get(rule.id):
             self._jobs.update(rule.id, structs.replace(job.data, running=False))
         await self._scheduler.flush()
 
+    async def _run(self, rule: Rule, number: int, trigger: Trigger, moment: float) -> None:
+        lasts, offset = 0.0, trigger.offset_minutes * 60
+        if trigger.until:
+            lasts = self._engine.windows.seconds_left(trigger.at, trigger.until, moment, offset)
+        if trigger.until and not lasts:
+            note = f"Today {trigger.until} comes before it would begin."
+            self._engine.runner.record(rule, "skipped", note=note)
+        elif running := self._engine.fire(rule, Firing(trigger=number, lasts=lasts)):
+            await running
+
     def _next(self, rule: Rule, progress: Progress, after: float) -> float | None:
-        ran = {progress.ran, *progress.earlier}
-        moments = self._moments(rule, progress, after, 9)
-        return min((at for at in moments if at > after and at not in ran), default=None)
+        ran, firsts = {progress.ran, *progress.earlier}, []
+        for trigger in rule.definition.triggers:
+            days = _FOUR_YEARS if dates.is_dated(trigger) else 9
+            moments = self._moments_of(trigger, rule, progress, after, days)
+            firsts.append(next((at for at in moments if at > after and at not in ran), None))
+        return min(filter(None, firsts), default=None)
 
     def _moments(self, rule: Rule, progress: Progress, around: float, days: int) -> Iterator[float]:
-        today = self._clock.local(around).date()
-        for day in (today + timedelta(ahead) for ahead in range(-1, days)):
-            for trigger in triggers(rule.definition):
-                if not trigger.at or (trigger.days and DAYS[day.weekday()] not in trigger.days):
-                    continue
-                if trigger.at not in SUN:
-                    # In the hour that autumn repeats, a new rule has not missed its time.
-                    both = moments_on(self._clock, day, time_of_day(trigger.at))
-                    yield both[-1] if progress.ran < both[0] < rule.since else both[0]
-                elif (moment := self._sun.moment(trigger.at, day)) is not None:
-                    yield moment + trigger.offset_minutes * 60
+        for trigger in rule.definition.triggers:
+            yield from self._moments_of(trigger, rule, progress, around, days)
+
+    def _moments_of(
+        self, trigger: Trigger, rule: Rule, progress: Progress, around: float, days: int
+    ) -> Iterator[float]:
+        today, place = self._clock.local(around).date(), self._sun.place if trigger.season else None
+        for day in (today + timedelta(ahead) for ahead in range(-1, days if trigger.at else -1)):
+            if not dates.falls_on(trigger, day, place):
+                continue
+            if trigger.at not in SUN:
+                # In the hour that autumn repeats, a new rule has not missed its time.
+                both = moments_on(self._clock, day, time_of_day(trigger.at))
+                yield both[-1] if progress.ran < both[0] < rule.since else both[0]
+            elif (moment := self._sun.moment(trigger.at, day)) is not None:
+                yield moment + trigger.offset_minutes * 60

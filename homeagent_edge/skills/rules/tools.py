@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct, structs
 
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.rules import Condition, Definition, Rule, Step, Trigger
+from homeagent_edge.contracts.rules import Condition, Definition, Rule, Seconds, Step, Trigger
 from homeagent_edge.sdk import (
     DeniedError,
     InvalidError,
@@ -28,10 +28,20 @@ _READ_OUT = 10
 _SAVE = (
     "Save an automation. `when`: a device's property (equals, above, below, for_seconds), a"
     " device's press (single, double, hold, release, turn) and button, `at` (19:00, sunrise,"
-    " sunset) with days, or a spoken phrase. `then`: a device with set, toggle or adjust (a step:"
-    " {brightness: -10}), a scene, a message, or a prompt to you. `only_if`: readings, after,"
-    " before, days."
+    " sunset) with days, date (12-24) or until, any_device with a property, every_seconds, or a"
+    " spoken phrase. `then`, in order: a device with set, toggle or adjust (a step:"
+    " {brightness: -10}), a scene, a message ({device} and {value} are filled in), a prompt to"
+    " you, wait_seconds, wait_until: [conditions], or if: [conditions] with then and else."
+    " `only_if`: readings, after, before, days, dark, any_of: [conditions], not. For “while”, and"
+    " for motion lights, set put_back."
 )
+_SHOWN = {
+    *("when", "or_when", "only_if", "then", "name", "once", "rule", "paused", "put_back"),
+    *("put_back_after_seconds", "device", "property", "equals", "above", "below", "for_seconds"),
+    *("press", "button", "at", "offset_minutes", "days", "phrase", "delay_seconds", "after"),
+    *("before", "set", "adjust", "toggle", "scene", "message", "prompt", "wait_seconds"),
+}
+"""The keys in the tools' schemas. The others work as well, but a prompt has little room."""
 _CHANGE = "Pause, resume, rename or edit a rule. A field that is given replaces the old one."
 _RUN = "Try a rule's actions now, or say a learned phrase."
 
@@ -48,6 +58,9 @@ class Change(Named):
     only_if: tuple[Condition, ...] | None = None
     then: tuple[Step, ...] | None = None
     once: bool | None = None
+    put_back: bool | None = None
+    put_back_after_seconds: Seconds | None = None
+    skip_while_waiting: bool | None = None
 
 
 class Query(Struct, forbid_unknown_fields=True):
@@ -68,8 +81,8 @@ class RuleTools:
     def all(self) -> list[Tool]:
         tool = partial(typed_tool, on_demand=True, no_memory=True, role=Role.MEMBER)
         return [
-            tool("rule_save", _SAVE, self._save, Definition),
-            tool("rule_change", _CHANGE, self._change, Change),
+            tool("rule_save", _SAVE, self._save, Definition, shown=_SHOWN),
+            tool("rule_change", _CHANGE, self._change, Change, shown=_SHOWN),
             tool("rule_delete", "Delete one rule.", self._delete, Named),
             tool("rule_list", "List rules, or tell of one.", self._list, Query, read_only=True),
             tool("rule_run", _RUN, self._run, Running, role=Role.GUEST),
@@ -118,14 +131,14 @@ class RuleTools:
         if asked.rule and not origin.actor.role.covers(Role.MEMBER):
             raise DeniedError("only a member may try a rule")
         rules = (
-            [self._find(asked.rule, origin)]
+            [(self._find(asked.rule, origin), 0)]
             if asked.rule
             else self._engine.with_phrase(asked.phrase)
         )
         if not rules:
             raise NotFoundError(f"I have not learned the phrase “{asked.phrase[:100]}”")
         trial = bool(asked.rule)
-        runs = await asyncio.gather(*(self._engine.run_for(r, origin, trial=trial) for r in rules))
+        runs = await asyncio.gather(*(self._engine.run_for(r, origin, trial=trial, trigger=n) for r, n in rules))
         actions = [action for run in runs for action in run.actions]  # they speak for themselves
         return " ".join(run.note for run in runs if run.note) or actions or "I have run it."
 

@@ -1,20 +1,24 @@
 """Holds a safety rule whose condition is unknown, until that condition's device reports."""
 
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import STATUS
-from homeagent_edge.contracts.rules import Rule
+from homeagent_edge.contracts.rules import Rule, Step, all_steps
 from homeagent_edge.contracts.scheduler import SCHEDULER, Job
 from homeagent_edge.sdk import Event, Role, Sdk
 from homeagent_edge.text.words import sentence
 
-from .conditions import ALARMS, Conditions
+from .firing import Firing
 from .missed import SETTLE_SECONDS
-from .runner import Firing, Runner
-from .validation import triggers
+from .readings import ALARMS
+from .registry import Case
+from .subscriptions import Subscriptions
+
+if TYPE_CHECKING:
+    from .engine import Engine
 
 WAIT_SECONDS = 12 * 3600
 PROMPT_SECONDS = 60
@@ -29,18 +33,11 @@ class Waiting(Struct, frozen=True):
 
 
 class Undecided:
-    def __init__(
-        self,
-        sdk: Sdk,
-        rules: dict[str, Rule],
-        runner: Runner,
-        conditions: Conditions,
-        fire: Callable[[Rule, Firing], object],
-        still_wants: Callable[[str], bool],
-    ) -> None:
-        self._sdk, self._rules, self._runner, self._conditions = sdk, rules, runner, conditions
-        self._home = sdk.services.get(HOME)
-        self._fire, self._still_wants = fire, still_wants
+    def __init__(self, engine: "Engine") -> None:
+        self._engine, self._sdk, self._home = engine, (sdk := engine.sdk), engine.home
+        self._rules, self._runner, self._conditions = engine.rules, engine.runner, engine.conditions
+        events = "device_state", "device_available", "devices_changed", "rules_changed"
+        self._events = Subscriptions(sdk, dict.fromkeys(events, self._judge) | {"action": self._on_action})
         self._scheduler, self._status = sdk.services.get(SCHEDULER), sdk.services.get(STATUS)
 
     async def open(self) -> None:
@@ -49,29 +46,27 @@ class Undecided:
 
         self._jobs = await self._scheduler.open("rules/undecided", Waiting, on_due)
         self._sdk.own(self._jobs.close)
-        for event in ("device_state", "device_available", "devices_changed", "rules_changed"):
-            self._sdk.events.subscribe(event, self._judge)
-        self._sdk.events.subscribe("action", self._on_action)
+        self._events.keep(self._jobs.all())
 
     def holds_back(self, rule: Rule, firing: Firing) -> bool:
         """Only a rule that answers an alarm, or that locks, closes or switches off, is kept."""
-        steps, only_if = rule.definition.then, rule.definition.only_if
-        if not (
-            self._is_unknown(rule) and (_is_alarm(rule) or any(s.shuts(self._home) for s in steps))
-        ):
+        definition, now = rule.definition, self._sdk.clock.time()
+        if not self._conditions.wait_for_device(definition.only_if, Case(trigger=firing.trigger)):
             return False
-        now = self._sdk.clock.time()
-        in_time = all(self._conditions.in_window(one, now) for one in only_if)
-        if not in_time or any(map(self._conditions.fails, only_if)):
+        if not (_is_alarm(rule) or any(step.shuts(self._home) for step in definition.steps)):
             return False
+        steps = definition.then
         waiting = Waiting(structs.replace(firing, late=True), now, tuple(range(len(steps))))
         self._jobs.put(Job(rule.id, waiting), WAIT_SECONDS)
+        self._events.keep(True)
         self._scheduler.flush_soon()
         self._warn(rule)
         return True
 
-    def _is_unknown(self, rule: Rule) -> bool:
-        return any(map(self._conditions.is_unknown, rule.definition.only_if))
+    def _verdict(self, rule: Rule, waiting: Waiting) -> bool | None:
+        """Its times are judged as they were when it fired."""
+        case = Case(waiting.since, waiting.firing.trigger)
+        return self._conditions.of_all(rule.definition.only_if, case)
 
     def _warn(self, rule: Rule) -> None:
         text = sentence(f"{self._runner.label(rule)} waits for a device that its condition needs")
@@ -82,29 +77,29 @@ class Undecided:
             rule = self._rules.get(job.id)
             if not rule or rule.definition.paused or job.restored:
                 self._end(job)
-            elif not self._is_unknown(rule):
+            elif self._verdict(rule, job.data) is not None:
                 self._end(job)
                 self._run(rule, job.data)
             elif event.type == "devices_changed":  # as after a start, when names are known again
                 self._warn(rule)
 
     def _run(self, rule: Rule, waiting: Waiting) -> None:
-        """Its time windows held when it fired. Long after, it only locks, closes and turns off."""
+        """Long after it fired, it only locks, closes and turns off."""
         firing, then = waiting.firing, rule.definition.then
-        readings = (
-            structs.replace(one, after="", before="", days=()) for one in rule.definition.only_if
-        )
         key = firing.key(rule)
-        if not all(map(self._conditions.holds, readings)) or (key and not self._still_wants(key)):
+        if not self._verdict(rule, waiting) or (key and not self._engine.still_wants(key)):
             return
         timely = firing.holds(rule) or self._sdk.clock.time() - waiting.since <= PROMPT_SECONDS
         steps = tuple(
-            n for n in waiting.steps if n < len(then) and (timely or then[n].shuts(self._home))
+            n for n in waiting.steps if n < len(then) and (timely or self._is_safe(then[n]))
         )
         if steps != waiting.steps:
             self._report(rule, "did not do all that it should: its condition was known too late")
         if steps:
-            self._fire(rule, structs.replace(firing, steps=steps))
+            self._engine.fire(rule, structs.replace(firing, steps=steps))
+
+    def _is_safe(self, step: Step) -> bool:
+        return all(one.shuts(self._home) for one in all_steps([step]) if one.acts)
 
     def _on_action(self, event: Event) -> None:
         """A person's later command says what is wanted now, except against an alarm."""
@@ -133,8 +128,9 @@ class Undecided:
     def _end(self, job: Job[Waiting]) -> None:
         self._jobs.remove(job.id)
         self._scheduler.flush_soon()
+        self._events.keep(self._jobs.all())
         self._sdk.status.clear(f"undecided {job.id}")
 
 
 def _is_alarm(rule: Rule) -> bool:
-    return any(trigger.property in ALARMS for trigger in triggers(rule.definition))
+    return any(trigger.property in ALARMS for trigger in rule.definition.triggers)

@@ -1,23 +1,27 @@
 """Rules and their runs, as replies and the API show them."""
 
+import contextlib
+
 from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import Approval
-from homeagent_edge.contracts.rules import Rule
+from homeagent_edge.contracts.rules import Rule, map_steps
+from homeagent_edge.contracts.alerts import ALERTS
 from homeagent_edge.contracts.scenes import SCENES
 from homeagent_edge.contracts.scheduler import WALL_CLOCK
-from homeagent_edge.sdk import Actor, Sdk
+from homeagent_edge.sdk import Actor, HubError, Role, Sdk
 from homeagent_edge.text.times import moment_in_words
-from homeagent_edge.text.words import sentence
+from homeagent_edge.text.words import listed, sentence
 
-from .conditions import has_test, passes
+from . import placeholders
 from .dependents import needs
 from .engine import Engine
-from .presses import never_sent
-from .runner import Run
+from .firing import Run
+from .parts.message_triggers import WEBHOOKS
+from .parts.speech_actions import recipient
+from .readings import has_test, passes
 from .sun import SUN
-from .validation import triggers
 
 
 def _shown(rule: Rule, viewer: Actor) -> Rule:
@@ -31,15 +35,37 @@ class Views:
 
     def of(self, rule: Rule, viewer: Actor) -> dict[str, object]:
         runs, rule = self.runs(rule), _shown(rule, viewer)
+        may_call = viewer.role is Role.OWNER or not rule.may_open
         return {
             "id": rule.id,
             **structs.asdict(rule.definition),
+            "then": map_steps(rule.definition.then, lambda it: placeholders.in_step(it, self._name)),
             "sentence": self._engine.describe(rule),
             "made_by": rule.maker.actor.name,
             "problem": self.problem(rule) or None,
             "next_run": self._engine.schedule.next_run(rule),
             "last_run": self.of_run(runs[0]) if runs else None,
+            "waiting": self._engine.waiting.has(rule) or self._engine.put_back.in_force(rule),
+            "webhook_path": WEBHOOKS + rule.secret if rule.secret and may_call else None,
+            "reach": self.reach(rule) or None,
         }
+
+    def _name(self, device_id: str) -> str:
+        """Its name, if saving that would find it again."""
+        with contextlib.suppress(HubError):
+            if self._home.find(name := self._home.name_of(device_id)).id == device_id:
+                return name
+        return device_id
+
+    def reach(self, rule: Rule) -> str:
+        """Where its messages would get to."""
+        alerts = self._sdk.services.find(ALERTS)
+        if not alerts or rule.rings_as or rule.definition.when.phrase:
+            return ""
+        steps = (it for it in rule.definition.steps if it.to or (it.message and not it.channel))
+        wanted = {(recipient(it, rule), it.is_reminder and bool(rule.audience)) for it in steps}
+        said = {alerts.describe_reach(to, private=private) for to, private in wanted}
+        return " ".join(sorted(said))
 
     def runs(self, rule: Rule) -> list[Run]:
         return list(self._engine.runner.runs.get(rule.id, ()))
@@ -78,32 +104,32 @@ class Views:
             remarks.append(f"It next runs {moment_in_words(self._sdk.clock, due)}{guess}.")
         device = self._home.get(when.device)
         threshold = has_test(when) and when.equals is None and not when.for_seconds
+        threshold = threshold and not (when.compare or rule.definition.put_back)
         if threshold and device and passes(when, device.state.get(when.property)):
             remarks.append("That is so already, so it first runs when it happens again.")
-        if rule.may_open:
+        if threshold and when.any_device:
+            readings = self._engine.readings
+            met = [self._home.name_of(it) for it in readings.devices(when) if readings.verdict(when, it)]
+            remarks += [f"That is so already for {listed(met)}."] * bool(met)
+        if rule.secret:
+            remarks.append("Its address is on the rule's page.")
+        if any(it and (it.guarded or it.members) for it in map(self._home.get, rule.may_open)):
             remarks.append("Each time, it will wait for a person's approval.")
+        remarks.append(self.reach(rule))
         return " ".join(filter(None, remarks))
 
     def problem(self, rule: Rule) -> str:
         """What keeps it from working now."""
-        definition, scenes = rule.definition, self._sdk.services.find(SCENES)
+        definition, registry = rule.definition, self._engine.registry
         for device, properties in needs(definition):
             if lack := self._home.lacks(device, properties):
                 return sentence(lack)
-        for trigger in triggers(definition):
-            remote = self._home.get(trigger.device) if trigger.press else None
-            if remote and (never := never_sent(trigger, remote)):
-                return sentence(never)
-        for step in definition.then:
-            if step.scene and not (scenes and scenes.named(step.scene)):
-                return f"The scene “{step.scene}” is gone."
-        times = {trigger.at for trigger in triggers(definition)}
-        times |= {edge for one in definition.only_if for edge in (one.after, one.before)}
-        if times & set(SUN) and not self._engine.sun.place:
-            return "It cannot run until an owner gives the time zone or location, under Settings."
-        if times - {""} and not self._sdk.services.get(WALL_CLOCK).trusted:
-            return "It waits until the hub's clock is set."
-        return ""
+        problems = [
+            *(registry.trigger(it).problem(it) for it in definition.triggers),
+            *(registry.action(it).problem(it) for it in definition.steps),
+            *(kind.problem(it) for it in definition.conditions for kind in registry.conditions_in(it)),
+        ]
+        return next(filter(None, problems), "")
 
     def devices(self, rule: Rule) -> set[str]:
         return {device for device, _ in needs(rule.definition)}

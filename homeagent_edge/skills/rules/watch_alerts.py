@@ -11,10 +11,8 @@ from homeagent_edge.contracts.units import in_fahrenheit, to_fahrenheit
 from homeagent_edge.sdk import HOUSEHOLD, Device, InputChannel, Message, Origin, Reply, Sdk, Value
 from homeagent_edge.text.units import is_temperature
 
-from .conditions import passes
-from .runner import Firing
-from .validation import triggers
-from .wording import limits_in_fahrenheit
+from .firing import Firing
+from .readings import limits_in_fahrenheit, passes
 
 CHANNEL = "sensors"
 
@@ -61,7 +59,7 @@ class Alerts:
 
 def _news(rule: Rule, device: Device, value: Value, fahrenheit: bool) -> str:
     """Holds no text from the sensor: only a number, or the value that the watch itself names."""
-    test = next(it for it in triggers(rule.definition) if passes(it, value))
+    test = next(it for it in rule.definition.triggers if passes(it, value))
     item = device.properties.get(test.property)
     unit = f" {item.unit}" if item and item.unit else ""
     converts = fahrenheit and item and is_temperature(item.name, item.unit)

@@ -1,0 +1,1 @@
+"""The types of trigger, condition and action."""
