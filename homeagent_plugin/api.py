@@ -35,6 +35,7 @@ class Calls(Group):
         self.storage = StorageCalls(invoke)
         self.events = EventsCalls(invoke)
         self.cron = CronCalls(invoke)
+        self.rules = RulesCalls(invoke)
         self.http = HttpCalls(invoke)
         self.devices = DevicesCalls(invoke)
         self.memory = MemoryCalls(invoke)
@@ -331,6 +332,24 @@ class CronCalls(Group, name="cron"):
     def add(self, schedule: str, fn: Function) -> Cancel:
         """`fn()` on five cron fields in the household's time, `@daily` and its like, or `@every
         10m`."""
+
+
+class RulesCalls(Group, name="rules"):
+    @call("rules.addTrigger", "rules")
+    def add_trigger(self, name: str, def_: Json) -> None:
+        """Offer rules a trigger: `{title, say, fields}`."""
+
+    @call("rules.fire", "rules")
+    def fire(self, name: str, data: Json = EMPTY) -> None:
+        """Run the rules on that trigger whose options agree with `data`."""
+
+    @call("rules.addCondition", "rules")
+    def add_condition(self, name: str, def_: Json, fn: Function) -> Cancel:
+        """Offer a condition; `fn(options)` gives true or false."""
+
+    @call("rules.addAction", "rules")
+    def add_action(self, name: str, def_: Json, fn: Function) -> Cancel:
+        """Offer an action; `fn(options)` does it, and may give a line for the run's record."""
 
 
 class HttpCalls(Group, name="http"):

@@ -131,7 +131,9 @@ class Home(Protocol):
 HOME = Service[Home]("home")
 
 
-def guarded_by_default(info: DeviceInfo | Device, kinds: Iterable[DeviceKind] = STANDARD_KINDS) -> bool:
+def guarded_by_default(
+    info: DeviceInfo | Device, kinds: Iterable[DeviceKind] = STANDARD_KINDS
+) -> bool:
     """Whether a device waits for a person, as long as nobody has said otherwise."""
     opener = info.kind != Kind.SENSOR and info.device_class in ("garage", "gate", "door")
     return info.guarded or opener or any(kind.guarded and kind.name == info.kind for kind in kinds)

@@ -24,6 +24,7 @@ BASELINE = {
     "memory": "use the household's memory",
     "config": "keep settings",
     "storage": "store data",
+    "rules": "add triggers, conditions and actions for rules to use",
     "cron": "run on a schedule",
     "ui.contribute": "add widgets and translations to the page",
     "ui.themes": "offer themes",

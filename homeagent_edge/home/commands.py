@@ -10,12 +10,21 @@ from msgspec import structs
 from homeagent_edge.contracts.devices import Status
 from homeagent_edge.contracts.home import guarded_by_default
 from homeagent_edge.contracts.identity import NO_OPENING
-from homeagent_edge.sdk import DeniedError
 from homeagent_edge.contracts.scope import contain
 from homeagent_edge.contracts.units import in_fahrenheit
 from homeagent_edge.kernel import roles
 from homeagent_edge.kernel.core import Kernel
-from homeagent_edge.sdk import HOUSEHOLD, Action, Actor, Device, HubError, Origin, Sdk, State
+from homeagent_edge.sdk import (
+    HOUSEHOLD,
+    Action,
+    Actor,
+    DeniedError,
+    Device,
+    HubError,
+    Origin,
+    Sdk,
+    State,
+)
 from homeagent_edge.text.words import listed
 
 from . import values, wording

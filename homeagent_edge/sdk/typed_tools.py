@@ -44,7 +44,10 @@ def typed_tool(
 
 
 def _schema(
-    kind: inspect.Type, shown: Container[str] | None, closed: bool = False, within: tuple[type, ...] = ()
+    kind: inspect.Type,
+    shown: Container[str] | None,
+    closed: bool = False,
+    within: tuple[type, ...] = (),
 ) -> dict[str, Any]:
     """Without references or limits: a prompt has little room, and `parse_value` checks the rest."""
     match kind:
@@ -68,7 +71,11 @@ def _schema(
         case inspect.LiteralType(values=values):
             return {"type": "string", "enum": list(values)}
         case inspect.UnionType(types=types):
-            options = [_schema(t, shown, within=within) for t in types if not isinstance(t, inspect.NoneType)]
+            options = [
+                _schema(t, shown, within=within)
+                for t in types
+                if not isinstance(t, inspect.NoneType)
+            ]
             if len(options) == 1:
                 return options[0]
             names = {option["type"] for option in options} - {"integer"}

@@ -26,7 +26,7 @@ from . import (  # noqa: F401
     http,
     hub,
     page,
-    providers,
+    providers, rules,
     settings,
     tools,
 )

@@ -64,5 +64,7 @@ def falls_on(trigger: Trigger, day: date, place: Place | None) -> bool:
         return day.day == 1 and not day.month % 3 and season_of(day, place) == trigger.season
     if trigger.day_of_month:  # a month that is too short has it on its last day
         is_last = (day + timedelta(1)).day == 1
-        return day.day == trigger.day_of_month or (is_last and not 0 < trigger.day_of_month <= day.day)
+        return day.day == trigger.day_of_month or (
+            is_last and not 0 < trigger.day_of_month <= day.day
+        )
     return not trigger.days or DAYS[day.weekday()] in trigger.days

@@ -41,7 +41,9 @@ def with_devices(definition: Definition, change: Callable[[str], str]) -> Defini
         return structs.replace(it, device=change(it.device))
 
     def reading(it: R) -> R:
-        return structs.replace(it, device=change(it.device), compare=it.compare and source(it.compare))
+        return structs.replace(
+            it, device=change(it.device), compare=it.compare and source(it.compare)
+        )
 
     def conditions(given: tuple[Condition, ...]) -> tuple[Condition, ...]:
         return tuple(

@@ -28,7 +28,9 @@ class Durations:
         self._events = Subscriptions(sdk, handlers | {"devices_changed": self._index})
 
     def follow(self, rule_id: str, rule: Rule | None) -> None:
-        tests = {_test(it) for it in rule.definition.conditions if it.for_seconds} if rule else set()
+        tests = (
+            {_test(it) for it in rule.definition.conditions if it.for_seconds} if rule else set()
+        )
         if tests != self._of_rule.get(rule_id, set()):
             self._of_rule = {k: v for k, v in (self._of_rule | {rule_id: tests}).items() if v}
             self._index()

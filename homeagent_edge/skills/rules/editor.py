@@ -43,7 +43,7 @@ class Editor:
         _require_control(origin)
         if before and before.cooldown:
             raise ConflictError("that rule is a watch: change it through /api/v1/watches")
-        validator = Validator(self._engine, origin, before and before.definition)
+        validator = Validator(self._engine, origin, before.definition if before else None)
         definition = validator.definition(_with_hidden_words(given, before, origin))
         if not before and (same := self._same_as(definition, origin)):
             self._sdk.services.get(HOME).on_undo(origin, None)

@@ -12,7 +12,16 @@ from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import STATUS
 from homeagent_edge.contracts.rules import PartHandler, Phrase, PluginPart, Rule, Section
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK
-from homeagent_edge.sdk import Actor, ConflictError, Event, HubError, Origin, Sdk, StorageError, Undo
+from homeagent_edge.sdk import (
+    Actor,
+    ConflictError,
+    Event,
+    HubError,
+    Origin,
+    Sdk,
+    StorageError,
+    Undo,
+)
 from homeagent_edge.text.words import sentence
 
 from .conditions import Conditions
@@ -63,7 +72,12 @@ _ACTIONS = (
 
 def _listens_to(rule: Rule) -> object:
     definition = rule.definition
-    return definition.triggers, definition.paused, rule.secret, definition.put_back and definition.then
+    return (
+        definition.triggers,
+        definition.paused,
+        rule.secret,
+        definition.put_back and definition.then,
+    )
 
 
 class Engine:

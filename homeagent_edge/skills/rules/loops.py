@@ -45,7 +45,9 @@ class Loops:
         count = count + 1 if now - last < ECHO_SECONDS and not idle else 1
         self._streaks[rule.id] = count, now
         if count == MAX_ECHOES + 1:
-            self._warn(rule, f"was set off {MAX_ECHOES} times in a row, so it rests until that stops")
+            self._warn(
+                rule, f"was set off {MAX_ECHOES} times in a row, so it rests until that stops"
+            )
         return count > MAX_ECHOES
 
     def forget(self, rule: Rule) -> None:

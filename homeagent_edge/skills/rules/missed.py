@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.rules import Rule, Step, all_steps
 from homeagent_edge.contracts.timers import MISSED_BECAUSE, RESTORED_BECAUSE, TIMERS, Command
 from homeagent_edge.sdk import HubError, Sdk

@@ -26,7 +26,9 @@ def with_devices(text: str, change: Callable[[str, str], str]) -> str:
 
 
 def in_step(step: Step, change: Callable[[str], str]) -> Step:
-    texts = (with_devices(it, lambda device, _: change(device)) for it in (step.message, step.prompt))
+    texts = (
+        with_devices(it, lambda device, _: change(device)) for it in (step.message, step.prompt)
+    )
     return structs.replace(step, message=next(texts), prompt=next(texts))
 
 

@@ -38,7 +38,10 @@ class Hold(Struct, frozen=True):
 class PutBack:
     def __init__(self, engine: "Engine") -> None:
         self._engine, self._sdk, self._home = engine, engine.sdk, engine.home
-        self._scheduler, self._timers = self._sdk.services.get(SCHEDULER), self._sdk.services.get(TIMERS)
+        self._scheduler, self._timers = (
+            self._sdk.services.get(SCHEDULER),
+            self._sdk.services.get(TIMERS),
+        )
         self._by_device: dict[str, list[str]] = {}
         handlers = {"device_state": self._on_state, "action": self._on_action}
         self._events = Subscriptions(self._sdk, handlers)
@@ -57,7 +60,8 @@ class PutBack:
             self._jobs.remove(job.id)
             for device in job.data.devices:
                 self._report(device, RESTORED_BECAUSE if job.restored else "its rule is gone")
-        self._changed()
+        if self._jobs.all():
+            self._changed()
 
     def in_force(self, rule: Rule) -> bool:
         return self._jobs.get(rule.id) is not None
@@ -124,7 +128,7 @@ class PutBack:
                 self._sdk.spawn(self._put_back(rule, job.data.chain, left, late=late))
 
     def _on_due(self, job: Job[Hold], late: bool) -> None:
-        async def end_once_heard() -> None:
+        async def end_once_heard(rule: Rule) -> None:
             if not self._sdk.ready or late:
                 await settled(self._sdk)
             if (now := self._jobs.get(job.id)) and now.due == job.due:
@@ -133,7 +137,7 @@ class PutBack:
         if not (rule := self._engine.rules.get(job.id)):
             self._jobs.remove(job.id)
         elif late or not job.data.live:
-            self._sdk.spawn(end_once_heard())
+            self._sdk.spawn(end_once_heard(rule))
         else:
             self.end(rule, late=False)
 
@@ -175,7 +179,10 @@ class PutBack:
     def _on_action(self, event: Event) -> None:
         """Someone else's command says what is wanted now, and is not taken back."""
         action, cause = event.payload["action"], event.payload["cause"]
-        if action.device not in self._by_device or action.status not in ("confirmed", "unconfirmed"):
+        if action.device not in self._by_device or action.status not in (
+            "confirmed",
+            "unconfirmed",
+        ):
             return
         by = self._engine.rules.get(cause.chain[-1]) if cause.chain else None
         if by and by.definition.put_back:
@@ -230,7 +237,7 @@ def _bears_on(changes: dict[str, Any], kept: Kept) -> bool:
 
 
 def _differs(device: Device, name: str, value: object, kept: Kept) -> bool:
-    if name not in kept.set or "transition" in kept.set and name != "on":
+    if name not in kept.set or ("transition" in kept.set and name != "on"):
         return name == "on" and value == kept.back[name]
     wanted = kept.set[name]
     if type(value) in (int, float) and isinstance(value, int | float) and name != "position":

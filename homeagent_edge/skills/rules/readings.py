@@ -117,7 +117,9 @@ class Readings:
 
     def value_of(self, source: ValueOf) -> Value:
         value = self.value(source.device, source.property)
-        return round(value + source.plus, 6) if source.plus and isinstance(value, _NUMBER) else value
+        return (
+            round(value + source.plus, 6) if source.plus and isinstance(value, _NUMBER) else value
+        )
 
     def resolved(self, reading: R) -> R | None:
         """With the present value of what it is compared with, or None if that is not known."""
@@ -166,7 +168,9 @@ class Readings:
         device = self._home.find(source.device, area)
         item = _reported(device, source.property)
         if _TYPES.get(item.type) != _TYPES.get(like.type) or "json" in (item.type, like.type):
-            raise InvalidError(f"{item.name} of {device.name} is not of the same type as {like.name}")
+            raise InvalidError(
+                f"{item.name} of {device.name} is not of the same type as {like.name}"
+            )
         if source.plus and item.type != "number":
             raise InvalidError(f"plus is for a number: check {item.name} of {device.name}")
         return structs.replace(source, device=device.id)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct, structs
 
+from homeagent_edge.contracts.home import Home
 from homeagent_edge.contracts.rules import Condition, FormField, Rule, Step, Trigger
-from homeagent_edge.sdk import Action, InvalidError, Origin, Undo
+from homeagent_edge.sdk import Action, InvalidError, Origin, Sdk, Undo
 from homeagent_edge.text.words import listed
 
 from .firing import Firing
@@ -40,7 +41,9 @@ class PartType(ABC, Generic[P]):
     """Those that the page asks for with a control of its own, or not at all."""
 
     def __init__(self, engine: "Engine") -> None:
-        self.engine, self.sdk, self.home = engine, engine.sdk, engine.home
+        self.engine: Engine = engine
+        self.sdk: Sdk = engine.sdk
+        self.home: Home = engine.home
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -171,7 +174,10 @@ class ActionType(PartType[Step]):
 
 class Registry:
     def __init__(
-        self, triggers: list[TriggerType], conditions: list[ConditionType], actions: list[ActionType]
+        self,
+        triggers: list[TriggerType],
+        conditions: list[ConditionType],
+        actions: list[ActionType],
     ) -> None:
         self.triggers, self.conditions, self.actions = triggers, conditions, actions
         self.sources = list(dict.fromkeys(kind.source for kind in triggers))
@@ -180,7 +186,9 @@ class Registry:
         for kind in self.triggers:
             if kind.claims(trigger):
                 return kind
-        others = listed([kind.key for kind in self.triggers if isinstance(kind, AttachedTrigger)], "or", 20)
+        others = listed(
+            [kind.key for kind in self.triggers if isinstance(kind, AttachedTrigger)], "or", 20
+        )
         raise InvalidError(f"`when` needs a device, a time (`at`) or a phrase, or else {others}")
 
     def conditions_in(self, condition: Condition) -> list[ConditionType]:

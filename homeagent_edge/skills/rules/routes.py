@@ -11,7 +11,18 @@ from .editor import Editor
 from .engine import Engine
 from .views import Views
 
-_SHOWN_ONLY = ("id", "sentence", "made_by", "problem", "next_run", "last_run", "runs", "waiting", "webhook_path", "reach")
+_SHOWN_ONLY = (
+    "id",
+    "sentence",
+    "made_by",
+    "problem",
+    "next_run",
+    "last_run",
+    "runs",
+    "waiting",
+    "webhook_path",
+    "reach",
+)
 
 
 def _fields(request: Request) -> dict[str, Any]:

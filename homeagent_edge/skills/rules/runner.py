@@ -1,7 +1,5 @@
 """Running a rule: its conditions, its place in the chain of causes, and its steps in order."""
 
-import asyncio
-import contextlib
 from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -210,5 +208,3 @@ class Runner:
             if rule.id in self.runs:
                 self._prepared[rule.id] = known
         return known
-
-

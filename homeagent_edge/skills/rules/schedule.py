@@ -1,16 +1,14 @@
 """Rules that go by the time of day: each has one job, for its next time."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
-from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.contracts.rules import Rule, Trigger
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK, Job
-from homeagent_edge.sdk import Sdk
 from homeagent_edge.text.times import moments_on, time_of_day
 
 from . import dates

@@ -138,7 +138,9 @@ class RuleTools:
         if not rules:
             raise NotFoundError(f"I have not learned the phrase “{asked.phrase[:100]}”")
         trial = bool(asked.rule)
-        runs = await asyncio.gather(*(self._engine.run_for(r, origin, trial=trial, trigger=n) for r, n in rules))
+        runs = await asyncio.gather(
+            *(self._engine.run_for(r, origin, trial=trial, trigger=n) for r, n in rules)
+        )
         actions = [action for run in runs for action in run.actions]  # they speak for themselves
         return " ".join(run.note for run in runs if run.note) or actions or "I have run it."
 

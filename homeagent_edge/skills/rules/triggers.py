@@ -2,17 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from homeagent_edge.contracts.home import Home
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
-from homeagent_edge.contracts.home import HOME, Home
 from homeagent_edge.contracts.rules import Rule, Trigger
 from homeagent_edge.contracts.scheduler import SCHEDULER, Job
-from homeagent_edge.sdk import Event, Origin, Sdk, Value, new_id
+from homeagent_edge.sdk import Event, Origin, Value, new_id
 
 from .firing import Firing
 from .last_readings import LastReadings
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 BACK_SECONDS = 3
 """For a sensor that has come back to say how things are now."""
-
 
 
 class Wait(Struct, frozen=True, omit_defaults=True):
@@ -109,7 +108,9 @@ class TriggerIndex:
         self._sdk.own(self._waits.close)
 
     def add(self, rule: Rule, *, fresh: bool) -> None:
-        own = [(n, it) for n, it in enumerate(rule.definition.triggers) if it.device or it.any_device]
+        own = [
+            (n, it) for n, it in enumerate(rule.definition.triggers) if it.device or it.any_device
+        ]
         self.last.keep_only(rule.id, {(it.device, it.property) for _, it in own})
         known = {} if rule.cooldown else dict(self.last.of(rule.id))
         for number, trigger in own:
@@ -218,7 +219,10 @@ class TriggerIndex:
         report = event.payload
         if self._for_any and self._revision != self._home.revision:
             self._follow_home()
-        watched, comparing = self._readings.get(report["device"]), self._comparing.get(report["device"])
+        watched, comparing = (
+            self._readings.get(report["device"]),
+            self._comparing.get(report["device"]),
+        )
         if not (watched or comparing):
             return
         cause: Origin | None = report["cause"]
@@ -358,7 +362,12 @@ class TriggerIndex:
         else:
             held = watch.number if watch.is_held else None
             firing = Firing(
-                job.data.chain, held, job.data.late, watch.last, trigger=watch.number, device=watch.device
+                job.data.chain,
+                held,
+                job.data.late,
+                watch.last,
+                trigger=watch.number,
+                device=watch.device,
             )
             _after(self._fire(watch.rule, firing), partial(self._on_ran, watch, job))
 

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
-from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import STATUS
 from homeagent_edge.contracts.rules import Rule, Step, all_steps
 from homeagent_edge.contracts.scheduler import SCHEDULER, Job
-from homeagent_edge.sdk import Event, Role, Sdk
+from homeagent_edge.sdk import Event, Role
 from homeagent_edge.text.words import sentence
 
 from .firing import Firing
@@ -37,7 +36,9 @@ class Undecided:
         self._engine, self._sdk, self._home = engine, (sdk := engine.sdk), engine.home
         self._rules, self._runner, self._conditions = engine.rules, engine.runner, engine.conditions
         events = "device_state", "device_available", "devices_changed", "rules_changed"
-        self._events = Subscriptions(sdk, dict.fromkeys(events, self._judge) | {"action": self._on_action})
+        self._events = Subscriptions(
+            sdk, dict.fromkeys(events, self._judge) | {"action": self._on_action}
+        )
         self._scheduler, self._status = sdk.services.get(SCHEDULER), sdk.services.get(STATUS)
 
     async def open(self) -> None:

@@ -62,7 +62,9 @@ class Validator:
     def _condition(self, condition: Condition) -> Condition:
         if not (kinds := self._registry.conditions_in(condition)):
             others = "dark, season, from_date, trigger, any_of, all_of, not or plugin"
-            raise InvalidError(f"a condition needs a device, after, before or days, or else {others}")
+            raise InvalidError(
+                f"a condition needs a device, after, before or days, or else {others}"
+            )
         only(condition, "that condition", (key for kind in kinds for key in kind.keys))
         for kind in kinds:
             condition = kind.check(condition, self)

@@ -4,12 +4,10 @@ import contextlib
 
 from msgspec import structs
 
+from homeagent_edge.contracts.alerts import ALERTS
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import Approval
 from homeagent_edge.contracts.rules import Rule, map_steps
-from homeagent_edge.contracts.alerts import ALERTS
-from homeagent_edge.contracts.scenes import SCENES
-from homeagent_edge.contracts.scheduler import WALL_CLOCK
 from homeagent_edge.sdk import Actor, HubError, Role, Sdk
 from homeagent_edge.text.times import moment_in_words
 from homeagent_edge.text.words import listed, sentence
@@ -39,7 +37,9 @@ class Views:
         return {
             "id": rule.id,
             **structs.asdict(rule.definition),
-            "then": map_steps(rule.definition.then, lambda it: placeholders.in_step(it, self._name)),
+            "then": map_steps(
+                rule.definition.then, lambda it: placeholders.in_step(it, self._name)
+            ),
             "sentence": self._engine.describe(rule),
             "made_by": rule.maker.actor.name,
             "problem": self.problem(rule) or None,
@@ -109,7 +109,11 @@ class Views:
             remarks.append("That is so already, so it first runs when it happens again.")
         if threshold and when.any_device:
             readings = self._engine.readings
-            met = [self._home.name_of(it) for it in readings.devices(when) if readings.verdict(when, it)]
+            met = [
+                self._home.name_of(it)
+                for it in readings.devices(when)
+                if readings.verdict(when, it)
+            ]
             remarks += [f"That is so already for {listed(met)}."] * bool(met)
         if rule.secret:
             remarks.append("Its address is on the rule's page.")
@@ -127,7 +131,11 @@ class Views:
         problems = [
             *(registry.trigger(it).problem(it) for it in definition.triggers),
             *(registry.action(it).problem(it) for it in definition.steps),
-            *(kind.problem(it) for it in definition.conditions for kind in registry.conditions_in(it)),
+            *(
+                kind.problem(it)
+                for it in definition.conditions
+                for kind in registry.conditions_in(it)
+            ),
         ]
         return next(filter(None, problems), "")
 

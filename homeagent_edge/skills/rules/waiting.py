@@ -173,13 +173,13 @@ class Waiting:
         self._looks.put(Job(key, None), min(seconds, sooner or seconds))
 
     def _on_look(self, look: Job[None], late: bool) -> None:
-        async def judge() -> None:
+        async def judge(until: _Until) -> None:
             await self._engine.plugin_conditions.ask(until.step.wait_until)
             if self._until.get(look.id) is until:
                 self._judge(look.id, until, live=True)
 
         if until := self._until.get(look.id):
-            self._sdk.spawn(judge())
+            self._sdk.spawn(judge(until))
 
     def _on_device(self, event: Event) -> None:
         device = event.payload["device"]

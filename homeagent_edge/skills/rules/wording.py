@@ -43,7 +43,8 @@ class Wording:
     def _while(self, definition: Definition, only_if: str) -> str:
         readings = self._engine.readings
         states = " or ".join(
-            readings.in_words(one) + f" (after {length_in_words(one.for_seconds)})" * bool(one.for_seconds)
+            readings.in_words(one)
+            + f" (after {length_in_words(one.for_seconds)})" * bool(one.for_seconds)
             for one in definition.triggers
         )
         seconds = definition.put_back_after_seconds
@@ -55,7 +56,9 @@ class Wording:
         return self._engine.registry.trigger(trigger).lead(trigger, once)
 
     def condition(self, condition: Condition) -> str:
-        return " ".join(kind.say(condition) for kind in self._engine.registry.conditions_in(condition))
+        return " ".join(
+            kind.say(condition) for kind in self._engine.registry.conditions_in(condition)
+        )
 
     def inner_condition(self, condition: Condition) -> str:
         text = self.condition(condition)

@@ -25,7 +25,14 @@ class AlarmClock(AttachedTrigger):
     key, title, start = "alarm", "An alarm clock rings, or is about to", True
     fields = (
         FormField(
-            "offset_minutes", "Minutes later", "number", False, (), "-30 is half an hour before.", -720, 0
+            "offset_minutes",
+            "Minutes later",
+            "number",
+            False,
+            (),
+            "-30 is half an hour before.",
+            -720,
+            0,
         ),
         FormField("area", "Only in", "area"),
     )
@@ -116,5 +123,7 @@ class AlarmClock(AttachedTrigger):
             for (rule_id, number), trigger in list(self._triggers.items()):
                 rule = self.engine.rules.get(rule_id)
                 if rule and not trigger.offset_minutes and trigger.area in ("", ring["area"]):
-                    self.engine.fire(rule, Firing((rule_id,) * (rule_id == ring["id"]), trigger=number))
+                    self.engine.fire(
+                        rule, Firing((rule_id,) * (rule_id == ring["id"]), trigger=number)
+                    )
         self._plan()

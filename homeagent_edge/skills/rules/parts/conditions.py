@@ -35,7 +35,9 @@ class DeviceIs(ConditionType):
     def holds(self, condition: Condition, case: Case) -> bool | None:
         if case.only_time:
             return None
-        return any_holds(self._holds_for(condition, one) for one in self.engine.readings.devices(condition))
+        return any_holds(
+            self._holds_for(condition, one) for one in self.engine.readings.devices(condition)
+        )
 
     def _holds_for(self, condition: Condition, device: str) -> bool | None:
         verdict = self.engine.readings.verdict(condition, device)
@@ -99,7 +101,9 @@ class Window(_ByClock):
 
     def say(self, part: Condition) -> str:
         after, before = window(part)
-        words = [f"between {after or 'midnight'} and {before or 'midnight'}"] * bool(after or before)
+        words = [f"between {after or 'midnight'} and {before or 'midnight'}"] * bool(
+            after or before
+        )
         if part.days:
             words.append(f"on any {dates.days_in_words(part.days).replace(' and ', ' or ')}")
         return " ".join(words)

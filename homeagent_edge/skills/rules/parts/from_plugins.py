@@ -57,14 +57,14 @@ class FromPlugin(PartType[P]):
 
     def register(self, name: str, part: PluginPart, handler: PartHandler | None) -> Undo:
         def remove() -> None:
-            if self.added.get(name) is entry:
+            if self.added.get(name, (None,))[0] is part:
                 del self.added[name]
 
         for field in part.fields:
             if field.type not in _SHAPES or (field.type == "choice") != bool(field.choices):
                 kinds = listed(list(_SHAPES), "or", 10)
                 raise InvalidError(f"{field.key} must be {kinds}, and only a choice has choices")
-        entry = self.added[name] = part, handler
+        self.added[name] = part, handler
         return remove
 
     def check(self, part: P, validator: Validator) -> P:
@@ -116,7 +116,11 @@ class FromPlugin(PartType[P]):
 
     def problem(self, part: P) -> str:
         plugin = part.plugin.rpartition(".")[0]
-        return "" if part.plugin in self.added else f"It needs the plugin {plugin}, which is not running."
+        return (
+            ""
+            if part.plugin in self.added
+            else f"It needs the plugin {plugin}, which is not running."
+        )
 
     def forms(self) -> list[dict[str, Any]]:
         return [
@@ -155,9 +159,9 @@ class PluginTrigger(FromPlugin[Trigger], AttachedTrigger):
         value = kept_value(data.get("value"))
         for (rule_id, number), trigger in list(self._triggers.items()):
             fits = trigger.plugin == name and trigger.options.items() <= data.items()
-            if fits and (rule := self.engine.rules.get(rule_id)):
-                if chain or not self.engine.loops.echoes(rule):
-                    self.engine.fire(rule, Firing(chain, value=value, trigger=number))
+            rule = self.engine.rules.get(rule_id) if fits else None
+            if rule and (chain or not self.engine.loops.echoes(rule)):
+                self.engine.fire(rule, Firing(chain, value=value, trigger=number))
 
 
 class PluginCondition(FromPlugin[Condition], ConditionType):

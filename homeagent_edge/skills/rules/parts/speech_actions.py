@@ -76,7 +76,9 @@ class _Speech(ActionType):
         if alerts and (step.to or (step.message and not rule.rings_as)):  # a ring alerts by itself
             to = self._recipient(step, context)
             private = own and bool(step.prompt or rule.audience) and to is not None
-            alerts.send(Alert(text, to, step.urgency, private, shown=own and step.urgency == "normal"))
+            alerts.send(
+                Alert(text, to, step.urgency, private, shown=own and step.urgency == "normal")
+            )
         if own or not alerts:
             await self.engine.runner.tell_maker(rule, text, context.cause)
         return Said()

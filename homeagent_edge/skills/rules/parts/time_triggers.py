@@ -105,7 +105,10 @@ class Date(_Dated):
 class DayOfMonth(_Dated):
     key, title = "day_of_month", "It is a day of the month"
     start = 1  # type: ignore[assignment]
-    fields = (FormField(key, "Day", "number", True, hint="-1 is the last.", minimum=-1, maximum=31), _AT)
+    fields = (
+        FormField(key, "Day", "number", True, hint="-1 is the last.", minimum=-1, maximum=31),
+        _AT,
+    )
 
 
 class SeasonStart(_Dated):
