@@ -26,7 +26,8 @@ from . import (  # noqa: F401
     http,
     hub,
     page,
-    providers, rules,
+    providers,
+    rules,
     settings,
     tools,
 )

@@ -122,7 +122,9 @@ async def test_conditions(hub):
         return (await hub.runs(rule))[0]["outcome"] == "ran"
 
     assert not await runs_at("2026-06-10T22:30")  # the heater's state is unknown
-    assert (await hub.runs(rule))[0]["text"] == "It only runs if Heater is off, and that was not known."
+    assert (await hub.runs(rule))[0][
+        "text"
+    ] == "It only runs if Heater is off, and that was not known."
     await hub.report("heater", on=False)
     assert await runs_at("2026-06-10T23:00")
     assert await runs_at("2026-06-11T05:59")
