@@ -20,7 +20,7 @@ _LOG = logging.getLogger("homeagent.home")
 
 
 class ReportSink(Protocol):
-    def sending(self, record: Record, changes: State) -> None: ...
+    def sending(self, record: Record, changes: State) -> State: ...
     def reported(
         self, record: Record, state: State, live: bool, cause: Origin | None = None
     ) -> None: ...
@@ -142,7 +142,7 @@ class Link:
         return self._chains[key].info
 
     async def send(self, key: str, changes: State) -> None:
-        self._listener.sending(self._records[key], changes)
+        changes = self._listener.sending(self._records[key], changes)
         await self.driver.send(key, self._chains[key].command(changes))
 
     def remove(self, key: str) -> None:

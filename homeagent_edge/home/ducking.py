@@ -94,9 +94,16 @@ class Ducker:
 
         return undo
 
-    def sending(self, record: Record, changes: State) -> None:
-        if "volume" in changes:
+    def sending(self, record: Record, changes: State) -> State:
+        if not (ducked := self._ducked.get(record.device.id)):
+            return changes
+        sets_volume = bool(changes.keys() & {"volume", "muted"})
+        if sets_volume:
             self._forget(record.device.id)
+        # A muted player remembers its last volume, and one that has stopped may take no new one.
+        if sets_volume or False in (changes.get("playing"), changes.get("on")):
+            return {"volume": round(ducked.stored.chosen), **changes}
+        return changes
 
     def reported(
         self, record: Record, state: State, live: bool, cause: Origin | None = None

@@ -8,6 +8,7 @@ import pytest
 from mpd import MPDClient, MPDError
 
 from homeagent_edge.channels.voice.wav import Format, Sound
+from homeagent_edge.contracts.home import HOME
 from tests.support import eventually, free_port, program
 
 SILENCE = Sound(bytes(2 * 8000 * 200), Format(8000)).wav()
@@ -180,3 +181,11 @@ async def test_a_ringing_timer_lowers_it_even_across_a_restart(plugin, mpd):
     await mpd.reaches(volume="18")
     await hub.restart()
     await mpd.reaches(volume="60", state="play")
+
+    await shows(hub, volume=60)
+    await asyncio.sleep(0.2)  # the volume that it shows was 60 all along
+    hub.sdk.services.get(HOME).lower_music("Kitchen")
+    await mpd.reaches(volume="18")
+    await hub.chat("mute")
+    await hub.chat("unmute the speaker")
+    await mpd.reaches(volume="60")

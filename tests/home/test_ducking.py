@@ -64,6 +64,12 @@ async def test_a_persons_own_change_stands(hub, how):
     assert (await hub.device("Radio"))["state"]["volume"] == {"knob": 17, "sentence": 60}[how]
 
 
+async def test_pausing_brings_the_volume_back_first(hub):
+    await lowered(hub)
+    assert (await hub.chat("pause the radio"))["actions"][0]["set"] == {"playing": False}
+    assert hub.driver.sent == [LOW, ("radio", {"volume": 50, "playing": False})]
+
+
 async def test_a_player_with_coarse_steps_that_was_away_is_brought_back(hub):
     hub.driver.silent.add("radio")
     release = await lowered(hub)
