@@ -65,6 +65,12 @@ $(BIN)/python:
 		@biomejs/biome@2.6.12 typescript@7.1.2
 	@touch $@
 
+# The card's own, for the test of which sticks it knows.
+.venv/.zigbee2mqtt: image/zigbee2mqtt/package-lock.json | $(BIN)/python
+	install -D -m 644 -t .venv/zigbee2mqtt image/zigbee2mqtt/package*.json
+	npm ci --prefix .venv/zigbee2mqtt --silent --no-audit --no-fund --ignore-scripts --omit=optional
+	@touch $@
+
 PIP_INSTALL := $(BIN)/python -m pip install -q --disable-pip-version-check
 .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/python
 	$(PIP_INSTALL) --require-hashes -r $<

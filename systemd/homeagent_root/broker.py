@@ -9,10 +9,16 @@ from system import Json, RefusedError, System, text
 
 FOLDER = "etc/mosquitto/homeagent"
 MAX_LOGINS = 500
-_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_MAC = re.compile(r"[0-9A-F]{12}")
 _HASH = re.compile(r"\$7\$[0-9]{1,4}\$[A-Za-z0-9+/]{16}\$[A-Za-z0-9+/]{86}==")
 # A device's topics start with its name, so it must not be named for anyone else's.
 _RESERVED = {"homeagent", "zigbee2mqtt", "hermes", "homeassistant", "cmnd", "stat", "tele"}
+# Shared levels of other products' topics. A login that had such a name before keeps it.
+_SHARED = {"tasmota", "tasmotas", "shellies", "command", "announce", "home"}
+_ANNOUNCING = ["readwrite homeassistant/+/{name}/#", "read homeassistant/status"]
+_TASMOTA = [f"readwrite {prefix}/{{name}}/#" for prefix in ("cmnd", "stat", "tele")]
+_GATEWAYS = ("zwave", "openmqttgateway")
 _OWN = {"homeagent": ["readwrite #"], "zigbee2mqtt": ["readwrite zigbee2mqtt/#"]}
 _KINDS = {
     "satellite": [
@@ -27,11 +33,25 @@ _KINDS = {
         "read hermes/asr/startListening",
         "read hermes/asr/stopListening",
     ],
-    "device": [
+    "device": ["readwrite {name}/#", *_ANNOUNCING, *_TASMOTA],
+    # By its MAC address, so that it cannot replace another's announcement.
+    "tasmota": [*_TASMOTA, "read cmnd/tasmotas/#", "write tasmota/discovery/{mac}/+"],
+    "shelly": [
         "readwrite {name}/#",
-        "readwrite homeassistant/+/{name}/#",
+        "readwrite shellies/{name}/#",  # the first generation
+        "read shellies/command",
+        "write shellies/announce",
+        *_ANNOUNCING,
+    ],
+    "zwave": [
+        "readwrite {name}/#",
+        "write homeassistant/+/+/+/config",
         "read homeassistant/status",
-        *(f"readwrite {tasmota}/{{name}}/#" for tasmota in ("cmnd", "stat", "tele")),
+    ],
+    "openmqttgateway": [
+        "readwrite home/{name}/#",
+        "write homeassistant/+/+/config",
+        *(f"deny homeassistant/{it}/#" for it in ("device", "lock", "alarm_control_panel")),
     ],
     "full": ["readwrite #"],
 }
@@ -49,13 +69,28 @@ def _hashed(password: str) -> str:
     return f"$7$101${base64.b64encode(salt).decode()}${base64.b64encode(key).decode()}"
 
 
-def _check(name: str, kind: str) -> None:
+def _described(name: str, login: Json) -> Json:
+    """Its kind and, for Tasmota, its MAC address."""
+    kind = text(login, "kind")
     if not _NAME.fullmatch(name):
-        raise RefusedError("a login's name is up to 32 small letters, digits, - and _")
+        raise RefusedError("a login's name is up to 64 letters, digits, - and _")
     if name in _RESERVED:
         raise RefusedError(f"the name {name} is kept for the hub", 409)
     if kind not in _KINDS:
         raise RefusedError(f"kind must be one of {', '.join(_KINDS)}")
+    if kind != "tasmota":
+        return {"kind": kind}
+    if not _MAC.fullmatch(mac := re.sub(r"[\s:.-]", "", text(login, "mac", "")).upper()):
+        raise RefusedError("a Tasmota login needs the device's MAC address, as A4:CF:12:A1:B2:C3")
+    return {"kind": kind, "mac": mac}
+
+
+def _rules(name: str, logins: Json) -> list[str]:
+    rules = [rule.format(name=name, **logins[name]) for rule in _KINDS[logins[name]["kind"]]]
+    if logins[name]["kind"] in _GATEWAYS:  # they announce under names that nobody can foresee
+        others = (other for other, login in logins.items() if login["kind"] in ("device", "shelly"))
+        rules += [f"deny homeassistant/+/{other}/#" for other in others]
+    return rules
 
 
 def ours(system: System) -> bool:
@@ -69,10 +104,10 @@ def provision(system: System) -> None:
         own = {name: {"password": p, "hash": _hashed(p)} for name, p in passwords.items()}
         system.save("own-logins", own)
     logins = system.load("logins")
-    topics = _OWN | {name: _KINDS[login["kind"]] for name, login in logins.items()}
+    topics = _OWN | {name: _rules(name, logins) for name in logins}
     hashes = "".join(f"{name}:{login['hash']}\n" for name, login in (own | logins).items())
     access = "".join(
-        f"user {name}\n" + "".join(f"topic {rule.format(name=name)}\n" for rule in rules)
+        f"user {name}\n" + "".join(f"topic {rule}\n" for rule in rules)
         for name, rules in topics.items()
     )
     system.write(f"{FOLDER}/passwords", hashes.encode(), "mosquitto")
@@ -98,29 +133,33 @@ def checked(logins: object) -> Json:
     for name, login in logins.items():
         if not isinstance(login, dict) or not _HASH.fullmatch(text(login, "hash")):
             raise RefusedError("the backup's broker logins are damaged")
-        _check(name, text(login, "kind"))
-    return {name: {"kind": login["kind"], "hash": login["hash"]} for name, login in logins.items()}
+    return {name: _described(name, it) | {"hash": it["hash"]} for name, it in logins.items()}
 
 
 def listed(system: System, _: Json) -> Json:
     logins = sorted(system.load("logins").items())
-    return {"logins": [{"name": name, "kind": login["kind"]} for name, login in logins]}
+    return {"logins": [{"name": name, **_described(name, login)} for name, login in logins]}
 
 
 def add(system: System, request: Json) -> Json:
-    name, kind, logins = text(request, "name"), text(request, "kind"), system.load("logins")
-    _check(name, kind)
+    name, logins = text(request, "name"), system.load("logins")
+    login = _described(name, request)
+    if name in _SHARED:
+        raise RefusedError(f"the topic {name} is shared: give the device one of its own", 409)
+    for other, its in logins.items():
+        if "mac" in login and its.get("mac") == login["mac"]:
+            raise RefusedError(f"the login {other} already has that MAC address", 409)
     if name in logins:
         raise RefusedError(f"there is already a login called {name}", 409)
     if len(logins) >= MAX_LOGINS:
         raise RefusedError(f"there are already {MAX_LOGINS} logins: remove one first", 409)
     password = _password()
     try:
-        replace(system, logins | {name: {"kind": kind, "hash": _hashed(password)}})
+        replace(system, logins | {name: login | {"hash": _hashed(password)}})
     except RefusedError:
         replace(system, logins)  # or the name would be taken, with a password that nobody has seen
         raise
-    return {"name": name, "kind": kind, "password": password}
+    return {"name": name, **login, "password": password}
 
 
 def remove(system: System, request: Json) -> Json:

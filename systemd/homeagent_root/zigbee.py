@@ -5,12 +5,13 @@ import re
 import time
 from collections.abc import Mapping
 
+import sticks
+from sticks import ADAPTERS
 from system import Json, RefusedError, System, text
 
 UNIT = "zigbee2mqtt.service"
 DATA = "var/lib/zigbee2mqtt"
 CHOICE = "etc/homeagent/zigbee.env"
-ADAPTERS = ["deconz", "ember", "zboss", "zigate", "zstack"]
 # No external converters or extensions: a backup must not bring code.
 FILES = ("configuration.yaml", "coordinator_backup.json", "database.db", "state.json")
 _PORT = re.compile(
@@ -18,25 +19,8 @@ _PORT = re.compile(
     r"|tcp://[A-Za-z0-9.-]{1,253}:[0-9]{1,5}",
     re.ASCII,
 )
-# Only names that say what the stick is. A bare serial chip may be anything, so it is left alone.
-_KNOWN = {
-    r"Dongle_Plus_V2|Dongle_(Plus|Lite)_MG2|SkyConnect|ZBT-1|SLZB-0(6M|7(Mg24)?)_": "ember",
-    r"Zigbee_3\.0_USB_Dongle_Plus|TI_CC2531|cc2652rb|SLZB-0(6(p7|p10)?|7p7)_": "zstack",
-    r"ConBee": "deconz",
-    r"ZiGate": "zigate",
-}
 _READS = 50
 _STATES = {"active": "running", "activating": "starting"}
-
-
-def _sticks(system: System) -> list[Json]:
-    found = []
-    for link in sorted((system.root / "dev/serial/by-id").glob("*")):
-        known = (kind for name, kind in _KNOWN.items() if re.search(name, link.name, re.I))
-        name = re.sub(r"^usb-|-if\d+(-port\d+)?$", "", link.name).replace("_", " ")
-        port = f"/dev/serial/by-id/{link.name}"
-        found.append({"port": port, "name": name, "adapter": next(known, None)})
-    return found
 
 
 def checked_choice(choice: object) -> Json:
@@ -49,16 +33,26 @@ def checked_choice(choice: object) -> Json:
         raise RefusedError("port must be a serial port under /dev, or tcp://HOST:PORT")
     if choice.get("adapter") not in ADAPTERS:
         raise RefusedError(f"adapter must be one of {', '.join(ADAPTERS)}")
-    return {"port": choice["port"], "adapter": choice["adapter"]}
+    given = {key: choice[key] for key in ("baudrate", "rtscts") if choice.get(key) is not None}
+    if type(rate := given.get("baudrate", 1200)) is not int or not 1200 <= rate <= 4_000_000:
+        raise RefusedError("baudrate must be a whole number from 1200 to 4000000, such as 115200")
+    if not isinstance(given.get("rtscts", False), bool):
+        raise RefusedError("rtscts must be true or false")
+    return {"port": choice["port"], "adapter": choice["adapter"], **given}
+
+
+def _chosen(system: System) -> Json:
+    return sticks.completed(system, system.load("zigbee"))
 
 
 def provision(system: System) -> None:
     """The service starts only while this file exists."""
-    choice = system.load("zigbee")
-    if not choice.get("port"):
+    if not (choice := _chosen(system)).get("port"):
         system.remove(CHOICE)
         return
-    lines = (f"ZIGBEE2MQTT_CONFIG_SERIAL_{key.upper()}={value}\n" for key, value in choice.items())
+    # All of them each time: Zigbee2MQTT saves them, so the last stick's would otherwise stay.
+    values = choice | {"rtscts": str(choice["rtscts"]).lower()}
+    lines = (f"ZIGBEE2MQTT_CONFIG_SERIAL_{key.upper()}={value}\n" for key, value in values.items())
     system.write(CHOICE, "".join(lines).encode())
 
 
@@ -79,7 +73,7 @@ def _problem(system: System) -> str:
 
 
 def status(system: System, _: Json) -> Json:
-    choice = system.load("zigbee")
+    choice = _chosen(system)
     chosen = choice if choice.get("port") else None
     state, problem = "off", None
     if chosen:
@@ -88,7 +82,7 @@ def status(system: System, _: Json) -> Json:
         state = _STATES.get(unit.get("ActiveState", "activating"), "failed")
         if state == "failed" or unit.get("SubState", "").startswith("auto-restart"):
             state, problem = "failed", _problem(system)
-    found = {"sticks": _sticks(system), "adapters": ADAPTERS}
+    found = {"sticks": sticks.plugged_in(system), "adapters": ADAPTERS}
     return found | {"chosen": chosen, "state": state, "problem": problem}
 
 
@@ -97,7 +91,7 @@ def choose(system: System, request: Json) -> Json:
         raise RefusedError("give a port, or null to switch Zigbee off")
     if not _installed(system):
         raise RefusedError("Zigbee2MQTT is not installed in /opt/zigbee2mqtt", 409)
-    use(system, checked_choice(request))
+    use(system, sticks.completed(system, checked_choice(request)))
     return status(system, request)
 
 

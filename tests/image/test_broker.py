@@ -36,8 +36,8 @@ class CardBroker(Broker):
         await peer.ready()
         return peer
 
-    def add(self, name, kind):
-        return name, self.root.ask("logins.add", name=name, kind=kind)["password"]
+    def add(self, name, kind, **more):
+        return name, self.root.ask("logins.add", name=name, kind=kind, **more)["password"]
 
 
 @pytest.fixture
@@ -85,16 +85,111 @@ AUDIO, _, _, TOGGLE, INPUT, _, REPLY, _, LOCK, ANNOUNCEMENT, _, RELAY = TOPICS
 async def test_a_login_reaches_only_its_own_topics(broker, root, kind, writes, reads):
     own = kind, root.read("etc/homeagent/zigbee-login.env").strip().partition("=")[2]
     client = await broker.join(own if kind == "zigbee2mqtt" else broker.add("hall", kind))
+    await check_reach(broker, client, TOPICS, writes, reads)
+
+
+async def check_reach(broker, client, topics, writes, reads):
     hub = await broker.join(broker.hub_login)
     for sender, receiver, expected in ((client, hub, writes), (hub, client, reads)):
         mark = str(id(sender)).encode()
-        for topic in TOPICS:
+        for topic in topics:
             sender.publish(topic, mark)
         sender.publish(expected[0], b"last" + mark)
         await eventually(
             lambda r=receiver, m=mark: any(x.payload == b"last" + m for x in r.messages)
         )
         assert [m.topic for m in receiver.messages if m.payload == mark] == expected
+
+
+# For each product, a login, and what it publishes and listens to with its factory settings.
+PRODUCTS = {
+    "tasmota": (
+        "tasmota_A1B2C3",
+        [
+            "tele/tasmota_A1B2C3/LWT",
+            "stat/tasmota_A1B2C3/RESULT",
+            "tasmota/discovery/A4CF12A1B2C3/config",
+            "tasmota/discovery/A4CF12A1B2C3/sensors",
+        ],
+        ["cmnd/tasmota_A1B2C3/POWER", "cmnd/tasmotas/STATE"],
+    ),
+    "shelly": (
+        "shellyplug-s-7AE344",
+        [
+            "shellies/shellyplug-s-7AE344/relay/0",
+            "shellies/announce",
+            "shellyplug-s-7AE344/online",
+            "shellyplug-s-7AE344/status/switch:0",
+            "shellyplug-s-7AE344/events/rpc",
+        ],
+        [
+            "shellies/shellyplug-s-7AE344/relay/0/command",
+            "shellies/command",
+            "shellyplug-s-7AE344/command/switch:0",
+            "shellyplug-s-7AE344/rpc",
+        ],
+    ),
+    "zwave": (
+        "zwave",
+        [
+            "zwave/_CLIENTS/ZWAVE_GATEWAY-zwave-js-ui/status",
+            "zwave/nodeID_5/98/0/currentMode",
+            "homeassistant/lock/nodeID_5/lock/config",
+            "homeassistant/switch/Hall-Lamp/switch/config",
+        ],
+        ["zwave/nodeID_5/98/0/targetMode/set", "homeassistant/status"],
+    ),
+    "openmqttgateway": (
+        "OpenMQTTGateway_ESP32_BLE",
+        [
+            "home/OpenMQTTGateway_ESP32_BLE/LWT",
+            "home/OpenMQTTGateway_ESP32_BLE/BTtoMQTT/A4C138E1B2C3",
+            "homeassistant/sensor/A4C138E1B2C3-tempc/config",
+        ],
+        ["home/OpenMQTTGateway_ESP32_BLE/commands/MQTTtoBT/config"],
+    ),
+}
+NOT_THEIRS = [
+    LOCK,
+    INPUT,
+    ANNOUNCEMENT,
+    "homeassistant/switch/hall/config",
+    "homeassistant/device/homeagent_lamp/config",
+    "cmnd/tasmota_D4E5F6/POWER",
+    "tasmota/discovery/A4CF12D4E5F6/config",
+    "shellies/shelly1-B0B0B0/relay/0/command",
+    "shellyplus1-b0b0b0/rpc",
+    "home/OtherGateway/commands/MQTTto433",
+]
+
+
+@pytest.mark.parametrize("kind", PRODUCTS)
+async def test_a_product_reaches_its_real_topics_and_nobody_elses(broker, kind):
+    name, says, hears = PRODUCTS[kind]
+    client = await broker.join(broker.add(name, kind, mac="a4:cf:12:a1:b2:c3"))
+    broker.add("hall", "device")
+    others = [t for other, (_, *its) in PRODUCTS.items() if other != kind for t in its[0] + its[1]]
+    others = [topic for topic in others if topic != "homeassistant/status"]
+    topics = [*says, *hears, *NOT_THEIRS, *others]
+    own = [topic for topic in says + hears if name in topic.split("/")]
+    writes, reads = ([t for t in topics if t in own + wanted] for wanted in (says, hears))
+    await check_reach(broker, client, topics, writes, reads)
+
+
+def test_a_tasmota_login_needs_a_mac_address_of_its_own(root):
+    for mac in ("", "+", "A1B2C3", "A4CF12A1B2C3/#"):
+        assert "MAC" in root.try_to("logins.add", name="plug", kind="tasmota", mac=mac)["error"]
+    root.ask("logins.add", name="plug", kind="tasmota", mac="A4-CF-12-A1-B2-C3")
+    assert root.try_to("logins.add", name="b", kind="tasmota", mac="a4cf12a1b2c3")["status"] == 409
+    root.ask("import", state=root.ask("export")["state"])
+    assert "tasmota/discovery/A4CF12A1B2C3/+" in root.read("etc/mosquitto/homeagent/access")
+
+
+def test_a_login_whose_name_is_now_a_shared_topic_still_restores(root):
+    root.ask("logins.add", name="hall", kind="device")
+    state = root.ask("export")["state"]
+    root.ask("import", state=state | {"logins": {"home": state["logins"]["hall"]}})
+    assert root.ask("logins.list") == {"logins": [{"name": "home", "kind": "device"}]}
 
 
 async def test_a_removed_login_is_thrown_out_and_the_others_stay(broker, root):
@@ -123,7 +218,7 @@ def test_a_bad_login_is_refused(root):
     root.ask("logins.add", name="hall", kind="device")
     before = root.read("etc/mosquitto/homeagent/access")
     tried = {"#": 400, "a\ntopic #": 400, "pond\n": 400, "": 400, 7: 400}
-    tried |= {"hall": 409, "zigbee2mqtt": 409, "hermes": 409}
+    tried |= {"hall": 409, "zigbee2mqtt": 409, "hermes": 409, "tasmota": 409, "shellies": 409}
     assert {n: root.try_to("logins.add", name=n, kind="device")["status"] for n in tried} == tried
     assert "kind must be" in root.try_to("logins.add", name="pond", kind="root")["error"]
     assert root.read("etc/mosquitto/homeagent/access") == before

@@ -34,6 +34,8 @@ def test_plugging_in_does_not_overrule_an_owner(root):
     assert root.read(CHOICE).splitlines() == [
         "ZIGBEE2MQTT_CONFIG_SERIAL_PORT=tcp://coordinator.lan:6638",
         "ZIGBEE2MQTT_CONFIG_SERIAL_ADAPTER=ember",
+        "ZIGBEE2MQTT_CONFIG_SERIAL_BAUDRATE=115200",
+        "ZIGBEE2MQTT_CONFIG_SERIAL_RTSCTS=false",
     ]
     assert root.ask("zigbee.choose", port=None)["state"] == "off"
     root.ask("zigbee.plugged")

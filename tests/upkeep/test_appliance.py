@@ -52,7 +52,8 @@ async def test_no_stick_is_taken_until_an_owner_agrees_to_erase_it(start_hub, tm
         assert (status, "erases" in reply["error"]) == (409, True)
         assert not (card.root / "etc/homeagent/zigbee.env").exists()
         await hub.api("PUT", "/appliance/zigbee", stick | {"erase": True})
-        assert (await hub.api("PUT", "/appliance/zigbee", stick))["chosen"] == stick
+        chosen = (await hub.api("PUT", "/appliance/zigbee", stick | {"baudrate": 230400}))["chosen"]
+        assert chosen == stick | {"baudrate": 230400, "rtscts": True}
 
 
 async def test_off_the_appliance_it_says_why_not(start_hub):

@@ -29,12 +29,17 @@ NOT_HERE = (
 
 class _Login(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
-    kind: Literal["device", "satellite", "full"] = "device"
+    kind: Literal[
+        "device", "tasmota", "shelly", "zwave", "openmqttgateway", "satellite", "full"
+    ] = "device"
+    mac: str = ""
 
 
 class _Stick(Struct, frozen=True, forbid_unknown_fields=True):
     port: str | None
     adapter: str | None = None
+    baudrate: int | None = None
+    rtscts: bool | None = None
     erase: bool = False
 
 
@@ -90,9 +95,7 @@ class AppliancePlugin(Plugin):
             raise ConflictError(
                 "using this stick erases any other Zigbee network on it; send erase to go ahead"
             )
-        return await self._change(
-            request, summary, "zigbee.choose", port=stick.port, adapter=stick.adapter
-        )
+        return await self._change(request, summary, "zigbee.choose", **structs.asdict(stick))
 
     async def _join(self, request: Request) -> object:
         network = request.json(_Network)

@@ -26,26 +26,54 @@ import { Copyable, path } from "../shared/parts.js";
 
 const HELPER_MS = 130_000;
 const POLL_MS = 4000;
+const WITH_CAPITALS = ["tasmota", "shelly", "zwave", "openmqttgateway"];
 
 const change = (method, route, body) => api(method, `/appliance${route}`, body, HELPER_MS);
 
 const kinds = () => ({
   device: [
-    t("A device"),
+    t("ESPHome or another device"),
     t("Reaches only the topics that start with its name, and may announce itself"),
+    t("The name that the device uses in its topics."),
   ],
-  satellite: [t("A voice satellite"), t("Reaches only the voice topics of the site with its name")],
+  tasmota: [
+    "Tasmota",
+    t("Reaches only its own topics, and may announce itself"),
+    t("Its MQTT Topic, as on its Information page, such as tasmota_A1B2C3."),
+  ],
+  shelly: [
+    "Shelly",
+    t("Reaches only its own topics"),
+    t("Its MQTT prefix, such as shellyplus1-a8032ab12345."),
+  ],
+  zwave: [
+    "Z-Wave JS UI",
+    t("Reaches only its own topics, and may announce its devices"),
+    t("The prefix in its MQTT settings, which is zwave unless you changed it."),
+  ],
+  openmqttgateway: [
+    "OpenMQTTGateway",
+    t("Reaches only its own topics, and may announce its devices"),
+    t("The gateway's name. Leave its base topic as home/."),
+  ],
+  satellite: [
+    t("A voice satellite"),
+    t("Reaches only the voice topics of the site with its name"),
+    t("The satellite's site."),
+  ],
   full: [
     t("A program that you trust"),
     t("Reaches every topic, so it can control every device, locks included"),
+    t("Any name."),
   ],
 });
 
 function NewLogin({ reload, onClose }) {
   const [kind, setKind] = useState("device");
   const [made, setMade] = useState();
-  const make = ({ name }) =>
-    change("POST", "/logins", { name: name.trim().toLowerCase(), kind }).then(setMade).then(reload);
+  const spelt = (name) => (WITH_CAPITALS.includes(kind) ? name : name.toLowerCase());
+  const make = ({ name, mac }) =>
+    change("POST", "/logins", { name: spelt(name.trim()), kind, mac }).then(setMade).then(reload);
   return html`<${Sheet} title=${t("New login")} onClose=${onClose}>
     ${
       made
@@ -57,14 +85,16 @@ function NewLogin({ reload, onClose }) {
           <${Copyable} text=${made.password} />
           <${Button} kind="primary" onClick=${onClose}>${t("Done")}<//>`
         : html`<${Form} submit=${make} label=${t("Make the login")}>
-          <${Field} label=${t("Name")} name="name" maxlength="32" autocomplete="off"
-            autocapitalize="off" required
-            hint=${t(
-              "Small letters, digits, - and _. Use the device's topic, or the satellite's site.",
-            )} />
           <${Field} label=${t("It is for")} value=${kind} onValue=${setKind}
             hint=${kinds()[kind][1]}
             options=${Object.entries(kinds()).map(([value, [words]]) => [value, words])} />
+          <${Field} label=${t("Name")} name="name" maxlength="64" autocomplete="off"
+            autocapitalize="off" required hint=${kinds()[kind][2]} />
+          ${
+            kind === "tasmota" &&
+            html`<${Field} label=${t("MAC address")} name="mac" autocomplete="off" required
+              placeholder="A4:CF:12:A1:B2:C3" hint=${t("It is on the same page.")} />`
+          }
         <//>`
     }
   <//>`;
@@ -127,7 +157,8 @@ function Zigbee() {
       html`<${Row} key=${stick.port} icon="plug" title=${stick.name ?? stick.port}
         value=${stick.port === chosen?.port ? t("Chosen") : undefined}
         onClick=${() => pick(stick.port === chosen?.port ? chosen : stick)} />`;
-    const use = async (port, adapter) => {
+    const use = async ({ port: typed, adapter, baudrate, rtscts }) => {
+      const port = typed.trim();
       const erase = port !== chosen?.port;
       const text = t(
         "If another system has used this stick, its Zigbee network is erased, and its devices must be paired again.",
@@ -142,7 +173,13 @@ function Zigbee() {
         }))
       )
         return;
-      await choose({ port, adapter, erase });
+      await choose({
+        port,
+        adapter,
+        baudrate: baudrate ? Number(baudrate) : null,
+        rtscts: rtscts ? rtscts === "true" : null,
+        erase,
+      });
     };
     return html`
       <${Notice} tone=${tone}>${words} ${problem && capital(problem)}<//>
@@ -152,8 +189,7 @@ function Zigbee() {
       ${
         picked &&
         html`<${Sheet} title=${t("Zigbee stick")} onClose=${() => pick()}>
-          <${Form} submit=${({ port, adapter }) => use(port.trim(), adapter)}
-            label=${t("Use this stick")}>
+          <${Form} submit=${use} label=${t("Use this stick")}>
             <${Field} label=${t("Port")} name="port" defaultValue=${picked.port}
               placeholder="tcp://192.168.1.20:6638" autocapitalize="off" required />
             <${Field} label=${t("Adapter")} name="adapter" defaultValue=${picked.adapter ?? ""}
@@ -161,6 +197,16 @@ function Zigbee() {
               hint=${t(
                 "zstack for Texas Instruments chips, ember for Silicon Labs, deconz for ConBee.",
               )} />
+            <${Field} label=${t("Baud rate")} name="baudrate" type="number" min="1200"
+              defaultValue=${picked.baudrate ?? ""} placeholder=${t("The stick's usual")}
+              hint=${t("Change this and the flow control only if the stick's firmware needs it.")} />
+            <${Field} label=${t("Hardware flow control")} name="rtscts"
+              defaultValue=${String(picked.rtscts ?? "")}
+              options=${[
+                ["", t("The stick's usual")],
+                ["true", t("On")],
+                ["false", t("Off")],
+              ]} />
           <//>
         <//>`
       }
