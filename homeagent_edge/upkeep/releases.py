@@ -7,6 +7,7 @@ The base install reads this file for as long as a card lives: fields may be adde
 and it drops those that it does not know when it starts or ends a trial.
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -25,6 +26,7 @@ PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 BASE = f"{__version__} on Python {PYTHON}"
 """What `State.base` is when this version is the base install."""
 ANY_PLUGIN = "*"
+VERSION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){0,3}")
 
 
 class Trial(Struct, frozen=True):
@@ -36,6 +38,10 @@ class Trial(Struct, frozen=True):
     problem: str = ""
     copies: int = 0
     """How often copying the data was begun."""
+    card: bool = False
+    """Whether the card's own programs are on trial with it. The root helper reads this file too."""
+    zigbee: bool = False
+    """Whether Zigbee2MQTT ran before, and so must run again."""
 
 
 class Result(Struct, frozen=True):

@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 SOCKET_VARIABLE = "HOMEAGENT_ROOT_SOCKET"
 SOCKET = Setting("root_socket", "", "Root helper", env=SOCKET_VARIABLE, env_only=True)
+CARD_VARIABLE = "HOMEAGENT_CARD_SOCKET"
+"""Where a card takes the part of an update that needs root."""
 STATE_FILE = "appliance-state.json"
 """In a backup, what lies outside the data folder. In the data folder, it waits to be put back."""
 
@@ -31,9 +33,11 @@ class _Export(Struct):
     state: msgspec.Raw
 
 
-async def ask(socket: str, op: str, shape: type[T], /, **fields: object) -> T:
+async def ask(
+    socket: str, op: str, shape: type[T], seconds: float = ANSWER_SECONDS, /, **fields: object
+) -> T:
     try:
-        async with asyncio.timeout(ANSWER_SECONDS):
+        async with asyncio.timeout(seconds):
             reader, writer = await asyncio.open_unix_connection(socket, limit=MAX_ANSWER_BYTES)
             with contextlib.closing(writer):
                 writer.write(msgspec.json.encode({**fields, "op": op}) + b"\n")

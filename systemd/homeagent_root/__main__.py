@@ -6,15 +6,19 @@ It uses the standard library alone, and runs nothing that the hub's user can wri
 import argparse
 import json
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import broker
+import card
+import disks
 import wifi
 import zigbee
 from system import MAX_BYTES, Json, RefusedError, System, text
 
 FORMAT = 1
+WATCH_SECONDS = 2
 _UNITS = {"hub": "homeagent.service", "broker": "mosquitto.service", "zigbee": zigbee.UNIT}
 
 
@@ -52,7 +56,15 @@ def _restart(system: System, request: Json) -> Json:
     return {}
 
 
-_OPERATIONS: dict[str, Callable[[System, Json], Json]] = {
+Operations = dict[str, Callable[[System, Json], Json]]
+_CARD: Operations = {
+    "card.status": card.status,
+    "card.stage": card.stage,
+    "card.begin": card.begin,
+    "card.settle": card.settle,
+    "card.follow": card.follow,
+}
+_OPERATIONS: Operations = {
     "provision": _provision,
     "logins.list": broker.listed,
     "logins.add": broker.add,
@@ -65,6 +77,9 @@ _OPERATIONS: dict[str, Callable[[System, Json], Json]] = {
     "wifi.join": wifi.join,
     "wifi.hotspot.start": wifi.start_hotspot,
     "wifi.hotspot.stop": wifi.stop_hotspot,
+    "disks.list": disks.listed,
+    "disks.mount": disks.mount,
+    "disks.unmount": disks.unmount,
     "export": _export,
     "import": _import,
     "restart": _restart,
@@ -84,13 +99,14 @@ def _read() -> Json:
     return request
 
 
-def _answer(system: System, operation: str | None) -> Json:
+def _answer(system: System, operations: Operations, operation: str | None) -> Json:
     try:
         request = {"op": operation} if operation else _read()
-        if (name := text(request, "op")) not in _OPERATIONS:
-            raise RefusedError(f"op must be one of {', '.join(_OPERATIONS)}")
-        with system.alone("wifi" if name.startswith("wifi.") else "state"):  # joining is slow
-            return _OPERATIONS[name](system, request)
+        if (name := text(request, "op")) not in operations:
+            raise RefusedError(f"op must be one of {', '.join(operations)}")
+        area = name.partition(".")[0]  # the slow ones hold up nothing else
+        with system.alone(area if area in ("wifi", "disks", "card") else "state"):
+            return operations[name](system, request)
     except RefusedError as error:
         return {"error": str(error), "status": error.status}
     except (OSError, ValueError) as error:
@@ -101,8 +117,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("op", nargs="?", help="an operation with no input, in place of a request")
     parser.add_argument("--root", type=Path, default=Path("/"), help="a folder to act on instead")
+    parser.add_argument("--card", action="store_true", help="serve updates of the card instead")
     given = parser.parse_args()
-    answer = _answer(System(given.root.resolve()), given.op)
+    system, operations = System(given.root.resolve()), _CARD if given.card else _OPERATIONS
+    # With the lock free in between, `card.follow` is asked until the hub has decided.
+    while (answer := _answer(system, operations, given.op)).get("over") is False and given.op:
+        time.sleep(WATCH_SECONDS)
     print(json.dumps(answer))
     sys.exit(bool(given.op and "error" in answer))
 

@@ -1,20 +1,23 @@
 """`homeagent bundle` and `homeagent rescue`."""
 
+import asyncio
+import json
 import os
 import shutil
 import sys
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote
 
 import click
-from msgspec.structs import replace
 
 import homeagent_edge
 from homeagent_edge.channels.cli.options import data_dir_option
 from homeagent_edge.sdk import ConflictError, DeniedError, UnavailableError
 from homeagent_edge.support import files
-from homeagent_edge.upkeep import releases
+from homeagent_edge.upkeep import releases, root_helper
 
+ANNOUNCEMENT = "homeagent-update.json"
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -24,9 +27,21 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--version", help="By default, that of the source.")
 @click.option("--source", type=_FOLDER, help="A checkout. By default, this program's own code.")
 @click.option("--wheels", type=_FOLDER, help="Libraries that are newer than those on the card.")
+@click.option(
+    "--card",
+    "programs",
+    type=(_FOLDER, _FOLDER),
+    metavar="NODE ZIGBEE2MQTT",
+    help="Bring these two programs, and the source's units and root helper.",
+)
 @click.option("--output", "-o", type=_FILE, help="By default, homeagent-VERSION.haupdate.")
 def bundle(
-    key: Path, version: str | None, source: Path | None, wheels: Path | None, output: Path | None
+    key: Path,
+    version: str | None,
+    source: Path | None,
+    wheels: Path | None,
+    programs: tuple[Path, Path] | None,
+    output: Path | None,
 ) -> None:
     """Make and sign an update for hubs that trust the key."""
     from homeagent_edge.support import signatures, signing_keys
@@ -36,7 +51,7 @@ def bundle(
     with files.explained("make the bundle"):
         libraries = sorted(wheels.glob("*.whl")) if wheels else []
         version, content = make(
-            source or Path(homeagent_edge.__file__).parents[1], libraries, version
+            source or Path(homeagent_edge.__file__).parents[1], libraries, version, programs
         )
         if not key.exists():
             signing_keys.create(key)
@@ -44,6 +59,8 @@ def bundle(
         private = signing_keys.load(key)
         output = output or Path(f"homeagent-{version}.haupdate")
         files.save(output, signatures.signed(content, private))
+        announcement = {"version": version, "url": quote(output.name)}
+        files.save(output.with_name(ANNOUNCEMENT), json.dumps(announcement).encode())
     click.echo(f"Made {output} for hubs that trust {signatures.public_key(private)}")
 
 
@@ -55,6 +72,7 @@ def rescue(file: IO[bytes], data_dir: Path) -> None:
 
     It goes on trial at the next start. FILE may be - for standard input.
     """
+    from . import card
     from .install import install
     from .plugin import KEY_VARIABLE
     from .trial import INCOMING
@@ -74,13 +92,15 @@ def rescue(file: IO[bytes], data_dir: Path) -> None:
             if state.trial and state.trial.started:
                 raise ConflictError("an update is on trial: let the hub start, then try again")
             running, copy = state.current or homeagent_edge.__version__, folder / INCOMING
+            socket = os.environ.get(root_helper.CARD_VARIABLE, "")
             try:
                 with copy.open("wb") as target:
                     shutil.copyfileobj(file, target)
-                version = install(copy, Path(keys), folder, sys.executable, running, again=True)
+                version, whole = install(
+ copy, Path(keys), folder, sys.executable, running, socket, again=True)
             finally:
                 copy.unlink(missing_ok=True)
             # Nobody can say which plugins worked before.
-            trial = releases.Trial(version, str(data), (releases.ANY_PLUGIN,))
-            releases.write(folder, replace(state, trial=trial))
+            trial = releases.Trial(version, str(data), (releases.ANY_PLUGIN,), card=whole)
+            asyncio.run(card.begin(socket, folder, state, trial))
     click.echo(f"Version {version} is installed, and goes on trial when the hub starts.")

@@ -1,5 +1,6 @@
 """Verifies and unpacks an update beside the running version, in a child process."""
 
+import asyncio
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,7 @@ from homeagent_edge.support.signatures import public_key, signature_of, signed
 from homeagent_edge.support.zips import Zip, make_zip, open_zip
 from homeagent_edge.upkeep import releases
 
+from . import card
 from .bundle import DESCRIPTION, FORMAT, SITE, Format, Release
 from .trial import DRAFT
 
@@ -35,10 +37,17 @@ _LIBRARY_FOLDERS = (
 
 
 def install(
-    file: Path, key_file: Path, folder: Path, base_python: str, running: str, again: bool = False
-) -> str:
-    """Return the version. Nothing in the bundle is read before its signature has been checked.
+    file: Path,
+    key_file: Path,
+    folder: Path,
+    base_python: str,
+    running: str,
+    card_socket: str,
+    again: bool = False,
+) -> tuple[str, bool]:
+    """Return the version, and whether the card has taken its part.
 
+    Nothing in the bundle is read before its signature has been checked.
     With `again`, the running version may be put in its own place.
     """
     with files.explained("install the update"):
@@ -53,13 +62,16 @@ def install(
                         f"{release.version} is not newer than the running {running}"
                     )
                 # Twice, since it is also compiled.
-                needed = 2 * sum(member.file_size for member in archive.files.values())
+                site = (it for name, it in archive.files.items() if name.startswith(SITE))
+                needed = 2 * sum(member.file_size for member in site)
                 if shutil.disk_usage(folder).free < needed + SPARE_BYTES:
                     raise StorageError("there is too little space for the update. Free some")
+                if whole := bool(release.card and card_socket):
+                    asyncio.run(card.stage(card_socket))
                 _put(archive, folder / release.version, base_python)
         except PackageError as error:
             raise InvalidError(f"the update was refused: {error}") from None
-    return release.version
+    return release.version, whole
 
 
 def rehearse() -> None:

@@ -23,10 +23,11 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.support import files
 from homeagent_edge.support.signatures import KEY_PREFIX
-from homeagent_edge.upkeep import releases
+from homeagent_edge.upkeep import releases, root_helper
 from homeagent_edge.upkeep.releases import Trial
 
-from . import trial
+from . import card, trial
+from .checker import ADDRESS, Checker
 
 MAX_BUNDLE_BYTES = 400 * 1024 * 1024
 KEY_VARIABLE = "HOMEAGENT_UPDATE_KEY"
@@ -47,15 +48,18 @@ class UpdatePlugin(Plugin):
         self._sdk = sdk
         self._busy = asyncio.Lock()
         self._state = releases.State()
-        sdk.settings.define(FOLDER, KEY_FILE, PROBATION)
+        sdk.settings.define(FOLDER, KEY_FILE, PROBATION, ADDRESS, card.SOCKET, root_helper.SOCKET)
+        self._checker = Checker(sdk)
         self._folder = Path(sdk.settings.get(FOLDER))
         sdk.routes.add("GET", "/api/v1/update", self._describe)
+        sdk.routes.add("POST", "/api/v1/update/check", self._check)
         sdk.routes.add(
             "POST", "/api/v1/update", self._install, max_body=MAX_BUNDLE_BYTES, streamed=True
         )
         if sdk.settings.get(FOLDER) and not sdk.launch.demo:
             self._state = await asyncio.to_thread(releases.read, self._folder)
             sdk.spawn(self._settle())
+            sdk.spawn(self._checker.every_day())
 
     async def _settle(self) -> None:
         sdk, tried = self._sdk, self._state.trial
@@ -77,6 +81,8 @@ class UpdatePlugin(Plugin):
 
     async def _tell_once(self) -> None:
         last = self._state.last
+        if last and last.outcome == "installed":
+            await self._checker.forget(last.version)
         if (
             last
             and last.outcome != "installed"
@@ -110,7 +116,15 @@ class UpdatePlugin(Plugin):
             "version": __version__,
             "state": "trial" if self._state.trial else idle,
             "last": self._state.last,
+            "whole_card": bool(self._sdk.settings.get(card.SOCKET)),
+            "check": self._checker.described(),
         }
+
+    async def _check(self, request: Request) -> object:
+        if reason := self._why_not():
+            raise UnavailableError(reason)
+        await self._checker.look()
+        return await self._describe(request)
 
     async def _install(self, request: Request) -> object:
         sdk = self._sdk
@@ -119,16 +133,17 @@ class UpdatePlugin(Plugin):
         if self._busy.locked() or self._state.trial:
             raise ConflictError("an update is under way: wait until it has been judged")
         async with self._busy:
-            version = await self._unpack(request)
+            version, whole = await self._unpack(request)
             failing = tuple(p.name for p in sdk.services.get(HOST).plugins() if p.failed)
             await sdk.audit(request.origin(), f"updated the hub to {version}")
-            state = replace(self._state, trial=Trial(version, str(sdk.launch.data_dir), failing))
-            await asyncio.to_thread(releases.write, self._folder, state)
-            self._state = state
+            zigbee = whole and await card.zigbee_runs(sdk, card.RETAINED_SECONDS)
+            tried = Trial(version, str(sdk.launch.data_dir), failing, card=whole, zigbee=zigbee)
+            await card.begin(sdk.settings.get(card.SOCKET), self._folder, self._state, tried)
+            self._state = replace(self._state, trial=tried)
         sdk.services.get(LIFECYCLE).restart()
         return {"version": version, "restarting": True}
 
-    async def _unpack(self, request: Request) -> str:
+    async def _unpack(self, request: Request) -> tuple[str, bool]:
         from homeagent_edge.support.child_job import run_job
         from homeagent_edge.upkeep.uploads import receive
 
@@ -140,12 +155,13 @@ class UpdatePlugin(Plugin):
             return await run_job(
                 "the update",
                 f"{jobs}:install",
-                str,
+                tuple[str, bool],
                 clock,
                 file=file,
                 key_file=self._sdk.settings.get(KEY_FILE),
                 folder=self._folder,
                 running=__version__,
+                card_socket=self._sdk.settings.get(card.SOCKET),
                 base_python=os.environ.get(releases.BASE_VARIABLE, sys.executable),
             )
         finally:

@@ -14,6 +14,8 @@ from homeagent_edge.support import data_folder, files
 from homeagent_edge.upkeep import releases
 from homeagent_edge.upkeep.releases import Result, State, Trial
 
+from . import card
+
 ANSWER_SECONDS = 30
 KEPT_AS = "before-update"
 INCOMING, DRAFT = "incoming", "draft"
@@ -53,6 +55,8 @@ async def _problem(sdk: Sdk, trial: Trial) -> str | None:
         await run_job("the check", f"{__package__}.install:rehearse", object, sdk.clock)
     except HubError as error:
         return f"it could not have installed the next update ({error})"
+    if trial.card and (problem := await card.problem(sdk, trial)):
+        return problem
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
             await sdk.storage.set("tried", trial.version)
