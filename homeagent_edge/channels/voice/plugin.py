@@ -49,6 +49,7 @@ ROUTES = (
     ("GET", "", "status", Role.GUEST),
     ("POST", "/prepare", "prepare", Role.GUEST),
     ("POST", "/turn", "turn", Role.GUEST),
+    ("POST", "/transcribe", "transcribe", Role.OWNER),
     ("POST", "/speak", "speak", Role.GUEST),
     ("GET", "/sites", "list_sites", Role.GUEST),
     ("PATCH", "/sites/{id}", "change_site", Role.MEMBER),
@@ -78,7 +79,7 @@ class VoicePlugin(Plugin):
         ):
             sdk.channels.add_output(OutputChannel(name, about, send, on_demand=True))
         for method, path, handler, role in ROUTES:
-            limit = MAX_RECORDING if handler == "turn" else MAX_BODY_BYTES
+            limit = MAX_RECORDING if handler in ("turn", "transcribe") else MAX_BODY_BYTES
             serve = partial(self._route, handler)
             sdk.routes.add(method, f"/api/v1/voice{path}", serve, role=role, max_body=limit)
         self._apply_settings()

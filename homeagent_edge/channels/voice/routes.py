@@ -75,16 +75,25 @@ async def prepare(sites: Sites, request: Request) -> object:
     return Response.json({}, 202)
 
 
-async def turn(sites: Sites, request: Request) -> object:
-    shared, who = sites.shared, request.options(_Speaker)
-    audio_buffer = await asyncio.to_thread(_audio_buffer, request.body)
+async def _text_of(sites: Sites, wav: bytes, room: str | None) -> str | None:
+    shared = sites.shared
+    audio_buffer = await asyncio.to_thread(_audio_buffer, wav)
     shared.engines.check_hearing()
     audio = Reader(audio_buffer, 0, shared.sdk.clock)
     audio.finish(audio_buffer.end)
-    area = shared.sdk.services.get(HOME).area(who.area or "")
+    area = shared.sdk.services.get(HOME).area(room or "")
     hint = shared.dialogue.hint(area.name if area else None)
+    return await transcription.recording(shared.engines, audio, hint)
+
+
+async def transcribe(sites: Sites, request: Request) -> object:
+    return {"heard": await _text_of(sites, request.body, None) or ""}
+
+
+async def turn(sites: Sites, request: Request) -> object:
+    shared, who = sites.shared, request.options(_Speaker)
     heard, answer = "", Answer(_NOTHING)
-    if text := await transcription.recording(shared.engines, audio, hint):
+    if text := await _text_of(sites, request.body, who.area):
         message = Message(text, request.channel, request.actor, who.conversation, who.area)
         understood = await shared.dialogue.understand(message)
         heard, answer = understood.heard, await shared.dialogue.answer(understood)

@@ -8,6 +8,8 @@ from homeagent_edge.contracts.doctor import DoctorContext
 from homeagent_edge.contracts.kernel import Finding
 from homeagent_edge.support import data_folder
 
+from .retention import last_on_stick
+
 STALE_DAYS = 3
 
 
@@ -25,13 +27,16 @@ def backups(context: DoctorContext, settings: Mapping[str, Any]) -> Iterator[Fin
         yield Finding("backups", "warning", f"The last backup is {days:.0f} days old.", advice, 15)
     elif not _has_copy_elsewhere(context, made[0], settings.get("copy_to", "")):
         detail = f"The last backup is {made[0].name}, but it is only on the hub's own card."
-        advice = "Under System, Backups, choose a folder for copies on a USB stick or another disk."
+        advice = "Under System, Backups, choose a USB stick or a folder for copies."
         yield Finding("backups", "warning", detail, advice, 10)
     else:
         yield Finding("backups", "ok", f"The last backup is {made[0].name}.")
 
 
 def _has_copy_elsewhere(context: DoctorContext, latest: data_folder.Backup, folder: str) -> bool:
+    noted = last_on_stick(context.data)
+    if noted.exists() and context.now - noted.stat().st_mtime <= STALE_DAYS * 86400:
+        return True
     copies = [latest]
     if folder:
         copies += data_folder.backups(Path(folder), f"{data_folder.SUFFIX}.age")

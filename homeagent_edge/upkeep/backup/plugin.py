@@ -1,6 +1,8 @@
 """The routes for backups. All are for owners."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
@@ -11,7 +13,9 @@ from homeagent_edge.contracts.first_owner import CLAIM, FIRST_RUN
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.sdk import (
     ConflictError,
+    HubError,
     InvalidError,
+    NotFoundError,
     Plugin,
     Request,
     Response,
@@ -26,6 +30,7 @@ from homeagent_edge.upkeep.uploads import receive
 
 from .retention import MANUAL, SEALED_SUFFIX, check_passphrase, size_of
 from .service import COPY_TO, EVERY_NIGHT, NIGHTS, PASSPHRASE, BackupService
+from .sticks import STICK, copies_in
 
 PATH = "/api/v1/backups"
 MAX_UPLOAD_BYTES = 16 * 1024**3
@@ -43,13 +48,14 @@ def _shown(backup: Backup) -> dict[str, object]:
 class BackupPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         self._sdk = sdk
+        sdk.settings.define(EVERY_NIGHT, NIGHTS, COPY_TO, STICK, PASSPHRASE, root_helper.SOCKET)
         self._service = BackupService(sdk)
-        self._store = self._service.store
-        sdk.settings.define(EVERY_NIGHT, NIGHTS, COPY_TO, PASSPHRASE, root_helper.SOCKET)
+        self._store, self._sticks = self._service.store, self._service.sticks
         add = sdk.routes.add
         add("GET", PATH, self._list)
         add("POST", PATH, self._make)
-        add("GET", f"{PATH}/offer", self._offer)
+        add("GET", f"{PATH}/sticks", self._list_sticks)
+        add("GET", f"{PATH}/offer", self._offers)
         add("DELETE", f"{PATH}/offer", self._decline)
         add("POST", f"{PATH}/restore", self._restore, max_body=MAX_UPLOAD_BYTES, streamed=True)
         add("POST", PATH + "/{name}/download", self._download)
@@ -57,6 +63,7 @@ class BackupPlugin(Plugin):
         if not sdk.launch.demo:
             await self._service.look_for_damage()
             sdk.spawn(self._service.every_night())
+            sdk.spawn(self._sticks.offer_each())
 
     def _need_real(self) -> None:
         """The demo shares its folder with real data, which its visitors must not reach."""
@@ -85,6 +92,18 @@ class BackupPlugin(Plugin):
     async def _offer(self, request: Request) -> dict[str, object]:
         offer = self._service.offer
         return {"offer": offer and _shown(offer)}
+
+    async def _offers(self, request: Request) -> object:
+        found = []
+        for stick in await self._sticks.plugged_in():
+            with contextlib.suppress(HubError):
+                copies = await self._sticks.backups(stick.id)
+                found += [_shown(copy) | {"stick": stick.id} for copy in copies]
+        return await self._offer(request) | ({"on_sticks": found} if found else {})
+
+    async def _list_sticks(self, request: Request) -> object:
+        chosen = self._sdk.settings.get(STICK) or None
+        return {"sticks": await self._sticks.plugged_in(), "chosen": chosen}
 
     async def _decline(self, request: Request) -> object:
         await self._service.decline_offer()
@@ -126,22 +145,35 @@ class BackupPlugin(Plugin):
                 packed = await self._service.job("packed", str, source=backup.path, bench=bench)
                 return await asyncio.to_thread(Path(packed).open, "rb")
 
+    @contextlib.asynccontextmanager
+    async def _source(self, request: Request, bench: Path) -> AsyncIterator[Path]:
+        name = request.query.get("name")
+        if stick := request.query.get("stick"):
+            async with self._sticks.folder(stick) as folder:
+                copies = {it.name: it.path for it in await asyncio.to_thread(copies_in, folder)}
+                if name not in copies:
+                    raise NotFoundError(f"the USB stick holds no backup called {name}")
+                yield copies[name]
+        elif name:
+            yield self._store.find(name).path
+        elif await receive(request, bench / "upload"):
+            yield bench / "upload"
+        else:
+            raise InvalidError("send a backup file, or name one of the hub's own with ?name=")
+
     async def _restore(self, request: Request) -> object:
         self._need_real()
         with self._store.bench() as bench:
-            if name := request.query.get("name"):
-                source = self._store.find(name).path
-            elif not await receive(request, source := bench / "upload"):
-                raise InvalidError("send a backup file, or name one of the hub's own with ?name=")
-            label = await self._service.job(
-                "stage",
-                dict[str, object],
-                data=self._store.data,
-                source=source,
-                bench=bench,
-                passphrase=unquote(request.headers.get("x-passphrase", "")),
-                root_socket=self._sdk.settings.get(root_helper.SOCKET),
-            )
+            async with self._source(request, bench) as source:
+                label = await self._service.job(
+                    "stage",
+                    dict[str, object],
+                    data=self._store.data,
+                    source=source,
+                    bench=bench,
+                    passphrase=unquote(request.headers.get("x-passphrase", "")),
+                    root_socket=self._sdk.settings.get(root_helper.SOCKET),
+                )
             # An upload takes a while, in which the hub may have found an owner.
             if request.channel == FIRST_RUN and self._sdk.services.get(CLAIM).state == "claimed":
                 raise ConflictError("this hub already has an owner: sign in instead")

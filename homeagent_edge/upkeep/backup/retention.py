@@ -95,6 +95,11 @@ class BackupStore:
             data_folder.decide_swap(self.data, bench / "staged", REPLACED)
 
 
+def last_on_stick(data: Path) -> Path:
+    """Its time is that of the last copy, since the stick is not mounted when the doctor looks."""
+    return data / ".upkeep/copied-to-stick"
+
+
 def size_of(backup: Backup) -> int:
     paths = [Path(parent, name) for parent, _, names in os.walk(backup.path) for name in names]
     return sum(path.lstat().st_size for path in paths or [backup.path])

@@ -22,7 +22,9 @@ from .retention import (
     BackupStore,
     check_passphrase,
     expired,
+    last_on_stick,
 )
+from .sticks import STICK, Sticks, copies_in
 
 T = TypeVar("T")
 
@@ -64,6 +66,7 @@ class BackupService:
     def __init__(self, sdk: Sdk) -> None:
         self._sdk = sdk
         self.store = BackupStore(sdk.launch.data_dir)
+        self.sticks = Sticks(sdk)
         self._damage = _Damage([], None)
 
     async def job(self, name: str, shape: type[T], **arguments: object) -> T:
@@ -101,12 +104,22 @@ class BackupService:
         return backup
 
     async def _copy(self, backup: Backup, bench: Path) -> None:
-        if not (folder := self._sdk.settings.get(COPY_TO)):
-            return
+        try:
+            if stick := self._sdk.settings.get(STICK):
+                self._sdk.status.clear("stick")
+                async with self.sticks.folder(stick, write=True) as mounted:
+                    await self._copy_to(mounted, backup, bench)
+                with files.explained("note the copy"):
+                    await asyncio.to_thread(last_on_stick(self.store.data).touch)
+        finally:
+            if folder := self._sdk.settings.get(COPY_TO):
+                await self._copy_to(Path(folder), backup, bench)
+
+    async def _copy_to(self, folder: Path, backup: Backup, bench: Path) -> None:
         if not (passphrase := self._sdk.settings.get(PASSPHRASE)):
             raise InvalidError("no passphrase has been chosen for copies")
-        await asyncio.to_thread(self.store.check_copy, Path(folder))
-        target = Path(folder, backup.name + SEALED_SUFFIX)
+        await asyncio.to_thread(self.store.check_copy, folder)
+        target = folder / (backup.name + SEALED_SUFFIX)
         await self.job(
             "seal", object, source=backup.path, bench=bench, target=target, passphrase=passphrase
         )
@@ -167,12 +180,9 @@ class BackupService:
 
 
 def _thin_copies(newest: Path, nights: int) -> None:
-    """By date: on a new card, the numbers start again."""
     with files.explained("delete old copies"):
         for draft in newest.parent.glob(f".*{SEALED_SUFFIX}.new"):  # left by a power cut
             draft.unlink()
-        copies = data_folder.backups(newest.parent, SEALED_SUFFIX)
-        copies.sort(key=lambda copy: (copy.path == newest, copy.created), reverse=True)
+        copies = sorted(copies_in(newest.parent), key=lambda copy: copy.path != newest)
         for old in expired(copies, nights):
-            if old.path.name.endswith(SEALED_SUFFIX):
-                old.path.unlink()
+            old.path.unlink()

@@ -25,6 +25,7 @@ class DoctorPlugin(Plugin):
         sdk.settings.define(MODEL_DIR)
         sdk.routes.add("POST", "/api/v1/doctor", self._examine)
         sdk.routes.add("POST", "/api/v1/doctor/plugins", self._findings)
+        sdk.routes.add("POST", "/api/v1/doctor/hardware", self._hardware)
         sdk.routes.add("POST", "/api/v1/restart", self._restart)
         sdk.status.section(lambda: {"safe_mode": bool(self._lifecycle.safe_mode)})
         if self._lifecycle.safe_mode:
@@ -42,7 +43,10 @@ class DoctorPlugin(Plugin):
             raise BusyError("the doctor is already at work: try again in a moment")
         mqtt = sdk.services.find(MQTT)
         broker = Broker(mqtt.configured, mqtt.connected) if mqtt else Broker()
-        told = LiveStatus(sdk.services.get(STATUS).notices(), broker, await self._findings(request))
+        found = await self._findings(request)
+        if request.query.get("hardware") == "true":
+            found += await self._hardware(request)
+        told = LiveStatus(sdk.services.get(STATUS).notices(), broker, found)
         models = models_folder(sdk.settings.get(MODEL_DIR))
         database = DEMO_DATABASE if sdk.launch.demo else DATABASE
         context = DoctorContext(
@@ -66,8 +70,16 @@ class DoctorPlugin(Plugin):
 
         services = self._sdk.services
         answers = await asyncio.gather(*(ask(*check) for check in services.get(STATUS).checks))
-        redact = services.get(SECRETS).redact
-        return [structs.replace(it, detail=redact(it.detail)) for found in answers for it in found]
+        return self._redacted([it for found in answers for it in found])
+
+    async def _hardware(self, request: Request) -> list[Finding]:
+        from .hardware import Examination
+
+        return self._redacted(await Examination(self._sdk, request).findings())
+
+    def _redacted(self, findings: list[Finding]) -> list[Finding]:
+        redact = self._sdk.services.get(SECRETS).redact
+        return [structs.replace(it, detail=redact(it.detail)) for it in findings]
 
     async def _restart(self, request: Request) -> object:
         with contextlib.suppress(StorageError):  # a restart may be what mends the database

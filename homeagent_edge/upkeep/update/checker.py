@@ -5,6 +5,7 @@ import contextlib
 from msgspec import Struct
 
 from homeagent_edge import __version__
+from homeagent_edge.contracts.kernel import STATUS
 from homeagent_edge.sdk import HubError, InvalidError, Role, Sdk, Setting, parse_json
 from homeagent_edge.upkeep import releases
 
@@ -71,14 +72,14 @@ class Checker:
         # Once for each version, so that an owner who would rather wait can dismiss it.
         if newer and await sdk.storage.get("announced", str) != newer.version:
             text = f"Version {newer.version} of the hub is out. Install it under System, Update."
-            sdk.status.report("newer", text, role=Role.OWNER)
+            sdk.services.get(STATUS).report(sdk.name, "newer", text, Role.OWNER)
             with contextlib.suppress(HubError):
                 await sdk.storage.set("announced", newer.version)
         elif not newer and not problem:
             sdk.status.clear("newer")
 
     async def _newer(self, address: str) -> Announcement | None:
-        """Nothing vouches for the answer. The bundle's signature is checked when it is installed."""
+        """Nothing vouches for the answer. Installing checks the bundle's signature."""
         from yarl import URL
 
         from homeagent_edge.support import download

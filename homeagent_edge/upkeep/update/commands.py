@@ -97,7 +97,8 @@ def rescue(file: IO[bytes], data_dir: Path) -> None:
                 with copy.open("wb") as target:
                     shutil.copyfileobj(file, target)
                 version, whole = install(
- copy, Path(keys), folder, sys.executable, running, socket, again=True)
+                    copy, Path(keys), folder, sys.executable, running, socket, again=True
+                )
             finally:
                 copy.unlink(missing_ok=True)
             # Nobody can say which plugins worked before.

@@ -73,7 +73,9 @@ function NewLogin({ reload, onClose }) {
   const [made, setMade] = useState();
   const spelt = (name) => (WITH_CAPITALS.includes(kind) ? name : name.toLowerCase());
   const make = ({ name, mac }) =>
-    change("POST", "/logins", { name: spelt(name.trim()), kind, mac }).then(setMade).then(reload);
+    change("POST", "/logins", { name: spelt(name.trim()), kind, mac })
+      .then(setMade)
+      .then(reload);
   return html`<${Sheet} title=${t("New login")} onClose=${onClose}>
     ${
       made
@@ -202,11 +204,7 @@ function Zigbee() {
               hint=${t("Change this and the flow control only if the stick's firmware needs it.")} />
             <${Field} label=${t("Hardware flow control")} name="rtscts"
               defaultValue=${String(picked.rtscts ?? "")}
-              options=${[
-                ["", t("The stick's usual")],
-                ["true", t("On")],
-                ["false", t("Off")],
-              ]} />
+              options=${[["", t("The stick's usual")], ["true", t("On")], ["false", t("Off")]]} />
           <//>
         <//>`
       }

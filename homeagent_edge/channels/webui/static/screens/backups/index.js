@@ -19,16 +19,18 @@ import {
   t,
   toast,
   useLoad,
+  usePoll,
   useState,
   useStore,
   when,
 } from "../../kit/index.js";
 import { joined, path, saveSetting } from "../shared/parts.js";
-import { FileFields, restore } from "./first-run.js";
+import { FileFields, restore, StickFields } from "./first-run.js";
 import { Restarting } from "./restart.js";
 import { saveAs } from "./save.js";
 
 const LONG_MS = 3_600_000;
+const POLL_MS = 8000;
 
 const kindName = (kind) =>
   ({
@@ -95,11 +97,11 @@ function Copies({ folder, onClose }) {
     await api("POST", "/backups", undefined, LONG_MS);
     onClose();
   };
-  return html`<${Sheet} title=${t("Copies off the card")} onClose=${onClose}>
+  return html`<${Sheet} title=${t("Copies in a folder")} onClose=${onClose}>
     <${Form} submit=${save} label=${t("Save and back up now")}>
       <${Field} label=${t("Folder")} name="folder" defaultValue=${folder} placeholder="/media/stick"
         autocapitalize="off" required
-        hint=${t("A USB stick or a network drive that is mounted on the hub.")} />
+        hint=${t("A network drive or another disk that you have mounted on the hub.")} />
       <${NewPassphrase} />
     <//>
     ${
@@ -111,10 +113,74 @@ function Copies({ folder, onClose }) {
   <//>`;
 }
 
+function OneStick({ stick, chosen, restoring, onClose }) {
+  const offers = useLoad(() => api("GET", "/backups/offer", undefined, LONG_MS));
+  const copies = offers.data?.on_sticks?.filter((copy) => copy.stick === stick.id) ?? [];
+  const [goingBack, goBack] = useState(false);
+  const use = async (values) => {
+    await saveSetting("plugin.backup.passphrase", agreed(values));
+    await saveSetting("plugin.backup.stick", stick.id);
+    await api("POST", "/backups", undefined, LONG_MS);
+    onClose();
+  };
+  if (goingBack)
+    return html`<${Sheet} title=${t("Restore from the stick")} onClose=${onClose}>
+      <p>${warning()}</p>
+      <${Form} submit=${(values) => restoring(`/backups/restore?${values.copy}`, values)}
+        label=${t("Restore and restart")}><${StickFields} copies=${copies} /><//>
+    <//>`;
+  return html`<${Sheet} title=${stick.name} onClose=${onClose}>
+    ${
+      chosen
+        ? html`<${Button} onClick=${() => saveSetting("plugin.backup.stick", "").then(onClose)}>
+          ${t("Stop making copies")}<//>`
+        : html`<${Form} submit=${use} label=${t("Use it, and back up now")}>
+          <p>${t(
+            "Each backup is copied to its folder homeagent-backups, and old ones there are deleted. Its other files stay. If the card dies, a new one offers to restore from the stick.",
+          )}</p>
+          <${NewPassphrase} />
+        <//>`
+    }
+    ${
+      copies.length > 0 &&
+      html`<${Button} icon="refresh" onClick=${() => goBack(true)}>
+        ${t("Restore from the stick")}<//>`
+    }
+  <//>`;
+}
+
+function Sticks({ restoring, reload }) {
+  const from = useLoad("/backups/sticks");
+  usePoll(from.reload, POLL_MS);
+  const [open, setOpen] = useState();
+  const { sticks = [], chosen } = from.data ?? {};
+  const absent = { id: chosen, name: t("USB stick"), usable: true };
+  const all = chosen && !sticks.some(({ id }) => id === chosen) ? [absent, ...sticks] : sticks;
+  const detail = (stick) => {
+    if (stick === absent) return t("Not plugged in, so no copies are made");
+    if (!stick.usable) return t("Format it as FAT, exFAT or ext4 to use it");
+    return stick.id === chosen ? t("Gets a copy of each backup") : t("Use it for nightly copies");
+  };
+  const row = (stick) =>
+    html`<${Row} key=${stick.id} icon="plug" title=${stick.name} detail=${detail(stick)}
+      value=${stick.size && bytes(stick.size)}
+      onClick=${stick.usable ? () => setOpen(stick) : undefined} />`;
+  const close = () => {
+    setOpen();
+    return from.reload().then(reload);
+  };
+  return html`${all.length > 0 && html`<${List}>${all.map(row)}<//>`}
+    ${
+      open &&
+      html`<${OneStick} stick=${open} chosen=${open.id === chosen} restoring=${restoring}
+        onClose=${close} />`
+    }`;
+}
+
 export default function Backups() {
   const from = useLoad("/backups", ["notices_changed"]);
   const notices = useStore((state) => state.status.notices).filter(
-    ({ plugin, key }) => plugin === "backup" && key !== "offer",
+    ({ plugin, key }) => plugin === "backup" && !["offer", "stick"].includes(key),
   );
   const [open, setOpen] = useState();
   const close = () => {
@@ -154,11 +220,12 @@ export default function Backups() {
       ${notices.map(({ text }) => html`<${Notice}>${text}<//>`)}
       <p class="lede">
         ${t(
-          "Everything is backed up each night, on the hub's own card. Cards wear out, so download a backup now and then.",
+          "Everything is backed up each night, on the hub's own card. Cards wear out, so keep copies on a USB stick, or download a backup now and then.",
         )}</p>
       <${Button} kind=${offer ? "" : "primary"} icon="plus" onClick=${make}>${t("Back up now")}<//>
+      <${Sticks} restoring=${restoring} reload=${from.reload} />
       <${List}>
-        <${Row} icon="copy" title=${t("Copies off the card")} detail=${folder || t("Off")}
+        <${Row} icon="copy" title=${t("Copies in a folder")} detail=${folder || t("Off")}
           onClick=${() => setOpen("copies")} />
         <${Row} icon="upload" title=${t("Restore from a file")} onClick=${() => setOpen("file")} />
       <//>

@@ -34,9 +34,10 @@ function Findings({ of }) {
   return html`<${List}>${of.map(row)}<//>`;
 }
 
-export default function Doctor() {
+function Examination({ path }) {
   const safe = useStore((state) => state.status.doctor?.safe_mode);
-  const from = useLoad(() => api("POST", "/doctor", undefined, EXAMINE_MS));
+  const hardware = path[0] === "hardware";
+  const from = useLoad(() => api("POST", `/doctor?hardware=${hardware}`, undefined, EXAMINE_MS));
   const [restarting, setRestarting] = useState(false);
   const restart = async () => {
     const question = {
@@ -59,6 +60,11 @@ export default function Doctor() {
         of=${findings.filter(({ weight }) => !weight)} /><//>
       <div class="buttons">
         <${Button} icon="search" onClick=${from.reload}>${t("Check again")}<//>
+        ${
+          !hardware &&
+          html`<${Button} icon="plug" to=${["doctor", "hardware"]}>
+            ${t("Check the hardware too")}<//>`
+        }
         <${Button} icon="download" onClick=${() => saveAs("doctor.txt", new Blob([text]))}>
           ${t("Save the report")}<//>
       </div>
@@ -83,4 +89,8 @@ export default function Doctor() {
         `
     }
   <//>`;
+}
+
+export default function Doctor({ path }) {
+  return html`<${Examination} key=${path[0] ?? ""} path=${path} />`;
 }

@@ -1,5 +1,6 @@
 import {
   api,
+  Button,
   Card,
   capital,
   Empty,
@@ -18,7 +19,7 @@ import {
   when,
 } from "../../kit/index.js";
 import { Restarting } from "../backups/restart.js";
-import { FileButton } from "../shared/parts.js";
+import { FileButton, saveSetting } from "../shared/parts.js";
 
 const LONG_MS = 3_600_000;
 const POLL_MS = 3000;
@@ -32,6 +33,30 @@ function Last({ version, outcome, at, reason }) {
         "Version {version} was taken back {when}, because {reason}. Your data is as it was before.",
         values,
       )}<//>`;
+}
+
+function Checks({ check: { address, at, newer, problem }, install, reload }) {
+  const look = async ({ check_url }) => {
+    await saveSetting("plugin.update.check_url", check_url.trim());
+    await api("POST", "/update/check", undefined, LONG_MS).then(reload);
+  };
+  const news = () => {
+    if (problem) return html`<${Notice} tone="failed">${capital(problem)}.<//>`;
+    if (!newer)
+      return html`<${Notice} tone="done">
+        ${t("There was no newer version {when}.", { when: when(at) })}<//>`;
+    return html`<${Notice}>${t("Version {version} is out.", newer)}<//>
+      <${Button} kind="primary" onClick=${() => install({ url: newer.url })}>
+        ${t("Install version {version}", newer)}<//>`;
+  };
+  return html`${at && news()}
+    <${Card}>
+      <${Form} submit=${look} label=${t("Save and check now")}>
+        <${Field} label=${t("Address to check for updates")} name="check_url" type="url"
+          defaultValue=${address} placeholder="https://" autocomplete="off"
+          hint=${t("The hub asks there once a day and tells you. It installs nothing by itself.")} />
+      <//>
+    <//>`;
 }
 
 export default function Update() {
@@ -65,7 +90,7 @@ export default function Update() {
       "The new version is on trial for a minute. If it is taken back, so is whatever you change until then.",
     ),
   };
-  const show = ({ available, reason, version, state, last }) => html`
+  const show = ({ available, reason, version, state, last, check }) => html`
     <${List}><${Row} icon="info" title=${t("Running version")} value=${version} /><//>
     ${
       state === "idle"
@@ -75,7 +100,8 @@ export default function Update() {
     }
     ${
       available
-        ? state === "idle" && ways
+        ? state === "idle" &&
+          html`<${Checks} check=${check} install=${upload} reload=${from.reload} />${ways}`
         : html`<${Empty} icon="refresh"
           title=${t("Not updated from here")}>${capital(reason)}.<//>`
     }
