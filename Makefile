@@ -43,7 +43,7 @@ image: .venv/.all
 	IMAGE_OUT=$(IMAGE_OUT) image/build.sh
 
 image-test: .venv/.dev
-	$(BIN)/python -m tests.image.boot $(IMAGE_OUT)
+	$(BIN)/python -m tests.image.boot $(IMAGE_OUT) $(ARGS)
 
 # Needs uv. The lock files hold versions and hashes, and no addresses.
 UV ?= uv

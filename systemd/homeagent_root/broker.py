@@ -130,7 +130,7 @@ def replace(system: System, logins: Json) -> None:
 def checked(logins: object) -> Json:
     if not isinstance(logins, dict) or len(logins) > MAX_LOGINS:
         raise RefusedError("the backup's broker logins are damaged")
-    for name, login in logins.items():
+    for login in logins.values():
         if not isinstance(login, dict) or not _HASH.fullmatch(text(login, "hash")):
             raise RefusedError("the backup's broker logins are damaged")
     return {name: _described(name, it) | {"hash": it["hash"]} for name, it in logins.items()}

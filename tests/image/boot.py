@@ -1,28 +1,50 @@
-"""`make image-test`: boots a copy of the Debian image, and uses it as its owner would."""
+"""`make image-test`: boots copies of the image, and uses them as their owner would.
+
+Each machine's steps are the coroutines of a module, in order. One may return a note for the report.
+When one of the module's `NEEDED` fails, the rest are not run.
+"""
 
 import argparse
 import asyncio
+import re
 import sys
 import tempfile
 import time
 import traceback
 from pathlib import Path
 
+from tests.image import steps, steps_new_card, steps_pi_gen, steps_raspi3b
 from tests.image.machine import Machine
-from tests.image.steps import NEEDED, STEPS
+
+DEBIAN, PI_GEN = "*-debian-arm64.img", "pi-gen/*-raspios-arm64.img"
+MACHINES = {
+    "512mb": (DEBIAN, steps, {}),
+    "1gb": (DEBIAN, steps_new_card, {"memory_mb": 1024}),
+    "raspi3b": (DEBIAN, steps_raspi3b, {"board": "raspi3b"}),
+    "pi-gen": (PI_GEN, steps_pi_gen, {"memory_mb": 1024}),
+}
 
 
-async def run(machine):
+def steps_of(module, wanted):
+    return [
+        step
+        for name, step in vars(module).items()
+        if asyncio.iscoroutinefunction(step) and step.__module__ == module.__name__
+        if name[0] != "_" and (step in module.NEEDED or re.search(wanted, name))
+    ]
+
+
+async def run(machine, module, wanted):
     outcomes, stopped = [], False
     try:
-        for step in STEPS:
+        for step in steps_of(module, wanted):
             began, outcome, note = time.monotonic(), "not run", None
             if not stopped:
                 try:
                     outcome, note = "passed", await step(machine)
                 except Exception as error:
                     traceback.print_exc()
-                    outcome, note, stopped = "FAILED", repr(error)[:300], step in NEEDED
+                    outcome, note, stopped = "FAILED", repr(error)[:300], step in module.NEEDED
             line = (
                 f"{outcome:8}{time.monotonic() - began:4.0f} s  {step.__name__.replace('_', ' ')}"
             )
@@ -30,25 +52,38 @@ async def run(machine):
             outcomes.append(outcome)
     finally:
         await machine.kill()
-    print(f"{outcomes.count('passed')} of {len(outcomes)} steps passed")
-    return set(outcomes) == {"passed"}
+    return outcomes
+
+
+def newest(folder, pattern):
+    images = [*folder.glob(pattern), *folder.glob(f"{pattern}.xz")]
+    return max(images, key=lambda path: path.stat().st_mtime, default=None)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where `make image` wrote the image")
-    folder = parser.parse_args().folder
-    images = [p for p in folder.glob("*-debian-arm64.img*") if p.suffix in (".img", ".xz")]
-    if not images:
-        sys.exit(f"There is no image in {folder}: run `make image` first.")
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        machine = Machine(max(images, key=lambda path: path.stat().st_mtime), Path(scratch))
-        try:
-            passed = asyncio.run(run(machine))
-        finally:
-            for log in machine.folder.glob("console-*.log"):
-                log.replace(folder / log.name)
-    sys.exit(not passed)
+    parser.add_argument("--machines", nargs="+", choices=MACHINES, help="only these")
+    parser.add_argument("--steps", default="", help="only those whose name has this pattern")
+    given, outcomes = parser.parse_args(), []
+    with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
+        for name in given.machines or MACHINES:
+            pattern, module, options = MACHINES[name]
+            if not (image := newest(given.folder, pattern)):
+                if pattern == DEBIAN or given.machines:
+                    sys.exit(f"There is no {given.folder / pattern}: build it first.")
+                print(f"{name}: not booted, since there is no {given.folder / pattern}")
+                continue
+            print(f"{name}: {image.name}", flush=True)
+            machine = Machine(image, Path(scratch, name), **options)
+            try:
+                outcomes += asyncio.run(run(machine, module, given.steps))
+            finally:
+                machine.card.unlink()
+                for log in machine.folder.glob("console-*.log"):
+                    log.replace(given.folder / log.name)
+    print(f"{outcomes.count('passed')} of {len(outcomes)} steps passed")
+    sys.exit(set(outcomes) != {"passed"})
 
 
 if __name__ == "__main__":

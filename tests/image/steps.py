@@ -1,4 +1,4 @@
-"""What `make image-test` checks, in order. A step may return a note for the report."""
+"""The Debian card with 512 MB, from its first start on."""
 
 import array
 import asyncio
@@ -8,12 +8,14 @@ import itertools
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import aiohttp
 
+from homeagent_edge.upkeep.update.bundle import PACKAGES
 from tests.image.machine import CARD_BYTES, until
 from tests.image.standin import accepts
 from tests.support import ROOT
@@ -23,6 +25,9 @@ from tests.support.packages import FileServer, package
 
 CODE = 'a "$etup" code'
 OWNER = {"name": "Owner", "password": "a long enough password"}
+PASSPHRASE = "a passphrase"
+ZIGBEE_SETTINGS = "/var/lib/zigbee2mqtt/configuration.yaml"
+PENDING = "/var/lib/homeagent-root/card-trial.json"
 FACT = "The spare key is under the blue flowerpot"
 
 
@@ -46,14 +51,19 @@ async def it_boots_with_512_MB_and_serves_ports_80_and_8080(card):  # noqa: N802
     assert await card.healthy(8080)
 
 
-async def first_run_with_the_setup_code(card):
+async def _claim(card, code=""):
     async with aiohttp.ClientSession(card.url(), cookie_jar=aiohttp.CookieJar(unsafe=True)) as web:
         assert "<html" in await (await web.get("/")).text()
-        assert (await (await web.get("/api/v1/setup")).json())["state"] == "needs_code"
-        claimed = await web.post("/api/v1/setup", json=OWNER | {"code": CODE})
+        state = (await (await web.get("/api/v1/setup")).json())["state"]
+        assert state == ("needs_code" if code else "open")
+        claimed = await web.post("/api/v1/setup", json=OWNER | {"code": code})
         assert claimed.ok, await claimed.text()
         card.key = (await (await web.post("/api/v1/keys", json={})).json())["key"]
     assert (await card.api("GET", "/me"))["name"] == OWNER["name"]
+
+
+async def first_run_with_the_setup_code(card):
+    await _claim(card, CODE)
 
 
 async def no_ssh_and_no_anonymous_broker(card):
@@ -214,18 +224,26 @@ async def the_gpio_back_end_opens_a_chip(card):
     assert re.search(r"gpiod: .*gpiochip0: \w+\.pl061", problem), problem
 
 
-async def zigbee2mqtt_runs_as_far_as_its_missing_adapter(card):
-    await card.api("PUT", "/appliance/zigbee", {"port": "/dev/ttyUSB0", "adapter": "zstack"})
+async def _zigbee_problem(card, wanted):
+    stick = {"port": "/dev/ttyUSB0", "adapter": "zstack", "baudrate": 460800, "rtscts": True}
+    await card.api("PUT", "/appliance/zigbee", stick | {"erase": True})
 
     async def problem():
         await asyncio.sleep(10)
-        return (await card.api("GET", "/appliance/zigbee"))["problem"]
+        said = (await card.api("GET", "/appliance/zigbee"))["problem"]
+        assert wanted in str(said), said
+        return said
 
     try:
-        said = await until(problem, 500, "its error")
+        return await until(problem, 500, "its error")
     finally:
         await card.api("PUT", "/appliance/zigbee", {"port": None})
-    assert "cannot open /dev/ttyUSB0" in said, said
+
+
+async def zigbee2mqtt_runs_as_far_as_its_missing_adapter(card):
+    said = await _zigbee_problem(card, "cannot open /dev/ttyUSB0")
+    settings = await card.shell(f"cat {ZIGBEE_SETTINGS}")
+    assert "baudrate: 460800" in settings and "rtscts: true" in settings
     return said
 
 
@@ -244,11 +262,11 @@ async def _started(card):
 
 
 async def a_backup_brings_back_logins_and_the_zigbee_key(card):
-    read_key = "grep -A 16 network_key /var/lib/zigbee2mqtt/configuration.yaml"
+    read_key = f"grep -A 16 network_key {ZIGBEE_SETTINGS}"
     key, since = await card.shell(read_key), await _started(card)
     name = (await card.api("POST", "/backups"))["name"]
     await card.api("DELETE", "/appliance/logins/bridge")
-    await card.shell("rm /var/lib/zigbee2mqtt/configuration.yaml")
+    await card.shell(f"rm {ZIGBEE_SETTINGS}")
     assert not await asyncio.to_thread(accepts, card.ports[1883], *card.login)
     await card.api("POST", f"/backups/restore?name={name}")
     await until(lambda: _restarted(card, since), 600, "the hub to restart")
@@ -256,52 +274,132 @@ async def a_backup_brings_back_logins_and_the_zigbee_key(card):
     assert await until(lambda: card.shell(read_key), 90, "the key") == key
 
 
-async def _bundle(card, source, version):
+async def a_usb_stick_is_offered_and_gets_a_copy(card):
+    """The next card is restored from it."""
+    stick = card.folder.with_name("stick.img")
+    subprocess.run(["mkfs.vfat", "-C", "-n", "KEYRING", stick, "262144"], capture_output=True)
+    stick.with_suffix(".key").write_text(card.key)
+    await card.plug_in(stick)
+
+    async def notices():
+        return str((await card.api("GET", "/status"))["notices"])
+
+    async def offered():
+        return "The USB stick KEYRING" in await notices()
+
+    await until(offered, 300, "the offer")
+    [found] = (await card.api("GET", "/backups/sticks"))["sticks"]
+    for key, value in {"passphrase": PASSPHRASE, "stick": found["id"]}.items():
+        await card.api("PUT", "/settings", {"key": f"plugin.backup.{key}", "value": value})
+    name = (await card.api("POST", "/backups"))["name"]
+    assert "not copied" not in await notices(), await notices()
+    assert "/media" not in await card.shell("findmnt")
+    assert name in subprocess.check_output(
+        ["mdir", "-b", "-i", stick, "::homeagent-backups"], text=True
+    )
+
+
+def _source(card, version, broken):
+    """A checkout whose Zigbee2MQTT, units and root helper show which version they are."""
+    source = card.folder / version
+    for name in ("systemd", *([] if broken else PACKAGES)):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    if broken:
+        (source / "homeagent_edge").mkdir()
+        (source / "homeagent_edge/__init__.py").write_text('__version__ = "0"\n')
+        (source / "homeagent_edge/__main__.py").write_text(broken)
+        (source / "systemd/homeagent_root/wifi.py").write_text("raise SystemExit(0)")
+    with (source / "systemd/units/homeagent.service").open("a") as unit:
+        unit.write(f"[Service]\nEnvironment=FROM_UPDATE={version}\n")
+    sticks = source / "systemd/homeagent_root/sticks.py"
+    sticks.write_text(sticks.read_text().replace("ADAPTERS = [", f'ADAPTERS = ["{version}", '))
+    card.on_card(f"rdump /opt/node /opt/zigbee2mqtt {source}")
+    script = (
+        f"console.log('Error: Zigbee2MQTT of {version}, on', process.execPath); process.exit(1)"
+    )
+    (source / "zigbee2mqtt/node_modules/zigbee2mqtt/index.js").write_text(script)
+    return source
+
+
+async def _card_runs(card):
+    """The versions of the hub's unit and of the root helper. None is the card's own."""
+    unit = await card.shell("cat /proc/$(systemctl show -P MainPID homeagent)/environ")
+    helper = (await card.api("GET", "/appliance/zigbee"))["adapters"][0]
+    found = re.search(r"FROM_UPDATE=([\d.]+)", unit)
+    return found and found[1], None if helper == "deconz" else helper
+
+
+async def _bundle(card, version, broken=""):
     """The test's own key is added to the card's, since it has not the builder's private one."""
+    source = _source(card, version, broken)
     bundle = card.folder / f"{version}.haupdate"
     command = [sys.executable, "-m", "homeagent_edge", "bundle", "--key", card.folder / "key.pem"]
     command += ["--version", version, "--source", source, "-o", bundle]
+    command += ["--card", source / "node", source / "zigbee2mqtt"]
     public = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).split()[-1]
     await card.shell(f"echo {public} >>/etc/homeagent/update-keys")
     return bundle
 
 
-async def _update(card, source, version):
-    bundle = await _bundle(card, source, version)
+async def _update(card, version, broken="", meanwhile=None):
+    bundle = await _bundle(card, version, broken)
     before, areas = await card.api("GET", "/update"), await card.api("GET", "/areas")
     await card.api("POST", "/update", bundle.read_bytes())
+    if meanwhile:
+        await meanwhile()
 
     async def judged():
         return (update := await card.api("GET", "/update"))["last"] != before["last"] and update
 
     after = await until(judged, 900, "the update to be judged")
+    await until(lambda: card.shell(f"test ! -e {PENDING} && echo over"), 300, "the card to follow")
+    await until(lambda: card.shell('[ -z "$(systemctl list-jobs -q)" ] && echo idle'), 300, "units")
+    await until(card.healthy, 600, "the hub")
     assert await card.api("GET", "/areas") == areas
     return before, after
 
 
-async def a_broken_update_is_rolled_back(card):
-    source = card.folder / "broken/homeagent_edge"
-    source.mkdir(parents=True)
-    (source / "__init__.py").write_text('__version__ = "0"\n')
-    (source / "__main__.py").write_text("raise SystemExit(1)\n")
-    before, after = await _update(card, source.parent, "998.0")
+async def a_broken_update_of_the_whole_card_is_rolled_back(card):
+    before, after = await _update(card, "998.0", broken="raise SystemExit(1)")
     assert (after["version"], after["last"]["outcome"]) == (before["version"], "rolled_back")
+    assert await _card_runs(card) == (None, None)
     return json.dumps(after["last"]["reason"])
 
 
-async def a_good_update_stays(card):
-    _, after = await _update(card, ROOT, "999.0")
+async def a_good_update_of_the_whole_card_stays(card):
+    _, after = await _update(card, "999.0")
     assert (after["version"], after["last"]["outcome"]) == ("999.0", "installed"), after
     assert "999.0" in await card.shell("homeagent --version")
+    assert await _card_runs(card) == ("999.0", "999.0")
+    said = await _zigbee_problem(card, "999.0")
+    assert "/opt/homeagent/card/" in said
+    return f"{(card.folder / '999.0.haupdate').stat().st_size / 1e6:.0f} MB; {said}"
+
+
+async def a_power_cut_in_a_trial_brings_back_the_card_from_before(card):
+    before, key = await _card_runs(card), await card.shell(f"cat {ZIGBEE_SETTINGS}")
+
+    async def cut():
+        await until(lambda: card.shell("ls /var/lib/homeagent/data/tried"), 600, "the trial")
+        await card.shell(f"echo converted >{ZIGBEE_SETTINGS}; sync")
+        await card.kill()
+        await card.start()
+
+    hang = "import time; open('/var/lib/homeagent/data/tried', 'w'); time.sleep(900)"
+    _, after = await _update(card, "999.0.1", broken=hang, meanwhile=cut)
+    assert after["last"]["outcome"] == "rolled_back"
+    assert await _card_runs(card) == before
+    assert await card.shell(f"cat {ZIGBEE_SETTINGS}") == key
 
 
 async def an_update_and_a_reset_code_are_taken_from_the_boot_partition(card):
-    bundle = await _bundle(card, ROOT, "999.1")
+    bundle = await _bundle(card, "999.1")
     await card.shell("sync")
     await card.kill()
     card.put_on_boot_partition(bundle.name, bundle.read_bytes())
     card.put_on_boot_partition("homeagent.txt", "reset_code=let me in 42")
-    await card.start()
+    await card.power_on()
+    await until(card.healthy, 1500, "the hub to start")
     reset = {"code": "let me in 42", "password": "another long password"}
 
     async def installed():
@@ -310,6 +408,7 @@ async def an_update_and_a_reset_code_are_taken_from_the_boot_partition(card):
 
     await until(installed, 600, "the update to be judged")
     await until(lambda: card.shell("! ls /boot/firmware/*.haupdate"), 200, "the file to go")
+    assert await _card_runs(card) == ("999.1", "999.1")
     async with aiohttp.request("POST", f"{card.url()}/api/v1/setup/reset", json=reset) as reply:
         assert reply.ok, await reply.text()
 
@@ -321,13 +420,10 @@ async def a_phone_chooses_wifi_on_the_hotspot_with_simulated_radios(card):
     assert (await card.api("GET", "/appliance/wifi"))["connected"] == "Home Net"
 
 
-STEPS = [
-    step
-    for name, step in list(globals().items())
-    if asyncio.iscoroutinefunction(step) and step.__module__ == __name__ and name[0] != "_"
-]
 NEEDED = {
     it_boots_with_512_MB_and_serves_ports_80_and_8080,
     first_run_with_the_setup_code,
+    a_simulated_zigbee_light_switches_through_the_cards_broker,
+    a_memory_is_stored_and_found_by_meaning,
     the_data_is_whole_after_a_kill_in_mid_write,
 }

@@ -10,9 +10,10 @@ from homeagent_edge.support.data_folder import unfinished_runs
 from homeagent_edge.support.model_files import declared
 from homeagent_edge.upkeep.doctor.report import examine
 from homeagent_edge.upkeep.process.crashes import SAFE_AFTER_CRASHES
-from tests.support import eventually, free_port
+from tests.support import eventually, free_port, program
 from tests.support.broker import Broker
 from tests.support.installed import CONSOLE, install, write_plugin
+from tests.upkeep.helper import Card
 from tests.upkeep.service import answered
 from tests.upkeep.steps import notices, terminal
 
@@ -24,10 +25,10 @@ PLUGINS = [plugin.manifest for plugin in built_ins()]
 @pytest.fixture(autouse=True)
 def journal(tmp_path, monkeypatch):
     """What `journalctl` prints."""
-    (program := tmp_path / "bin/journalctl").parent.mkdir()
-    program.write_text(f'#!/bin/sh\n[ "$6" = --dmesg ] || cat "{tmp_path}/journal"\n')
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    (script := tmp_path / "bin/journalctl").parent.mkdir()
+    script.write_text(f'#!/bin/sh\n[ "$6" = --dmesg ] || cat "{tmp_path}/journal"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{script.parent}:{os.environ['PATH']}")
     monkeypatch.setenv("HOMEAGENT_MODEL_DIR", str(tmp_path / "models"))
     monkeypatch.delenv("HOMEAGENT_MQTT_URL", raising=False)
     return tmp_path / "journal"
@@ -146,3 +147,37 @@ async def test_installed_plugins_add_checks_of_their_own(start_hub):
     for line in ("warning, pump: It is dry.", "fan: It finds nothing wrong.", "bad: Not checked"):
         assert line in report
     assert "pump: It is dry." in (await terminal(hub.data_dir, "doctor")).stdout
+
+
+async def test_the_hardware_report(start_hub, tmp_path, monkeypatch):
+    program("espeak-ng")
+    for name, text in {
+        "sys/firmware/devicetree/base/model": "Raspberry Pi 4 Model B Rev 1.5\0",
+        "proc/cmdline": "console=ttyS0,115200 console=tty1",
+        "proc/asound/pcm": "00-00: Headphones : Headphones : playback 8\n"
+        "02-00: USB Audio : USB Audio : playback 1 : capture 1\n",
+        "dev/snd/pcmC2D0c": "",
+        "dev/snd/pcmC2D0p": "",
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr("homeagent_edge.upkeep.doctor.hardware.SYSTEM", tmp_path)
+    for driver in ("gpio.backends", "serial.ports"):
+        monkeypatch.setattr(f"device_drivers.{driver}.DEV", tmp_path / "dev")
+    async with Card(tmp_path / "card") as card:
+        hub = await start_hub(env=card.env)
+        result = await terminal(hub.data_dir, "doctor", "--hardware")
+        await hub.stop()
+    assert result.exit_code == 1
+    for wanted in (
+        "board: Raspberry Pi 4 Model B Rev 1.5, with",
+        "problem, pins: The pins do not work: this machine has no GPIO pins",
+        "warning, serial: The system's console is on ttyS0",
+        "SkyConnect_v1.0_1234-if00-port0 (ember, 115200 baud, with flow control)",
+        "may use the microphone USB Audio (plughw:2,0)",
+        "may not use the speaker Headphones (plughw:0,0)",
+        "speech: espeak-ng made 1.",
+        "speech: Hearing is off",
+    ):
+        assert wanted in (hub.data_dir / "doctor.txt").read_text()
+    assert "needs the hub to run" in (await terminal(hub.data_dir, "doctor", "--hardware")).output

@@ -75,7 +75,7 @@ async def prepare(sites: Sites, request: Request) -> object:
     return Response.json({}, 202)
 
 
-async def _text_of(sites: Sites, wav: bytes, room: str | None) -> str | None:
+async def _text_of(sites: Sites, wav: bytes, room: str | None) -> str:
     shared = sites.shared
     audio_buffer = await asyncio.to_thread(_audio_buffer, wav)
     shared.engines.check_hearing()
@@ -87,7 +87,7 @@ async def _text_of(sites: Sites, wav: bytes, room: str | None) -> str | None:
 
 
 async def transcribe(sites: Sites, request: Request) -> object:
-    return {"heard": await _text_of(sites, request.body, None) or ""}
+    return {"heard": await _text_of(sites, request.body, None)}
 
 
 async def turn(sites: Sites, request: Request) -> object:

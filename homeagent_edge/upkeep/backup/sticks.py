@@ -76,7 +76,7 @@ class Sticks:
         sdk, seen = self._sdk, None
         while self._socket:
             await sdk.clock.sleep(LOOK_SECONDS)
-            before, seen = seen, await asyncio.to_thread(sorted, DISKS.glob("*"))
+            before, seen = seen, await asyncio.to_thread(_disks)
             if seen != before and not sdk.settings.get(STICK):
                 with contextlib.suppress(HubError):
                     await self._offer_new()
@@ -91,6 +91,10 @@ class Sticks:
             )
             sdk.services.get(STATUS).report(sdk.name, "stick", text, Role.OWNER)
             await sdk.storage.set("offered_sticks", [*offered[-20:], *(it.id for it in new)])
+
+
+def _disks() -> set[Path]:
+    return set(DISKS.glob("*"))
 
 
 def copies_in(folder: Path) -> list[Backup]:

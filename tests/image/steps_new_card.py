@@ -1,0 +1,102 @@
+"""A second card, with 1 GB, in place of one that has died."""
+
+import asyncio
+import contextlib
+import json
+import subprocess
+from urllib.parse import quote
+
+from tests.frozen import world
+from tests.frozen.test_samples import PASSING, losses
+from tests.image import steps
+from tests.image.machine import until
+from tests.support.bridge import LIGHT, Bridge
+from tests.support.broker import Peer
+
+
+async def it_boots_with_1_GB(card):  # noqa: N802
+    card.allow_ssh()
+    await card.start()
+
+
+async def _restore(card, path, passphrase, body=None):
+    since = await until(lambda: steps._started(card), 200, "SSH")
+    await card.api("POST", path, body, headers={"X-Passphrase": quote(passphrase)})
+    await until(lambda: steps._restarted(card, since), 600, "the hub to restart")
+    waiting = "test ! -e /var/lib/homeagent/data/appliance-state.json && echo taken"
+    await until(lambda: card.shell(waiting), 200, "the root helper to take its part")
+
+
+async def its_first_page_offers_the_usb_stick_and_restores_from_it(card):
+    stick = card.folder.with_name("stick.img")
+    assert stick.exists(), "the machine 512mb must fill the stick first"
+    await card.plug_in(stick)
+
+    async def offered():
+        return (await card.api("GET", "/setup/restore")).get("on_sticks")
+
+    copy = (await until(offered, 300, "the offer"))[0]
+    await _restore(
+        card, f"/setup/restore?stick={copy['stick']}&name={copy['name']}", steps.PASSPHRASE
+    )
+    card.key = stick.with_suffix(".key").read_text()
+    assert (await card.api("GET", "/me"))["name"] == steps.OWNER["name"]
+    assert "Room 1" in str(await card.api("GET", "/areas"))
+    assert "bridge" in str(await card.api("GET", "/appliance/logins"))
+    assert (await card.api("GET", "/backups/sticks"))["chosen"] == copy["stick"]
+
+
+async def _owner(card):
+    if card.key == "none yet":
+        await steps._claim(card)
+
+
+async def a_spoken_command_switches_a_light(card):
+    """With so little memory, the owner must ask for speech to text."""
+    await _owner(card)
+    await card.api("PUT", "/settings", {"key": "plugin.voice.stt_model", "value": "tiny"})
+    made = await card.api("POST", "/appliance/logins", {"name": "second", "kind": "full"})
+    login = "second", made["password"]
+    await until(lambda: asyncio.to_thread(steps.accepts, card.ports[1883], *login), 90, "the login")
+    command = ["espeak-ng", "-v", "en-us", "-s", "140", "--stdout", "Turn on the kitchen light."]
+    with contextlib.closing(Peer(card.ports[1883], ["zigbee2mqtt/#"], login)) as peer:
+        await peer.ready()
+        bridge = Bridge(peer, "zigbee2mqtt", 2, "json")
+        bridge.add("Kitchen Light", LIGHT, state="OFF")
+        await bridge.start()
+
+        async def listed():
+            devices = (await card.api("GET", "/devices"))["devices"]
+            return [device for device in devices if device["available"] and device["state"]]
+
+        await until(listed, 120, "the light")
+        reply = await card.api("POST", "/voice/turn", subprocess.check_output(command))
+        assert bridge.commands == [("Kitchen Light", {"state": "ON"})], reply
+    return f"heard {reply['heard']!r}; {await steps._memory(card)}"
+
+
+async def the_doctor_reports_on_the_hardware(card):
+    await _owner(card)
+    report = await card.shell("homeagent doctor --hardware || true")
+    for check in ("board", "pins", "serial", "zigbee", "audio"):
+        assert f" {check}: " in report, report
+    assert "s of speech in" in report, report
+    return " ".join(
+        line.partition("speech: ")[2] for line in report.splitlines() if " speech: " in line
+    )
+
+
+async def a_backup_of_the_first_release_restores_whole(card):
+    await _owner(card)
+    sample = json.loads((world.HERE / "0.1.0/sample.json").read_bytes())
+    backup = (world.HERE / "0.1.0/backup.tar.gz.age").read_bytes()
+    await _restore(card, "/backups/restore", world.PASSPHRASE, backup)
+    card.key = sample["keys"]["owner"]
+    assert (lost := await losses(card, sample, but=PASSING)) == [], lost
+    logins = await card.api("GET", "/appliance/logins")
+    assert logins == {"logins": [{"name": "satellite", "kind": "satellite"}]}
+    assert await card.shell(f"cat {steps.ZIGBEE_SETTINGS}") == world.NETWORK_KEY
+    return f"{sum(not route.startswith(PASSING) for route in sample['answers'])} routes compared"
+
+
+NEEDED = {it_boots_with_1_GB}
