@@ -16,10 +16,11 @@ need "$IMAGE_TOOLS/hmapdev" "$IMAGE_PYTHON" npm curl xz systemctl systemd-sysuse
 pip_for_the_card() {
   local glibc platforms=(--platform manylinux2014_aarch64)
   for glibc in {17..41}; do platforms+=(--platform "manylinux_2_${glibc}_aarch64"); done
-  "$IMAGE_TOOLS/pip" --python "$(command -v "$IMAGE_PYTHON")" install -q --no-deps --no-compile \
-    --disable-pip-version-check --root-user-action=ignore --only-binary :all: \
-    "${platforms[@]}" "$@"
+  "$IMAGE_TOOLS/pip" --python "$(command -v "$IMAGE_PYTHON")" "$@" -q --no-deps \
+    --disable-pip-version-check --only-binary :all: "${platforms[@]}"
 }
+
+install_for_the_card() { pip_for_the_card install --no-compile --root-user-action=ignore "$@"; }
 
 # Checked by hash, since copying changes a file's time.
 compile() {
@@ -27,7 +28,7 @@ compile() {
 }
 
 make_wheels() {
-  pip_for_the_card --target "$1" --require-hashes -r "$REPO/requirements/all.txt"
+  install_for_the_card --target "$1" --require-hashes -r "$REPO/requirements/all.txt"
   rm -rf "${1:?}/bin" "$1/onnx/backend/test"
   compile "$1"
 }
@@ -39,7 +40,7 @@ piper_lock() {
 
 make_piper() {
   piper_lock >"$1/lock.txt"
-  pip_for_the_card --target "$1/site" --require-hashes -r "$1/lock.txt"
+  install_for_the_card --target "$1/site" --require-hashes -r "$1/lock.txt"
   mv "$1/site/bin" "$1/bin"
   sed -i '1c #!/opt/homeagent/venv/bin/python' "$1"/bin/*
   compile "$1/site"
@@ -48,7 +49,7 @@ make_piper() {
 make_hub() {
   "$IMAGE_TOOLS/pip" wheel -q --disable-pip-version-check --no-deps --no-build-isolation \
     --wheel-dir "$1/wheel" "$REPO"
-  pip_for_the_card --target "$1/site" "$1"/wheel/*.whl
+  install_for_the_card --target "$1/site" "$1"/wheel/*.whl
   mv "$1/site/bin" "$1/bin"
   sed -i '1c #!/opt/homeagent/venv/bin/python' "$1"/bin/*
   rm "$1"/site/*.dist-info/direct_url.json # it names the builder's folders

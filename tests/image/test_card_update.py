@@ -182,6 +182,8 @@ async def test_the_hub_judges_the_cards_part_too(
         elif fault == "power":
             card.cut_power()
         await hub.start()
-        await eventually(lambda: (now := releases.read(card.releases)).last or now.trial.problem, 60)
+        await eventually(
+            lambda: (now := releases.read(card.releases)).last or now.trial.problem, 60
+        )
         state = releases.read(card.releases)
         assert problem in state.trial.problem if fault else state.last.outcome == "installed"

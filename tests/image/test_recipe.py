@@ -8,10 +8,16 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import ROOT, program
 
-SCRIPTS = [*ROOT.glob("image/**/*.sh"), *ROOT.glob("systemd/*.sh"), ROOT / "tests/image/radios.sh"]
-UNITS = [*ROOT.glob("systemd/units/*"), *ROOT.glob("image/**/systemd/system/*.service")]
+SCRIPTS = [
+    *ROOT.glob("image/**/*.sh"),
+    *ROOT.glob("systemd/*.sh"),
+    *ROOT.glob("tests/image/**/*.sh"),
+]
+UNITS = [*ROOT.glob("systemd/units/*"), *ROOT.glob("image/**/usr/lib/systemd/system/*")]
 
 
 def test_the_scripts_pass_shellcheck():
@@ -56,3 +62,11 @@ def test_the_imager_manifest_describes_the_image(tmp_path):
     assert system["extract_sha256"] == hashlib.sha256(content).hexdigest()
     assert system["image_download_size"] == image.stat().st_size
     assert system["init_format"] == "cloudinit-rpi"
+
+
+def test_the_workflows_pass_actionlint():
+    """Debian does not package it, so CI goes without."""
+    if not (actionlint := shutil.which("actionlint")):
+        pytest.skip("actionlint is not installed")
+    done = subprocess.run([actionlint], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

@@ -18,7 +18,7 @@ async def test_a_stick_gets_the_nightly_backup_and_a_new_card_restores_it(start_
         old.plug_in(stick := tmp_path / "stick")
         (stick / "holiday.jpg").write_text("theirs")
         old.zigbee.write_text("the network")
-        hub = await start_hub(env=old.env)
+        hub = await start_hub(env=old.env | {"HOMEAGENT_NIGHTLY_BACKUP": "true"})
         await hub.api("PUT", "/areas/Attic", {})
         hub.clock.advance(30)
         assert "USB stick KEYRING" in await eventually(lambda: notices(hub))
@@ -39,7 +39,10 @@ async def test_a_stick_gets_the_nightly_backup_and_a_new_card_restores_it(start_
         assert ",ro " in (new.root / "calls").read_text()
 
         async def restore(name, passphrase):
-            path, headers = f"/setup/restore?stick={USB_ID}&name={name}", {"X-Passphrase": passphrase}
+            path, headers = (
+                f"/setup/restore?stick={USB_ID}&name={name}",
+                {"X-Passphrase": passphrase},
+            )
             return (await fresh.request("POST", path, key=None, headers=headers))[0]
 
         assert await restore("../holiday.jpg", "") == 404

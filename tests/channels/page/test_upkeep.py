@@ -5,6 +5,7 @@ from playwright.async_api import expect
 from homeagent_edge.contracts.kernel import AUTH
 from tests.support import eventually
 from tests.support.browser import button, check, go, shows
+from tests.support.packages import FileServer
 from tests.upkeep.helper import Card
 from tests.upkeep.steps import PASSPHRASE, restarted, rooms
 
@@ -55,6 +56,8 @@ async def test_the_offer_after_damage_and_the_doctor(start_hub, visit):
     page = await visit(hub, "doctor")
     await expect(page.get_by_text("The likeliest cause first")).to_be_visible(timeout=SLOW_MS)
     await check(page, "doctor")
+    await page.get_by_text("Check the hardware too").tap()
+    await expect(page.get_by_text("cores and")).to_be_attached(timeout=SLOW_MS)
     await go(page, "backups")
     await button(page, "Restore it").tap()
     await button(page, "Restore and restart").tap()
@@ -82,19 +85,37 @@ async def test_logins_the_stick_and_a_refused_update(start_hub, visit, stack, tm
         "logins": [{"name": "hall", "kind": "satellite"}]
     }
 
+    await button(page, "New login").tap()
+    await page.get_by_label("It is for").select_option("tasmota")
+    await page.get_by_label("Name").fill("tasmota_A1B2C3")
+    await page.get_by_label("MAC address").fill("A4:CF:12:A1:B2:C3")
+    await check(page, "tasmota-login")
+    await button(page, "Make the login").tap()
+    await button(page, "Done").tap()
+    assert "tele/tasmota_A1B2C3/#" in (card.root / "etc/mosquitto/homeagent/access").read_text()
+
     await button(page, "Zigbee").tap()
     await page.get_by_text("SkyConnect").tap()
+    await page.get_by_label("Baud rate").fill("230400")
+    await check(page, "stick")
     await button(page, "Use this stick").tap()
     await button(page, "Erase and use it").tap()
     await shows(page, "Zigbee is starting")
     await check(page, "zigbee")
-    assert (await hub.api("GET", "/appliance/zigbee"))["chosen"]["adapter"] == "ember"
+    chosen = (await hub.api("GET", "/appliance/zigbee"))["chosen"]
+    assert (chosen["adapter"], chosen["baudrate"], chosen["rtscts"]) == ("ember", 230400, True)
 
     await go(page, "update")
     await shows(page, "Running version")
     unsigned = {"name": "new.haupdate", "mimeType": "", "buffer": b"PK" * 100}
     await page.locator(".page input[type=file]").set_input_files(unsigned)
     await expect(page.get_by_text("it is not signed")).to_be_visible(timeout=SLOW_MS)
+    server = await stack.enter_async_context(FileServer())
+    address = server.add("/homeagent-update.json", b'{"version": "9.0", "url": "gone"}')
+    await page.get_by_label("Address to check for updates").fill(address)
+    await button(page, "Save and check now").tap()
+    await button(page, "Install version 9.0").tap()
+    await shows(page, "/gone answered HTTP 404")
     await check(page, "update")
 
 
@@ -111,3 +132,30 @@ async def test_a_lost_password_with_the_card_in_hand(start_hub, visit):
     await page.get_by_label("Reset code").fill("Blue Otter 42")
     await button(page, "Save and sign in").tap()
     await shows(page, "You sign in as Head")
+
+
+async def test_a_usb_stick_from_the_offer_to_a_new_card(start_hub, visit, stack, tmp_path):
+    card = await stack.enter_async_context(Card(tmp_path / "card"))
+    card.plug_in(tmp_path / "stick")
+    hub = await start_hub(env=card.env)
+    await hub.api("PATCH", "/me", {"password": "correct horse"})
+    page = await visit(hub, "backups")
+    await page.get_by_text("KEYRING").tap()
+    await page.get_by_label("Passphrase", exact=True).fill(PASSPHRASE)
+    await page.get_by_label("Passphrase again").fill(PASSPHRASE)
+    await check(page, "usb-stick")
+    await button(page, "Use it, and back up now").tap()
+    await expect(page.get_by_text("Gets a copy of each backup")).to_be_visible(timeout=SLOW_MS)
+    await check(page, "usb-backups")
+
+    env = card.env | {"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"}
+    fresh = await start_hub(tmp_path / "fresh", env=env)
+    page = await visit(fresh, key=None)
+    await shows(page, "The USB stick holds a backup")
+    await check(page, "usb-first-run")
+    await button(page, "Restore from it").tap()
+    await page.get_by_label("Passphrase").fill(PASSPHRASE)
+    await button(page, "Restore").tap()
+    await eventually(lambda: fresh.hub.lifecycle.restarting, 60)
+    await restarted(fresh)
+    await expect(button(page, "Sign in")).to_be_visible(timeout=SLOW_MS)

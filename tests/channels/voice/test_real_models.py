@@ -46,6 +46,8 @@ async def test_hey_jarvis_turns_on_the_light_and_is_answered(voice_hub, kitchen,
     assert 0.8 < parse_wav(answer).seconds < 4
     assert "kitchen light" in (await hub.api("POST", "/voice/turn", answer))["heard"].lower()
     hub.driver.sent.clear()
+    assert "kitchen" in (await hub.api("POST", "/voice/transcribe", wav(command)))["heard"].lower()
+    assert hub.driver.sent == []
     running = await engines_of(hub)
     assert running["tts"]["engine"].startswith("Piper")
     assert not running["tts"]["problem"]
