@@ -144,7 +144,7 @@ def listed(system: System, _: Json) -> Json:
 def add(system: System, request: Json) -> Json:
     name, logins = text(request, "name"), system.load("logins")
     login = _described(name, request)
-    if name in _SHARED:
+    if name in _SHARED and login["kind"] not in ("satellite", "full"):
         raise RefusedError(f"the topic {name} is shared: give the device one of its own", 409)
     for other, its in logins.items():
         if "mac" in login and its.get("mac") == login["mac"]:

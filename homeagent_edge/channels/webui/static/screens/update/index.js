@@ -82,7 +82,6 @@ export default function Update() {
       <//>
     <//>
     <${FileButton} onFile=${upload}>${t("Install from a file")}<//>
-    ${failure && html`<${Notice} tone="failed">${failure}<//>`}
   `;
   const busy = {
     installing: t("An update is being installed."),
@@ -98,6 +97,7 @@ export default function Update() {
         : html`<${Notice} tone="pending">
           ${busy[state]}<//>`
     }
+    ${failure && html`<${Notice} tone="failed">${failure}<//>`}
     ${
       available
         ? state === "idle" &&
