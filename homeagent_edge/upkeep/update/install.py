@@ -42,7 +42,7 @@ def install(
     folder: Path,
     base_python: str,
     running: str,
-    card_socket: str,
+    card_socket: str = "",
     again: bool = False,
 ) -> tuple[str, bool]:
     """Return the version, and whether the card has taken its part.
