@@ -18,6 +18,7 @@ from homeagent_edge.sdk import (
     Event,
     HubError,
     Origin,
+    Role,
     Sdk,
     StorageError,
     Undo,
@@ -182,12 +183,16 @@ class Engine:
 
     async def run_for(self, rule: Rule, asker: Origin, *, trial: bool, trigger: int = 0) -> Run:
         await self.plugin_conditions.ask(() if trial else rule.definition.only_if)
-        if held_back := self.runner.hindrance(rule, asker.chain, trigger, trial=trial):
-            return held_back
-        if not trial:
-            self._use_up(rule)
-        cause = self.runner.cause(rule, asker.chain, asker)
-        return await self.runner.run(Context(rule, cause, None, trigger, trial))
+        run = self.runner.hindrance(rule, asker.chain, trigger, trial=trial)
+        if not run:
+            if not trial:
+                self._use_up(rule)
+            cause = self.runner.cause(rule, asker.chain, asker)
+            run = await self.runner.run(Context(rule, cause, None, trigger, trial))
+        if not asker.actor.role.covers(Role.MEMBER) and self.guards.is_from_outside(rule.definition):
+            # Its note may say who is at home.
+            return structs.replace(run, note="It does not run now." * (run.outcome == "skipped"))
+        return run
 
     def _exchange(self, before: Rule | None, after: Rule | None) -> None:
         same = bool(before and after and _listens_to(before) == _listens_to(after))

@@ -11,6 +11,8 @@ async def test_a_change_of_state_runs_it_with_no_write_to_the_disk(hub, monkeypa
     await hub.report("back-door", open=False)
     rule = await hub.rule(DOOR_OPENS, step("Hall Light", ON))
     assert rule["sentence"] == "When Back Door opens, turn on Hall Light."
+    await hub.wait(1)
+    monkeypatch.setattr("homeagent_edge.kernel.scheduler.FLUSH_DELAY_SECONDS", 60)
     store, writes = hub.sdk.services.get(STORE), []
     with monkeypatch.context() as patch:
         patch.setattr(store, "write", writes.append)

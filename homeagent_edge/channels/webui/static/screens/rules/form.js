@@ -10,10 +10,11 @@ import {
   t,
   toast,
   useEffect,
+  useLoad,
   useState,
   useStore,
 } from "../../kit/index.js";
-import { Parts } from "../shared/fields.js";
+import { Minutes, Parts } from "../shared/fields.js";
 import { Condition, Step, Trigger } from "./parts.js";
 
 const READ_BACK_MS = 400;
@@ -59,15 +60,22 @@ function definition({
   name = undefined,
   once = undefined,
   paused = undefined,
+  put_back = undefined,
+  put_back_after_seconds = undefined,
+  skip_while_waiting = undefined,
 } = {}) {
-  return { when, or_when, only_if, then, name, once, paused };
+  const flags = { once, paused, put_back, put_back_after_seconds, skip_while_waiting };
+  return { when, or_when, only_if, then, name, ...flags };
 }
 
 export function RuleForm({ rule: given, onDraft }) {
   const devices = useStore((state) => state.devices);
   const [rule, setRule] = useState(() => definition(given));
   const { sentence, stale } = useReadBack(rule);
-  if (!devices) return html`<${Loading} />`;
+  const { data: parts } = useLoad("/rules/parts", ["plugins_changed"]);
+  if (!devices || !parts) return html`<${Loading} />`;
+  const props = { rule: { parts, triggers: 1 + rule.or_when.length, Condition, Step } };
+  const waits = /"wait_(seconds|until)":/.test(JSON.stringify(rule.then));
   const change = (changes) => {
     setRule((old) => ({ ...old, ...changes }));
     onDraft?.({ ...rule, ...changes });
@@ -78,16 +86,31 @@ export function RuleForm({ rule: given, onDraft }) {
     else replace("rules", ...(id ? [id] : []));
   };
   return html`<${Form} submit=${save} label=${t("Save the rule")}>
-    <${Parts} title=${t("When")} add=${t("Or when…")} Part=${Trigger} blank=${{ device: "" }}
+    <${Parts} title=${t("When")} add=${t("Or when…")} Part=${Trigger} props=${props} blank=${{ device: "" }}
       least=${1}
       items=${[rule.when, ...rule.or_when]}
       onItems=${([when, ...or_when]) => change({ when, or_when })} />
-    <${Parts} title=${t("Only if")} add=${t("Add a condition")} Part=${Condition}
+    <${Parts} title=${t("Only if")} add=${t("Add a condition")} Part=${Condition} props=${props}
       blank=${{ after: "sunset" }}
       items=${rule.only_if} onItems=${(only_if) => change({ only_if })} />
-    <${Parts} title=${t("Then")} add=${t("Add an action")} Part=${Step} blank=${{ device: "" }}
+    <${Parts} title=${t("Then")} add=${t("Add an action")} Part=${Step} props=${props} blank=${{ device: "" }}
       least=${1}
       items=${rule.then} onItems=${(then) => change({ then })} />
+    <${Field} type="checkbox" label=${t("Only while that lasts, then put things back")}
+      checked=${rule.put_back}
+      onValue=${(put_back) => change({ put_back, put_back_after_seconds: undefined })} />
+    ${
+      rule.put_back &&
+      html`<${Minutes} label=${t("Put back after (minutes)")} placeholder="0"
+        value=${rule.put_back_after_seconds}
+        onValue=${(put_back_after_seconds) => change({ put_back_after_seconds })} />`
+    }
+    ${
+      waits &&
+      html`<${Field} type="checkbox" label=${t("Do not run again while it waits")}
+        checked=${rule.skip_while_waiting}
+        onValue=${(skip_while_waiting) => change({ skip_while_waiting })} />`
+    }
     <${Field} label=${t("Name (optional)")} value=${rule.name ?? ""}
       onValue=${(name) => change({ name })} maxlength="100" />
     <${Field} type="checkbox" label=${t("Run once, then delete it")} checked=${rule.once}

@@ -41,9 +41,10 @@ async function setRunning(rule, on, reload) {
 }
 
 /** The hub names the setting's key, which means nothing to a household. */
-function standing({ paused, problem, next_run: next, last_run: last }) {
+function standing({ paused, problem, waiting, next_run: next, last_run: last }) {
   if (paused) return t("Paused");
   if (problem) return problem;
+  if (waiting) return t("Under way");
   if (last && last.outcome === "problem") return t("Had a problem {ago}", { ago: ago(last.time) });
   if (next) return t("Next: {when}", { when: when(next) });
   return last?.outcome === "ran" ? t("Ran {ago}", { ago: ago(last.time) }) : "";
@@ -118,6 +119,20 @@ function Run({ time, outcome, text, trial }) {
   return html`<${Row} icon=${picture} tone=${tone} title=${text} detail=${detail} />`;
 }
 
+function Webhook({ rule, reload }) {
+  const renew = async () => {
+    const asked = { title: t("Make a new address?"), text: t("The old one stops working.") };
+    if (!(await confirm({ ...asked, action: t("New address") }))) return;
+    await api("POST", `${rulePath(rule.id)}/webhook`);
+    await reload();
+  };
+  return html`<${Section} title=${t("Its web address")}
+    note=${t("A POST to it runs the rule, with no key. Keep it secret.")}>
+    <code class="rule-address">${location.origin}${rule.webhook_path}</code>
+    <${Button} onClick=${renew}>${t("Make a new address")}<//>
+  <//>`;
+}
+
 function Details({ rule, reload }) {
   const trial = async () => {
     toast((await api("POST", `${rulePath(rule.id)}/run`)).text);
@@ -141,6 +156,8 @@ function Details({ rule, reload }) {
   return html`
     <p class="rule-sentence">${rule.sentence}</p>
     ${rule.problem && html`<${Notice}>${rule.problem}<//>`}
+    ${rule.reach && html`<p class="note">${rule.reach}</p>`}
+    ${rule.webhook_path && html`<${Webhook} rule=${rule} reload=${reload} />`}
     <${List}>
       <${Row} title=${rule.paused ? t("Paused") : t("Switched on")} detail=${next}>
         <${Switch} label=${t("Switched on")} checked=${!rule.paused}

@@ -16,6 +16,7 @@ import {
   useStore,
 } from "../../kit/index.js";
 import { RuleForm, saveRule } from "./form.js";
+import { ReadyMade } from "./ready.js";
 
 /** Sentences about this home's own devices. The hub reads rules in English. */
 function examples(devices) {
@@ -98,11 +99,13 @@ export function NewRule() {
   };
   return html`<${Page} title=${t("New rule")} parent=${["rules"]}>
     <${Segments} label=${t("How to make it")} value=${way} onValue=${setWay}
-      options=${[["sentence", t("Write a sentence")], ["form", t("Use a form")]]} />
+      options=${[["sentence", t("Write a sentence")], ["form", t("Use a form")], ["ready", t("Ready-made")]]} />
     ${
       way === "form"
         ? html`<${RuleForm} rule=${draft} onDraft=${setDraft} />`
-        : html`<${BySentence} text=${text} setText=${setText} adjust=${adjust} />`
+        : way === "ready"
+          ? html`<${ReadyMade} onRule=${adjust} />`
+          : html`<${BySentence} text=${text} setText=${setText} adjust=${adjust} />`
     }
   <//>`;
 }

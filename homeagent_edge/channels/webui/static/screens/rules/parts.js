@@ -1,5 +1,5 @@
 // One card each of a rule's form: what sets it off, a condition, and an action.
-import { Field, html, t, useLoad, useState } from "../../kit/index.js";
+import { Field, fahrenheit, html, t, useLoad, useState } from "../../kit/index.js";
 import { known, label, sensed, valueWords } from "../../lib/words.js";
 import { Change } from "../shared/change.js";
 import {
@@ -11,8 +11,13 @@ import {
   useDevice,
   Value,
 } from "../shared/fields.js";
+import { Declared, declaredKind, menuOf } from "./declared.js";
 import { Press } from "./press.js";
 
+// The declared kinds for which the page has a form of its own.
+const OWN_TRIGGERS = ["device", "press", "at"];
+const OWN_CONDITIONS = ["device", "after"];
+const OWN_ACTIONS = ["device", "scene"];
 const SUN = ["sunrise", "sunset"];
 const MAIN = ["on", "locked", "open", "occupancy", "temperature"];
 const REACH = { name: "available", type: "boolean" }; // every device has it, though none lists it
@@ -24,11 +29,15 @@ const reports = (device) => reported(device).length > 0;
 /** A menu of kinds. Each is `[name, words, what a new one starts as]`. */
 function Kind({ title, kinds, kind, onValue }) {
   return html`<${Field} label=${title} value=${kind}
-    options=${kinds.map(([name, words]) => [name, words])}
+    options=${including(
+      kinds.map(([name, words]) => [name, words]),
+      kind,
+    )}
     onValue=${(picked) => onValue(kinds.find(([name]) => name === picked)[2])} />`;
 }
 
-function testOf({ equals, above, below }, anyChange) {
+function testOf({ equals, above, below, compare }, anyChange) {
+  if (compare) return "compare";
   if (typeof equals === "boolean") return String(equals);
   if (known(equals)) return "equals";
   if (known(above)) return known(below) ? "between" : "above";
@@ -46,7 +55,48 @@ function tests(device, { name, type }, trigger) {
     type === "boolean"
       ? [true, false].map((value) => [String(value), valueWords(device, name, value)])
       : [...(type === "number" ? numbers : []), ["equals", t("Exactly")]];
+  own.push(["compare", t("Compared with another reading")]);
   return trigger ? [...own, ["changes", t("Anything new")]] : own;
+}
+
+/** Another device's reading: `{device, property, plus}`. */
+function Source({ value, onValue, like }) {
+  const device = useDevice(value.device);
+  const alike = (one) => reported(one).filter(({ type }) => type === like.type);
+  const first = (one) => (alike(one).find(({ name }) => name === like.name) ?? alike(one)[0])?.name;
+  const scale = like.unit === "°C" && fahrenheit() ? 1.8 : 1;
+  return html`
+    <${DevicePicker} title=${t("Reading from")} fits=${reports} value=${value.device}
+      onValue=${(one) => onValue({ ...value, device: one?.id ?? "", property: one && first(one) })} />
+    ${
+      device &&
+      html`<${Field} label=${t("Its reading")} value=${value.property} required
+        options=${including(
+          alike(device).map(({ name }) => [name, label(name)]),
+          value.property,
+        )}
+        onValue=${(property) => onValue({ ...value, property })} />`
+    }
+    ${
+      like.type === "number" &&
+      html`<${Amount} label=${t("Plus")} placeholder="0" value=${value.plus}
+        shown=${(own) => own * scale} stored=${(typed) => Math.round((typed / scale) * 100) / 100}
+        onValue=${(plus) => onValue({ ...value, plus })} />`
+    }`;
+}
+
+function Comparison({ value = { device: "" }, onValue, like }) {
+  const tests = [
+    ["equals", t("The same")],
+    ["above", t("Above")],
+    ["below", t("Below")],
+  ];
+  return html`${
+    like.type === "number" &&
+    html`<${Field} label=${t("It is")} options=${tests} value=${value.test ?? "equals"}
+      onValue=${(test) => onValue({ ...value, test })} />`
+  }
+    <${Source} value=${value} onValue=${onValue} like=${like} />`;
 }
 
 const Delay = ({
@@ -111,14 +161,18 @@ function Reading({ value, onValue, trigger }) {
           html`<${Field} label=${trigger ? t("Becomes") : t("Is")} value=${test}
               options=${including(tests(device, property, trigger), test, t("As it was saved"))}
               onValue=${(picked) => start(device, property.name, picked)} />
+            ${
+              test === "compare" &&
+              html`<${Comparison} key=${key} value=${value.compare} like=${property}
+                onValue=${(compare) => onValue({ ...value, compare })} />`
+            }
             ${test === "equals" && limit("equals", t("Value"))}
             ${["above", "between"].includes(test) && limit("above", t("Above"))}
             ${["below", "between"].includes(test) && limit("below", t("Below"))}
             ${
-              trigger &&
               test !== "changes" &&
               !value.delay_seconds &&
-              html`<${Minutes} key=${key} label=${t("Stays so (minutes)")}
+              html`<${Minutes} key=${key} label=${trigger ? t("Stays so (minutes)") : t("For at least (minutes)")}
                   placeholder=${property === REACH ? "1" : "0"}
                 value=${value.for_seconds}
                 onValue=${(for_seconds) => onValue({ ...value, for_seconds })} />`
@@ -136,7 +190,7 @@ function Reading({ value, onValue, trigger }) {
   `;
 }
 
-export function Trigger({ value, onValue }) {
+export function Trigger({ value, onValue, rule }) {
   const set = (name) => (now) => onValue({ ...value, [name]: now });
   const kinds = [
     ["device", t("A device changes"), { device: "" }],
@@ -144,11 +198,13 @@ export function Trigger({ value, onValue }) {
     ["at", t("It is a time of day"), { at: "19:00" }],
     ["sunset", t("The sun sets"), { at: "sunset" }],
     ["sunrise", t("The sun rises"), { at: "sunrise" }],
-    ["phrase", t("Someone says a phrase"), { phrase: "" }],
+    ...menuOf(rule.parts.triggers, OWN_TRIGGERS),
   ];
-  const kind = SUN.includes(value.at)
+  const declared = declaredKind(rule.parts.triggers, OWN_TRIGGERS, value);
+  const own = SUN.includes(value.at)
     ? value.at
-    : ["press", "at", "phrase", "device"].find((name) => name in value);
+    : ["press", "at", "device"].find((name) => name in value);
+  const kind = declared?.name ?? own;
   return html`
     <${Kind} title=${t("What sets it off")} kinds=${kinds} kind=${kind} onValue=${onValue} />
     ${kind === "device" && html`<${Reading} value=${value} onValue=${onValue} trigger />`}
@@ -169,12 +225,14 @@ export function Trigger({ value, onValue }) {
         step="1" min="-720" max="720" value=${value.offset_minutes}
         onValue=${set("offset_minutes")} />`
     }
-    ${"at" in value && html`<${Days} value=${value.days} onValue=${set("days")} />`}
     ${
-      kind === "phrase" &&
-      html`<${Field} label=${t("Phrase")} value=${value.phrase}
-        onValue=${set("phrase")} maxlength="100" required />`
+      !declared &&
+      "at" in value &&
+      html`<${Days} value=${value.days} onValue=${set("days")} />
+        <${Edge} title=${t("Change back at")} open=${t("Never")} value=${value.until}
+          onValue=${set("until")} />`
     }
+    <${Declared} kind=${declared} value=${value} onValue=${onValue} rule=${rule} />
   `;
 }
 
@@ -198,16 +256,19 @@ function Edge({ title, open, value, onValue }) {
   </div>`;
 }
 
-export function Condition({ value, onValue }) {
+export function Condition({ value, onValue, rule }) {
   const set = (name) => (now) => onValue({ ...value, [name]: now });
   const kinds = [
     ["time", t("The time or the day"), { after: "sunset" }],
     ["device", t("A device"), { device: "" }],
+    ...menuOf(rule.parts.conditions, OWN_CONDITIONS),
   ];
-  const kind = "device" in value ? "device" : "time";
+  const declared = declaredKind(rule.parts.conditions, OWN_CONDITIONS, value);
+  const kind = declared?.name ?? ("device" in value ? "device" : "time");
   return html`
     <${Kind} title=${t("Depends on")} kinds=${kinds} kind=${kind} onValue=${onValue} />
-    ${kind === "device" && html`<${Reading} value=${value} onValue=${onValue} />`}
+    <${Declared} kind=${declared} value=${value} onValue=${onValue} rule=${rule} />
+    ${"device" in value && html`<${Reading} value=${value} onValue=${onValue} />`}
     ${
       (kind === "time" || value.after || value.before || value.days?.length > 0) &&
       html`<${Edge} title=${t("From")} open=${t("Midnight")} value=${value.after}
@@ -229,23 +290,47 @@ function ScenePicker({ value, onValue }) {
     hint=${data && !options.length && t("There are no scenes yet. Make one under Scenes.")} />`;
 }
 
-export function Step({ value, onValue }) {
-  const set = (name) => (now) => onValue({ ...value, [name]: now });
+const settable = (device) =>
+  Object.values(device.properties).filter((one) => one.settable && one.type !== "json");
+const workable = (device) => settable(device).length > 0;
+
+function SetFrom({ value, onValue }) {
+  const device = useDevice(value.device);
+  const [name] = Object.keys(value.set_from);
+  const start = (one, own) =>
+    onValue({ device: one?.id ?? "", set_from: own ? { [own]: { device: "" } } : {} });
+  const level = (one) =>
+    (settable(one).find(({ type }) => type === "number") ?? settable(one)[0]).name;
+  return html`
+    <${DevicePicker} fits=${workable} value=${value.device}
+      onValue=${(one) => start(one, one && level(one))} />
+    ${
+      device?.properties[name] &&
+      html`<${Field} label=${t("What")} value=${name} onValue=${(own) => start(device, own)}
+          options=${settable(device).map((one) => [one.name, label(one.name)])} />
+        <${Source} key="${device.id} ${name}" value=${value.set_from[name]}
+          like=${device.properties[name]}
+          onValue=${(now) => onValue({ ...value, set_from: { ...value.set_from, [name]: now } })} />`
+    }`;
+}
+
+export function Step({ value, onValue, rule }) {
   const kinds = [
     ["device", t("Change a device"), { device: "" }],
+    ["set_from", t("Set a device to another's reading"), { device: "", set_from: {} }],
     ["scene", t("Start a scene"), { scene: "" }],
-    ["message", t("Send a message"), { message: "" }],
-    ["prompt", t("Ask the assistant"), { prompt: "" }],
+    ...menuOf(rule.parts.actions, OWN_ACTIONS),
   ];
-  const [kind] = kinds.find(([name]) => name in value);
-  const text = (title) =>
-    html`<${Field} key=${kind} label=${title} value=${value[kind]} onValue=${set(kind)}
-      maxlength="500" required />`;
+  const declared = declaredKind(rule.parts.actions, OWN_ACTIONS, value);
+  const kind = declared?.name ?? ["set_from", "scene", "device"].find((name) => name in value);
   return html`
     <${Kind} title=${t("Action")} kinds=${kinds} kind=${kind} onValue=${onValue} />
     ${kind === "device" && html`<${Change} value=${value} onValue=${onValue} inRule />`}
-    ${kind === "scene" && html`<${ScenePicker} value=${value.scene} onValue=${set("scene")} />`}
-    ${kind === "message" && text(t("Message"))}
-    ${kind === "prompt" && text(t("What to ask"))}
+    ${kind === "set_from" && html`<${SetFrom} value=${value} onValue=${onValue} />`}
+    ${
+      kind === "scene" &&
+      html`<${ScenePicker} value=${value.scene} onValue=${(scene) => onValue({ scene })} />`
+    }
+    <${Declared} kind=${declared} value=${value} onValue=${onValue} rule=${rule} />
   `;
 }

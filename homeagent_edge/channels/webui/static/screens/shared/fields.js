@@ -62,7 +62,7 @@ export function Amount({ value, onValue, shown = (own) => own, stored = (own) =>
 export const Minutes = ({ value, ...more }) =>
   html`<${Amount} min="0" inputmode="decimal" value=${value || undefined}
     shown=${(seconds) => seconds / 60}
-    stored=${(minutes) => Math.round(minutes * 60)} ...${more} />`;
+    stored=${(minutes) => Math.round(minutes * 600) / 10} ...${more} />`;
 
 /** A value of a device's property, in the household's units. */
 export function Value({ property, title = label(property.name), value, onValue, required }) {
@@ -111,7 +111,7 @@ export function Value({ property, title = label(property.name), value, onValue, 
 export const useDevice = (id) => useStore((state) => state.devices?.get(id));
 
 /** `fits` must be the same function each time. */
-export function DevicePicker({ fits, value, onValue }) {
+export function DevicePicker({ fits, value, onValue, title = t("Device") }) {
   const devices = useStore((state) => state.devices);
   const layout = useStore((state) => state.layout);
   const options = useMemo(() => {
@@ -123,7 +123,7 @@ export function DevicePicker({ fits, value, onValue }) {
       .sort((a, b) => compare(a[1], b[1]));
   }, [layout, fits]);
   const gone = value && !devices.has(value);
-  return html`<${Field} label=${t("Device")} value=${value}
+  return html`<${Field} label=${title} value=${value}
     onValue=${(id) => onValue(devices.get(id))} required
     options=${including(
       [["", t("Choose a device")], ...options],
