@@ -189,7 +189,9 @@ class Engine:
                 self._use_up(rule)
             cause = self.runner.cause(rule, asker.chain, asker)
             run = await self.runner.run(Context(rule, cause, None, trigger, trial))
-        if not asker.actor.role.covers(Role.MEMBER) and self.guards.is_from_outside(rule.definition):
+        if not asker.actor.role.covers(Role.MEMBER) and self.guards.is_from_outside(
+            rule.definition
+        ):
             # Its note may say who is at home.
             return structs.replace(run, note="It does not run now." * (run.outcome == "skipped"))
         return run

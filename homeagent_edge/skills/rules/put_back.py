@@ -12,6 +12,7 @@ from homeagent_edge.sdk import Action, Device, Event, HubError, Kind
 from homeagent_edge.text.words import sentence
 
 from .missed import settled
+from .readings import ALARMS
 from .registry import Context
 from .subscriptions import Subscriptions
 
@@ -102,11 +103,11 @@ class PutBack:
                 kept = Kept(first.set | changes, back | first.back, first.since)
             self._keep(job, device.id, kept)
             self._sdk.spawn(self._scheduler.flush())
-        elif device.id in self._by_device and not trigger.press:
+        elif device.id in self._by_device and not (trigger.press or trigger.property in ALARMS):
             job, kept = self._keeping(device.id)[0]
             firm = device.kind == Kind.CLIMATE or self._home.shuts(device.id, kept.set)
             if firm and not self._home.shuts(device.id, changes) and _bears_on(changes, kept):
-                if not step.for_seconds:
+                if not (step.for_seconds or self._timers.opens(Command(device.id, changes))):
                     self._keep(job, device.id, structs.replace(kept, back=kept.back | changes))
                 return f"{device.name} is kept as it is by another rule, until that ends."
         return ""

@@ -47,7 +47,7 @@ class Views:
             "last_run": self.of_run(runs[0]) if runs else None,
             "waiting": self._engine.waiting.has(rule) or self._engine.put_back.in_force(rule),
             "webhook_path": WEBHOOKS + rule.secret if rule.secret and may_call else None,
-            "reach": self.reach(rule) or None,
+            "reach": self.reach(rule, viewer) or None,
         }
 
     def _name(self, device_id: str) -> str:
@@ -57,14 +57,19 @@ class Views:
                 return name
         return device_id
 
-    def reach(self, rule: Rule) -> str:
+    def reach(self, rule: Rule, viewer: Actor) -> str:
         """Where its messages would get to."""
         alerts = self._sdk.services.find(ALERTS)
         if not alerts or rule.rings_as or rule.definition.when.phrase:
             return ""
         steps = (it for it in rule.definition.steps if it.to or (it.message and not it.channel))
         wanted = {(recipient(it, rule), it.is_reminder and bool(rule.audience)) for it in steps}
-        said = {alerts.describe_reach(to, private=private) for to, private in wanted}
+        said = set()
+        for to, private in wanted:
+            if to in (None, viewer.id) or not alerts.reaches(to, private=private):
+                said.add(alerts.describe_reach(to, private=private))
+            else:  # what someone's phones are called is their own affair
+                said.add("It goes to that person's phone.")
         return " ".join(sorted(said))
 
     def runs(self, rule: Rule) -> list[Run]:
@@ -119,7 +124,7 @@ class Views:
             remarks.append("Its address is on the rule's page.")
         if any(it and (it.guarded or it.members) for it in map(self._home.get, rule.may_open)):
             remarks.append("Each time, it will wait for a person's approval.")
-        remarks.append(self.reach(rule))
+        remarks.append(self.reach(rule, viewer))
         return " ".join(filter(None, remarks))
 
     def problem(self, rule: Rule) -> str:

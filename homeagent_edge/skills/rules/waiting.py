@@ -129,7 +129,7 @@ class Waiting:
         if len(self._jobs.all()) >= MAX_WAITING and not self._jobs.get(key):
             return engine.runner.failed(context, BusyError("too many runs were waiting"))
         used_up = rule if rule.definition.once and not context.trial else None
-        later = structs.replace(firing, held=None, late=False)
+        later = structs.replace(firing, held=None)
         paused = Paused(rule.id, next_, context.cause, later, place.overdue, used_up)
         seconds = step.wait_seconds or step.timeout_seconds or USUAL_TIMEOUT_SECONDS
         job = self._jobs.put(Job(key, paused), seconds)

@@ -67,7 +67,7 @@ async def test_a_webhook_with_a_wait_and_a_branch_by_form(hub, visit):
     await pick(page, "Action", "If… then… otherwise…")
     await pick(page, "Depends on", "Dark or light")
     await pick(page, "Action", "Send a message")
-    await page.get_by_label("Message", exact=True).fill("Got {value}")
+    await page.locator(".screen").get_by_label("Message", exact=True).fill("Got {value}")
     await pick(page, "To", "Everyone")
     await check(page, "rule-steps")
     await button(page, "Save the rule").tap()

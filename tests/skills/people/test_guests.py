@@ -78,7 +78,6 @@ async def test_only_members_find_out(household, role):
         assert found.keys() >= {"/devices", "/people", "/timers", "model", "stream", "set"}
 
 
-@pytest.mark.xfail(reason="a rule's reply names the condition that stopped it, whoever asks")
 async def test_a_phrase_that_does_not_run_keeps_the_reason_from_a_guest(hub):
     await follow(hub, "Quokka")
     away = {"device": "Quokka", "property": "home", "equals": False}

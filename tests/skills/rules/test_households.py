@@ -77,12 +77,18 @@ async def test_a_dimmer_steps_and_cycles_colours(hub):
     when, *or_when = buttons("on", "up", "off")
     rule = await hub.rule(
         when,
-        branch([{"trigger": 1}], branch([reading("Hall Light", "on")], cycle, **{"else": [step("Hall Light", ON)]})),
+        branch(
+            [{"trigger": 1}],
+            branch([reading("Hall Light", "on")], cycle, **{"else": [step("Hall Light", ON)]}),
+        ),
         branch([{"trigger": 2}], {"device": "Hall Light", "adjust": {"brightness": 10}}),
         branch([{"trigger": 3}], step("Hall Light", OFF)),
         or_when=or_when,
     )
-    assert "; when the up button of Hall Dimmer is pressed, make Hall Light 10% brighter;" in rule["sentence"]
+    assert (
+        "; when the up button of Hall Dimmer is pressed, make Hall Light 10% brighter;"
+        in rule["sentence"]
+    )
     sent = [(await click(hub, button))[0][1] for button in ("on", "on", "on", "up", "off")]
     assert sent == [ON, {"color_temp": 5000}, {"color_temp": 2700}, {"brightness": 30}, OFF]
 
@@ -92,7 +98,11 @@ async def test_heating_at_six_or_before_the_alarm(hub):
     await mode(hub, "Comfort", kind="number", value=21)
     await hub.report("thermostat", target_temperature=16)
     comfort = {"device": "Comfort", "property": "value"}
-    low = {"device": "Thermostat", "property": "target_temperature", "compare": comfort | {"test": "below"}}
+    low = {
+        "device": "Thermostat",
+        "property": "target_temperature",
+        "compare": comfort | {"test": "below"},
+    }
     await hub.rule(
         {"at": "06:00"},
         {"device": "Thermostat", "set_from": {"target_temperature": comfort}},
@@ -117,8 +127,12 @@ async def test_buttons_set_and_clear_a_sleep_mode(hub):
     await mode(hub, "Sleep Mode")
     asleep = reading("Sleep Mode", "on")
     when, *or_when = buttons("off", "on")
-    bedtime = branch([{"trigger": 1}, {"not": asleep}], step("Sleep Mode", ON), step("Hall Light", OFF))
-    await hub.rule(when, bedtime, branch([{"trigger": 2}], step("Sleep Mode", OFF)), or_when=or_when)
+    bedtime = branch(
+        [{"trigger": 1}, {"not": asleep}], step("Sleep Mode", ON), step("Hall Light", OFF)
+    )
+    await hub.rule(
+        when, bedtime, branch([{"trigger": 2}], step("Sleep Mode", OFF)), or_when=or_when
+    )
     assert (await click(hub, "off"), await click(hub, "off")) == ([HALL_OFF], [])
     await click(hub, "on")
     assert await state(hub, "Sleep Mode") == OFF
@@ -134,7 +148,9 @@ async def test_a_weekly_flag(hub):
 
 
 async def test_the_washers_door_resets_its_state(hub):
-    await mode(hub, "Washer", kind="choice", options=["Off", "Washing", "Finished"], value="Finished")
+    await mode(
+        hub, "Washer", kind="choice", options=["Off", "Washing", "Finished"], value="Finished"
+    )
     busy = {"any_of": [reading("Washer", "option", one) for one in ("Washing", "Finished")]}
     await hub.rule(reading("Back Door", "open"), step("Washer", {"option": "Off"}), only_if=[busy])
     await hub.report("back-door", open=True)
@@ -149,7 +165,9 @@ async def test_whoever_arrives_is_told_of_the_laundry(hub):
         reading("Ada", "home"),
         step("Thermostat", {"target_temperature": 21}),
         branch([{"dark": True}], step("Hall Light", ON)),
-        branch([reading("Laundry Done", "on")], {"message": "{device}, the laundry", "to": "{device}"}),
+        branch(
+            [reading("Laundry Done", "on")], {"message": "{device}, the laundry", "to": "{device}"}
+        ),
         or_when=[reading("Bo", "home")],
     )
     await hub.set_clock("2026-06-10T23:30")
@@ -163,7 +181,9 @@ async def test_whoever_arrives_is_told_of_the_laundry(hub):
 
 async def test_the_doorbell_tells_everyone(hub):
     snapshot, calls = await action(hub, "snapshot")
-    await hub.rule(PRESS, {"message": "At the door", "to": "everyone", "urgency": "urgent"}, snapshot)
+    await hub.rule(
+        PRESS, {"message": "At the door", "to": "everyone", "urgency": "urgent"}, snapshot
+    )
     await press(hub)
     await eventually(lambda: calls)
     assert "At the door" in str(await hub.api("GET", "/alerts"))
@@ -181,7 +201,12 @@ async def test_any_device_offline_for_five_minutes(hub):
 
 async def test_a_dark_theme_at_nine_or_at_the_start(hub):
     await mode(hub, "Dark Theme")
-    await hub.rule({"at": "21:00"}, step("Dark Theme", ON), or_when=[{"startup": True}], only_if=[{"after": "21:00"}])
+    await hub.rule(
+        {"at": "21:00"},
+        step("Dark Theme", ON),
+        or_when=[{"startup": True}],
+        only_if=[{"after": "21:00"}],
+    )
     await hub.power_cut("2026-06-10T15:00")
     assert await state(hub, "Dark Theme") == OFF
     await hub.power_cut("2026-06-10T22:00")
@@ -198,7 +223,11 @@ async def test_a_button_turns_a_light_off(hub):
 
 async def test_a_button_turns_a_light_on_to_suit_the_hour(hub):
     day, night = {"brightness": 100, "color_temp": 4000}, {"brightness": 10, "color_temp": 2700}
-    by_hour = branch([{"after": "07:00", "before": "21:00"}], step("Hall Light", day), **{"else": [step("Hall Light", night)]})
+    by_hour = branch(
+        [{"after": "07:00", "before": "21:00"}],
+        step("Hall Light", day),
+        **{"else": [step("Hall Light", night)]},
+    )
     await hub.report("hall-light", on=False)
     await hub.rule(PRESS, by_hour, only_if=[reading("Hall Light", "on", False)])
     await press(hub)
@@ -210,7 +239,11 @@ async def test_a_button_turns_a_light_on_to_suit_the_hour(hub):
 
 @pytest.mark.parametrize(
     ("device", "name", "value", "minutes", "changes"),
-    [("TV", "playing", False, 5, OFF), ("Coffee Plug", "on", False, 30, ON), ("Hall Light", "on", True, 10, OFF)],
+    [
+        ("TV", "playing", False, 5, OFF),
+        ("Coffee Plug", "on", False, 30, ON),
+        ("Hall Light", "on", True, 10, OFF),
+    ],
 )
 async def test_a_device_that_stays_so_is_switched(hub, device, name, value, minutes, changes):
     key = device.lower().replace(" ", "-")
@@ -248,7 +281,9 @@ async def test_a_scene_when_the_sun_is_low_and_someone_is_home(hub):
     await (await person(hub, "Ada"))(True)
     await hub.report("tv", on=False)
     only_if = [reading("Ada", "home"), reading("TV", "on", False)]
-    rule = await hub.rule({"at": "sunset", "offset_minutes": -45}, await scene(hub, "Dusk"), only_if=only_if)
+    rule = await hub.rule(
+        {"at": "sunset", "offset_minutes": -45}, await scene(hub, "Dusk"), only_if=only_if
+    )
     await hub.wait(rule["next_run"] - hub.clock.time() + 1)
     assert taken(hub) == [HALL_ON]
 
@@ -262,7 +297,11 @@ async def test_lights_off_when_someone_leaves(hub):
 
 
 async def test_a_scene_when_the_tv_turns_on_near_sunset(hub):
-    await hub.rule(reading("TV", "on"), await scene(hub, "Film"), only_if=[{"dark": True, "margin_minutes": 45}])
+    await hub.rule(
+        reading("TV", "on"),
+        await scene(hub, "Film"),
+        only_if=[{"dark": True, "margin_minutes": 45}],
+    )
     for time, sent in (("20:00", []), ("21:00", [HALL_ON])):
         await hub.set_clock(f"2026-06-10T{time}")
         await hub.report("tv", on=False)

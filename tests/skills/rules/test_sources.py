@@ -34,7 +34,11 @@ async def test_an_interval_counts_through_a_restart_which_opens_nothing(hub):
 
 async def test_dates_and_seasons_have_their_next_time(hub):
     for when, words, due in [
-        ({"date": "12-24", "at": "17:00"}, "Every year on 24 December at 17:00", "2026-12-24T17:00"),
+        (
+            {"date": "12-24", "at": "17:00"},
+            "Every year on 24 December at 17:00",
+            "2026-12-24T17:00",
+        ),
         ({"date": "2-29"}, "Every year on 29 February at 09:00", "2028-02-29T09:00"),
         ({"day_of_month": 31}, "On day 31 of every month", "2026-06-30T09:00"),
         ({"season": "winter"}, "On the first day of every winter", "2026-12-01T09:00"),
@@ -46,7 +50,9 @@ async def test_dates_and_seasons_have_their_next_time(hub):
     assert taken(hub) == [HALL_ON]
 
 
-@pytest.mark.parametrize(("until", "sent"), [("21:00", []), ("22:00", [ON, OFF]), ("01:00", [ON, OFF])])
+@pytest.mark.parametrize(
+    ("until", "sent"), [("21:00", []), ("22:00", [ON, OFF]), ("01:00", [ON, OFF])]
+)
 async def test_from_sunset_until_an_earlier_time_does_nothing(hub, until, sent):
     await hub.api("PUT", "/settings", {"key": "plugin.rules.location", "value": "52.52, 13.40"})
     rule = await hub.rule({"at": "sunset", "until": until}, LIGHT_ON)
@@ -107,11 +113,12 @@ async def test_a_topic_ignores_what_is_retained_and_is_for_owners(start_hub, bro
     peer.publish("shed/bell", b"1", retain=True)
     await peer.flush()
     hub = await start_hub(env=broker.env, devices=SMALL_HOME)
-    rule = {"when": {"topic": "shed/+", "above": 0}, "then": [{"message": "Got {value}"}, LIGHT_ON]}
+    rule = {"when": {"topic": "shed/+", "above": 0}, "then": [LIGHT_ON]}
     member = await hub.add_user("Sam", "member")
     assert (await hub.request("POST", "/rules", rule, key=member))[0] == 403
-    rule["then"] = [branch([{"trigger": 1}], LIGHT_ON)]
-    await hub.api("POST", "/rules", rule | {"when": {"topic": "shed/bell"}, "then": [step("Heater", ON)]})
+    await hub.api(
+        "POST", "/rules", rule | {"when": {"topic": "shed/bell"}, "then": [step("Heater", ON)]}
+    )
     await hub.api("POST", "/rules", rule | {"when": {"topic": "gate/+", "above": 5}})
     await eventually(lambda: peer.publish("gate/a", b"7") or hub.driver.sent)
     assert {key for key, _ in hub.driver.sent} == {"hall-light"}
@@ -170,18 +177,21 @@ async def test_an_outside_call_unlocks_only_by_the_rule_that_an_owner_approved(h
 PLUGINS = {
     "main.py": """
         leaf = {"key": "leaf", "type": "choice", "choices": ["green", "black"]}
-        sdk.rules.add_trigger("done", {"title": "Tea", "say": "{leaf} tea is done", "fields": [leaf]})
-        sdk.rules.add_condition("hot", {"title": "Hot", "say": "it is hot"}, lambda o: len(seen) < 1)
+        done = {"title": "Tea", "say": "{leaf} tea is done", "fields": [leaf]}
+        sdk.rules.add_trigger("done", done)
+        sdk.rules.add_condition("hot", {"title": "Hot", "say": "it is hot"}, lambda _: not seen)
         def pour(options):
             seen.append(options)
             return "poured " + options["note"]
-        sdk.rules.add_action("pour", {"title": "Pour", "say": "pour", "fields": [{"key": "note"}]}, pour)
+        sdk.rules.add_action(
+            "pour", {"title": "Pour", "say": "pour", "fields": [{"key": "note"}]}, pour)
     """,
     "main.lua": """
         local leaf = {key = "leaf", type = "choice", choices = {"green", "black"}}
         local poured = 0
         sdk.rules.add_trigger("done", {title = "Tea", say = "{leaf} tea is done", fields = {leaf}})
-        sdk.rules.add_condition("hot", {title = "Hot", say = "it is hot"}, function() return poured < 1 end)
+        sdk.rules.add_condition("hot", {title = "Hot", say = "it is hot"},
+          function() return poured < 1 end)
         sdk.rules.add_action("pour", {title = "Pour", say = "pour", fields = {{key = "note"}}},
           function(options) poured = poured + 1; return "poured " .. options.note end)
     """,

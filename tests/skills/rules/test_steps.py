@@ -25,7 +25,9 @@ async def hub(household):
 
 async def test_a_wait_starts_again_and_outlives_a_restart(hub):
     rule = await hub.rule(PRESS, step("Hall Light", ON), MINUTE, step("Hall Light", OFF))
-    assert rule["sentence"].endswith("turn on Hall Light, then wait 1 minute, then turn off Hall Light.")
+    assert rule["sentence"].endswith(
+        "turn on Hall Light, then wait 1 minute, then turn off Hall Light."
+    )
     await press(hub)
     await hub.wait(40)
     await press(hub)
@@ -82,7 +84,9 @@ async def test_wait_until_goes_on_times_out_and_takes_no_replay_for_news(hub):
 
 
 async def test_if_sees_earlier_steps_and_takes_unknown_for_neither(hub):
-    choose = branch([reading("Heater", "on")], step("Hall Light", ON), **{"else": [step("Hall Light", OFF)]})
+    choose = branch(
+        [reading("Heater", "on")], step("Hall Light", ON), **{"else": [step("Hall Light", OFF)]}
+    )
     rule = await hub.rule(PRESS, choose)
     assert "if Heater is on, turn on Hall Light; otherwise turn off Hall Light" in rule["sentence"]
     await press(hub)
@@ -138,7 +142,12 @@ async def test_a_reading_is_a_limit_a_value_and_part_of_a_message(hub):
 
 
 async def test_a_question_is_answered_when_it_runs(hub):
-    await spoken(hub, PRESS, {"prompt": "add stamps to the shopping list"}, {"prompt": "which windows are open?"})
+    await spoken(
+        hub,
+        PRESS,
+        {"prompt": "add stamps to the shopping list"},
+        {"prompt": "which windows are open?"},
+    )
     await hub.report("hall-window", open=True)
     await press(hub)
     await hub.hears("Hall Window")
@@ -146,7 +155,9 @@ async def test_a_question_is_answered_when_it_runs(hub):
 
 
 async def test_a_loop_is_cut_across_a_wait(hub):
-    await hub.rule({"device": "Hall Light", "property": "on"}, MINUTE, {"device": "Hall Light", "toggle": True})
+    await hub.rule(
+        {"device": "Hall Light", "property": "on"}, MINUTE, {"device": "Hall Light", "toggle": True}
+    )
     await hub.report("hall-light", on=True)
     await hub.wait(240, 61)
     assert taken(hub) == [HALL_OFF]
@@ -178,6 +189,25 @@ async def test_while_holds_against_a_schedule_and_until_the_last_window_shuts(hu
     assert ("heater", ON) not in taken(hub)
     await hub.report("hall-window", open=False)
     assert taken(hub) == [("heater", ON)]
+
+
+async def test_while_gives_way_to_smoke_and_keeps_no_opening_for_later(hub):
+    await hub.report("office-blind", position=0, open=False)
+    await hub.rule(WINDOW, step("Office Blind", {"open": False}), put_back=True)
+    for when in (DOOR_OPENS, reading("Smoke Alarm", "smoke")):
+        await hub.rule(when, step("Office Blind", {"open": True}))
+    await hub.report("office-window", open=True)
+    await hub.report("back-door", open=True)
+    await hub.report("office-window", open=False)
+    await hub.report("office-window", open=True)
+    assert not any(changes.get("open") or changes.get("position") for _, changes in taken(hub))
+    await hub.report("smoke-alarm", smoke=True)
+    assert taken(hub) == [("office-blind", {"open": True})]
+
+
+async def test_the_models_schema_stays_small(hub):
+    tool = next(it for it in (await hub.api("GET", "/tools"))["tools"] if it["name"] == "rule_save")
+    assert len(json.dumps(tool, separators=(",", ":"))) < 3200
 
 
 async def test_while_begins_when_saved_and_ends_when_deleted(hub):
@@ -229,21 +259,21 @@ async def test_a_motion_light_is_one_rule_and_leaves_a_persons_light_alone(hub):
 
 
 REFUSED = [
-        ({"then": [MINUTE]}, "nothing but wait"),
-        ({"then": [MINUTE | {"message": "x"}]}, "takes no wait_seconds"),
-        ({"then": [{"if": [WINDOW]}]}, "needs `then`"),
-        ({"then": [{"repeat": 100, "then": [{"repeat": 100, "then": [MINUTE]}]}]}, "at most 1000"),
-        ({"then": [{"message": "{heat of Heater}"}]}, "does not report heat"),
-        ({"then": [{"message": "x", "to": "Nobody"}]}, "nobody here is called"),
-        ({"then": [{"plugin": "tea.brew"}]}, "no running plugin"),
-        ({"only_if": [{"trigger": 2}]}, "no trigger 2"),
-        ({"only_if": [{"not": {}}]}, "a condition needs"),
-        ({"put_back": True}, "go on holding"),
-        ({"when": {"date": "02-30"}}, "is not a date"),
-        ({"when": {"date": "2020-01-01"}}, "is past"),
-        ({"when": {"every_seconds": 0.1}}, "at least a second"),
-        ({"when": {"event": "tool_call"}}, "a plugin's"),
-        ({"when": {"topic": "a/#/b"}}, "must fill a level"),
+    ({"then": [MINUTE]}, "nothing but wait"),
+    ({"then": [MINUTE | {"message": "x"}]}, "takes no wait_seconds"),
+    ({"then": [{"if": [WINDOW]}]}, "needs `then`"),
+    ({"then": [{"repeat": 100, "then": [{"repeat": 100, "then": [MINUTE]}]}]}, "at most 1000"),
+    ({"then": [{"message": "{heat of Heater}"}]}, "does not report heat"),
+    ({"then": [{"message": "x", "to": "Nobody"}]}, "nobody here is called"),
+    ({"then": [{"plugin": "tea.brew"}]}, "no running plugin"),
+    ({"only_if": [{"trigger": 2}]}, "no trigger 2"),
+    ({"only_if": [{"not": {}}]}, "a condition needs"),
+    ({"put_back": True}, "go on holding"),
+    ({"when": {"date": "02-30"}}, "is not a date"),
+    ({"when": {"date": "2020-01-01"}}, "is past"),
+    ({"when": {"every_seconds": 0.1}}, "at least a second"),
+    ({"when": {"event": "tool_call"}}, "a plugin's"),
+    ({"when": {"topic": "a/#/b"}}, "must fill a level"),
 ]
 
 

@@ -85,7 +85,7 @@ function Source({ value, onValue, like }) {
     }`;
 }
 
-function Comparison({ value = { device: "" }, onValue, like }) {
+function Comparison({ value = { device: "", test: "equals" }, onValue, like }) {
   const tests = [
     ["equals", t("The same")],
     ["above", t("Above")],

@@ -21,6 +21,7 @@ function dimmer(remote, light) {
   const has = (gesture, button) =>
     remote.gestures.some((one) => one.gesture === gesture && one.button === button);
   const rocker = !has("press", "up");
+  /** @type {any[][]} */
   const wanted = [
     ["press", "on", change(light, { on: true })],
     ["press", "off", change(light, { on: false })],
