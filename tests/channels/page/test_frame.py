@@ -56,7 +56,7 @@ async def test_the_first_load_the_menu_the_back_button_and_screens_by_role(hub, 
     page = await visit(hub, "settings", key=await hub.add_user("Visitor", "guest"), **DESKTOP)
     await shows(page, "There is no such screen for you")
     links = page.get_by_role("navigation").get_by_role("link")
-    await expect(links).to_have_text(["Home", "Chat", "Lists", "Scenes", "Account"])
+    await expect(links).to_have_text(["Home", "Chat", "Lists", "Scenes", "Alerts", "Account"])
     await page.get_by_role("link", name="Go home").click()
     await expect(page.get_by_label("Message")).to_be_in_viewport()
     await expect(tile(page, "Blind")).to_be_in_viewport()
