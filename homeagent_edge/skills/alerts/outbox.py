@@ -86,9 +86,12 @@ class Outbox:
         return [job.data for job in self._jobs.all()]
 
     def _on_due(self, job: Job[Delivery], late: bool) -> None:
-        if job.id not in self._under_way:
-            self._under_way.add(job.id)
-            self._sdk.spawn(self._take_turn(job.data))
+        """Jobs of one moment fall due in any order, so all of them are started, oldest first."""
+        due = [one for one in self._waiting() if not self._jobs.seconds_left(one.id)]
+        for delivery in sorted(due, key=lambda one: one.alert_id):
+            if delivery.id not in self._under_way:
+                self._under_way.add(delivery.id)
+                self._sdk.spawn(self._take_turn(delivery))
 
     async def _take_turn(self, delivery: Delivery) -> None:
         overtakes = delivery.alert.urgency == "emergency"

@@ -5,6 +5,7 @@ import pytest
 
 from homeagent_edge.contracts.kernel import AUTH, STORE
 from tests.skills.household import ON, step
+from tests.support import eventually
 from tests.support.hub import KEY
 
 TEXT = "Dinner is ready."
@@ -98,6 +99,16 @@ async def test_ending_quiet_hours_lets_what_waits_go(hub):
     assert await hub.texts() == []
     await hub.api("PUT", "/alerts/quiet_hours", {"hours": None})
     assert await hub.texts() == [("", TEXT)]
+
+
+async def test_what_waited_goes_out_in_order(hub):
+    await hub.api("PUT", "/alerts/quiet_hours", {"hours": "11:00-13:00"})
+    texts = [f"Number {number}." for number in range(20)]
+    for text in texts:
+        await hub.alert(text)
+    await hub.wait(3601)
+    await eventually(lambda: len(hub.got) == len(texts))
+    assert [alert["text"].partition(" (")[0] for alert in hub.got] == texts
 
 
 async def test_a_failure_is_shown_and_tried_again_after_a_power_cut(hub):
