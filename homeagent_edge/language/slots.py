@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from .numbers import parse_number
 from .said import Said
+from .templates import Choices, phrases_at
 from .times.durations import parse_duration, parse_time
 from .times.timing import Timing, timing_ends, whole_timing
 from .turn import Turn
 from .word_classes import SHARED
+from .words import BREAKS
 
 SlotType = Callable[[Said, int, Turn], Iterable[tuple[object, int]]]
 """Given a sentence and a start: each value that begins there, with its end."""
@@ -30,6 +32,21 @@ def _timing(said: Said, start: int, _: Turn) -> Iterator[tuple[Timing, int]]:
     for end in reversed([*timing_ends(said.words, start)]):
         if timing := whole_timing(said[start:end]):
             yield timing, end
+
+
+def any_run_of(choices: Choices) -> SlotType:
+    """A type for one or more phrases of a class, in any order, such as the words of asking."""
+
+    def read(said: Said, start: int, _: Turn) -> Iterator[tuple[object, int]]:
+        reached = {start}
+        for index in range(start, len(said)):
+            if index in reached:
+                reached.update(end for _, end in phrases_at(choices, said.words, index))
+                if said.words[index] in BREAKS:
+                    reached.add(index + 1)
+        return ((None, end) for end in sorted(reached - {start}, reverse=True))
+
+    return read
 
 
 def _runs(said: Said, start: int) -> Iterator[tuple[tuple[str, ...], int]]:

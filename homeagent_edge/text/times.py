@@ -1,7 +1,9 @@
 """Times of day and lengths of time: read, placed in the household's zone, and put in words."""
 
 import re
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
+from pathlib import Path
+from zoneinfo import TZPATH
 
 from homeagent_edge.support.clock import Clock
 from homeagent_edge.support.errors import InvalidError
@@ -28,6 +30,17 @@ def moments_on(clock: Clock, day: date, at: time) -> list[float]:
     """`moment_on`, and the second time that the clock shows it if autumn repeats it."""
     first, second = moment_on(clock, day, at), moment_on(clock, day, at.replace(fold=1))
     return [first, second] if second > first else [first]
+
+
+def zone_name(zone: tzinfo | None) -> str:
+    """As in `Europe/Oslo`. None is the system's zone."""
+    return str(zone or str(Path("/etc/localtime").resolve()).rpartition("zoneinfo/")[2])
+
+
+def zone_table(name: str) -> str:
+    """A table of the system's zone database, such as `zone.tab`. Empty if it has none."""
+    files = (Path(folder, name) for folder in TZPATH)
+    return next((file.read_text("utf-8") for file in files if file.is_file()), "")
 
 
 def length_in_words(seconds: float) -> str:

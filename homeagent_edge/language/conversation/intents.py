@@ -1,4 +1,4 @@
-"""The time of day, greetings, thanks, a stray "yes" and "what can you do?"."""
+"""Greetings, thanks, a stray "yes" and "what can you do?"."""
 
 from pathlib import Path
 
@@ -15,11 +15,6 @@ _NO_APPROVAL = (
     " the PIN."
 )
 _OWN_APPROVAL = "Words alone cannot approve that: choose Approve on the request."
-
-
-def clock(_: Slots, turn: Turn) -> Result:
-    now = turn.sdk.clock.local()
-    return Understood(say=f"It is {now:%H:%M} on {now:%A}, {now.day} {now:%B}.")
 
 
 def reply(slots: Slots, _: Turn) -> Result:
@@ -48,4 +43,4 @@ def _waits_for_approval(turn: Turn) -> bool:
     return any(d and d.guarded and d.state.get("locked", not d.state.get("open")) for d in devices)
 
 
-SKILL = Skill(EN, [clock, reply, agreed, declined])
+SKILL = Skill(EN, [reply, agreed, declined])

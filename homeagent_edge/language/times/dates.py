@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
-from ..numbers import parse_number
+from ..numbers import parse_number, parse_ordinal
 from ..vocabulary import Words
 from ..word_classes import SHARED
 from .durations import parse_whole
 
-_NTH = re.compile(r"([0-9]{1,2})(?:st|nd|rd|th)")
 _FIGURES = re.compile(r"([0-9]{4}) ([0-9]{1,2}) ([0-9]{1,2})|([0-9]{1,2}) ([0-9]{1,2}) ([0-9]{4})")
 
 
@@ -35,14 +34,6 @@ def parse_date(words: Words, start: int) -> tuple[dict[str, Any], int] | None:
         return {"date": (0, day[0])}, end
     which = SHARED.find("which_month", words, end) if nth else None
     return ({"date": (0, day[0]), "span": which[0]}, which[1]) if which else None
-
-
-def parse_ordinal(words: Words, start: int) -> tuple[int, int] | None:
-    if start < len(words) and (digits := _NTH.fullmatch(words[start])):
-        return int(digits[1]), start + 1
-    tens = {"twenty": 20, "thirty": 30}.get("".join(words[start : start + 1]), 0)
-    found = SHARED.find("nth", words, start + bool(tens))
-    return (tens + int(found[0]), found[1]) if found else None
 
 
 def _from_figures(parts: list[int], end: int) -> tuple[dict[str, Any], int] | None:

@@ -5,10 +5,9 @@ from datetime import date, timedelta
 from typing import get_args
 
 from homeagent_edge.contracts.rules import Day, Season, Trigger
+from homeagent_edge.contracts.sun import Place
 from homeagent_edge.sdk import InvalidError
 from homeagent_edge.text.words import listed
-
-from .sun import Place
 
 DAYS: tuple[Day, ...] = get_args(Day)
 SEASONS: tuple[Season, ...] = get_args(Season)

@@ -1,0 +1,1 @@
+"""The time anywhere, dates, holidays, sunrise and sunset."""

@@ -1,0 +1,1 @@
+"""Arithmetic, unit conversions, coins and dice."""
