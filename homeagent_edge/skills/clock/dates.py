@@ -276,7 +276,7 @@ def _sun_moment(event: str, day: date, place: Place, turn: Turn) -> tuple[float 
         return sun_event(event, day, exact, zone), ""
     key = zone if place.name else turn.sdk.clock.zone
     if not (spot := city_of(key)):
-        raise CannotError("I don't know where that is. An owner can set our location in Settings.")
+        raise CannotError("That needs a location. An owner can set ours in Settings.")
     return sun_event(event, day, spot, zone), city(zone_name(key))
 
 
