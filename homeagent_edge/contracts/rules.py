@@ -14,6 +14,7 @@ A learned phrase is a rule: `rule_save {when: {phrase: "goodnight"}, then: [...]
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
+from datetime import date
 from typing import Annotated, Any, Literal, Protocol
 
 from msgspec import Meta, Struct, field, structs
@@ -229,6 +230,8 @@ class Definition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     put_back_after_seconds: Seconds = 0
     skip_while_waiting: bool = False
     """Do not run while an earlier run waits. Otherwise the wait starts again."""
+    skip_dates: Annotated[tuple[date, ...], Meta(max_length=100)] = ()
+    """The days on which its times of day are left out."""
 
     @property
     def triggers(self) -> tuple[Trigger, ...]:
@@ -352,6 +355,12 @@ class Rules(Protocol):
 
     def describe(self, rule: Rule) -> str:
         """In plain words, with the names that its devices have now."""
+
+    def describe_when(self, rule: Rule) -> str:
+        """Its first trigger alone, as in "every weekday at 07:00"."""
+
+    def next_run(self, rule: Rule) -> float | None:
+        """Unix seconds, for one that goes by the time of day and is not paused."""
 
     def phrases(self) -> list[Phrase]:
         """Those of the rules that are not paused."""

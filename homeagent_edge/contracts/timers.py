@@ -8,18 +8,19 @@ Each tool returns a sentence. Actions speak for themselves, through the turn's `
     timer_set     {for_seconds, actions, seconds? | at?}     "on for 3 seconds", now or later
     timer_list    {WHICH}                                    with the time that is left
     timer_cancel  {WHICH, all?}
-    timer_change  {WHICH, all?, paused? | add_seconds?}      negative seconds shorten it
+    timer_change  {WHICH, all?, paused? | add_seconds? | new_seconds?}
     timer_stop    {id?, name?, kind?}                        what is ringing, everywhere
     timer_snooze  {id?, name?, kind?, seconds?}              the same, to ring again in 5 minutes
+    stopwatch     {action}                                   start, stop, resume, read or reset
 
 `at` is `19:00` (the next one) or `2027-01-31T19:00`, in the household's zone.
 
-WHICH is any of `id`, `name` (or words of a reminder), `area`, `seconds` (the length that it was
-set for), `kind` and `device`. Where several fit and `all` is not set, the only one in the
+WHICH is any of `id`, `ids`, `name` (or words of a reminder), `area`, `seconds` (the length that it
+was set for), `kind` and `device`. Where several fit and `all` is not set, the only one in the
 speaker's room is meant; failing that, the tool changes nothing and asks which.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -130,6 +131,9 @@ def announce_ring(
 class Timers(Protocol):
     def visible_to(self, viewer: Actor) -> list[Timer]:
         """Soonest first. A signed-in person's reminders are their own."""
+
+    def choices(self, arguments: Mapping[str, Any], origin: Origin) -> list[str]:
+        """The ids among which `timer_change` or `timer_cancel` would have to choose."""
 
     def just_rang(self, origin: Origin) -> bool:
         """Whether one has just rung for this speaker, who has set none since."""

@@ -16,6 +16,7 @@ _PLAIN: dict[type, str] = {
     inspect.IntType: "integer",
     inspect.FloatType: "number",
     inspect.StrType: "string",
+    inspect.DateType: "string",
     inspect.BytesType: "string",
     inspect.DictType: "object",
 }

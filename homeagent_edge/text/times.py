@@ -1,6 +1,7 @@
 """Times of day and lengths of time: read, placed in the household's zone, and put in words."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 from zoneinfo import TZPATH
@@ -56,8 +57,18 @@ def length_in_words(seconds: float) -> str:
 
 def moment_in_words(clock: Clock, moment: float) -> str:
     """As in "at 19:00" for today, "tomorrow at 07:30" or "on Friday 5 March at 07:30"."""
-    then, now = clock.local(moment), clock.local()
-    year = f" {then.year}" if then.year != now.year else ""
-    near = {-1: "yesterday ", 0: "", 1: "tomorrow "}
-    day = near.get((then.date() - now.date()).days, f"on {then:%A} {then.day} {then:%B}{year} ")
-    return f"{day}at {then:%H:%M}"
+    then = clock.local(moment)
+    return f"{_day_in_words(clock, then.date())} at {then:%H:%M}".removeprefix("today ")
+
+
+def days_in_words(clock: Clock, days: Iterable[date]) -> str:
+    """Those that have not gone by, as in "tomorrow or on Friday 5 March"."""
+    ahead = [_day_in_words(clock, day) for day in sorted(days) if day >= clock.local().date()]
+    return listed(ahead, "or") if ahead else ""
+
+
+def _day_in_words(clock: Clock, day: date) -> str:
+    today = clock.local().date()
+    year = f" {day.year}" if day.year != today.year else ""
+    near = {-1: "yesterday", 0: "today", 1: "tomorrow"}
+    return near.get((day - today).days, f"on {day:%A} {day.day} {day:%B}{year}")

@@ -8,7 +8,7 @@ from homeagent_edge.sdk import new_id
 from tests.support.hub import KEY
 
 STORES = ("timers", "rules", "lists", "scenes", "facts")
-RULE_FIELDS = ("when", "or_when", "only_if", "then", "name", "once", "paused")
+RULE_FIELDS = ("when", "or_when", "only_if", "then", "name", "once", "paused", "skip_dates")
 
 
 class Observer:

@@ -54,14 +54,14 @@ async def test_the_timer_is_not_a_reminder_by_default(talk):
 async def test_an_alarm_that_repeats_is_never_denied_nor_ended_by_the_way(talk):
     saved = await talk.chat("set a gym alarm for 6pm every day")
     assert saved.startswith("Saved the rule")
-    rule = "as a rule: Every day at 18:00, say “This is your gym alarm”."
     for question in ("what alarms do I have", "when is my alarm"):
-        assert await talk.chat(question) == f"Repeating, {rule}"
-    for which in ("all alarms", "my alarm", "the 6pm alarm", "the gym alarm"):
-        reply = await talk.chat(f"cancel {which}")
-        assert reply.startswith(f"I changed nothing. Still repeating, {rule}")
-    reply = await talk.chat("wake me at 9pm", "cancel all alarms")
-    assert reply == f"Cancelled the 21:00 alarm. Still repeating, {rule}"
+        assert await talk.chat(question) == "The gym alarm rings every day at 18:00."
+    for sentence in ("cancel my alarm", "stop the alarm", "dismiss the gym alarm"):
+        assert (await talk.chat(sentence)).startswith("Shall I skip the next one, or delete")
+    reply = await talk.chat("wake me at 9pm", "cancel my alarm")
+    assert reply == "Cancelled the 21:00 alarm. The gym alarm rings every day at 18:00."
+    await talk.chat("wake me at 9pm", "cancel all alarms", "undo")
+    assert (await talk.chat("list my alarms")).count("alarm") == 2
     assert await talk.chat("what reminders do I have") == "There are no reminders."
     assert (await talk.chat("pause the alarm rule")).startswith("Paused the rule")
 
@@ -78,8 +78,7 @@ async def test_a_reminder_that_repeats_is_its_makers_and_outlives_being_dismisse
     assert await other("cancel the smoke reminder") == "There is no such reminder."
     assert "test the smoke alarm" in await talk.chat("what reminders do I have")
     assert await talk.chat("what alarms do I have") == "There are no alarms."
-    for sentence in ("dismiss the smoke reminder", "cancel the Sunday reminder"):
-        assert (await talk.chat(sentence)).startswith("I changed nothing. Still repeating")
+    assert (await talk.chat("dismiss the smoke reminder")).startswith("Shall I skip")
     assert (await other(wish)).startswith("Saved the rule")
     assert (await other(wish)).startswith("I already have that rule")
     for own in ({}, {"key": key}):
@@ -100,7 +99,7 @@ async def titles(talk):
 
 @pytest.mark.parametrize(
     "sentence",
-    ["stop the alarm", "stop the timer", "cancel it", "pause the alarm", "add 5 minutes"],
+    ["stop the alarm", "stop the timer", "cancel it", "pause the alarm", "turn off the alarm"],
 )
 @pytest.mark.parametrize("wish", ["set a timer for 1 minute", "wake me at 10:01am every day"])
 async def test_stopping_what_has_just_rung_takes_no_other(talk, wish, sentence):
@@ -129,14 +128,14 @@ async def test_my_alarm_is_not_someone_elses(talk):
     async def say(text, key=member):
         return (await talk.hub.chat(text, key=key))["response"]
 
-    assert "someone else set the pasta timer and the 06:00 alarm" in await say("cancel my alarm")
+    assert "someone else set the 06:00 alarm" in await say("cancel my alarm")
     assert "someone else set" in await say("cancel all alarms", guest)
     assert "Only a member" in await say("cancel the 6am alarm", guest)
     await say("wake me up at 8am")
     reply = await say("cancel all alarms")
     assert reply == "Cancelled the 08:00 alarm. Still set: the 06:00 alarm."
     await say("wake me up at 7am every weekday")
-    assert "Still repeating" in await say("cancel my alarm")
+    assert "every weekday at 07:00?" in await say("cancel my alarm")
     assert await titles(talk) == ["The pasta timer", "The 06:00 alarm"]
     assert await say("cancel the timer") == "Cancelled the pasta timer."
 
@@ -213,7 +212,7 @@ async def test_the_timer_is_a_countdown_before_it_is_the_speakers_own(talk):
 
 async def test_someone_who_lives_alone_reaches_their_alarms_from_any_room(talk):
     await talk.chat("wake me at 6am", "wake me at 7am every day")
-    assert "Every day at 07:00" in await aloud(talk, "what alarms do I have")
+    assert "every day at 07:00" in await aloud(talk, "what alarms do I have")
     assert (await aloud(talk, "cancel my alarm")).startswith("Cancelled the 06:00 alarm.")
     await talk.chat("delete the alarm rule")
     reply = await talk.chat("set an egg alarm for 5 minutes", "cancel the alarm")
@@ -237,3 +236,76 @@ async def test_a_ring_does_not_stand_in_the_way_of_what_is_clear(talk, rings, th
     await eventually(lambda: rang)
     replies = [await aloud(talk, sentence) for sentence in then]
     assert replies[-1].startswith(f"Cancelled the {gone}")
+
+
+async def ring(talk, wish, seconds=61):
+    rang = talk.hub.record("timer_rang")
+    await aloud(talk, wish)
+    talk.hub.clock.advance(seconds)
+    await eventually(lambda: rang)
+
+
+async def test_what_rings_is_snoozed_or_stopped(talk):
+    assert await aloud(talk, "snooze") == "Nothing is ringing."
+    await ring(talk, "wake me at 10:01am every day")
+    for sentence, minutes in {
+        "snooze": 5,
+        "snooze the alarm for ten minutes": 10,
+        "snooze for 3": 3,
+        "two more minutes": 2,
+        "add 4 minutes": 4,
+        "give me another 6 minutes": 6,
+        "wake me again in 7 minutes": 7,
+    }.items():
+        assert await aloud(talk, sentence) == f"Snoozed for {minutes} minutes."
+        await ring(talk, "what alarms do I have", minutes * 60 + 1)
+    for sentence in ("stop", "I'm up", "turn off the alarm", "alarm off", "dismiss", "turn it off"):
+        assert await aloud(talk, sentence) == "Stopped.", sentence
+        assert not (await talk.hub.api("GET", "/timers"))["ringing"]
+        await ring(talk, "timer for 1 minute")
+    assert not (await talk.hub.api("GET", "/rules"))["rules"][0]["paused"]
+
+
+async def test_a_skipped_alarm_stays_silent_once(talk):
+    hub = talk.hub
+    reply = await talk.chat("wake me at 10:05am every day", "skip the next alarm")
+    assert "but not today" in reply
+    await hub.restart()
+    rang = hub.record("timer_rang")
+    [rule] = (await hub.api("GET", "/rules"))["rules"]
+    assert f"{hub.clock.local(rule['next_run']):%d %H:%M}" == "11 10:05"
+    hub.clock.advance(rule["next_run"] - hub.clock.time() + 1)
+    await eventually(lambda: rang)
+    assert [event.payload["missed"] for event in rang] == [False]
+    assert await talk.chat("when is my alarm") == "The alarm rings every day at 10:05."
+
+
+async def test_the_stopwatch_counts_through_a_restart(talk):
+    assert "not been started" in await talk.chat("check the stopwatch")
+    await talk.chat("start a stopwatch")
+    talk.hub.clock.advance(120)
+    await talk.hub.restart()
+    assert "running, at 2 minutes" in await talk.chat("how long has the stopwatch been running")
+    assert "at 2 minutes" in await talk.chat("stop the stopwatch")
+    talk.hub.clock.advance(600)
+    await talk.chat("resume the stopwatch")
+    talk.hub.clock.advance(60)
+    assert "3 minutes" in await talk.chat("reset the stopwatch")
+    assert "not been started" in await talk.chat("stopwatch")
+
+
+async def test_a_request_for_later_is_carried_out_then(talk):
+    await talk.chat("in ten minutes add milk to the shopping list")
+    assert "milk" not in await talk.chat("what is on the shopping list")
+    talk.hub.clock.advance(631)
+
+    async def added():
+        return "milk" in await talk.chat("what is on the shopping list")
+
+    await eventually(added)
+    assert (await talk.hub.api("GET", "/rules"))["rules"] == []
+
+
+async def test_a_delayed_action_is_listed_with_its_length(talk):
+    await talk.chat("kettle on at 11 for ten minutes")
+    assert [t["for_seconds"] for t in (await talk.hub.api("GET", "/timers"))["timers"]] == [600]

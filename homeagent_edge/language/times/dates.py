@@ -29,6 +29,8 @@ def parse_date(words: Words, start: int) -> tuple[dict[str, Any], int] | None:
         year = _year(words, SHARED.skip("before_year", words, end))
         return (fields | {"year": year[0]}, year[1]) if year else (fields, end)
     # "The 2nd floor" and "the second" are no dates.
+    if nth and SHARED.find("cycle", words, end):
+        return {"date": (0, day[0])}, end
     plain = nth and index > start and (day[0] > 4 or not words[index].isalpha())
     if plain and (end == len(words) or SHARED.find("after_date", words, end)):
         return {"date": (0, day[0])}, end

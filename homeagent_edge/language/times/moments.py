@@ -1,6 +1,7 @@
 """From what was said about when to one sure moment, asking back where it is in doubt."""
 
 from collections.abc import Callable
+from datetime import date, datetime
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,7 +11,20 @@ from ..turn import Result, Turn, Understood
 from .durations import Time
 from .timing import DAYS, Timing
 
-_STARTS = ("delay", "at", "days", "repeats", "day", "date", "part", "year", "months", "skip")
+_STARTS = (
+    "delay",
+    "at",
+    "days",
+    "repeats",
+    "day",
+    "date",
+    "part",
+    "year",
+    "months",
+    "skip",
+    "cycle",
+)
+_DAY_STARTS = 4
 _ONE_DAY = 'I changed nothing. Name one day at a time, or add "every" to repeat it each week.'
 
 
@@ -24,16 +38,12 @@ def when_clear(timing: Timing, turn: Turn, go: Callable[[Timing, Turn], Result])
     def again(more: Timing, answer: Turn) -> Result:
         return when_clear(more, answer, go)
 
-    if timing.delay and timing.at and not timing.delay % 86400 and timing.day is None:
-        timing = replace(timing, day=int(timing.delay // 86400), delay=0)
-    if timing.year or timing.months or (timing.span and (timing.date or len(timing.days) == 1)):
-        today = turn.sdk.clock.local().date()
-        if not (day := timing.date_from(today)):
-            return None
-        timing = replace(timing, day=(day - today).days, days=(), date=None, year=0, months=0)
-        timing = replace(timing, span="")
+    timing = _in_days(timing, turn.sdk.clock.local().date())
     if not timing.only(*_STARTS, "length", "until") or (timing.day or 0) < 0:
         return None
+    named = "week" if timing.days else timing.date and ("year" if timing.date[0] else "month")
+    if timing.cycle and timing.cycle != named:
+        return None if named else ask_when("On which day?", timing, again, ("", "on", "on the"))
     if timing.delay:
         return go(timing, turn) if timing.only("delay", "length") else None
     if timing.length >= 86400 and starting(timing):
@@ -49,7 +59,33 @@ def when_clear(timing: Timing, turn: Turn, go: Callable[[Timing, Turn], Result])
             hour = f"{at.minutes // 60 or 12}:{at.minutes % 60:02}".removesuffix(":00")
             return ask_when(f"Do you mean {hour} am or {hour} pm?", timing, again)
         at = Time(at.minutes)
-    return go(replace(timing, at=at), turn)
+    return _after_sleep(replace(timing, at=at), turn, go)
+
+
+def _in_days(timing: Timing, today: date) -> Timing:
+    """With a far day counted from today. One that does not exist has gone by."""
+    if timing.delay and timing.at and not timing.delay % 86400 and timing.day is None:
+        return replace(timing, day=int(timing.delay // 86400), delay=0)
+    if timing.year or timing.months or (timing.span and (timing.date or len(timing.days) == 1)):
+        ahead = (day - today).days if (day := timing.date_from(today)) else -1
+        return replace(timing, day=ahead, days=(), date=None, year=0, months=0, span="")
+    return timing
+
+
+def is_small_hours(now: datetime) -> bool:
+    """Until then, "tomorrow" is the day that comes after sleep."""
+    return now.hour < _DAY_STARTS
+
+
+def _after_sleep(timing: Timing, turn: Turn, go: Callable[[Timing, Turn], Result]) -> Result:
+    now, at = turn.sdk.clock.local(), timing.at
+    by_day = at and (at.sun or at.minutes >= _DAY_STARTS * 60)
+    if not (timing.day == 1 and by_day and is_small_hours(now)) or timing.days or timing.date:
+        return go(timing, turn)
+    plan = go(replace(timing, day=0), turn)
+    if isinstance(plan, Understood) and plan.calls:
+        return replace(plan, say=f"{plan.say} I took tomorrow to be this {now:%A}.".strip())
+    return plan
 
 
 def start_of(timing: Timing, turn: Turn) -> dict[str, Any] | None:
@@ -64,4 +100,7 @@ def at_trigger(timing: Timing, at: Time) -> dict[str, Any]:
     trigger: dict[str, Any] = {"at": str(at)}
     if at.sun and at.minutes:
         trigger["offset_minutes"] = at.minutes
+    if timing.cycle and timing.date:
+        month, day = timing.date
+        return trigger | ({"date": f"{month:02}-{day:02}"} if month else {"day_of_month": day})
     return trigger | ({"days": list(timing.days)} if 0 < len(timing.days) < len(DAYS) else {})

@@ -34,6 +34,8 @@ class Timing(Struct, frozen=True):
     before: Time | None = None
     days: tuple[Day, ...] = ()
     repeats: bool = False
+    cycle: str = ""
+    """`week`, `month` or `year`, where it says "every" one."""
     day: int | None = None
     """Counted from today."""
     date: tuple[int, int] | None = None
@@ -299,6 +301,8 @@ def _named(words: Words, start: int) -> _Piece:
         return (fields | {"part": part}, found[1]) if part else _with_part(fields, words, found[1])
     if found := SHARED.find("each_part", words, start):
         return {"part": found[0], "repeats": True}, found[1]
+    if found := SHARED.find("cycle", words, start):
+        return {"cycle": found[0], "repeats": True}, found[1]
     if found := SHARED.find("span", words, start):
         return {"span": found[0]}, found[1]
     if (lead := SHARED.find("before_part", words, start)) and SHARED.find("part", words, lead[1]):
@@ -318,5 +322,5 @@ _PIECES: dict[_Parse, tuple[tuple[str, ...], Collection[str]]] = {
     parse_date: (("before_date", "month", "nth"), WORDS),
     _times: (("before_time", "moment", "past"), WORDS),
     _days: (("before_day", "days"), ()),
-    _named: (("day", "each_part", "span", "before_part"), ("since",)),
+    _named: (("day", "each_part", "cycle", "span", "before_part"), ("since",)),
 }

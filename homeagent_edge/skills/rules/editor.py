@@ -124,7 +124,13 @@ class Editor:
     def _same_as(self, definition: Definition, maker: Origin) -> Rule | None:
         """What speaks to its maker is another rule for each person and each room."""
         speaks = _speaks(definition)
-        alike = (rule for rule in self._engine.all() if rule.definition == definition)
+        today = self._sdk.clock.local().date()
+
+        def ahead(one: Definition) -> Definition:
+            days = tuple(day for day in one.skip_dates if day >= today)
+            return structs.replace(one, skip_dates=days) if one.skip_dates else one
+
+        alike = (rule for rule in self._engine.all() if ahead(rule.definition) == definition)
         return next((r for r in alike if not speaks or r.heard_by.thread == maker.thread), None)
 
     async def _keep(self, before: Rule | None, rule: Rule, origin: Origin) -> Rule:

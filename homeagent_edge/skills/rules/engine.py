@@ -76,6 +76,7 @@ def _listens_to(rule: Rule) -> object:
     return (
         definition.triggers,
         definition.paused,
+        definition.skip_dates,
         rule.secret,
         definition.put_back and definition.then,
     )
@@ -156,6 +157,12 @@ class Engine:
 
     def describe(self, rule: Rule) -> str:
         return sentence(self.wording.rule(rule.definition))
+
+    def describe_when(self, rule: Rule) -> str:
+        return self.wording.trigger(rule.definition.when, rule.definition.once)
+
+    def next_run(self, rule: Rule) -> float | None:
+        return self.schedule.next_run(rule)
 
     def phrases(self) -> list[Phrase]:
         return self._phrases.all()

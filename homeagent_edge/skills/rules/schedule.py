@@ -169,7 +169,7 @@ class Schedule:
     def _next(self, rule: Rule, progress: Progress, after: float) -> float | None:
         ran, firsts = {progress.ran, *progress.earlier}, []
         for trigger in rule.definition.triggers:
-            days = _FOUR_YEARS if dates.is_dated(trigger) else 9
+            days = _FOUR_YEARS if dates.is_dated(trigger) or rule.definition.skip_dates else 9
             moments = self._moments_of(trigger, rule, progress, after, days)
             firsts.append(next((at for at in moments if at > after and at not in ran), None))
         return min(filter(None, firsts), default=None)
@@ -183,7 +183,7 @@ class Schedule:
     ) -> Iterator[float]:
         today, place = self._clock.local(around).date(), self._sun.place if trigger.season else None
         for day in (today + timedelta(ahead) for ahead in range(-1, days if trigger.at else -1)):
-            if not dates.falls_on(trigger, day, place):
+            if day in rule.definition.skip_dates or not dates.falls_on(trigger, day, place):
                 continue
             if trigger.at not in SUN:
                 # In the hour that autumn repeats, a new rule has not missed its time.

@@ -1,6 +1,7 @@
 """The tools through which models and the local parser reach rules."""
 
 import asyncio
+from datetime import date
 from functools import partial
 
 from msgspec import Struct, structs
@@ -61,6 +62,7 @@ class Change(Named):
     put_back: bool | None = None
     put_back_after_seconds: Seconds | None = None
     skip_while_waiting: bool | None = None
+    skip_dates: tuple[date, ...] | None = None
 
 
 class Query(Struct, forbid_unknown_fields=True):
@@ -103,6 +105,8 @@ class RuleTools:
         if isinstance(result, Rule) and fields.keys() == {"paused"}:
             line = self._views.line(result, origin.actor).removesuffix(" (paused)")
             return f"{'Paused' if change.paused else 'Resumed'} the rule: {line}."
+        if isinstance(result, Rule) and fields.keys() == {"skip_dates"}:
+            return f"Kept the rule: {self._views.line(result, origin.actor)}."
         return self._views.outcome(result, origin.actor)
 
     async def _delete(self, named: Named, origin: Origin) -> str:

@@ -9,7 +9,7 @@ from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import Approval
 from homeagent_edge.contracts.rules import Rule, map_steps
 from homeagent_edge.sdk import Actor, HubError, Role, Sdk
-from homeagent_edge.text.times import moment_in_words
+from homeagent_edge.text.times import days_in_words, moment_in_words
 from homeagent_edge.text.words import listed, sentence
 
 from . import placeholders
@@ -84,7 +84,9 @@ class Views:
     def line(self, rule: Rule, viewer: Actor) -> str:
         definition = rule.definition
         name = f"“{definition.name}”: " if definition.name else ""
-        return f"{name}{self.wording(rule, viewer)}{' (paused)' * definition.paused}"
+        days = days_in_words(self._sdk.clock, definition.skip_dates)
+        skipped = f", but not {days}" * bool(days)
+        return f"{name}{self.wording(rule, viewer)}{skipped}{' (paused)' * definition.paused}"
 
     def in_full(self, rule: Rule, viewer: Actor) -> str:
         told = [

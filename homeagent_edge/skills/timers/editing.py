@@ -1,14 +1,25 @@
 """Changes and cancels timers, checks who may do so, and undoes that."""
 
 import asyncio
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from msgspec import Meta, structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import AUTH
 from homeagent_edge.contracts.timers import Command, Timer
-from homeagent_edge.sdk import ConflictError, DeniedError, Event, InvalidError, Origin, Role, Sdk
+from homeagent_edge.sdk import (
+    ConflictError,
+    DeniedError,
+    Event,
+    HubError,
+    InvalidError,
+    Origin,
+    Role,
+    Sdk,
+    parse_value,
+)
 from homeagent_edge.text.times import length_in_words
 from homeagent_edge.text.words import sentence
 
@@ -22,12 +33,14 @@ from .wording import Wording
 MAX_SECONDS = 366 * 86400
 _SLACK = 5
 """Seconds by which slow writes may shift a timer that nobody has changed."""
-_HOW_TO_END = "Name the rule to change it, as in “pause the alarm rule” or “delete the bins rule”."
+_HOW_TO_END = "That is a rule, which can be skipped, turned off or deleted."
 
 
 class Change(Match):
     paused: bool | None = None
     add_seconds: Annotated[float, Meta(ge=-MAX_SECONDS, le=MAX_SECONDS)] = 0
+    new_seconds: Annotated[float, Meta(ge=0, le=MAX_SECONDS)] = 0
+    """It starts again, as a timer of this length."""
 
 
 class TimerEditor:
@@ -48,23 +61,31 @@ class TimerEditor:
             await self._call_off(timer, origin)
             self._restore_on_undo(timer, left, None, origin)
         spared = self.matcher.spared(choice, origin)
-        repeating = self.repeating.told(choice, origin, "Still repeating")
+        repeating = self.repeating.told(choice, origin)
         said = f"Cancelled {self._wording.titles(timers)}.", spared, repeating
         return " ".join(filter(None, said))
 
     async def change(self, change: Change, origin: Origin) -> str:
-        if change.paused is None and not change.add_seconds:
-            raise InvalidError("say what to change: paused, or add_seconds")
+        if change.paused is None and not (change.add_seconds or change.new_seconds):
+            raise InvalidError("say what to change: paused, add_seconds or new_seconds")
         async with self._changing:
             timers = self._meant(change, origin, paused=change.paused)
             for timer in timers:
-                delays = bool(change.paused) or change.add_seconds > 0
-                self._require_say_over(timer, change, origin, delays=delays)
                 left = self._store.seconds_left(timer)
-                if not 0 < left + change.add_seconds <= MAX_SECONDS:
+                after = (change.new_seconds or left) + change.add_seconds
+                delays = bool(change.paused) or after > left
+                self._require_say_over(timer, change, origin, delays=delays)
+                if not 0 < after <= MAX_SECONDS:
                     standing = self._wording.standing(timer, left)
                     raise InvalidError(f"{standing}, so I left it as it is")
             return " ".join([await self._change(timer, change, origin) for timer in timers])
+
+    def choices(self, arguments: Mapping[str, Any], origin: Origin) -> list[str]:
+        try:
+            change = parse_value(arguments, Change, "the timer")
+            return [timer.id for timer in self.matcher.likeliest(change, origin, change.paused)]
+        except HubError:
+            return []  # the tool will say what is wrong
 
     def cancel_on_undo(self, timer: Timer, origin: Origin) -> None:
         async def undo(by: Origin) -> str:
@@ -76,14 +97,14 @@ class TimerEditor:
         self._home.on_undo(origin, undo)
 
     def _meant(self, choice: Match, origin: Origin, paused: bool | None = None) -> list[Timer]:
-        """What repeats is only named: "stop the alarm" may mean no more than today's."""
+        """What repeats is only named: it is changed as a rule."""
         if not (choice.names_one or choice.all) and self.recently_rung.just_heard(
             origin, reminder=choice.kind == "reminder"
         ):
             others = self._wording.titles(self.matcher.matching(choice, origin))
             still = f" Still set: {others}. {NAME_IT}" if others else ""
             raise ConflictError(f"that one is over, and I changed no other.{still}")
-        repeating = self.repeating.told(choice, origin, "Still repeating")
+        repeating = self.repeating.told(choice, origin)
         reached = self.matcher.within_reach(choice, origin)
         if choice.kind == "timer" and not choice.names_one:  # "my alarm" is not the pasta timer
             reached = [timer for timer in reached if sort_of(timer) == "alarm"]
@@ -136,14 +157,17 @@ class TimerEditor:
         if timer.id not in self._store.timers:
             raise ConflictError("that timer has just ended")
         before = self._store.seconds_left(timer)
-        left = before + change.add_seconds
+        left = (change.new_seconds or before) + change.add_seconds
+        old, timer = timer, structs.replace(timer, seconds=change.new_seconds or timer.seconds)
         if change.paused or (change.paused is None and timer.paused_left is not None):
             changed = await self._store.save(structs.replace(timer, paused_left=left))
         elif timer.seconds or timer.overdue or timer.paused_left is not None:
             changed = await self._store.save(timer, left)
         else:
             changed = await self._store.save(structs.replace(timer, due=timer.due + left - before))
-        self._restore_on_undo(timer, before, changed, origin)
+        self._restore_on_undo(old, before, changed, origin)
+        if change.new_seconds and changed.paused_left is None and not changed.actions:
+            return sentence(self._wording.confirmation(changed))
         return sentence(self._wording.standing(changed, left))
 
     def _restore_on_undo(

@@ -7,8 +7,9 @@ from msgspec import Struct
 from homeagent_edge.contracts.home import Home
 from homeagent_edge.contracts.kernel import Auth
 from homeagent_edge.contracts.timers import Timer, TimerKind
-from homeagent_edge.sdk import InvalidError, NotFoundError, Origin
+from homeagent_edge.sdk import Actor, InvalidError, NotFoundError, Origin
 from homeagent_edge.text import names
+from homeagent_edge.text.times import length_in_words
 from homeagent_edge.text.words import listed
 
 from .store import TimerStore
@@ -24,10 +25,11 @@ class Which(Struct, forbid_unknown_fields=True):
     seconds: float = 0
     kind: Literal[TimerKind, "alarm"] | None = None
     device: str = ""
+    ids: tuple[str, ...] = ()
 
     @property
     def names_one(self) -> bool:
-        return bool(self.id or self.name or self.area or self.seconds or self.device)
+        return bool(self.id or self.ids or self.name or self.area or self.seconds or self.device)
 
 
 class Match(Which):
@@ -43,9 +45,13 @@ def sort_of(timer: Timer) -> str:
     return "alarm" if timer.kind == "timer" and not timer.seconds else timer.kind
 
 
+def is_anothers(maker: Actor, origin: Origin, auth: Auth) -> bool:
+    return maker.signed_in and maker.id != origin.actor.id and not auth.alone
+
+
 def _is_spared(timer: Timer, choice: Match) -> bool:
     """Taking "all timers" must not leave a heater on for good, or someone asleep."""
-    if choice.id or choice.device or choice.name:
+    if choice.id or choice.ids or choice.device or choice.name:
         return False
     return (
         timer.ending
@@ -59,8 +65,7 @@ class TimerMatcher:
         self._store, self._home, self._wording, self._auth = store, home, wording, auth
 
     def is_anothers(self, timer: Timer, origin: Origin) -> bool:
-        maker = timer.maker.actor
-        return maker.signed_in and maker.id != origin.actor.id and not self._auth.alone
+        return is_anothers(timer.maker.actor, origin, self._auth)
 
     def matching(self, which: Which, origin: Origin) -> list[Timer]:
         room = self._home.area(which.area) if which.area else None
@@ -70,6 +75,7 @@ class TimerMatcher:
             timer
             for timer in self._store.visible_to(origin.actor)
             if which.id in ("", timer.id)
+            and (not which.ids or timer.id in which.ids)
             and which.kind in (None, timer.kind, sort_of(timer))
             and which.seconds in (0, timer.seconds)
             and (not which.area or (room and timer.maker.area == room.name))
@@ -93,7 +99,7 @@ class TimerMatcher:
         return [timer for timer in likely if timer in own] or likely
 
     def meant(self, choice: Match, origin: Origin, paused: bool | None = None) -> list[Timer]:
-        """Raises rather than guess. `paused` is what is asked, so the others are the likelier."""
+        """Raises rather than guess."""
         if not (found := self.within_reach(choice, origin)):
             if others := self.matching(choice, origin):
                 theirs = self._wording.titles(others)
@@ -103,14 +109,23 @@ class TimerMatcher:
             if taken := [timer for timer in found if not _is_spared(timer, choice)]:
                 return taken
             raise NotFoundError(f"I changed nothing. {self.spared(choice, origin)}")
+        if len(found := self.likeliest(choice, origin, paused)) == 1:
+            return found
+        apart = len({timer.maker.area for timer in found}) > 1
+        titles = [self._with_room(t) if apart else self._wording.title(t) for t in found]
+        if len(set(titles)) < len(titles):
+            left = (length_in_words(round(self._store.seconds_left(timer))) for timer in found)
+            titles = [f"{title} with {rest} left" for title, rest in zip(titles, left, strict=True)]
+        raise InvalidError(f"which one: {listed(titles, 'or')}?")
+
+    def likeliest(self, choice: Match, origin: Origin, paused: bool | None = None) -> list[Timer]:
+        """`paused` is what is asked, so the others are the likelier."""
+        found = self.within_reach(choice, origin)
         if not (choice.id or choice.device or choice.kind):
             found = [timer for timer in found if not _is_spared(timer, choice)] or found
         found = [timer for timer in found if (timer.paused_left is not None) != paused] or found
         here = [timer for timer in found if origin.area and timer.maker.area == origin.area]
-        if len(found) == 1 or len(here) == 1:
-            return here or found
-        titles = [self._with_room(timer) for timer in found]
-        raise InvalidError(f"which one: {listed(titles, 'or')}?")
+        return here if len(here) == 1 else found
 
     def spared(self, choice: Match, origin: Origin) -> str:
         """What "all" leaves running, as a sentence."""

@@ -7,7 +7,6 @@ from homeagent_edge.sdk import Plugin, Sdk
 from .dependents import TimerDependents
 from .editing import TimerEditor
 from .notifications import Notifier
-from .recently_rung import RecentlyRung
 from .retries import Retries
 from .ringing import Ringer
 from .routes import TimerRoutes
@@ -25,12 +24,13 @@ class Timers:
         store: TimerStore,
         temporary: Temporary,
         ringer: Ringer,
-        recently_rung: RecentlyRung,
+        editor: TimerEditor,
         unanswered: Unanswered,
     ) -> None:
         self.sounding_for = unanswered.sounding_for
         self.silence = unanswered.silence
-        self.just_rang = recently_rung.just_heard
+        self.just_rang = editor.recently_rung.just_heard
+        self.choices = editor.choices
         self.visible_to = store.visible_to
         self.seconds_left = store.seconds_left
         self.set_for = temporary.set_for
@@ -51,7 +51,7 @@ class TimersPlugin(Plugin):
         retries.resume()
         editor = TimerEditor(sdk, store, wording)
         service = TimerService(sdk, store, temporary, wording, editor)
-        timers = Timers(store, temporary, ringer, editor.recently_rung, unanswered)
+        timers = Timers(store, temporary, ringer, editor, unanswered)
         sdk.services.provide(TIMERS, timers)
         sdk.own(home.add_dependents(TimerDependents(store, wording)))
         add_tools(sdk, service, editor, unanswered)

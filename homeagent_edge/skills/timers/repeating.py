@@ -1,11 +1,14 @@
 """Alarms and reminders that repeat. They are rules, but people ask for them as they do timers."""
 
+from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.rules import RULES, Rule
 from homeagent_edge.sdk import Origin, Sdk
+from homeagent_edge.text.words import sentence
 
 from .matching import Which, words_of
+from .wording import Wording, name_of
 
-_READ_OUT = 5
+_READ_OUT = 10
 
 
 def _is_for(rule: Rule, origin: Origin) -> bool:
@@ -17,24 +20,30 @@ def _is_for(rule: Rule, origin: Origin) -> bool:
 
 class Repeating:
     def __init__(self, sdk: Sdk) -> None:
-        self._sdk = sdk
+        self._sdk, self._wording = sdk, Wording(sdk.clock, sdk.services.get(HOME))
 
-    def _matching(self, which: Which, origin: Origin) -> list[str]:
+    def visible_to(self, origin: Origin) -> list[Rule]:
         rules = self._sdk.services.find(RULES)
-        narrowed = which.id or which.seconds or which.device or which.area
-        if not rules or narrowed or not (which.kind or which.name):
-            return []
-        # "My alarm" is asked for as a timer, since it may have been set by its length.
-        kinds = {None: ("alarm", "reminder"), "timer": ("alarm",)}.get(which.kind, (which.kind,))
-        found = [
-            rules.describe(rule) + " It is paused." * rule.definition.paused
-            for rule in rules.visible_to(origin.actor)
-            if rule.rings_as in kinds and _is_for(rule, origin)
-        ]
-        return [text for text in found if words_of(which.name) <= words_of(text)]
+        visible = rules.visible_to(origin.actor) if rules else ()
+        return [rule for rule in visible if rule.rings_as and _is_for(rule, origin)]
 
-    def told(self, which: Which, origin: Origin, lead: str) -> str:
-        if not (found := self._matching(which, origin)):
-            return ""
-        rules = "a rule" if len(found) == 1 else f"{len(found)} rules"
-        return f"{lead}, as {rules}: {' '.join(found[:_READ_OUT])}"
+    def matching(self, which: Which, origin: Origin) -> list[Rule]:
+        if ids := which.ids or (which.id,) * bool(which.id):
+            return [rule for rule in self.visible_to(origin) if rule.id in ids]
+        if which.seconds or which.device or which.area or not (which.kind or which.name):
+            return []
+        # "My alarm" may be asked for as a timer, since it may have been set by its length.
+        kinds = {None: ("alarm", "reminder"), "timer": ("alarm",)}.get(which.kind, (which.kind,))
+        return [
+            rule
+            for rule in self.visible_to(origin)
+            if rule.rings_as in kinds and words_of(which.name) <= words_of(name_of(rule))
+        ]
+
+    def told(self, which: Which, origin: Origin) -> str:
+        found = self.matching(which, origin)[:_READ_OUT]
+        return " ".join(sentence(self.title(rule, whole=True)) for rule in found)
+
+    def title(self, rule: Rule, *, whole: bool = False) -> str:
+        times = self._sdk.services.get(RULES).describe_when(rule)
+        return self._wording.repeating(rule, times, whole=whole)

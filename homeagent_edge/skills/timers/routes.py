@@ -91,6 +91,7 @@ class TimerRoutes:
             "area": timer.maker.area,
             "set_by": shown_label(viewer, timer.maker.label) or timer.maker.actor.name,
             "seconds": timer.seconds,
+            "for_seconds": timer.for_seconds,
             "seconds_left": round(self._store.seconds_left(timer), 1),
             "due": None if timer.paused_left is not None else timer.due,
             "paused": timer.paused_left is not None,

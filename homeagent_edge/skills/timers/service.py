@@ -88,7 +88,7 @@ class TimerService:
         return actions or sentence(self._wording.confirmation(timer)) + self._reach(timer)
 
     async def read(self, which: Which, origin: Origin) -> str:
-        repeating = self._repeating.told(which, origin, "Repeating")
+        repeating = self._repeating.told(which, origin)
         if not (found := self._matcher.matching(which, origin)):
             return repeating or sentence(self._matcher.nothing(which, origin))
         if which.names_one:

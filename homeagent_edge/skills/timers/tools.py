@@ -7,6 +7,7 @@ from homeagent_edge.sdk import Sdk, typed_tool
 from .editing import Change, TimerEditor
 from .matching import Match, Which
 from .service import NewTimer, TimerService
+from .stopwatch import Press, press
 from .unanswered import Snooze, Stop, Unanswered
 
 _SET = (
@@ -26,5 +27,6 @@ def add_tools(sdk: Sdk, service: TimerService, editor: TimerEditor, unanswered: 
         tool("timer_change", _CHANGE, editor.change, Change),
         tool("timer_stop", "Stop a timer or alarm that is ringing.", unanswered.stop, Stop),
         tool("timer_snooze", "Have what is ringing ring again later.", unanswered.snooze, Snooze),
+        tool("stopwatch", "Start, stop or read the stopwatch.", partial(press, sdk), Press),
     ):
         sdk.tools.add(made)

@@ -3,12 +3,20 @@
 from collections.abc import Sequence
 
 from homeagent_edge.contracts.home import Home
-from homeagent_edge.contracts.timers import Command, Timer
+from homeagent_edge.contracts.rules import Rule
+from homeagent_edge.contracts.timers import ALARM_LEAD, Command, Timer
 from homeagent_edge.sdk import Clock
-from homeagent_edge.text.times import length_in_words, moment_in_words
+from homeagent_edge.text.times import days_in_words, length_in_words, moment_in_words
 from homeagent_edge.text.words import listed
 
 _NAMED = 10
+
+
+def name_of(rule: Rule) -> str:
+    """What a repeating reminder says, or what a repeating alarm is called."""
+    text = rule.definition.then[0].message
+    alarm = rule.rings_as == "alarm"
+    return text.removeprefix(ALARM_LEAD).removesuffix("alarm").strip() if alarm else text
 
 
 class Wording:
@@ -34,6 +42,18 @@ class Wording:
         if timer.seconds:
             return f"the timer for {length_in_words(timer.seconds)}"
         return f"the {self._clock.local(timer.due):%H:%M} alarm"
+
+    def repeating(self, rule: Rule, times: str, *, whole: bool = False) -> str:
+        """As in "the gym alarm every weekday at 07:00". `whole` makes a sentence of it."""
+        definition, name = rule.definition, name_of(rule)
+        what = f"{name} alarm".strip() if rule.rings_as == "alarm" else f"reminder “{name}”"
+        if not whole:
+            return f"the {what} {times}"
+        if definition.paused:
+            return f"the {what} {times} is off"
+        skipped = days_in_words(self._clock, definition.skip_dates)
+        unsure = ", if its rule allows" * bool(definition.only_if)
+        return f"the {what} rings {times}{f', but not {skipped}' * bool(skipped)}{unsure}"
 
     def titles(self, timers: Sequence[Timer]) -> str:
         """Those that move devices come first, as a long list is cut short."""
@@ -62,7 +82,8 @@ class Wording:
         if timer.overdue:
             return f"{self.title(timer)} is overdue, and I am still trying"
         if timer.seconds:
-            return f"{self.title(timer)} has {rest} left"
+            longer = ", which was made longer," * (left > timer.seconds + 1 and not timer.name)
+            return f"{self.title(timer)}{longer} has {rest} left"
         return f"{self.title(timer)} is due {self.when(timer)}"
 
     def ringing(self, timer: Timer) -> str:

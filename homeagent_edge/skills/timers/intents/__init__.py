@@ -2,15 +2,18 @@
 
 from homeagent_edge.language.skill import Skill
 
-from .changes import timer_change, timer_list, timer_reset
+from .changes import timer_change, timer_list, timer_read, timer_reset
+from .ending import stopwatch, timer_cancel, timer_snooze, timer_stop
 from .grammar import EN
 from .later import for_a_while, scheduled
-from .setting import alert, remind, sleep_timer, timer_named, timer_set, timer_unitless, wake
+from .reminders import remind
+from .setting import sleep_timer, timer_named, timer_set, timer_unitless, wake
 
 SKILL = Skill(
     EN,
     [
-        *(timer_set, timer_named, timer_unitless, sleep_timer, wake, alert, remind),
-        *(timer_list, timer_change, timer_reset, scheduled, for_a_while),
+        *(timer_set, timer_named, timer_unitless, sleep_timer, wake, remind, stopwatch),
+        *(timer_list, timer_read, timer_change, timer_reset, timer_cancel),
+        *(timer_stop, timer_snooze, scheduled, for_a_while),
     ],
 )

@@ -1,48 +1,101 @@
-"""Asking about timers, alarms and reminders, and changing or cancelling them."""
+"""Asking about timers, alarms and reminders, and changing them."""
 
+from datetime import datetime, time
 from typing import Any
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
-from homeagent_edge.contracts.timers import TIMERS, Timer
+from homeagent_edge.contracts.timers import TIMERS
 from homeagent_edge.language.asking import call
+from homeagent_edge.language.devices.resolve import fitting
+from homeagent_edge.language.devices.targets import parse_target
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.names import key_of
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
-from homeagent_edge.language.times.durations import parse_duration, parse_time
+from homeagent_edge.language.times.durations import parse_duration
 from homeagent_edge.language.times.timing import Timing
 from homeagent_edge.language.turn import Result, Turn, Understood
 
+from .describing import Described, describe, is_name, take_when
+from .entries import Entry, ask_among, entries, is_own, running, select
 from .grammar import EN
-from .names import running, which_timers
-from .setting import set_timer
+from .setting import set_timers
 
 
 def timer_list(slots: Slots, turn: Turn) -> Result:
-    if EN.find("a", slots.get("timer", Said()).words):
-        return None  # "give me a timer"
-    if (which := which_timers(slots.get("timer"), turn, asking=True)) is None:
+    """As in "how long is left?", and "how long on the pasta?" with no word for a timer."""
+    said = slots.get("timer")
+    if said is None or EN.is_a(said.words, "it"):
+        which = _spoken_of(turn) if turn.topic.about == "timer" or said else {}
+    else:
+        which = _by_label(said.after(EN["the"]), turn, known=True)
+    return None if which is None else change_call("timer_list", which, turn, leans=not said)
+
+
+def timer_read(slots: Slots, turn: Turn) -> Result:
+    said = written(slots.given.get("lead", "")) + slots.get("text", Said())
+    if "recall" in slots:  # "what did I want to remember?" may be for the memory
+        said += written("reminders") + slots.get("rest", Said())
+    if not (wanted := describe(said, "asking")) or not _asks(said, wanted, turn):
         return None
-    which.pop("all", None)
-    return _call("timer_list", which, turn, leans="timer" not in slots)
+    if wanted.noun == "timer" and not wanted.timing.at:
+        which = _as_arguments(replace(wanted, every=False), turn)
+        return None if which is None else change_call("timer_list", which, turn)
+    if (found := select(wanted, turn)) is None or ("recall" in slots and not found):
+        return None
+    narrowed = wanted.timing.given or wanted.label.words
+    if not (found or narrowed) and wanted.noun == "alarm":  # "wake me in an hour" counts down
+        found = select(replace(wanted, noun="timer"), turn)
+    if found:
+        ids = [entry.id for entry in found]
+        return call("timer_list", {"ids": ids}, "timer", ids[0] if len(ids) == 1 else "")
+    return Understood(say=none_such(wanted))
+
+
+def _asks(said: Said, wanted: Described, turn: Turn) -> bool:
+    words = said.words
+    if EN.find("reading", words):
+        return not (
+            EN.find("giving", words) or (words[0] in ("give", "get") and wanted.timing.delay)
+        )
+    terse = not (wanted.label.words or wanted.timing.at or wanted.timing.delay)
+    mine = wanted.every or wanted.order or words[0] == "my" or turn.text.endswith("?")
+    bare = terse and mine and not EN.holds(words, "start")
+    return bool(bare or EN.is_a(words[-1:], "status"))
+
+
+def none_such(wanted: Described) -> str:
+    one = wanted.label.words or wanted.timing.at
+    there = f"is no such {wanted.noun}" if one else f"are no {wanted.noun}s"
+    return f"There {there}{' then' * bool(wanted.timing.given and not one)}."
 
 
 def timer_change(slots: Slots, turn: Turn) -> Result:
     change = dict(slots.given)
-    tool = change.pop("tool", "timer_change")
     if "length" in slots:
-        if not (length := _seconds(slots["length"] + slots.get("unit", Said()), turn)):
+        if not (length := seconds_in(slots["length"] + slots.get("unit", Said()), turn)):
             return None
         change["add_seconds"] *= length
+        if "timer" not in slots and change["add_seconds"] > 0 and is_ringing(turn):
+            return call("timer_snooze", {"seconds": length}, "timer")
     if (which := which_timers(slots.get("timer"), turn)) is None:
         return None
     if "length" in slots and request(turn).words[0] == "put" and not running(turn):
-        return set_timer(Timing(delay=change["add_seconds"]), "", turn, alarm=False)
-    return _call(tool, which | change, turn, leans="id" in which)
+        return set_timers([Timing(delay=change["add_seconds"])], "", turn, alarm=False)
+    return change_call("timer_change", which | change, turn, leans="id" in which)
 
 
-def _seconds(said: Said, turn: Turn) -> float | None:
+def is_ringing(turn: Turn, noun: str = "") -> bool:
+    """For this speaker, who has not turned to another timer since."""
+    timers = turn.sdk.services.get(TIMERS)
+    kinds = [ring.timer.kind == "reminder" for ring in timers.sounding_for(turn.origin)]
+    moved_on = not noun and turn.topic.about == "timer" and not timers.just_rang(turn.origin)
+    return not moved_on and any(not noun or kind == (noun == "reminder") for kind in kinds)
+
+
+def seconds_in(said: Said, turn: Turn) -> float | None:
     """While the talk is of timers that count minutes, "another 5" needs no unit."""
     words = said.words
     lengths = [timer.seconds for timer in running(turn)] if turn.topic.about == "timer" else []
@@ -53,59 +106,117 @@ def _seconds(said: Said, turn: Turn) -> float | None:
 
 
 def timer_reset(slots: Slots, turn: Turn) -> Result:
-    """As in "make it ten minutes" and "no, 7:30", of the timer just set or the only one."""
-    named, value = slots.get("timer", written("it")), slots["value"]
+    """As in "make it ten minutes", "no, 7:30" and "restart the timer"."""
+    named = slots.get("timer", written("it"))
     corrects = "timer" in slots or any(p.has("never_mind", "correcting") for p in turn.phrases)
-    which = which_timers(named, turn) if corrects and not EN.find("a", named.words) else None
-    found = [t for t in running(turn) if which is not None and _is(t, which)]
-    if len(found) != 1:
+    if not corrects or EN.find("a", named.words):
         return None
-    (timer,) = found
-    if length := _seconds(value, turn) if timer.seconds else None:
-        more: float | None = length - turn.sdk.services.get(TIMERS).seconds_left(timer)
+    if EN.is_a(named.words, "it"):
+        found = [entry for entry in entries(turn) if {"id": entry.id} == _spoken_of(turn)]
     else:
-        more = None if timer.seconds else _shift(timer, value, turn)
-    if more is None:
+        wanted = describe(named)
+        found = (select(wanted, turn) if wanted else None) or []
+        found = [entry for entry in found if is_own(entry, turn)] or found * (len(named) > 2)
+
+    def go(chosen: list[Entry], _: Turn) -> Result:
+        plan = _reset(chosen[0], slots.get("value"), turn) if len(chosen) == 1 else None
+        return replace(plan, needs_context=True) if plan else None
+
+    found = [entry for entry in found if go([entry], turn)]
+    return ask_among(found, go) if len(found) > 1 else go(found, turn)
+
+
+def _reset(entry: Entry, value: Said | None, turn: Turn) -> Understood | None:
+    timer, clock = entry.timer, turn.sdk.clock
+    if timer and timer.seconds:
+        length = timer.seconds if value is None else seconds_in(value, turn)
+        change = {"id": timer.id, "new_seconds": length}
+        return call("timer_change", change, "timer", timer.id) if length else None
+    rest, when = take_when(written("for") + (value or Said()))
+    if not (when and when.given) or rest.trimmed(EN["naming"]).words or entry.minutes is None:
         return None
-    if not round(more):
-        return _call("timer_list", {"id": timer.id}, turn, leans=True)
-    return _call("timer_change", {"id": timer.id, "add_seconds": round(more)}, turn, leans=True)
-
-
-def _is(timer: Timer, which: dict[str, Any]) -> bool:
-    return all(getattr(timer, field, None) == value for field, value in which.items())
-
-
-def _shift(timer: Timer, said: Said, turn: Turn) -> float | None:
-    """The seconds to this time on the timer's own day. With no am or pm, the nearer is meant."""
-    clock, found = turn.sdk.clock, parse_time(said.words)
-    if not found or found[1] < len(said) or found[0].sun:
+    if when.delay or when.repeats or when.after or when.before or (when.at and when.at.sun):
         return None
-    at, day = found[0], clock.local(timer.due)
-    moments = [
-        day.replace(hour=minutes // 60, minute=minutes % 60, second=0).timestamp()
-        for minutes in ((at.minutes,) if at.sure else (at.minutes, at.minutes + 720))
+    at = when.settled(when.at) if when.at else None
+    # With no am or pm, the nearer is meant.
+    both = {at.minutes, at.minutes + 720 * (not at.sure)} if at else {entry.minutes}
+    times = [
+        time(*divmod(m, 60)) for m in sorted(both, key=lambda m: abs(m - (entry.minutes or 0)))
     ]
-    return min((due - timer.due for due in moments if due > clock.time()), key=abs, default=None)
+    if entry.rule:
+        trigger = to_builtins(replace(entry.rule.definition.when, at=f"{times[0]:%H:%M}"))
+        moved = call("rule_change", {"rule": entry.id, "when": trigger}, "timer", entry.id)
+        return moved if when.only("at", "part") else None
+    day = when.date_from(clock.local().date()) or clock.local(entry.due).date()
+    moments = (datetime.combine(day, one, clock.zone).timestamp() for one in times)
+    if not timer or not (due := next((one for one in moments if one > clock.time()), None)):
+        return None
+    if not (more := round(due - timer.due)):
+        return call("timer_list", {"id": timer.id}, "timer", timer.id)
+    return call("timer_change", {"id": timer.id, "add_seconds": more}, "timer", timer.id)
 
 
-def _call(tool: str, arguments: dict[str, Any], turn: Turn, *, leans: bool) -> Understood:
-    timers = turn.sdk.services.get(TIMERS)
-    words = set(key_of(arguments.get("name", "")))
-    named = [t.id for t in running(turn) if words <= set(key_of(f"{t.name} {t.message}"))]
-    about = arguments.get("id", named[0] if words and len(named) == 1 else "")
-    plan = replace(call(tool, arguments, "timer", about), needs_context=leans)
-    chosen_already = arguments.keys() & {"id", "all", "name", "seconds", "area", "device"}
-    if tool == "timer_list" or chosen_already or len(timers.visible_to(turn.origin.actor)) < 2:
-        return plan
+def which_timers(said: Said | None, turn: Turn) -> dict[str, Any] | None:
+    """As the tools take it."""
+    if said is None or EN.is_a(said.words, "it"):
+        which = _spoken_of(turn) if turn.topic.about == "timer" else None
+        return {} if which is None and said is None and running(turn) else which
+    if not (wanted := describe(said)):
+        return None
+    if wanted.noun == "timer" and not wanted.timing.at:
+        return _as_arguments(wanted, turn)
+    if not (wanted.timing.given or wanted.label.words or wanted.order):
+        return {"kind": wanted.noun} | ({"all": True} if wanted.every else {})
+    ids = [entry.id for entry in select(wanted, turn) or () if entry.timer]
+    return {"ids": ids, "all": wanted.every} if ids else None
 
-    def chosen(answer: Turn) -> Result:
-        """The tool may ask which one is meant."""
-        said = request(answer).trimmed(EN["one"])
-        said = said if EN.holds(said.words, "timer") else said + written("timer")
-        which = which_timers(said, answer) or {}
-        names = {key_of(timer.name) for timer in timers.visible_to(answer.origin.actor)}
-        sure = "name" not in which or key_of(which["name"]) in names
-        return call(tool, arguments | which) if sure and which.keys() - {"kind"} else None
 
-    return replace(plan, topic=replace(plan.topic, awaits=chosen))
+def _spoken_of(turn: Turn) -> dict[str, Any] | None:
+    """The one that "it" is."""
+    if turn.topic.about != "timer":
+        return None
+    if turn.sdk.services.get(TIMERS).just_rang(turn.origin):
+        return {}  # the one that has rung, and no other
+    mine = [timer.id for timer in running(turn) if timer.maker.thread == turn.origin.thread]
+    return {"id": turn.topic.which or max(mine)} if turn.topic.which or mine else {}
+
+
+def _as_arguments(wanted: Described, turn: Turn) -> dict[str, Any] | None:
+    timing = wanted.timing
+    named = _by_label(wanted.label, turn) if wanted.label.words else {}
+    if named is None or not (timing.only("delay") or timing == Timing(day=0)):
+        return None
+    every = {"all": True} if wanted.every else {}
+    return every | named | ({"seconds": timing.delay} if timing.delay else {})
+
+
+def _by_label(label: Said, turn: Turn, *, known: bool = False) -> dict[str, Any] | None:
+    """A timer's own name comes before a room's or a device's."""
+    timers = running(turn)
+    if label.words and any(
+        set(label.words) <= set(key_of(f"{t.name} {t.message}")) for t in timers
+    ):
+        return {"name": label.text}
+    target = parse_target(label.phrases(turn.names))
+    if target and len(target.places) == 1 and not target.says_what and not known:
+        return {"area": turn.names.place(target.places[0]).label}
+    if target and target.says_what:
+        timed = {action.device for timer in timers for action in timer.actions}
+        if len(found := fitting(target, turn.names, lambda device: device.id in timed)) == 1:
+            return {"device": found[0].id}
+    return {"name": label.text} if not known and is_name(label, turn) else None
+
+
+def change_call(tool: str, which: dict[str, Any], turn: Turn, *, leans: bool = False) -> Understood:
+    """Where several timers fit, the tool asks which, and the answer is read here."""
+    ids = turn.sdk.services.get(TIMERS).choices(which, turn.origin)
+    plan = call(tool, which, "timer", ids[0] if len(ids) == 1 else "")
+    if tool != "timer_list" and len(ids) > 1 and not which.get("all"):
+
+        def go(chosen: list[Entry], _: Turn) -> Result:
+            return call(tool, which | {"ids": [entry.id for entry in chosen], "all": True})
+
+        known = {entry.id: entry for entry in entries(turn)}
+        awaits = ask_among([known[id_] for id_ in ids], go).topic.awaits
+        plan = replace(plan, topic=replace(plan.topic, awaits=awaits))
+    return replace(plan, needs_context=leans)

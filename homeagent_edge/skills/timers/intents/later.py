@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -27,6 +28,8 @@ from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import ToolCall
 from homeagent_edge.text.times import moments_on
 
+from ..editing import MAX_SECONDS
+from .describing import repeats_oddly
 from .grammar import EN
 
 _ONCE = 'That is for once only: add "every day" to repeat it.'
@@ -40,14 +43,18 @@ def scheduled(slots: Slots, turn: Turn) -> Result:
         phrase.has("barrier", "number") for phrase in turn.phrases
     ):
         return None
-    acts = parse_acts(said, turn) if has_timing(said.words) else None
+    acts = parse_acts(said, turn) if has_timing(said.words) and not repeats_oddly(turn) else None
     if not acts or not any(act.timing.given for act in acts):
         return None
     for act in acts:
         # "Tell me the weather tomorrow" is for now.
-        timed = act.timing.repeats if "prompt" in act.step else act.timing.at or act.timing.delay
+        timed = act.timing.at or act.timing.delay
+        if "prompt" in act.step and not act.timing.repeats:
+            timed = timed if act.leads or len(acts) > 1 else act.timing.delay
         sets = act.step.keys() & {"scene", "set"}
-        if act.step == {"message": ""} or (act.step and not sets and not timed):
+        # "To eat at 6 or at 9" is not one time.
+        cut_short = act.step.get("message", "?").rpartition(" ")[2] in ("", "and", "or")
+        if cut_short or (act.step and not sets and not timed):
             return None
     if not (shared := _shared(acts)):
         return None
@@ -135,10 +142,10 @@ def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
     prompts = any("prompt" in step or "channel" in step for step in steps)
     if timing.at and (timing.repeats or timing.at.sun or (timing.until and timing.until.sun)):
         return _as_rule(timing, timing.at, steps, turn)
-    if prompts:
-        return None
     if (start := start_of(timing, turn)) is None:
         return Understood(say="That time has gone by, so I changed nothing.")
+    if prompts:
+        return None if timing.length or timing.until else _once(start, steps, turn)
     length = _length(timing, turn)
     calls = [ToolCall("timer_set", start | step) for step in steps if "message" in step]
     if length is None or (calls and (length or not start)):
@@ -149,6 +156,21 @@ def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
         lasting = {"for_seconds": length} if length else {}
         calls.append(ToolCall("timer_set", {**start, **lasting, "actions": actions}))
     return Understood(calls, topic=Topic(about="timer"))
+
+
+def _once(start: dict[str, Any], steps: list[Step], turn: Turn) -> Understood:
+    """Only a rule can say a request again."""
+    clock = turn.sdk.clock
+    if start.get("seconds", 0) > MAX_SECONDS:
+        return Understood(say="That is more than a year away, so I changed nothing.")
+    if "at" in start:
+        then = datetime.fromisoformat(start["at"]).replace(tzinfo=clock.zone)
+    else:
+        step = 60 if start["seconds"] >= 600 else 1
+        then = clock.local(round((clock.time() + max(start["seconds"], 2)) / step) * step)
+    days = {"date": str(then.date())} if then.date() > clock.local().date() else {}
+    rule = {"when": {"at": f"{then:%H:%M:%S}"} | days, "then": steps, "once": True}
+    return Understood([ToolCall("rule_save", rule)], topic=Topic(about="rule"))
 
 
 def _length(timing: Timing, turn: Turn) -> float | None:
@@ -183,7 +205,7 @@ def _without_scenes(steps: list[Step], turn: Turn) -> list[Step]:
 def _as_rule(timing: Timing, at: Time, steps: list[Step], turn: Turn) -> Understood | None:
     if not turn.sdk.services.find(RULES):
         return Understood(say="Sorry, that needs the rules plugin, which is not running.")
-    far = timing.date or timing.skip > 1 or (timing.day or 0) > 6
+    far = (timing.date and not timing.cycle) or timing.skip > 1 or (timing.day or 0) > 6
     if far or (timing.day and timing.repeats) or not (at.sure or at.sun):
         return None
     if timing.day:

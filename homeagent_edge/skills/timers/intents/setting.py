@@ -1,6 +1,6 @@
-"""Setting timers, alarms and reminders."""
+"""Setting timers and alarms."""
 
-import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -13,32 +13,34 @@ from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.joins.actions import Act, parse_acts
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
-from homeagent_edge.language.times.durations import parse_duration, parse_time
+from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.moments import start_of, when_clear
-from homeagent_edge.language.times.timing import NO_TIMING, Timing, timing_end, whole_timing
+from homeagent_edge.language.times.timing import NO_TIMING, Timing
 from homeagent_edge.language.turn import Result, Turn, Understood
+from homeagent_edge.text.times import length_in_words
 
+from .describing import Described, describe, is_name, repeats_oddly, take_when
 from .grammar import EN
 from .later import schedule
-from .names import describe_timer, is_name, take_length
+from .several import share, split_times
 
-_PRIVATELY = re.compile(r"(?i)(?:privately|secretly|in private|in secret),? (?:to |that |about )?")
-_NOT_PRIVATE = "I set nothing, as others could hear it. A reminder is private if you are signed in."
+_IN_A_NAME = ("to", "my", "a", "go")
 
 
 def wake(slots: Slots, turn: Turn) -> Result:
-    rest, when = take_length(slots.get("when", Said()), clock=True)
-    if not when or rest.trimmed(EN["naming"]).words:
+    """With `timed`, it is a call at a time, which need not be in the morning."""
+    said, more = split_times(slots.get("timing", Said()) + slots.get("when", Said()))
+    rest, when = take_when(written("for") + said)
+    if not when or rest.trimmed(EN["naming"], EN["setting"]).words:
         return None
-    early = when.at and not when.part
-    return set_timer(replace(when, part="morning") if early else when, "", turn, alarm=True)
+    timed = slots.given.get("timed")
+    if (timed and not (when.at or when.delay)) or not (timings := share([when, *more])):
+        return None
+    return set_timers(timings if timed else [*map(_early, timings)], "", turn, alarm=True)
 
 
-def alert(slots: Slots, turn: Turn) -> Result:
-    rest, when = take_length(slots["when"], clock=True)
-    if not (when and (when.at or when.delay)) or rest.trimmed(EN["naming"]).words:
-        return None
-    return set_timer(when, "", turn, alarm=True)
+def _early(timing: Timing) -> Timing:
+    return replace(timing, part="morning") if timing.at and not timing.part else timing
 
 
 def timer_unitless(slots: Slots, turn: Turn) -> Result:
@@ -52,7 +54,7 @@ def timer_named(slots: Slots, turn: Turn) -> Result:
     name = slots.get("name", Said()).after(EN["the"])
     if not is_name(name, turn):
         return None
-    return set_timer(Timing(delay=slots.typed["duration"]), name.text, turn, alarm=False)
+    return set_timers([Timing(delay=slots.typed["duration"])], name.text, turn, alarm=False)
 
 
 def sleep_timer(slots: Slots, turn: Turn) -> Result:
@@ -63,91 +65,95 @@ def sleep_timer(slots: Slots, turn: Turn) -> Result:
 
 
 def timer_set(slots: Slots, turn: Turn) -> Result:
-    return _new_timer(slots["text"], turn)
+    aside = slots.get("aside", Said()).words
+    if repeats_oddly(turn):
+        return None
+    if EN.holds(aside, "when") or EN.holds(aside, "joint" if "so" in slots else "unsure"):
+        return None
+    return _new_timer(slots.get("verb", Said()) + slots["text"], turn)
 
 
-def _new_timer(said: Said, turn: Turn) -> Result:
-    verb = EN.skip("start", said.words)
-    described = describe_timer(said[verb:], turn)
-    if not described or described.every or described.noun == "reminder":
+def _new_timer(whole: Said, turn: Turn) -> Result:
+    said, more = split_times(whole)
+    wanted = describe(said, "setting")
+    if not wanted or wanted.noun == "reminder" or wanted.order or EN.holds(said.words, "told"):
         return None
-    timing, label = described.timing, described.label
-    if not verb and (not timing.given or len(label) > 2 or said.words[0] in ("the", "my")):
-        return None
-    # "A timer for 1:30" may be a length.
-    vague = timing.at and (timing.at.bare or not timing.at.sure) and timing.only("at")
-    if vague and described.noun == "timer" and "at" not in said.words:
-        return None
-    if label.words and (acts := parse_acts(label, turn)) and acts[0].commands:
-        plain = timing.given and all(not act.timing.given for act in acts)
-        return schedule([replace(act, timing=timing) for act in acts], turn) if plain else None
-    alarm = described.noun == "alarm"
-    if label.words and (not is_name(label, turn) or (alarm and not timing.given)):
-        return None
-    return set_timer(timing, label.text, turn, alarm)
-
-
-def set_timer(timing: Timing, name: str, turn: Turn, alarm: bool) -> Result:
-    def go(timing: Timing, turn: Turn) -> Result:
-        if timing.length or timing.until:
+    timing, label, alarm = wanted.timing, wanted.label, wanted.noun == "alarm"
+    opening = take_when(said)[0].words
+    if not (EN.find("start", opening) or EN.holds(said.words, "ought")):
+        terse = len(said) == 1 or (timing.given and len(label) < 3)
+        if not terse or EN.find("the", opening) or EN.find("somebody", opening):
             return None
-        if timing.repeats or (timing.at and timing.at.sun):
-            message = ALARM_LEAD + f"{name} alarm".strip()
-            return schedule([Act(timing, step={"message": message})], turn)
-        if (start := start_of(timing, turn)) is None:
-            return Understood(say="That time has gone by, so I set nothing.")
-        return call("timer_set", start | ({"name": name} if name else {}), "timer")
+    if wanted.every and not (more or timing.repeats):
+        return None
+    at = timing.at if not alarm and timing.only("at") and "at" not in said.words else None
+    if at and (at.bare or not at.sure):  # "a timer for 1:30"
+        return None if at.bare else _ask_length(at, label.text, turn)
+    if EN.find("joint", label.words):
+        return None  # another request follows
+    if label.words and (acts := parse_acts(label, turn)) and acts[0].commands:
+        clear = timing.given and not more and all(not act.timing.given for act in acts)
+        return schedule([replace(act, timing=timing) for act in acts], turn) if clear else None
+    if not (_is_well_named(wanted, turn) and (timings := share([timing, *more]))):
+        return None
+    waking = EN.holds(said.words, "waking")
+    return set_timers([*map(_early, timings)] if waking else timings, label.text, turn, alarm)
+
+
+def _is_well_named(wanted: Described, turn: Turn) -> bool:
+    """ "Set the burglar alarm" is no wish to be woken, and "to unlock the shed" is no name."""
+    label = wanted.label
+    if label.words and wanted.noun == "alarm" and not (wanted.timing.given or wanted.introduced):
+        return False
+    plain = label.pick(n for n, word in enumerate(label.words) if word not in _IN_A_NAME)
+    return is_name(plain, turn) and not EN.find("switching", label.words)
+
+
+def _ask_length(at: Time, name: str, turn: Turn) -> Result:
+    short = (at.minutes // 60 or 12) * 60 + at.minutes % 60
+
+    def read(answer: Turn) -> Result:
+        said = request(answer).trimmed(EN["one"])
+        rest, when = take_when(said)
+        unit = EN.find("short_or_long", said.words) if len(said) == 1 else None
+        length = short * int(unit[0]) if unit else when.delay if when and not rest.words else 0
+        return set_timers([Timing(delay=length)], name, turn, alarm=False) if length else None
+
+    return ask(f"Is that {length_in_words(short)}, or {length_in_words(short * 60)}?", read)
+
+
+def set_timers(timings: Sequence[Timing], name: str, turn: Turn, alarm: bool) -> Result:
+    def go(timing: Timing, turn: Turn) -> Result:
+        plan = _set(timing, name, turn)
+        if len(timings) == 1 or not (isinstance(plan, Understood) and plan.calls):
+            return plan
+        return _after(plan, set_timers(timings[1:], name, turn, alarm))
 
     def answered(timing: Timing, turn: Turn) -> Result:
         length = Timing(delay=timing.length) if timing.only("length") else timing
         return when_clear(length, turn, go)
 
-    if not timing.given:
+    if timings[0] == NO_TIMING:
         question = "For what time?" if alarm else "For how long?"
-        return ask_when(question, timing, answered, ("", "in", "at") if alarm else ("", "in"))
-    return when_clear(timing, turn, go)
+        return ask_when(question, NO_TIMING, answered, ("", "in", "at") if alarm else ("", "in"))
+    return when_clear(timings[0], turn, go)
 
 
-def remind(slots: Slots, turn: Turn) -> Result:
-    body = slots.get("whose", Said()) + slots.get("text", Said())
-    if body.words[:1] == ("for",) and (parse_time(body.words, 1) or parse_duration(body.words, 1)):
-        body = written("in" if parse_duration(body.words, 1) else "at") + body[1:]
-    body = body[1:] if body.words[:1] == ("for",) and timing_end(body.words, 1) > 1 else body
-    start = timing_end(body.words)
-    first, text = slots.get("timing", Said()) + body[:start], body[start:].trimmed()
-    timing = whole_timing(first) or (None if first.words else NO_TIMING)
-    if timing is None or (EN.find("wondering", text.words) and text.words[:2] != ("not", "to")):
+def _after(first: Understood, rest: Result) -> Result:
+    """Nothing is set until all of them are clear."""
+    if isinstance(rest, Understood) and (awaits := rest.topic.awaits):
+        return ask(rest.say, lambda answer: _after(first, awaits(answer)))
+    if isinstance(rest, Understood) and rest.calls:
+        return replace(rest, calls=[*first.calls, *rest.calls])
+    return rest
+
+
+def _set(timing: Timing, name: str, turn: Turn) -> Result:
+    if timing.length or timing.until:
         return None
-    for end in range(1, len(text)):
-        if timing_end(text.words, end) == len(text) and not timing.delay:
-            if EN.is_a(text.words[end - 1 : end], "dangling"):
-                break  # "a table for 7pm"
-            if _names_a_day(timing) and _names_a_day(whole_timing(text[end:]) or NO_TIMING):
-                break  # "on Friday about the party on Saturday"
-            whole = whole_timing(first + text[end:])
-            # What follows a full time belongs to the message, as does "for ten minutes".
-            if whole and not whole.length and not (timing.at and not whole.repeats):
-                timing, text = whole, text[:end]
-                break
-    if EN.holds(text.words, "when") and not timing.given:
-        return None
-    return _remind(timing, text[EN.skip("reminding", text.words) :].text, turn)
-
-
-def _names_a_day(timing: Timing) -> bool:
-    return bool(timing.days or timing.date) or timing.day is not None
-
-
-def _remind(timing: Timing, message: str, turn: Turn) -> Result:
-    if not message:
-        return ask(
-            "What should I remind you of?",
-            lambda answer: _remind(timing, request(answer).after(EN["reminding"]).text, answer),
-        )
-    if not timing.given:
-        return ask_when("When?", timing, lambda when, answer: _remind(when, message, answer))
-    if secret := _PRIVATELY.match(message):
-        if not turn.origin.actor.signed_in:
-            return Understood(say=_NOT_PRIVATE)
-        message = message[secret.end() :]
-    return schedule([Act(timing, step={"message": message})], turn)
+    if timing.repeats or (timing.at and timing.at.sun):
+        message = ALARM_LEAD + f"{name} alarm".strip()
+        return schedule([Act(timing, step={"message": message})], turn)
+    if (start := start_of(timing, turn)) is None:
+        return Understood(say="That time has gone by, so I set nothing.")
+    return call("timer_set", start | ({"name": name} if name else {}), "timer")
