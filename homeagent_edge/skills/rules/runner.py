@@ -100,7 +100,9 @@ class Runner:
         rule = context.rule
         prepared = self._prepare(rule)
         if kind := prepared.only_command:
-            results = [await self.attempt(kind, rule.definition.then[0], context)]
+            results = [result := await self.attempt(kind, rule.definition.then[0], context)]
+            if isinstance(result, Action) and result.status != "failed":
+                return self.record(rule, "ran", (result,), trial=context.trial)
         else:
             results = await self._follow(prepared.program, context, place)
         actions = tuple(result for result in results if isinstance(result, Action))

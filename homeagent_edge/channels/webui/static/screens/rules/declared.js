@@ -61,6 +61,7 @@ function Entry({ field, part, onValue, rule }) {
   if (type === "conditions" || type === "steps")
     return html`<${Parts} title=${title} items=${value ?? []} onItems=${onValue} blank=${BLANK}
       add=${type === "steps" ? t("Add a step") : t("Add another")} least=${required ? 1 : 0}
+      ordered=${type === "steps"}
       Part=${type === "steps" ? rule.Step : rule.Condition} props=${{ rule }} />`;
   if (type === "condition")
     return html`<${rule.Condition} value=${value} onValue=${onValue} rule=${rule} />`;

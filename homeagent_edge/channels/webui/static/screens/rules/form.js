@@ -93,7 +93,7 @@ export function RuleForm({ rule: given, onDraft }) {
     <${Parts} title=${t("Only if")} add=${t("Add a condition")} Part=${Condition} props=${props}
       blank=${{ after: "sunset" }}
       items=${rule.only_if} onItems=${(only_if) => change({ only_if })} />
-    <${Parts} title=${t("Then")} add=${t("Add an action")} Part=${Step} props=${props} blank=${{ device: "" }}
+    <${Parts} title=${t("Then")} add=${t("Add an action")} Part=${Step} ordered props=${props} blank=${{ device: "" }}
       least=${1}
       items=${rule.then} onItems=${(then) => change({ then })} />
     <${Field} type="checkbox" label=${t("Only while that lasts, then put things back")}

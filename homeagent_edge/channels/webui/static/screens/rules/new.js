@@ -99,7 +99,7 @@ export function NewRule() {
   };
   return html`<${Page} title=${t("New rule")} parent=${["rules"]}>
     <${Segments} label=${t("How to make it")} value=${way} onValue=${setWay}
-      options=${[["sentence", t("Write a sentence")], ["form", t("Use a form")], ["ready", t("Ready-made")]]} />
+      options=${[["sentence", t("Sentence")], ["form", t("Use a form")], ["ready", t("Ready-made")]]} />
     ${
       way === "form"
         ? html`<${RuleForm} rule=${draft} onDraft=${setDraft} />`

@@ -24,16 +24,27 @@ export const including = (options, value, words = value) =>
   !known(value) || options.some(([own]) => own === value) ? options : [...options, [value, words]];
 
 /** A group of cards that can be added and removed. `Part` gets `value`, `onValue` and `props`. */
-export function Parts({ title, add, Part, blank, least = 0, items, onItems, props }) {
+export function Parts({ title, add, Part, blank, least = 0, items, onItems, props, ordered }) {
   const keys = useRef([]).current;
   while (keys.length < items.length) keys.push(Math.max(0, ...keys) + 1);
   const remove = (index) => {
     keys.splice(index, 1);
     return onItems(items.filter((_, other) => other !== index));
   };
+  const raise = (index) => {
+    const swapped = (all) =>
+      all.map((one, at) => all[{ [index]: index - 1, [index - 1]: index }[at]] ?? one);
+    keys.splice(0, keys.length, ...swapped(keys));
+    return onItems(swapped(items));
+  };
   const card = (item, index) => html`<div class="card part" key=${keys[index]}>
     <${Part} ...${props} value=${item}
       onValue=${(value) => onItems(items.map((old, other) => (other === index ? value : old)))} />
+    ${
+      ordered &&
+      index > 0 &&
+      html`<${Button} kind="plain" onClick=${() => raise(index)}>${t("Do this earlier")}<//>`
+    }
     ${
       items.length > least &&
       html`<${Button} kind="plain" icon="close" label=${t("Remove")}
