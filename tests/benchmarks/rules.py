@@ -75,7 +75,7 @@ async def measure(folder, count):
         await hub.stop()
 
 
-def compare(commit, rounds=3):
+def compare(commit, rounds=5):
     """Each tree runs this very file. The least of each figure is the one least disturbed."""
     code = "import runpy, sys; runpy.run_path(sys.argv[1])['one_round']()"
     with tempfile.TemporaryDirectory() as old:

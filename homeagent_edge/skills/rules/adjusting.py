@@ -11,6 +11,8 @@ from homeagent_edge.contracts.thermostats import HIGH, LOW, RANGE_MODES, TARGET
 from homeagent_edge.sdk import Action, Device, Event, HubError, InvalidError, Origin, Property, Sdk
 from homeagent_edge.text.words import listed
 
+from .subscriptions import Subscriptions
+
 UNANSWERED_SECONDS = 10
 SLOW_SECONDS = 60
 """How long a level that was asked for, and not reported, is taken to be on its way."""
@@ -78,7 +80,7 @@ class Adjuster:
     def __init__(self, sdk: Sdk) -> None:
         self._clock, self._home = sdk.clock, sdk.services.get(HOME)
         self._asked: dict[str, _Asked] = {}
-        sdk.events.subscribe("action", self._on_action)
+        self._events = Subscriptions(sdk, {"action": self._on_action})
 
     def command(self, device: Device, step: Step) -> dict[str, Any]:
         """Empty if there is nothing to do, as at a limit."""
@@ -103,6 +105,7 @@ class Adjuster:
 
     def sending(self, device_id: str, changes: dict[str, Any], cause: Origin) -> None:
         asked = self._asked[device_id] = self._on_its_way(device_id)
+        self._events.keep(True)
         asked.values |= changes
         asked.causes.add(cause.id)
         asked.until, asked.latest = math.inf, changes

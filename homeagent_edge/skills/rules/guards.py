@@ -86,6 +86,9 @@ class Guards:
         if device.id in rule.may_open:
             return
         outside = FROM_OUTSIDE in context.cause.chain
+        raw = any(device.properties[name].setting for name in changes if name in device.properties)
+        if not (outside or raw or device.guarded or device.members):
+            return  # it can reach nothing guarded, and most commands are spared the check
         opens = self._home.opens_door if outside else self._home.waits
         goes_back = bool(step.for_seconds or rule.definition.put_back)
         for possible in outcomes(device, step, goes_back=True) if goes_back else [changes]:

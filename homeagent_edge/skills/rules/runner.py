@@ -98,7 +98,8 @@ class Runner:
     async def run(self, context: Context, place: "Place | None" = None) -> Run:
         """Up to its end or its next wait. `place` is where an earlier stretch was waiting."""
         rule = context.rule
-        prepared = self._prepare(rule)
+        if not (prepared := self._prepared.get(rule.id)) or prepared.rule is not rule:
+            prepared = self._prepare(rule)
         if kind := prepared.only_command:
             results = [result := await self.attempt(kind, rule.definition.then[0], context)]
             if isinstance(result, Action) and result.status != "failed":

@@ -235,6 +235,8 @@ class TriggerIndex:
         for watch in comparing or ():
             if watch.trigger.compare and watch.trigger.compare.property in changes:
                 heard += [(watch, watch.last)] * (watch.last is not None)
+        if not heard and not self._stalled:
+            return
         due = [w for w, value in heard if self._is_news(w, value, live=live, asked=bool(cause))]
         ending = [watch.rule for watch, _ in heard if watch.rule.definition.put_back]
         if due or ending:

@@ -42,6 +42,9 @@ ON_THE_WIRE = [call for call in CALLS if call.method]
 def samples(call):
     if call.name == "devices.declare_kind":
         return {"kind": {"name": "zz"}}
+    if call.name.startswith("rules."):
+        own = {"def": {"title": "x", "say": "x"}, "data": {}}
+        return {name: (SAMPLES | own).get(name, "zz") for name in call.params}
     return {name: SAMPLES.get(name, "zz") for name in call.params}
 
 
