@@ -14,7 +14,7 @@ from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.numbers import parse_number, parse_ordinal
 from homeagent_edge.language.request import request
-from homeagent_edge.language.said import Said
+from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.timing import DAYS, Timing, timing_end, whole_timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.vocabulary import Words
@@ -62,6 +62,8 @@ def day_slot(said: Said, start: int, turn: Turn) -> Iterator[tuple[Day, int]]:
         return
     for end in range(min(start + _MAX_WORDS, len(said)), start, -1):
         part = said[start:end]
+        if parse_ordinal(part.words, 0):  # "what day is 23rd"
+            part = written("the") + part
         verbs = {i for _, first, last in EN.search("falls", part.words) for i in range(first, last)}
         timing = whole_timing(part)
         if not timing and verbs:  # "does the 22nd fall on this month"

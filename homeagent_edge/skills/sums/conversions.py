@@ -79,6 +79,8 @@ def _read(words: Words) -> Conversion | None:
                 wanted = end
         index = end
     if not sources and len(bare) == 2:  # "how many feet in mile", or "miles to feet"
+        if wanted != -2 and {"in", "to", "into", "and", "per", "vs", "versus"}.isdisjoint(words):
+            return None  # "what day is the second"
         inside = "in" in words and "convert" not in words
         sources = [bare.pop(1 if wanted == -2 or inside else 0)]
     if len(bare) == 2 and bare[0].name == "degrees":  # "how many degrees is 20 C in F"

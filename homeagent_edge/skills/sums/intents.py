@@ -25,6 +25,7 @@ from .measures import UNITS
 from .wording import figure, signs_in_words
 
 MAX_DICE, MAX_SIDES = 20, 1000
+MAX_PRIME = 10**8
 _NUMBER_WORDS = WORDS | {"pi", "π", "half", "dozen"}
 _USUAL_TIPS = (10, 15, 20)
 _OF_LISTS: dict[str, Callable[[list[float]], float]] = {
@@ -71,8 +72,9 @@ def calculate(slots: Slots, turn: Turn) -> Result:
 def _worded(name: str, parts: Slots, last: float | None) -> Understood | None:
     """A sum that starts with its verb, or that asks for more than a number."""
     if name in _OF_LISTS:
-        items = Expression(parts["list"].words, last).items()
-        if len(items) < 2:
+        items = (expression := Expression(parts["list"].words, last)).items()
+        # One item is enough in "the sum of 3 plus 4", but "add 1/2" is a follow-up.
+        if len(items) < 2 and not (items and expression.calculates and last is None):
             return None
         return _that_is(lambda: _OF_LISTS[name]([item() for item in items]))
     values = {key: Expression(part.words, last).whole() for key, part in parts.items()}
@@ -85,10 +87,23 @@ def _worded(name: str, parts: Slots, last: float | None) -> Understood | None:
         return _tip(result_of(a), result_of(known["rate"]) if "rate" in known else None)
     if name == "share":
         return _that_is(lambda: 100 * a() / b(), "%")
+    if name == "prime":
+        return _is_prime(result_of(a))
+    if name == "rounded":
+        return _that_is(lambda: math.copysign(math.floor(abs(a()) + 0.5), a()))
     if name == "divisible":
         left = result_of(lambda: a() % b())
         return Understood(say=f"No, it leaves {figure(left)} over." if left else "Yes, it is.")
     return _that_is(a if name == "decimal" else functools.partial(_both, name, a, b))
+
+
+def _is_prime(number: float) -> Understood:
+    if number > MAX_PRIME:
+        raise CannotError(f"I can tell that for numbers up to {MAX_PRIME:,}.")
+    if number < 2 or number % 1:
+        return Understood(say="No. Primes are whole numbers from 2 up.")
+    factor = next((n for n in range(2, math.isqrt(int(number)) + 1) if not number % n), None)
+    return Understood(say=f"No, it is divisible by {factor}." if factor else "Yes, it is prime.")
 
 
 def _both(name: str, a: Value, b: Value) -> float:
