@@ -10,7 +10,6 @@ from homeagent_edge.text.numbers import VALUES
 
 from .errors import CannotError
 from .vocabulary import Words
-from .word_classes import SHARED
 
 _SPOKEN = ("", "percent", "degrees", "fahrenheit", "kelvin", "level")
 _ONE_UNIT = ("power", "energy", "illuminance", "co2")
@@ -75,6 +74,8 @@ def parse_number(words: Sequence[str], start: int = 0) -> tuple[float, int] | No
 
 
 def parse_ordinal(words: Words, start: int) -> tuple[int, int] | None:
+    from .word_classes import SHARED  # a plain device command never loads these
+
     if start < len(words) and (digits := _NTH.fullmatch(words[start])):
         return int(digits[1]), start + 1
     tens = {"twenty": 20, "thirty": 30}.get("".join(words[start : start + 1]), 0)
