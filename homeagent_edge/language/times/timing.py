@@ -204,8 +204,11 @@ def _lengths(words: Words, start: int) -> _Piece:
         return None
     seconds, end = length
     side = SHARED.find("side", words, end)
-    if side and (time := parse_time(words, side[1])) and time[0].sun and field in ("", "at"):
-        return {"at": Time(round(seconds / 60) * int(side[0]), time[0].sun)}, time[1]
+    if side and (time := parse_time(words, side[1])) and field in ("", "at"):
+        minutes = time[0].minutes + round(seconds / 60) * int(side[0])
+        # Over midnight, it would be on another day than the one that is named.
+        if time[0].sun or (time[0].sure and not time[0].bare and 0 <= minutes < 1440):
+            return {"at": Time(minutes, time[0].sun)}, time[1]
     if (later := SHARED.find("after_length", words, end)) and field in ("", later[0]):
         field, end = later
     elif not seconds % 86400 and (counted := _counted_from(int(seconds // 86400), words, end)):

@@ -15,8 +15,9 @@ from homeagent_edge.language.names import key_of
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
-from homeagent_edge.language.times.timing import Timing
+from homeagent_edge.language.times.timing import Timing, timing_end
 from homeagent_edge.language.turn import Result, Turn, Understood
+from homeagent_edge.text.words import listed
 
 from .describing import Described, describe, is_name, take_when
 from .entries import Entry, ask_among, entries, is_own, running, select
@@ -43,6 +44,10 @@ def timer_read(slots: Slots, turn: Turn) -> Result:
     if wanted.noun == "timer" and not wanted.timing.at:
         which = _as_arguments(replace(wanted, every=False), turn)
         return None if which is None else change_call("timer_list", which, turn)
+    if (wanted.timing.day or 0) < 0:  # "the alarms that I set yesterday"
+        wanted = replace(wanted, timing=Timing())
+    if wanted.timing.delay and "next" in said.words:
+        wanted = replace(wanted, timing=Timing(within=wanted.timing.delay))
     if (found := select(wanted, turn)) is None or ("recall" in slots and not found):
         return None
     narrowed = wanted.timing.given or wanted.label.words
@@ -51,12 +56,16 @@ def timer_read(slots: Slots, turn: Turn) -> Result:
     if found:
         ids = [entry.id for entry in found]
         return call("timer_list", {"ids": ids}, "timer", ids[0] if len(ids) == 1 else "")
-    return Understood(say=none_such(wanted))
+    others = [one.title for one in entries(turn) if one.sort == wanted.noun == "alarm"]
+    there = f" There {'are' if others[1:] else 'is'} {listed(others, most=5)}." if others else ""
+    return Understood(say=none_such(wanted) + there)
 
 
 def _asks(said: Said, wanted: Described, turn: Turn) -> bool:
     words = said.words
-    if EN.find("reading", words):
+    if "," in words and EN.find("reading", words, words.index(",") + 1):
+        return not EN.find("start", words)  # "my alarms, what are they?"
+    if EN.find("reading", words, timing_end(words)):
         return not (
             EN.find("giving", words) or (words[0] in ("give", "get") and wanted.timing.delay)
         )

@@ -35,7 +35,7 @@ _HOURS = {
     "night": [*range(18, 24), *range(5)],
     "daytime": range(6, 18),
 }
-_FILTERS = ("at", "after", "before", "part", "delay", "repeats")
+_FILTERS = ("at", "after", "before", "part", "delay", "within", "repeats")
 _OF_DAYS = ("day", "days", "date", "year", "months", "skip", "span")
 
 
@@ -105,13 +105,18 @@ def select(wanted: Described, turn: Turn, among: Sequence[Entry] = ()) -> list[E
         return None
     days = days_named(timing, turn)
     found = [e for e in named if _at_the_time(e, timing) and _on_the_day(e, timing, days, turn)]
+    if timing.within:
+        found = [e for e in found if e.due and e.due <= turn.sdk.clock.time() + timing.within]
     if timing.repeats or len(timing.days) > 1:
         found = [entry for entry in found if entry.rule] or found
     if wanted.order in ("earliest", "latest"):
         found.sort(key=lambda entry: entry.minutes or 0, reverse=wanted.order == "latest")
-    if wanted.order and not wanted.every:
-        return ([entry for entry in found if is_own(entry, turn)] or found)[:1]
-    return found
+    if not wanted.order or wanted.every:
+        return found
+    own = [entry for entry in found if is_own(entry, turn)] or found
+    # "The last" may also be the one that was set last.
+    newest = max((entry.id for entry in own), default="") if wanted.order == "latest" else ""
+    return [entry for entry in own if entry is own[0] or entry.id == newest]
 
 
 def days_named(timing: Timing, turn: Turn) -> list[date] | None:

@@ -87,8 +87,9 @@ def _with_ending(timing: Timing, first: Said, text: Said) -> tuple[Timing, Said]
     """Words about when at the end are the reminder's, unless they belong to its message."""
     for end in range(1, len(text)):
         if timing_end(text.words, end) == len(text) and not timing.delay:
-            if EN.is_a(text.words[end - 1 : end], "dangling"):
-                break  # "a table for 7pm"
+            dangles = EN.is_a(text.words[end - 1 : end], "dangling")
+            if dangles or EN.first("in_advance", text[:end]):
+                break  # "a table for 7pm", and "an hour before the match at 7pm"
             if _names_a_day(timing) and _names_a_day(whole_timing(text[end:]) or NO_TIMING):
                 break  # "on Friday about the party on Saturday"
             whole = whole_timing(first + text[end:])

@@ -40,7 +40,8 @@ def wake(slots: Slots, turn: Turn) -> Result:
 
 
 def _early(timing: Timing) -> Timing:
-    return replace(timing, part="morning") if timing.at and not timing.part else timing
+    early = timing.at and timing.at.minutes >= 60 and not timing.part  # twelve is rather noon
+    return replace(timing, part="morning") if early else timing
 
 
 def timer_unitless(slots: Slots, turn: Turn) -> Result:
