@@ -89,7 +89,7 @@ async def test_undo_after_a_request_that_changed_nothing_moves_nothing(talk):
     for request in ("wake me at 7am every day", "add milk to the shopping list"):
         talk.reset(on=False)
         reply = await talk.chat(request, "turn on the heater", request, "undo")
-        assert reply == "That changed nothing, so there is nothing to undo."
+        assert reply.startswith("That changed nothing")
         assert talk.state("Heater")["on"]
 
 

@@ -314,7 +314,8 @@ def _act(
             return confirm("Shall I do that every time it happens from now on?", plan)
         return plan
 
-    return settle(acts, turn, save, by_hand=any("press" in test for test in found[0]))
+    by_hand = any("press" in test for first in found[:1] for test in first)
+    return settle(acts, turn, save, by_hand=by_hand)
 
 
 def _finished(step: Step, act: Act, cause: str) -> Step:
