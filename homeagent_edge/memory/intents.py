@@ -61,6 +61,8 @@ def memory_told(slots: Slots, turn: Turn) -> Result:
         return plan
     if EN.is_a(fact.words, "nothing_told") or EN.find("not_told", fact.words):
         return None
+    if fact.words[0] == "as" and not _is_private(turn):
+        return None  # "save this as movie night"
     return call("memory_remember", {"text": f"remember that {fact.verbatim}"})
 
 

@@ -29,19 +29,30 @@ def list_at(said: Said, start: int, turn: Turn) -> Iterator[tuple[str, int]]:
     usual = EN.find("usual", words, first)
     if usual and words[usual[1] : usual[1] + 1] not in (("list",), ("lists",)):
         yield from [usual] * (first > start or words[start] == "groceries")
-    for noun in range(first, min(first + _MAX_NAME + 1, len(words))):
-        if words[noun] not in _NOUNS:
-            continue
-        if noun > first and (name := _name(said[first:noun], turn, own=first > start)):
+    for noun in range(first + 1, min(first + _MAX_NAME + 1, len(words))):
+        if words[noun] in _NOUNS and (name := _name(said[first:noun], turn, own=first > start)):
             yield name, noun + 1
-        elif noun == first:
-            if called := EN.find("called", words, noun + 1):
-                for end in range(min(called[1] + _MAX_NAME, len(words)), called[1], -1):
-                    if name := _name(said[called[1] : end].after(EN["the"]), turn, own=False):
-                        yield name, end
-            named = words[noun + 1 : -1][:1] in (("of",), ("called",), ("named",), ("titled",))
-            if words[noun] != "lists" and not named:
-                yield last, noun + 1
+    # In "the wine list", the last word alone is no list.
+    alone = first > start or not start or _is_lead(words[start - 1])
+    if alone and first < len(words) and words[first] in _NOUNS:
+        yield from _from_the_noun(said, first, last, turn)
+
+
+def _is_lead(word: str) -> bool:
+    classes = ("not_list", "off", "onto", "read", "empty", "make", "decisive", "current")
+    return any(word in EN[name] for name in classes) or word in ("empty", "blank", "fresh", ",")
+
+
+def _from_the_noun(said: Said, noun: int, last: str, turn: Turn) -> Iterator[tuple[str, int]]:
+    """As in "list of chores", or a plain "list"."""
+    words = said.words
+    if called := EN.find("called", words, noun + 1):
+        for end in range(min(called[1] + _MAX_NAME, len(words)), called[1], -1):
+            if name := _name(said[called[1] : end].after(EN["the"]), turn, own=False):
+                yield name, end
+    named = words[noun + 1 : -1][:1] in (("of",), ("called",), ("named",), ("titled",))
+    if words[noun] != "lists" and not named:
+        yield last, noun + 1
 
 
 def _name(said: Said, turn: Turn, *, own: bool = True) -> str:
