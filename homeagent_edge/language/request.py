@@ -26,11 +26,15 @@ def _request(text: str, names: Names, reader: Reader) -> Said:
     if 0 < len(unknown) <= MAX_CORRECTIONS:
         words = (_meant(word, reader) if word in unknown else word for word in said.words)
         said = Said(tuple(words), said.sources)
-    while size := _courtesy(said.words):
-        said = said[size:]
-    said = said.trimmed(SHARED["thanks"])
+    said = after_courtesy(said).trimmed(SHARED["thanks"])
     addressed = said.words[-2:-1] == (",",) and "wake" in _roles(said.words[-1:])
     return said[:-2].trimmed(SHARED["thanks"]) if addressed else said
+
+
+def after_courtesy(said: Said) -> Said:
+    while size := _courtesy(said.words):
+        said = said[size:]
+    return said
 
 
 def _roles(words: Words) -> Iterable[str]:

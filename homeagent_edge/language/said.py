@@ -81,6 +81,12 @@ def _longest(classes: tuple[Choices, ...], words: Words, start: int) -> int:
     return max((end for c in fitting for _, end in phrases_at(c, words, start)), default=0)
 
 
+def text_from(said: Said, text: str) -> str:
+    """The text, letter for letter, from where `said` starts in it."""
+    starts = [chunk.start() for chunk in _CHUNK.finditer(text)]
+    return text[starts[said.sources[0][0]] :] if said.words else ""
+
+
 def phrases_of(words: Words, names: Names) -> list[Phrase]:
     return phrases_in(correct(words, names), names)
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.language import Plan, Unplaced
-from homeagent_edge.sdk import Clock, Origin, Sdk, ToolCall
+from homeagent_edge.sdk import Clock, Origin, Sdk
 
 from .devices.changes import Change
 from .devices.clauses import Command
@@ -63,8 +63,6 @@ class Topic(Struct, frozen=True):
     """The id or name of that, if it is known."""
     deed: str = ""
     """What was done to it, for a follow-up such as "and eggs"."""
-    undo: tuple[ToolCall, ...] | None = None
-    """What takes back the thing that was stored. With None, "undo" is about devices."""
     awaits: "Callable[[Turn], Plan | Unplaced | None] | None" = None
     """Reads the answer to a question back that is not about devices."""
 

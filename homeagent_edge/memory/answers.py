@@ -7,6 +7,8 @@ from .access import Visibility
 from .facts import Fact
 from .questions import Question
 
+MAX_CANDIDATES = 200
+
 
 def candidates(
     db: Connection, question: Question, visibility: Visibility, speaker: str
@@ -17,8 +19,8 @@ def candidates(
             db,
             f"{current} AND id IN (SELECT i.id FROM memory_words CROSS JOIN memory_items AS i"
             " ON seq = memory_words.rowid WHERE memory_words MATCH ? AND kind = 'fact'"
-            " AND i.owner IN (?, ?) ORDER BY bm25(memory_words) LIMIT 200) ORDER BY id DESC",
-            (*visibility, match, *visibility),
+            " AND i.owner IN (?, ?) ORDER BY bm25(memory_words) LIMIT ?) ORDER BY id DESC",
+            (*visibility, match, *visibility, MAX_CANDIDATES),
         )
     if question.wanted != "about" or (question.topic and not question.mine):
         return []

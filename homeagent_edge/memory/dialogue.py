@@ -117,9 +117,8 @@ class Dialogue:
         question, speaker = questions.read(text), _speaker(origin)
 
         def read(db: Connection, visibility: access.Visibility) -> list[str]:
-            found = answers.best(
-                question, answers.candidates(db, question, visibility, speaker), speaker
-            )
+            candidates = answers.candidates(db, question, visibility, speaker)
+            found = answers.best(question, candidates, speaker)
             if question.earlier and found:
                 return [
                     f"Before that: {_said(old, speaker)}" for old in answers.before(db, found[0])
@@ -127,7 +126,8 @@ class Dialogue:
             most = MAX_ABOUT if question.wanted == "about" else MAX_ANSWERS
             said = list(dict.fromkeys(_said(fact, speaker) for fact in found))
             if len(said) > most:
-                said[most:] = [f"I know {len(said) - most} more."]
+                cut = "at least " if len(candidates) == answers.MAX_CANDIDATES else ""
+                said[most:] = [f"I know {cut}{len(said) - most} more: see Memory on the page."]
             if question.words and (not said or question.wanted == "about"):
                 said += answers.quoted(db, question, visibility)
             return said

@@ -50,18 +50,22 @@ def memory_change(slots: Slots, turn: Turn) -> Result:
     if told is not said and (EN.find("question", told.words) or len(told) < 4):
         return None
     whole = tool == "memory_remember" and told is said and _is_private(turn)
-    return call(tool, {"text": turn.text if whole else told.verbatim.removesuffix(",")})
+    asked = any(phrase.has("ask") for phrase in turn.phrases[:2])  # "could you ...?"
+    kept = told.verbatim.removesuffix("?" if asked else ",")
+    return call(tool, {"text": turn.text if whole else kept})
 
 
 def memory_told(slots: Slots, turn: Turn) -> Result:
     """After "before I forget" there may as well be a request."""
+    if _is_private(turn):
+        return call("memory_remember", {"text": turn.text})
     fact = slots["fact"]
     plan = turn.read(fact.text, joins=True)
     if plan and plan.stakes != "answers":
         return plan
     if EN.is_a(fact.words, "nothing_told") or EN.find("not_told", fact.words):
         return None
-    if fact.words[0] == "as" and not _is_private(turn):
+    if fact.words[0] == "as":
         return None  # "save this as movie night"
     return call("memory_remember", {"text": f"remember that {fact.verbatim}"})
 

@@ -17,10 +17,7 @@ from .statements import LOCATION, PLACE, head, is_first_person
 
 Wanted = Literal["about", "place", "time", "number", "age", "anything", "whether"]
 
-_POLITE = re.compile(
-    r"^(?:(?:hey|ok|okay|so|and|please|sorry),? )*(?:(?:can|could|would|do) you )?(?:please )?"
-    r"(?:(?:tell|remind) me|know|remember|recall|any idea)? ?"
-)
+_LEAD = re.compile(r"^(?:do you )?(?:(?:tell|remind) me|know|remember|recall|any idea)? ?")
 _ABOUT = re.compile(
     r"(?:what (?:else )?(?:do you (?:know|remember)|(?:did|have) (?:i|we) (?:tell|told|say|said)"
     r"(?: you)?|can you tell me) |anything |everything |what you know )?about (.+)"
@@ -31,6 +28,9 @@ _KINDS: tuple[tuple[str, Wanted], ...] = (
     (r"when\b|(?:at |on )?(?:what|which) (?:time|day|date|month|year)s?\b|how often\b", "time"),
     (r"how (?:many|much|old|long|big|tall|far)\b", "number"),
     (r"(?:is|are|was|were|do|does|did|has|have|can|am)\b", "whether"),
+)
+_OF_WHAT_SORT = re.compile(
+    r"^(?:what|which) (?:size|kind|type|sort|model|make|brand) (?:(?:is|are) (.+)|(.+) (?:is|are))$"
 )
 _BE = r"(?:'s|'re|s| is| are| was| were)"
 _NAMED_THING = re.compile(rf"{_BE} (?!(?:{PLACE}|do|does|did|can|should|to|i|we|allergic)\b)(.+)")
@@ -104,12 +104,14 @@ class Question(Struct, frozen=True):
 
 
 def read(text: str) -> Question:
-    text = _POLITE.sub("", " ".join(words.fold(text[:500]).split()).rstrip("?.! "))
+    text = _LEAD.sub("", " ".join(words.fold(text[:500]).split()).rstrip("?.! "))
     text = re.sub(r",? (?:please|again|right now)$", "", text)
     if about := _ABOUT.fullmatch(text):
         topic = about[1] or ""
         return Question("about", topic, frozenset(meaning(topic)), mine=is_first_person(topic))
     wanted: Wanted = "anything"
+    # "The filter is a 16x25" answers "what size is the filter".
+    text = _OF_WHAT_SORT.sub(lambda found: f"what is {found[1] or found[2]}", text)
     opening = re.match(r"(?:what|who|which)(?=s?\b)", text)
     for pattern, kind in _KINDS:
         if found := re.match(pattern.replace(r"\b", r"(?=s?\b)"), text):

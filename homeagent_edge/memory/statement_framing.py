@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-_POLITE = r"^(?:(?:hey|ok|okay|please|and|also|(?:can|could|would|will) you|i want you to),? )*"
+_MAX_COURTESY = 100
 _PRIVATELY = (
     r"(?:privately|confidentially|in confidence|secretly|(?:in|as(?: an?)?) (?:private|secret)"
     r"|as confidential|off the record|(?:just|only) for (?:me|myself)"
@@ -14,7 +14,7 @@ _PRIVATELY = (
     r"|(?:private|secret|confidential)(?: note)?(?=\s*[:,-]))"
 )
 _REMEMBER = re.compile(
-    rf"{_POLITE}(?:{_PRIVATELY},? )?(?:(?:please )?(?:remember|memori[sz]e|record(?= that)|note"
+    rf"(?:{_PRIVATELY},? )?(?:(?:please )?(?:remember|memori[sz]e|record(?= that)|note"
     r"(?! is\b)(?: down)?|(?:make|take) a note(?: of)?"
     r"|(?:keep|bear) in mind|(?:don['\u2019]?t|do not|never) forget)\b|记住)"
     rf"(?: this(?=:|,| {_PRIVATELY}))?(?:,? {_PRIVATELY}| for (?:me|everyone))?"
@@ -23,7 +23,6 @@ _REMEMBER = re.compile(
     re.I,
 )
 _PLEASE = re.compile(r", please[.!?]?$", re.I)
-_AS_QUESTION = re.compile(rf"{_POLITE}(?<=you )", re.I)
 _NEVER = r"(?:please )?(?:don['\u2019]?t|do not|never)"
 _WHOEVER = r"(?:the |my |our )?\w+(?: else)?"
 _SECRECY = (
@@ -63,8 +62,9 @@ _SENSITIVE = re.compile(
     r"|(?:passport|account|card|security|insurance) number)\b",
     re.I,
 )
+_FORGETS = re.compile(r"forget\b|忘记|忘掉", re.I)
 _FORGET = re.compile(
-    rf"{_POLITE}(?:forget\b|忘记|忘掉)? ?(?P<all>(?:everything|all|anything)\b ?"
+    rf"(?:{_FORGETS.pattern})? ?(?P<all>(?:everything|all|anything)\b ?"
     r"(?:(?:that )?you know |(?:that )?(?:i|we) (?:said|told you) )?)?"
     r"(?:what (?:i|we) (?:said|told you) |what you know )?(?:about |that )?(?P<what>.*?)"
     r"(?:,? please)?",
@@ -82,13 +82,25 @@ class Statement(Struct, frozen=True):
     """It begins with "remember" or the like."""
 
 
+def _from_the_verb(text: str, verb: re.Pattern[str]) -> str:
+    """Without "could you please", if the verb follows. "Only" may as well begin a statement."""
+    if verb.match(text) or not verb.search(text[: 2 * _MAX_COURTESY]):
+        return text
+    from homeagent_edge.language.request import after_courtesy  # few sentences get this far
+    from homeagent_edge.language.said import text_from, written
+
+    rest = text_from(after_courtesy(written(text[:_MAX_COURTESY])), text)
+    return rest if verb.match(rest) else text
+
+
 def told(text: str) -> Statement:
     whole = text = text.strip()
     if (before := _SECRECY_FIRST.match(text)) and _REMEMBER.match(text[before.end() :]):
         text = text[before.end() :]
+    polite, text = text, _from_the_verb(text, _REMEMBER)
     lead = found[0] if (found := _REMEMBER.match(text)) else ""
     statement = _PLEASE.sub("", text[len(lead) :])
-    if _AS_QUESTION.match(text):
+    if "you" in polite.removesuffix(text).lower():
         statement = statement.removesuffix("?")
     first = _SECRECY_FIRST.match(statement)
     statement, last = _SECRECY_LAST.subn("", statement[first.end() if first else 0 :])
@@ -99,5 +111,5 @@ def told(text: str) -> Statement:
 
 def unwanted(text: str) -> tuple[str, bool]:
     """What to forget, and whether everything about it was meant."""
-    asked = _FORGET.fullmatch(text.strip().rstrip(".!?"))
+    asked = _FORGET.fullmatch(_from_the_verb(text.strip(), _FORGETS).rstrip(".!?"))
     return (asked["what"], bool(asked["all"])) if asked else ("", False)

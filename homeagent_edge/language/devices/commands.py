@@ -31,13 +31,12 @@ def read_undo(turn: Turn) -> Plan | None:
     while len(phrases) > 1 and phrases[0].has("never_mind", "undo"):
         del phrases[0]
     if len(phrases) == 1 and phrases[0].has("undo") and not is_asking(turn.phrases):
-        return plan_undo(turn)
+        return plan_undo()
     return None
 
 
-def plan_undo(turn: Turn) -> Understood:
-    calls = [ToolCall("device_undo", {})] if turn.topic.undo is None else turn.topic.undo
-    return Understood(calls, "" if calls else "That changed nothing.", needs_context=True)
+def plan_undo() -> Understood:
+    return Understood([ToolCall("device_undo", {})], needs_context=True)
 
 
 def read_refusal(turn: Turn) -> Plan | None:

@@ -99,7 +99,7 @@ def question(slots: Slots, turn: Turn) -> Result:
 
 
 def undo(_: Slots, turn: Turn) -> Result:
-    return plan_undo(turn)
+    return plan_undo()
 
 
 def left_alone(slots: Slots, turn: Turn) -> Result:

@@ -13,7 +13,6 @@ from homeagent_edge.text.words import listed, sentence
 
 from .store import Items, ListStore, item_key
 
-MAX_AT_ONCE = 100
 _READ_OUT = 40
 _SMALL_WORDS = frozenset({"the", "some", "a", "an", "my", "to", "do", "doing"})
 
@@ -25,7 +24,7 @@ class Which(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Entries(Which):
-    items: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_AT_ONCE)]
+    items: Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
 
 
 class Ticks(Entries):
