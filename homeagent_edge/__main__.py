@@ -66,7 +66,9 @@ def run(data_dir: Path, host: str, port: int, plugin_port: int, demo: bool) -> N
     launch = Launch(data_dir.expanduser().absolute(), host, port, plugin_port, demo)
     launcher.launch(launch.data_dir)
     from .app import serve  # the other commands need none of it
+    from .upkeep.process.certificates import import_aiohttp
 
+    import_aiohttp()
     if asyncio.run(serve(launch, systemd := Systemd())):
         if systemd.present:
             sys.exit(RESTART_STATUS)
