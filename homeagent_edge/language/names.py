@@ -42,6 +42,8 @@ class Names:
         """Whether that is what the household means by degrees."""
         self.devices = {device.id: device for device in devices}
         self._get = get
+        self.hub_reads: Callable[[str], bool] = lambda clause: True
+        """Whether a clause has a meaning without plugins' words, and so is not for their verbs."""
         self.kinds = {name: kind(name) for name in sorted({d.kind for d in self.devices.values()})}
         self.vocabulary = vocabulary().including(self.kinds.values(), key_of)
         self.apart: set[str] = set()

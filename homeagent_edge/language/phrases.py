@@ -104,7 +104,7 @@ def _is_followed(following: Words, *roles: str) -> bool:
     return not vocabulary().phrases.get(following, {}).keys().isdisjoint(roles)
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def _seen(names: Names) -> dict[Words, Roles]:
     return {}
 

@@ -10,6 +10,7 @@ from homeagent_edge.contracts.language import Plan, Unplaced
 from homeagent_edge.contracts.units import in_fahrenheit
 from homeagent_edge.sdk import HOUSEHOLD, Action, Kind, Origin, Sdk
 
+from . import plugin_kinds
 from .devices.commands import read_commands
 from .devices.planning import plan_commands
 from .devices.questions import read_question
@@ -66,7 +67,7 @@ class Parser:
     async def understand(
         self, text: str, origin: Origin, grammar: asyncio.Task[Grammar | str] | None
     ) -> Plan | Unplaced:
-        result = await self._pipeline().understand(self._turn(text, origin))
+        result = await plugin_kinds.understand(self._pipeline(), self._turn(text, origin))
         if isinstance(result, Plan) or grammar is None:
             return result
         other = await self._in_own_language(text, origin, await asyncio.shield(grammar))

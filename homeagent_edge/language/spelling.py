@@ -153,7 +153,7 @@ def _is_noun(word: str) -> bool:
     return roles is None or ("thing" in roles and not _is_decisive(word))
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def _by_sound(names: Names) -> dict[str, list[str]]:
     sounds: dict[str, list[str]] = {}
     for word in (*names.words, "light", "lights"):
@@ -161,7 +161,7 @@ def _by_sound(names: Names) -> dict[str, list[str]]:
     return sounds
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def _by_shape(names: Names) -> dict[tuple[str, int], list[str]]:
     """By first letter and length."""
     shapes: dict[tuple[str, int], list[str]] = {}

@@ -19,6 +19,7 @@ from .devices.facts import flag_for
 Words = tuple[str, ...]
 Roles = Mapping[str, str]
 """What a phrase can be, such as `{"verb": "plain", "thing": "switch"}`."""
+STANDARD = frozenset(kind.name for kind in STANDARD_KINDS)
 _MAY_BE_A_NOUN = frozenset({"thing", "plural", "reading"})
 
 
@@ -79,16 +80,16 @@ class Vocabulary:
             return self
         more = copy.copy(self)
         more.things, more.phrases = dict(self.things), dict(self.phrases)
-        templates: dict[str, Template] = {}
+        templates: dict[tuple[str, bool], Template] = {}
         for kind in added:
             more._add_nouns(kind, split)
             more._add_levels(kind, split)
             more._add_states(kind, split)
             for text in (text for verb in kind.verbs for text in verb.say):
                 before, gap, after = text.partition("{}")
-                others = templates[text].kinds if text in templates else ()
-                kinds_of = (*others, kind.name)
-                templates[text] = Template(text, split(before), split(after), not gap, kinds_of)
+                key = text, kind.name in STANDARD
+                kinds_of = (*(templates[key].kinds if key in templates else ()), kind.name)
+                templates[key] = Template(text, split(before), split(after), not gap, kinds_of)
         more.templates = {}
         for one in sorted(templates.values(), key=lambda t: (-len(t.before + t.after), t.alone)):
             more.templates.setdefault(one.before[0], []).append(one)

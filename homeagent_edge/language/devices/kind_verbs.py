@@ -2,7 +2,7 @@
 
 from ..names import Names
 from ..phrases import Phrase, Phrases, at
-from ..vocabulary import Template, Words
+from ..vocabulary import STANDARD, Template, Words
 from .resolve import fitting
 from .targets import parse_targets
 
@@ -16,11 +16,20 @@ def with_verbs(phrases: list[Phrase], names: Names) -> list[Phrase]:
     while templates and index < len(phrases):
         if not index or phrases[index - 1].has(*_BEFORE_A_VERB):
             for template in templates.get(phrases[index].words[0], ()):
-                if marked := _marked(template, phrases[index:], names):
+                marked = _marked(template, phrases[index:], names)
+                if marked and not _is_the_hubs(template, phrases[index:], names):
                     phrases = phrases[:index] + marked
                     break
         index += 1
     return phrases
+
+
+def _is_the_hubs(template: Template, phrases: Phrases, names: Names) -> bool:
+    if STANDARD.issuperset(template.kinds):
+        return False
+    end = _clause_end(phrases, _end_of(template.before, phrases, 0) or 0)
+    clause = " ".join(phrase.text for phrase in phrases[:end])
+    return names.hub_reads(clause) or (template.alone and names.hub_reads(template.text))
 
 
 def _marked(template: Template, phrases: Phrases, names: Names) -> list[Phrase] | None:

@@ -12,7 +12,7 @@ from homeagent_edge.sdk import Device, Kind
 from ..errors import CannotError
 from ..names import Names
 from ..numbers import Quantity
-from ..vocabulary import kind_thing
+from ..vocabulary import STANDARD, kind_thing
 from .changes import Change, Settings, can, clamp, number_of
 from .climate import climate_settings
 from .facts import spoken
@@ -48,7 +48,7 @@ def settings_for(device: Device, change: Change, names: Names) -> Settings | Non
 
 def kinds_meant(change: Change, names: Names) -> list[str]:
     """The kinds that its verb or its aspect belongs to, where that says what it is for."""
-    return [
+    meant = [
         name
         for name, kind in names.kinds.items()
         if kind_thing(name) in names.vocabulary.things
@@ -60,6 +60,8 @@ def kinds_meant(change: Change, names: Names) -> list[str]:
             )
         )
     ]
+    # Words that a standard kind has are never a plugin's, unless its device is named.
+    return [name for name in meant if name in STANDARD] or meant
 
 
 def _if_able(device: Device, settings: Settings | None) -> Settings | None:
