@@ -26,7 +26,7 @@ CPU_SECONDS = 5
 DEEPEST = 28
 _HELD = ("register_tool", "register_stage", "register_output_channel", "register_input_channel")
 _EARLY = ("log", "http", "json", "use", "storage")
-_RAISING = (*_HELD, "use")
+_RAISING = (*_HELD, "use", "intents.add")
 _UNCHECKED = ("inject_", "set_", "settings.register_def", "storage.set")
 """They give nothing, so plugins do not look, and a refusal would go unseen."""
 _ONE_RESULT = {"get_setting": None, "json.decode": None, "json.encode": "null"}
@@ -170,7 +170,7 @@ class LuaPlugin:
         call = partial(function, *given.values())
         if self._held is None or row.name.partition(".")[0] in _EARLY:
             return call()
-        if row.name in _HELD:
+        if row.name in (*_HELD, "intents.add"):
             self._held[given.get("stage") or object()] = call
         else:
             print(f"sdk.{row.name} does nothing at the top level: call it from start")

@@ -30,6 +30,7 @@ class Calls(Group):
         super().__init__(invoke)
         self.json = JsonCalls(invoke)
         self.tools = ToolsCalls(invoke)
+        self.intents = IntentsCalls(invoke)
         self.hooks = HooksCalls(invoke)
         self.settings = SettingsCalls(invoke)
         self.storage = StorageCalls(invoke)
@@ -215,6 +216,12 @@ class ToolsCalls(Group, name="tools"):
     @call("tools.call", "tools.call", "result")
     def call(self, name: str, arguments: Json = EMPTY) -> Any:
         """Run another plugin's tool, as a guest."""
+
+
+class IntentsCalls(Group, name="intents"):
+    @call("intents.add")
+    def add(self, name: str, def_: Json, fn: Function) -> Cancel:
+        """Understand [more sentences](plugins.md#sentences); `fn(slots)` gives the reply."""
 
 
 class HooksCalls(Group, name="hooks"):

@@ -137,7 +137,7 @@ behave([[settings.defs settings.list_core settings.list_plugin settings.dump set
 behave("memory.merge memory.purge", function() return 0 end)
 behave("plugin_mgr.is_disabled", function() return false end)
 behave([[hooks.on settings.watch events.subscribe cron.add devices.provide providers.register
-  ui.on_action add_check alerts.carry]], function() return function() end end)
+  ui.on_action add_check alerts.carry intents.add]], function() return function() end end)
 behave([[http.get http.post http.request tools.call devices.get devices.set inject_input_sync
   inject_input_sync_opts inject_input_media_sync inject_input_media_sync_opts]],
   function() return nil, "not available in the mock" end)

@@ -4,6 +4,7 @@ from homeagent_edge.kernel.core import Kernel
 from homeagent_edge.sdk import Sdk
 
 from . import prompt
+from .added_intents import AddedIntents
 from .channels import Channels
 from .events import TurnEvents
 from .hooks import Hooks
@@ -23,5 +24,6 @@ class Deps:
         self.tool_registry.add(sdk.name, prompt.loader(self.tool_registry))
         self.caller = ToolCaller(sdk, kernel, self.tool_registry, self.hooks, self.turn_events)
         self.channels = Channels(self.tool_registry, self.hooks)
+        self.intents = AddedIntents()
         self.queues = TurnQueues()
         self.log = TurnLog(sdk, kernel)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.events import Undo
-from homeagent_edge.contracts.language import SkillModule
+from homeagent_edge.contracts.language import AddedIntent, SkillModule
 from homeagent_edge.contracts.scope import contain
 from homeagent_edge.contracts.visibility import private_to
 from homeagent_edge.sdk import (
@@ -73,6 +73,12 @@ class Agent:
 
         self._skills += (module,)
         return remove
+
+    def add_intent(self, intent: AddedIntent) -> Undo:
+        return self._deps.intents.add(intent)
+
+    def intents(self) -> tuple[AddedIntent, ...]:
+        return self._deps.intents.all
 
     def skills(self) -> tuple[SkillModule, ...]:
         return self._skills

@@ -4,11 +4,12 @@ import contextlib
 import re
 import time
 from functools import partial
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.language import LANGUAGE, Language, Plan, Unplaced
+from homeagent_edge.contracts.language import INTENT_CALL, LANGUAGE, Language, Plan, Unplaced
 from homeagent_edge.contracts.memory import MEMORY
 from homeagent_edge.contracts.models import MODELS, ChatMessage
 from homeagent_edge.kernel.secrets import MASK
@@ -20,10 +21,12 @@ from homeagent_edge.sdk import (
     Reply,
     Stage,
     TimedOutError,
+    ToolCall,
     VetoedError,
 )
-from homeagent_edge.text.words import listed, sentence
+from homeagent_edge.text.words import sentence
 
+from .added_intents import run_handler
 from .deps import Deps
 from .memory_record import exchange
 from .pin_redaction import mask_pin, take_pin
@@ -36,6 +39,8 @@ TURN_SECONDS = 300
 STALE_SECONDS = 30
 """After so long in its queue, whoever spoke no longer expects anything to move."""
 _LOGGED_CALLS = 20
+_WORDED = {"output_send__voice": "Announced."}
+"""Replies for the tools that give only a status."""
 _REMINDER = re.compile(
     r"\bremind|\blet me forget|\b(?:tell|notify|alert|warn) me\b(?: to\b|.*\b(?:when|if|every)\b)",
     re.I,
@@ -48,6 +53,7 @@ class Turn:
         self._deps = deps
         self._home = deps.sdk.services.find(HOME)
         text, self._pin = message.text.strip(), None
+        self._confides = False
         if deps.kernel.pin.is_set:
             asked = deps.kernel.approvals.just_asked_in(origin)
             text, self._pin = take_pin(text, self._names, asked=asked)
@@ -133,6 +139,7 @@ class Turn:
             plan = await self._understand(language)
         if confides or _REMINDER.search(state.text) or _reminds(plan):
             deps.turn_events.keep_private(state.origin)
+        self._confides = bool(confides)
         deps.turn_events.tell(
             "raw_input", state.origin, content=state.text, source=state.origin.channel
         )
@@ -159,19 +166,70 @@ class Turn:
             self._deps.sdk.log.exception("the parser failed on turn %s", self._state.origin.id)
             return Unplaced()
 
-    async def _carry_out(self, plan: Plan) -> str:
+    async def _carry_out(self, plan: Plan) -> str | Unplaced:
+        said: list[str | None] = [await self._last_reply()] if plan.repeats else []
+        before, self._state.route = self._state.route, "local"
+        for added, calls in groupby(plan.calls, lambda call: call.name.startswith(INTENT_CALL)):
+            if added:
+                said += [await self._ask_plugin(call) for call in calls]
+            else:
+                said += await self._call_tools(list(calls))
+        if said == [None] and len(plan.calls) == 1 and not (plan.say or self._state.actions):
+            self._state.route = before
+            return Unplaced()
+        told = ["I could not do one part of that." if one is None else one for one in said]
+        return " ".join(filter(None, dict.fromkeys([*told, plan.say])))
+
+    async def _call_tools(self, calls: list[ToolCall]) -> list[str]:
         state = self._state
-        state.route = "local"
-        calls = state.numbered(plan.calls)
-        results = await self._deps.caller.call_all(calls, state.origin)
-        if 0 < len(calls) <= _LOGGED_CALLS:
-            state.add_round(ChatMessage("assistant", tool_calls=calls), results)
-        said = [
-            result.result if result.success else sentence(as_text(result.result))
+        numbered = state.numbered(calls)
+        results = await self._deps.caller.call_all(numbered, state.origin)
+        if len(calls) <= _LOGGED_CALLS:
+            state.add_round(ChatMessage("assistant", tool_calls=numbered), results)
+        return [
+            _WORDED.get(result.name, result.result)
+            if result.success
+            else sentence(as_text(result.result))
             for result in results
             if isinstance(result.result, str) or not result.success
         ]
-        return " ".join(filter(None, dict.fromkeys([*said, plan.say])))
+
+    async def _ask_plugin(self, call: ToolCall) -> str | None:
+        """The reply of an added intent. None if it may not hear the sentence, or leaves it."""
+        deps, state = self._deps, self._state
+        if not (intent := deps.intents.find(call.name)):
+            return None
+        free_text = any(intent.definition.slots[name] == "text" for name in call.arguments)
+        private = deps.turn_events.is_private(state.origin.id) and (self._confides or free_text)
+        if private and not intent.may("memory.private"):
+            return None
+        slots = deps.kernel.secrets.scrub(call.arguments)
+        try:
+            reply = await run_handler(deps.sdk, intent, slots, state.origin)
+        except HubError as error:
+            reply = sentence(f"the plugin {intent.plugin} failed: {str(error)[:300]}")
+            state.errors.append(reply)
+        if reply is None:
+            return None
+        state.no_memory = state.no_memory or intent.definition.no_memory
+        if not self._home:
+            return reply
+        from .claim_check import ClaimChecker
+
+        checker = ClaimChecker(self._home.mentions, question=False, command=False, other_work=True)
+        if (kept := checker.without_claims(reply)) == reply.strip():
+            return reply
+        return kept or ("" if state.actions else "No device was changed.")
+
+    async def _last_reply(self) -> str:
+        deps, state, origin = self._deps, self._state, self._state.origin
+        records = await deps.log.latest(origin.actor.id, origin.channel, origin.conversation, 1)
+        if not records or not records[0].reply.response:
+            return "I have nothing to repeat."
+        if records[0].private:
+            deps.turn_events.keep_private(origin)
+        state.no_memory = state.no_memory or records[0].no_memory
+        return records[0].reply.response
 
     def _without_model(self, unplaced: Unplaced) -> str:
         if MASK in self._state.text:
@@ -181,12 +239,9 @@ class Turn:
         if unplaced.say:
             return unplaced.say
         language = self._deps.sdk.services.find(LANGUAGE)
-        examples = [f"“{example}”" for example in language.examples()[:3]] if language else []
-        able = f" On my own I can do things like {listed(examples, 'or')}." if examples else ""
-        return (
-            f"Sorry, I did not understand that.{able} For more, an owner can add a language model"
-            " on the hub's page, under System."
-        )
+        near = language.nearest(self._state.text, self._state.origin) if language else ""
+        hint = f"You could say “{near}”." if near else "Ask “what can I say?” for ideas."
+        return f"Sorry, I did not understand that. {hint}"
 
     async def _finish(self, said: str) -> str:
         state = self._state

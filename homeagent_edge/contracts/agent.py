@@ -8,7 +8,7 @@ from .chat import ChannelInfo, InputChannel, Message, OutputChannel, Reply
 from .drivers import IoDevice
 from .events import Undo
 from .identity import Origin
-from .language import SkillModule
+from .language import AddedIntent, SkillModule
 from .satellites import Satellites
 from .scope import Scope
 from .services import Service
@@ -48,6 +48,10 @@ class Agent(Protocol):
         """Every tool, with its plugin's name."""
 
     def add_skill(self, module: SkillModule) -> Undo: ...
+
+    def add_intent(self, intent: AddedIntent) -> Undo: ...
+
+    def intents(self) -> tuple[AddedIntent, ...]: ...
 
     def skills(self) -> tuple[SkillModule, ...]:
         """The same object for as long as none is added or removed."""

@@ -1,9 +1,9 @@
 """The `language` service: understanding with no model."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Annotated, Any, Protocol
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .devices import Action
 from .identity import Origin
@@ -22,6 +22,8 @@ class Plan(Struct, frozen=True):
     say: str = ""
     needs_context: bool = False
     """It leans on earlier turns ("it", "undo"), so it is planned again once they have ended."""
+    repeats: bool = False
+    """The reply is the conversation's last one, said again."""
 
 
 class Unplaced(Struct, frozen=True):
@@ -45,6 +47,39 @@ class SkillModule(Struct, frozen=True):
     """Whether the household has named something of its own there, such as a scene."""
 
 
+INTENT_CALL = "intent:"
+"""Starts the name of a plan's call to an added intent. No tool can have such a name."""
+IntentHandler = Callable[[dict[str, Any], Origin], Awaitable[object]]
+_Sentences = Annotated[list[Annotated[str, Meta(max_length=300)]], Meta(max_length=30)]
+_Values = Annotated[
+    list[Annotated[str, Meta(max_length=100)] | int | float], Meta(min_length=1, max_length=500)
+]
+
+
+class IntentDefinition(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a plugin gives `sdk.intents.add`. docs/reference/plugins.md explains each field."""
+
+    sentences: _Sentences = []
+    slots: Annotated[dict[str, str | _Values], Meta(max_length=10)] = {}
+    examples: _Sentences = []
+    sample: Annotated[str, Meta(max_length=100)] = ""
+    read_only: bool = False
+    no_memory: bool = False
+
+
+class AddedIntent(Struct, frozen=True):
+    plugin: str
+    name: str
+    definition: IntentDefinition
+    handler: IntentHandler
+    may: Callable[[str], bool]
+    """Whether the plugin has a permission."""
+
+    @property
+    def key(self) -> str:
+        return f"{INTENT_CALL}{self.plugin}:{self.name}"
+
+
 class Language(Protocol):
     async def understand(self, text: str, origin: Origin) -> Plan | Unplaced:
         """Changes nothing, and may be called twice for one turn."""
@@ -60,6 +95,9 @@ class Language(Protocol):
         self, text: str, origin: Origin, tools: Sequence[str], actions: Sequence[Action]
     ) -> str:
         """After a model has answered `text` with these tools: an offer to learn it, or nothing."""
+
+    def nearest(self, text: str, origin: Origin) -> str:
+        """A sentence that works in this home and is like `text`, or nothing."""
 
     def examples(self) -> list[str]:
         """A few sentences that work in this home."""

@@ -105,7 +105,7 @@ class Bench:
         return self.request("POST", path, {"arguments": arguments})["result"]
 
     def chat(self, message: str) -> dict[str, Any]:
-        """Say something as the owner. There is no model, so only hooks and commands answer."""
+        """Say something as the owner. There is no model, so intents and hooks answer."""
         return dict(self.request("POST", "/api/v1/chat", {"message": message}))
 
     def set(self, key: str, value: object) -> None:

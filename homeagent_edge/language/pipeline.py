@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from homeagent_edge.contracts.language import Plan, SkillModule, Unplaced
+from homeagent_edge.contracts.language import AddedIntent, Plan, SkillModule, Unplaced
 
 from .devices.commands import read_commands, read_refusal, read_undo
 from .devices.corrections import read_correction, read_second_thought
 from .devices.questions import read_question
 from .devices.replies import read_reply
-from .turn import MAX_CHARS, MAX_WORDS, Result, Turn
+from .turn import MAX_CHARS, MAX_WORDS, Result, Sample, Turn
 from .unplaced import describe_unplaced
 from .words import split
 
@@ -23,15 +23,15 @@ _DEVICE_GRAMMAR = (read_refusal, read_commands, read_correction, read_question, 
 
 
 class Pipeline:
-    def __init__(self, modules: Sequence[SkillModule]) -> None:
-        self.modules = modules
+    def __init__(self, modules: Sequence[SkillModule], added: Sequence[AddedIntent] = ()) -> None:
+        self.modules, self.added = modules, added
 
     @cached_property
     def registry(self) -> "Registry":
         """Loaded by the first sentence that the device grammar leaves."""
         from .registry import Registry
 
-        return Registry(self.modules)
+        return Registry(self.modules, self.added)
 
     @property
     def words(self) -> set[str]:
@@ -40,6 +40,10 @@ class Pipeline:
     @property
     def correctable(self) -> set[str]:
         return self.registry.correctable
+
+    @property
+    def samples(self) -> list[Sample]:
+        return self.registry.samples
 
     @property
     def has_own_names(self) -> bool:

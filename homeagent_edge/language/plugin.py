@@ -69,5 +69,8 @@ class LanguagePlugin(Plugin):
     ) -> str:
         return self._parser.offer(text, origin, tools, actions)
 
+    def nearest(self, text: str, origin: Origin) -> str:
+        return self._parser.nearest(text, origin)
+
     def examples(self) -> list[str]:
         return self._parser.examples()

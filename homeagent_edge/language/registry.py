@@ -7,8 +7,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from homeagent_edge.contracts.language import SkillModule
+from homeagent_edge.contracts.language import AddedIntent, SkillModule, Unplaced
 
+from .added import Matcher, by_likeness, by_template
 from .asking import confirm
 from .devices.commands import is_asking
 from .errors import CannotError
@@ -19,7 +20,7 @@ from .joins.parts import read_parts
 from .request import request
 from .said import Said, written
 from .skill import Reading, Skill
-from .turn import Result, Turn, Understood
+from .turn import Result, Sample, Turn, Understood
 
 Outcome = Result | Awaitable[Result]
 _OWN = ("conversation.intents", "devices.intents", "joins.intents")
@@ -32,18 +33,36 @@ def _load(module: str) -> Skill:
 
 
 class Registry:
-    def __init__(self, modules: Sequence[SkillModule]) -> None:
+    def __init__(self, modules: Sequence[SkillModule], added: Sequence[AddedIntent] = ()) -> None:
         self._modules = modules
+        self._added = [Matcher(intent) for intent in added]
+
+    @cached_property
+    def _by_module(self) -> dict[str, Skill]:
+        """In an order that does not depend on which plugin started first."""
+        names = sorted(module.name for module in self._modules)
+        return {name: _load(name) for name in (*names, *(f"{__package__}.{own}" for own in _OWN))}
 
     @cached_property
     def skills(self) -> list[Skill]:
-        """In an order that does not depend on which plugin started first."""
-        names = sorted(module.name for module in self._modules)
-        return [_load(name) for name in (*names, *(f"{__package__}.{own}" for own in _OWN))]
+        return list(self._by_module.values())
 
     @cached_property
     def words(self) -> set[str]:
-        return set().union(*(skill.words for skill in self.skills))
+        return set().union(*(s.words for s in self.skills), *(m.words for m in self._added))
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        built_in = [
+            Sample(intent.sample, module.split(".")[-2], name)
+            for module, skill in self._by_module.items()
+            for name, intent in skill.grammar.intents.items()
+        ]
+        added = [
+            Sample(one.sample, one.intent.plugin, one.intent.name, sure=True, added=True)
+            for one in self._added
+        ]
+        return [one for one in (*built_in, *added) if one.text and "{" not in one.text]
 
     @cached_property
     def correctable(self) -> set[str]:
@@ -55,7 +74,18 @@ class Registry:
                 yield _handle(reading, turn)
 
     def outcomes(self, turn: Turn) -> Iterator[Outcome]:
-        """What each reading comes to, the best first."""
+        """What each reading comes to, the best first. Plugins get what built-ins leave."""
+        added = self._added if turn.added else []
+        whole, answered = by_template(added, turn), False
+        for outcome in self._built_in(turn, whole is not None):
+            answered = answered or (isinstance(outcome, Unplaced) and outcome.answered)
+            yield outcome
+        if added and not answered:
+            yield whole
+            if not turn.depth:
+                yield by_likeness(added, turn)
+
+    def _built_in(self, turn: Turn, fits_added: bool) -> Iterator[Outcome]:
         yield read_amended(turn)
         readings = _allowed(self._by_template(turn), turn)
         for reading in _of_rank(readings, "usual"):
@@ -64,7 +94,9 @@ class Registry:
                 yield read_parts(turn)
             yield outcome
         yield read_parts(turn)
-        yield from (_handle(reading, turn) for reading in _of_rank(readings, "late"))
+        # A plugin's "the weather tomorrow" is not its "the weather", put off until tomorrow.
+        around = replace(turn, added=False) if fits_added else turn
+        yield from (_handle(reading, around) for reading in _of_rank(readings, "late"))
         if not turn.depth:
             said = request(turn)
             alike = [one for skill in self.skills for one in skill.by_likeness(said, turn)]

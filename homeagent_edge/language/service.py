@@ -50,8 +50,9 @@ class Parser:
 
     def _pipeline(self) -> Pipeline:
         agent = self._sdk.services.find(AGENT)
-        if (modules := agent.skills() if agent else ()) is not self._piped.modules:
-            self._piped = Pipeline(modules)
+        modules, added = (agent.skills(), agent.intents()) if agent else ((), ())
+        if modules is not self._piped.modules or added is not self._piped.added:
+            self._piped = Pipeline(modules, added)
         return self._piped
 
     def _area(self, origin: Origin) -> str | None:
@@ -104,6 +105,11 @@ class Parser:
             return ""
         self._topics.set(origin.thread, offer.topic)
         return offer.say
+
+    def nearest(self, text: str, origin: Origin) -> str:
+        from .conversation.suggestions import nearest
+
+        return nearest(self._turn(text, origin))
 
     def examples(self) -> list[str]:
         names = self._names()

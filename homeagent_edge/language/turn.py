@@ -83,6 +83,18 @@ class Understood(Plan, frozen=True):
         return bool(self.calls or topic.question or topic.devices or topic.awaits or topic.pending)
 
 
+class Sample(Struct, frozen=True):
+    """A sentence to suggest."""
+
+    text: str
+    subject: str
+    """Its skill or plugin."""
+    intent: str = ""
+    sure: bool = False
+    """It works in any home."""
+    added: bool = False
+
+
 class Reader(Hashable, Protocol):
     """The pipeline, as its own handlers use it."""
 
@@ -93,6 +105,9 @@ class Reader(Hashable, Protocol):
     @property
     def correctable(self) -> set[str]:
         """Those that a typo may be corrected into."""
+
+    @property
+    def samples(self) -> list[Sample]: ...
 
     @property
     def has_own_names(self) -> bool: ...
@@ -116,6 +131,8 @@ class Turn(Struct, frozen=True):
     """Above 0, `text` is a part of what was said."""
     joins: bool = True
     """Whether it may itself have an "and", a "when" or a time around its requests."""
+    added: bool = True
+    """Whether plugins' intents may read it."""
 
     def saying(self, text: str) -> "Turn":
         """The turn, with this for its sentence."""

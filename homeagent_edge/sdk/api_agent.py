@@ -1,14 +1,17 @@
 """The parts of the SDK that the agent serves. A plugin that uses them requires `agent`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
+
+import msgspec
 
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.chat import ChannelInfo, InputChannel, Message, OutputChannel, Reply
 from homeagent_edge.contracts.drivers import IoDevice
+from homeagent_edge.contracts.errors import InvalidError
 from homeagent_edge.contracts.events import Undo
 from homeagent_edge.contracts.identity import Origin
-from homeagent_edge.contracts.language import SkillModule
+from homeagent_edge.contracts.language import AddedIntent, IntentDefinition, IntentHandler, SkillModule
 from homeagent_edge.contracts.satellites import VoiceSatellite
 from homeagent_edge.contracts.stages import Stage, StageHandler
 from homeagent_edge.contracts.tools import Tool, ToolCall, ToolResult
@@ -30,6 +33,16 @@ class Tools(Part):
 
 
 class Intents(Part):
+    def add(self, name: str, definition: Mapping[str, Any], handler: IntentHandler) -> Undo:
+        """Understand more sentences. `await handler(slots, origin)` gives the reply."""
+        try:
+            parsed = msgspec.convert(definition, IntentDefinition)
+        except msgspec.ValidationError as error:
+            raise InvalidError(f"the intent {name[:64]} is wrong: {error}") from None
+        scope = self._scope
+        intent = AddedIntent(scope.plugin, name, parsed, handler, scope.may)
+        return scope.own(self._use(AGENT).add_intent(intent))
+
     def load(self, module: str, has_own_names: Callable[[], bool] | None = None) -> Undo:
         """Private: add the intents of a built-in's module. See docs/reference/intents.md."""
         return self._scope.own(self._use(AGENT).add_skill(SkillModule(module, has_own_names)))

@@ -73,11 +73,11 @@ class Example(Installed):
         return reply["error"]
 
     async def says(self, message, part=""):
-        """Its hook's reply, once that holds `part`. A loaded machine may skip a hook."""
+        """Its reply, once that holds `part`."""
 
         async def check():
             reply = await self.hub.chat(message)
-            return reply["route"] == "plugin" and part in reply["response"] and reply["response"]
+            return reply["route"] == "local" and part in reply["response"] and reply["response"]
 
         return await eventually(check)
 

@@ -25,6 +25,7 @@ from . import (  # noqa: F401
     hooks,
     http,
     hub,
+    intents,
     page,
     providers,
     rules,

@@ -1,13 +1,15 @@
-"""Greetings, thanks, a stray "yes" and "what can you do?"."""
+"""Greetings, thanks, a stray "yes", "what can I say?", "say that again" and announcements."""
 
 from pathlib import Path
 
 from homeagent_edge.contracts.language import Unplaced
 from homeagent_edge.sdk import Role, ToolCall
+from homeagent_edge.text.words import listed
 
 from ..grammar import Grammar, Slots
 from ..skill import Skill
 from ..turn import Result, Turn, Understood
+from . import suggestions
 
 EN = Grammar.of(Path(__file__).parent)
 _NO_APPROVAL = (
@@ -20,6 +22,39 @@ _OWN_APPROVAL = "Words alone cannot approve that: choose Approve on the request.
 def reply(slots: Slots, _: Turn) -> Result:
     """A model, if there is one, still gets the sentence."""
     return Unplaced(slots.given["say"], answered=True)
+
+
+def _quoted(sentences: list[str]) -> str:
+    return listed([f"“{text}”" for text in sentences], "or")
+
+
+def what_to_say(slots: Slots, turn: Turn) -> Result:
+    if turn.depth:
+        return None
+    if "subject" not in slots:
+        more = "For more, ask “what can I say about timers?”, or about anything else."
+        return Understood(say=f"You can say {_quoted(suggestions.overview(turn))}. {more}")
+    if found := suggestions.about(slots["subject"], turn, 4):
+        return Understood(say=f"You can say {_quoted(found)}.")
+    return Unplaced("I have no sentences about that. Ask “what can I say?” for some ideas.")
+
+
+def say_again(_: Slots, turn: Turn) -> Result:
+    """The topic stays, so that a question that is repeated can still be answered."""
+    return None if turn.depth else Understood(needs_context=True, repeats=True, topic=turn.topic)
+
+
+def announce(slots: Slots, turn: Turn) -> Result:
+    text = slots["text"]
+    if not turn.depth and EN.holds(text.words, "standing"):
+        return None  # it is a rule
+    if "that" not in slots and EN.first("elsewhere", text):
+        return None  # a room that does not exist must not become every room
+    if not any(channel.name == "voice" for channel in turn.sdk.channels.all()):
+        return Unplaced("Voice is switched off, so I cannot announce anything.")
+    payload = f"{slots.typed['area']}: {text.text}" if "area" in slots else text.text
+    call = ToolCall("output_send__voice", {"payload": payload})
+    return Understood([call], step={"message": payload, "channel": "voice"})
 
 
 def agreed(slots: Slots, turn: Turn) -> Result:
@@ -43,4 +78,4 @@ def _waits_for_approval(turn: Turn) -> bool:
     return any(d and d.guarded and d.state.get("locked", not d.state.get("open")) for d in devices)
 
 
-SKILL = Skill(EN, [reply, agreed, declined])
+SKILL = Skill(EN, [reply, what_to_say, say_again, announce, agreed, declined])

@@ -64,7 +64,7 @@ def parse_acts(said: Said, turn: Turn, *, remarks: bool = True) -> list[Act] | N
     """None unless every word has a part in one of them."""
     acts: list[Act] = []
     for clause, then in _clauses(said, turn):
-        act = _spoken(clause) or _done(clause, turn, remarks)
+        act = _spoken(clause, turn) or _done(clause, turn, remarks)
         if act is None or len(acts) == MAX_PARTS:
             return None
         acts.append(replace(act, apart=act.apart or then, leads=timing_end(clause.words) > 0))
@@ -161,7 +161,7 @@ def is_standing(said: Said) -> bool:
     return EN.holds(said.words[:lead], "standing")
 
 
-def _spoken(clause: Said) -> Act | None:
+def _spoken(clause: Said, turn: Turn) -> Act | None:
     """Its text is free, so only the words about when at either end are taken as such."""
     start = timing_end(clause.words)
     if not EN.find("acting", clause[start:].trimmed().words):
@@ -171,6 +171,8 @@ def _spoken(clause: Said) -> Act | None:
     if not (taken := take_timing(clause[:start] + clause[end:])):
         return None
     body = clause[start:end].trimmed()
+    if body.words[:1] == ("announce",) and (plan := turn.read(body.text)) and plan.step:
+        return Act(taken[0], step=plan.step)
     for kind in ("prompt", "message", "reminder", "request"):
         for slots in EN.match(f"step_{kind}", body):
             text = slots["text"].text if "text" in slots else ""

@@ -1,6 +1,5 @@
-"""A hook has one second, too little for a request. So it answers from what was fetched before."""
+"""Answers come from what was fetched before, so that nobody waits for a request."""
 
-import re
 import threading
 import time
 from collections.abc import Callable
@@ -10,14 +9,8 @@ from homeagent_plugin import Error, Sdk
 
 T = TypeVar("T")
 
-HOOK_PATIENCE_SECONDS = 0.6
+PATIENCE_SECONDS = 3
 OLDEST_SECONDS = 2 * 3600
-
-
-def question(message: str) -> str:
-    """In lower case, without punctuation or contractions, for matching as a whole."""
-    text = re.sub(r"\b(what|how)['\u2019]?s\b", r"\1 is", message[:200].lower())
-    return " ".join(word for word in re.findall(r"\w+", text) if word != "please")
 
 
 class Kept(Generic[T]):
@@ -75,7 +68,7 @@ class Kept(Generic[T]):
 
     def answer(self, say: Callable[[T], str]) -> str:
         try:
-            return say(self.get(HOOK_PATIENCE_SECONDS))
+            return say(self.get(PATIENCE_SECONDS))
         except Error as error:
             return str(error)
 

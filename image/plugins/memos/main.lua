@@ -113,35 +113,16 @@ local function remind()
   end
 end
 
-local TAKING = { "^memo[:,]%s*()%S", "^take a memo[:,]?%s+()%S", "^add a memo[:,]%s*()%S" }
-local READING = { ["read my memos"] = true, ["read the memos"] = true, ["list memos"] = true,
-  ["what are my memos"] = true, ["show my memos"] = true }
-
-local function understand(message)
-  local lower = message:lower()
-  for _, pattern in ipairs(TAKING) do
-    local start = lower:match(pattern)
-    -- One that asks for a reminder is left to the model, which can work out the time.
-    if start and not lower:find("remind", 1, true) then
-      return add, { text = message:sub(start) }
+local function intent(name, definition, action)
+  sdk.intents.add(name, definition, function(slots)
+    if sdk.session().role == "guest" then
+      return "Sorry, the memos are not for guests."
+    elseif slots.text and slots.text:lower():find("remind", 1, true) then
+      return false -- left to the model, which can work out the time
     end
-  end
-  local plain = lower:gsub("[.?!]$", "")
-  local id = plain:match("^delete memo (%d+)$")
-  if id then
-    return delete, { id = id }
-  end
-  return READING[plain] and list, {}
-end
-
-local function answer(context)
-  local action, args = understand(context.raw_message)
-  if action and sdk.session().role == "guest" then -- a hook hears everyone
-    context.response = "Sorry, the memos are not for guests."
-  elseif action then
-    local done, said = pcall(action, args)
-    context.response = done and said or "Sorry, " .. said .. "."
-  end
+    local done, said = pcall(action, slots)
+    return done and said or "Sorry, " .. said .. "."
+  end)
 end
 
 local function tool(name, description, properties, required, handler)
@@ -161,7 +142,12 @@ return {
       { text = text, remind_at = when }, { "text" }, add)
     tool("memos_list", "The newest memos.", { containing = text }, nil, list)
     tool("memos_delete", "Delete a memo.", { id = { type = "integer" } }, { "id" }, delete)
-    sdk.register_stage("on_input", answer)
+    intent("memos_add", { sentences = { "[take a|add a] memo {text}" }, slots = { text = "text" },
+      sample = "take a memo: the boiler is serviced in May" }, add)
+    intent("memos_list", { sentences = { "(read|list|show|what are) [me] [my|the|our] memos" },
+      sample = "read my memos", read_only = true }, list)
+    intent("memos_delete", { sentences = { "(delete|remove) memo [number] {id}" },
+      slots = { id = "number" } }, delete)
     sdk.cron.add("* * * * *", remind)
     show(open())
   end,

@@ -1,10 +1,9 @@
 """Headlines from RSS and Atom feeds."""
 
 import io
-import re
 from typing import Annotated, Any, NamedTuple
 
-from kept import Kept, question
+from kept import Kept
 from markup import words
 from remote import UNTRUSTED, fetch, line, link, setting
 
@@ -12,10 +11,16 @@ from homeagent_plugin import Error, Sdk
 
 MAX_FEEDS = 10
 MAX_ITEMS = 50
-_ASKED = re.compile(
-    r"(?:what (?:is|are)(?: in| on)?|read(?: me)?|tell me) the (?:latest )?(?:news|headlines)"
-    r"(?: today)?"
-)
+NEWS = {
+    "sentences": [
+        "(what's|what is|what are) [in|on] the [latest] (news|headlines) [today]",
+        "(read|tell|give) [me|us] (the|today's) [latest] (news|headlines) [today]",
+        "[the|any] [latest] (news|headlines) [today]",
+    ],
+    "sample": "what's the news?",
+    "read_only": True,
+    "no_memory": True,
+}
 
 
 class Item(NamedTuple):
@@ -95,12 +100,10 @@ def start(sdk: Sdk) -> None:
         ]
         return {"note": UNTRUSTED, "items": found[:8], "problems": news.problems}
 
-    def answer(context: dict[str, Any]) -> None:
-        if _ASKED.fullmatch(question(context["raw_message"])):
-            context["response"] = kept.answer(lambda news: "\n".join(headlines(news)))
-            context["no_memory"] = True
+    def answer(slots: dict[str, Any]) -> str:
+        return kept.answer(lambda news: "\n".join(headlines(news)))
 
     kept = Kept(sdk, "News", lambda: read_all(sdk), headlines)
     kept.start()
     sdk.tool(rss_latest, read_only=True, on_demand=True, no_memory=True)
-    sdk.register_stage("on_input", answer)
+    sdk.intents.add("rss_headlines", NEWS, answer)

@@ -44,15 +44,12 @@ function plugin.start(sdk)
     return next(args)
   end)
 
-  -- A hook that sets `response` answers with no model. It has one second.
-  sdk.register_stage("on_input", function(context)
-    local said = context.raw_message:lower()
-    local stop = stops[said:match("^tour (%a+)$")]
-    if stop then
-      context.response = stop()
-    elseif said == "tour" then
-      context.response = "Say tour and one of: " .. table.concat(names, ", ") .. "."
+  -- Sentences that need no model. What the function returns is the reply.
+  sdk.intents.add("tour", { sentences = { "tour [{stop}]" }, slots = { stop = names } }, function(slots)
+    if slots.stop then
+      return stops[slots.stop]()
     end
+    return "Say tour and one of: " .. table.concat(names, ", ") .. "."
   end)
 
   -- An output channel, which rules can send to. This one writes to the plugin's log.

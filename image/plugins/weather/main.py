@@ -1,11 +1,10 @@
 """The weather, as a tool, a widget, a device, and an answer that needs no model."""
 
-import re
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Annotated, Any
 
 from forecast import Forecast, forecast
-from kept import Kept, question
+from kept import Kept
 from provided import Provided
 from readings import KIND
 from remote import setting
@@ -13,17 +12,30 @@ from remote import setting
 from homeagent_plugin import Sdk
 
 CREDIT = "Weather data by Open-Meteo.com"
-_ASKED = re.compile(
-    r"(?:(?:(?:what|how) is|tell me) the )?(?:weather forecast|weather|forecast)(?: like)?"
-    r"(?: outside)?(?: for)?(?: (?:right )?now| today| tomorrow)?"
-    r"|what will the weather be(?: like)? (?:today|tomorrow)"
-    r"|(?:will it|is it going to) (?:rain|snow) (?:today|tomorrow)"
-)
+_WHAT = "[what's|what is|how's|how is|tell me|give me] [the]"
+_WILL = "(will it|is it going to|is it [supposed|meant] to)"
+ASKED = {
+    "sentences": [
+        f"{_WHAT} (weather [forecast|report]|forecast) [going to be] [like] [outside]"
+        " [[right] now|[for] {day}]",
+        "[what's|what is] {day} 's (weather|forecast)",
+        "(what|how) will the weather be [like] [{day}]",
+        f"{_WILL} (rain|snow|be (sunny|hot|warm|cold|wet|dry)) [{{day}}]",
+        "is it (raining|snowing|sunny) [outside] [[right] now|{day}]",
+        "(do|will|should) (i|we) (need|take|bring|wear) [an|a|my] (umbrella|[rain] coat|jacket)"
+        " [{day}]",
+    ],
+    "slots": {"day": "date"},
+    "sample": "what's the weather tomorrow?",
+    "read_only": True,
+    "no_memory": True,
+}
 
 
 def day(weather: Forecast, ahead: int) -> str:
     outlook = weather.days.get(weather.today() + timedelta(ahead), "no forecast")
-    return f"{('Today', 'Tomorrow')[ahead]}: {outlook}."
+    name = {0: "Today", 1: "Tomorrow"}.get(ahead, f"{weather.today() + timedelta(ahead):%A %-d %B}")
+    return f"{name}: {outlook}."
 
 
 def summary(weather: Forecast) -> list[str]:
@@ -41,11 +53,11 @@ def start(sdk: Sdk) -> None:
         days = {f"{when:%a %Y-%m-%d}": outlook for when, outlook in weather.days.items()}
         return {"place": weather.place or place or "home", "now": weather.now, "days": days}
 
-    def answer(context: dict[str, Any]) -> None:
-        if _ASKED.fullmatch(asked := question(context["raw_message"])):
-            part = slice(2, 3) if asked.endswith("tomorrow") else slice(2)
-            context["response"] = kept.answer(lambda weather: " ".join(summary(weather)[part]))
-            context["no_memory"] = True
+    def answer(slots: dict[str, Any]) -> str:
+        today = date.today()  # noqa: DTZ011  # the hub sets TZ
+        if ahead := (date.fromisoformat(slots["day"]) - today).days if "day" in slots else 0:
+            return kept.answer(lambda weather: day(weather, ahead))
+        return kept.answer(lambda weather: " ".join(summary(weather)[:2]))
 
     def report() -> None:
         weather, basis = kept.peek()
@@ -58,4 +70,4 @@ def start(sdk: Sdk) -> None:
     report()
     kept.start()
     sdk.tool(weather_forecast, read_only=True, parallel_safe=True, no_memory=True)
-    sdk.register_stage("on_input", answer)
+    sdk.intents.add("weather_ask", ASKED, answer)

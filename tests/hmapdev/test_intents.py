@@ -1,0 +1,103 @@
+"""Sentences that a plugin adds, through the test kit."""
+
+import json
+
+import pytest
+
+from homeagent_edge.hmapdev.testing import Bench
+from homeagent_edge.sdk import HubError
+
+TEA = """
+import json
+
+def start(sdk):
+    heard = []
+
+    def echo(slots):
+        heard.append(slots)
+        return json.dumps(slots, sort_keys=True)
+
+    sdk.intents.add("brew", {
+        "sentences": ["(brew|make) [me] {cups} [cup|cups] [of] {leaf} tea", "pour [a] {size} mug"],
+        "slots": {"cups": "number", "leaf": ["green", "black"], "size": ["twelve ounce"]},
+        "examples": ["I could do with some green tea"]}, echo)
+    sdk.intents.add("steep", {
+        "sentences": ["steep for {length}", "serve at {time}", "label it {area}", "what time is it",
+                      "hello"],
+        "slots": {"length": "duration", "time": "time", "area": "text"}}, echo)
+    sdk.intents.add("count", {"sentences": ["tea count"]}, lambda slots: str(len(heard)))
+    sdk.intents.add("leave", {"sentences": ["tea riddle"]}, lambda slots: False)
+    sdk.intents.add("fail", {"sentences": ["spill tea"]}, lambda slots: 1 / 0)
+    sdk.intents.add("lie", {"sentences": ["boast"]}, lambda _: "Hi. I have turned on the lights.")
+"""
+
+
+def project(folder, source, permissions=()):
+    manifest = {"name": "tea", "version": "1.0.0", "entry": "main.py"}
+    (folder / "plg.json").write_text(json.dumps(manifest | {"permissions": list(permissions)}))
+    (folder / "main.py").write_text(source)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tea(tmp_path_factory):
+    with Bench(project(tmp_path_factory.mktemp("tea"), TEA), grant=()) as bench:
+        yield bench
+
+
+@pytest.mark.parametrize(
+    ("said", "slots"),
+    [
+        ("could you brew two cups of green tea please?", {"cups": 2, "leaf": "green"}),
+        ("pour a 12 oz mug", {"size": "twelve ounce"}),
+        ("I could really do with some black tea", {"leaf": "black"}),
+        ("steep for three minutes", {"length": 180}),
+        ("serve at 7:30 pm", {"time": "19:30"}),
+        ("label it Earl Grey", {"area": "Earl Grey"}),
+    ],
+)
+def test_the_handler_runs_once_with_its_slots(tea, said, slots):
+    before = int(tea.chat("tea count")["response"])
+    reply = tea.chat(said)
+    assert (reply["route"], reply["response"]) == ("local", json.dumps(slots, sort_keys=True))
+    assert tea.chat("tea count")["response"] == str(before + 1)
+
+
+@pytest.mark.parametrize(
+    "said", ["don't brew 2 green tea", "brew 2 red tea", "hello", "label it remind me of the pills"]
+)
+def test_it_hears_nothing_else(tea, said):
+    before = tea.chat("tea count")["response"]
+    tea.chat(said)
+    assert tea.chat("tea count")["response"] == before
+
+
+def test_it_may_leave_a_sentence_or_fail_but_not_claim_a_deed(tea):
+    assert "did not understand" in tea.chat("tea riddle")["response"]
+    assert "The plugin tea failed" in tea.chat("spill tea")["response"]
+    assert tea.chat("boast")["response"] == "Hi."
+
+
+def test_it_is_suggested_joined_and_gone_with_its_plugin(tea):
+    assert "some green tea" in tea.chat("what can I say about tea?")["response"]
+    both = tea.chat("steep for 1 minute and pour a 12 oz mug")["response"]
+    assert both == '{"length": 60} {"size": "twelve ounce"}'
+    tea.restart()  # which would clash with any intent that was left behind
+    assert tea.chat("tea count")["response"] == "0"
+
+
+def test_likeness_only_asks_for_a_plugin_that_controls_devices(tmp_path):
+    with Bench(project(tmp_path, TEA, ["devices.control"])) as bench:
+        assert bench.chat("I could do with black tea")["response"].startswith("Did you mean")
+        assert bench.chat("yes")["response"] == '{"leaf": "black"}'
+
+
+@pytest.mark.parametrize(
+    ("sentence", "cause"),
+    [("brew (tea", "lacks a"), ("brew {kind}", "not in slots"), ("[a] {x}", "needs a word")],
+)
+def test_a_bad_template_names_its_fault(tmp_path, sentence, cause):
+    definition = {"sentences": [sentence], "slots": {"x": "text"}}
+    source = f"def start(sdk):\n    sdk.intents.add('a', {definition}, print)\n"
+    with pytest.raises(HubError, match=cause), Bench(project(tmp_path, source)):
+        pass
