@@ -90,6 +90,17 @@ class ClaimChecker:
         return "".join(part for part in sentences(text) if not self.is_claim(part)).strip()
 
 
+def without_device_claims(text: str, names_a_device: Callable[[str], bool]) -> str:
+    """For a plugin's own reply, in which "it" and "done" are about the plugin's own work."""
+
+    def is_about_devices(sentence: str) -> bool:
+        things = {thing.lower() for thing in _THINGS.findall(sentence)}
+        return names_a_device(sentence) or bool(things - {"it", "them"})
+
+    checker = ClaimChecker(is_about_devices, question=False, command=False, other_work=True)
+    return checker.without_claims(text)
+
+
 class CheckedDraft:
     """Lets a reply stream sentence by sentence, holding back what the final one may not say."""
 

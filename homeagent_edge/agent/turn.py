@@ -9,7 +9,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.language import INTENT_CALL, LANGUAGE, Language, Plan, Unplaced
+from homeagent_edge.contracts.language import INTENT_CALL, LANGUAGE, SAY_AGAIN, Language, Plan, Unplaced
 from homeagent_edge.contracts.memory import MEMORY
 from homeagent_edge.contracts.models import MODELS, ChatMessage
 from homeagent_edge.kernel.secrets import MASK
@@ -167,7 +167,7 @@ class Turn:
             return Unplaced()
 
     async def _carry_out(self, plan: Plan) -> str | Unplaced:
-        said: list[str | None] = [await self._last_reply()] if plan.repeats else []
+        said: list[str | None] = []
         before, self._state.route = self._state.route, "local"
         for added, calls in groupby(plan.calls, lambda call: call.name.startswith(INTENT_CALL)):
             if added:
@@ -197,6 +197,8 @@ class Turn:
     async def _ask_plugin(self, call: ToolCall) -> str | None:
         """The reply of an added intent. None if it may not hear the sentence, or leaves it."""
         deps, state = self._deps, self._state
+        if call.name == SAY_AGAIN:
+            return await self._last_reply()
         if not (intent := deps.intents.find(call.name)):
             return None
         free_text = any(intent.definition.slots[name] == "text" for name in call.arguments)
@@ -214,10 +216,9 @@ class Turn:
         state.no_memory = state.no_memory or intent.definition.no_memory
         if not self._home:
             return reply
-        from .claim_check import ClaimChecker
+        from .claim_check import without_device_claims
 
-        checker = ClaimChecker(self._home.mentions, question=False, command=False, other_work=True)
-        if (kept := checker.without_claims(reply)) == reply.strip():
+        if (kept := without_device_claims(reply, self._home.mentions)) == reply.strip():
             return reply
         return kept or ("" if state.actions else "No device was changed.")
 

@@ -22,8 +22,6 @@ class Plan(Struct, frozen=True):
     say: str = ""
     needs_context: bool = False
     """It leans on earlier turns ("it", "undo"), so it is planned again once they have ended."""
-    repeats: bool = False
-    """The reply is the conversation's last one, said again."""
 
 
 class Unplaced(Struct, frozen=True):
@@ -49,6 +47,8 @@ class SkillModule(Struct, frozen=True):
 
 INTENT_CALL = "intent:"
 """Starts the name of a plan's call to an added intent. No tool can have such a name."""
+SAY_AGAIN = f"{INTENT_CALL}again"
+"""Names a call that gives the conversation's last reply."""
 IntentHandler = Callable[[dict[str, Any], Origin], Awaitable[object]]
 _Sentences = Annotated[list[Annotated[str, Meta(max_length=300)]], Meta(max_length=30)]
 _Values = Annotated[

@@ -84,14 +84,14 @@ def _converted(kind: str, convert: Callable[[Any, Turn], object], sample: str = 
 def _date(timing: Timing, turn: Turn) -> str | None:
     if timing.at or timing.repeats or len(timing.days) > 1:
         return None
-    today = turn.sdk.clock.now().date()
+    today = turn.sdk.clock.local().date()
     day = timing.date_from(today) or (today if timing.part and timing.only("part") else None)
     return day.isoformat() if day else None
 
 
 def _time(said: Said, start: int, turn: Turn) -> Iterator[tuple[object, int]]:
     """A time that could be morning or evening is the next of the two."""
-    now = turn.sdk.clock.now()
+    now = turn.sdk.clock.local()
     found: Iterable[tuple[Any, int]] = SLOT_TYPES["time"](said, start, turn)
     for time, end in found:
         if not time.sun:

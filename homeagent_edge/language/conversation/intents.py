@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from homeagent_edge.contracts.language import Unplaced
+from homeagent_edge.contracts.language import SAY_AGAIN, Unplaced
 from homeagent_edge.sdk import Role, ToolCall
 from homeagent_edge.text.words import listed
 
@@ -41,7 +41,8 @@ def what_to_say(slots: Slots, turn: Turn) -> Result:
 
 def say_again(_: Slots, turn: Turn) -> Result:
     """The topic stays, so that a question that is repeated can still be answered."""
-    return None if turn.depth else Understood(needs_context=True, repeats=True, topic=turn.topic)
+    again = Understood([ToolCall(SAY_AGAIN, {})], needs_context=True, topic=turn.topic)
+    return None if turn.depth else again
 
 
 def announce(slots: Slots, turn: Turn) -> Result:
@@ -53,7 +54,7 @@ def announce(slots: Slots, turn: Turn) -> Result:
     if not any(channel.name == "voice" for channel in turn.sdk.channels.all()):
         return Unplaced("Voice is switched off, so I cannot announce anything.")
     payload = f"{slots.typed['area']}: {text.text}" if "area" in slots else text.text
-    call = ToolCall("output_send__voice", {"payload": payload})
+    call = ToolCall("output_send__voice", {"payload": text.text, "meta": slots.typed.get("area", "")})
     return Understood([call], step={"message": payload, "channel": "voice"})
 
 

@@ -47,7 +47,11 @@ def next_one(known: Agenda, title: str) -> str | None:
     wanted = wanted - {"appointment"} or wanted
     now = datetime.now().astimezone()
     for event in known.events:
-        if event.end >= now and wanted and wanted <= set(re.findall(r"\w+", event.title.casefold())):
+        if (
+            event.end >= now
+            and wanted
+            and wanted <= set(re.findall(r"\w+", event.title.casefold()))
+        ):
             on = max(event.start.date(), today())
             return f"{day_name((on - today()).days)}: {event.told(on)}."
     return None
