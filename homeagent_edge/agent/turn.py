@@ -9,7 +9,14 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.language import INTENT_CALL, LANGUAGE, SAY_AGAIN, Language, Plan, Unplaced
+from homeagent_edge.contracts.language import (
+    INTENT_CALL,
+    LANGUAGE,
+    SAY_AGAIN,
+    Language,
+    Plan,
+    Unplaced,
+)
 from homeagent_edge.contracts.memory import MEMORY
 from homeagent_edge.contracts.models import MODELS, ChatMessage
 from homeagent_edge.kernel.secrets import MASK

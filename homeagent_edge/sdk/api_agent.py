@@ -8,7 +8,6 @@ import msgspec
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.chat import ChannelInfo, InputChannel, Message, OutputChannel, Reply
 from homeagent_edge.contracts.drivers import IoDevice
-from homeagent_edge.support.errors import InvalidError
 from homeagent_edge.contracts.events import Undo
 from homeagent_edge.contracts.identity import Origin
 from homeagent_edge.contracts.language import (
@@ -20,6 +19,7 @@ from homeagent_edge.contracts.language import (
 from homeagent_edge.contracts.satellites import VoiceSatellite
 from homeagent_edge.contracts.stages import Stage, StageHandler
 from homeagent_edge.contracts.tools import Tool, ToolCall, ToolResult
+from homeagent_edge.support.errors import InvalidError
 
 from .api_kernel import Part
 

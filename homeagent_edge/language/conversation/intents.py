@@ -53,8 +53,9 @@ def announce(slots: Slots, turn: Turn) -> Result:
         return None  # a room that does not exist must not become every room
     if not any(channel.name == "voice" for channel in turn.sdk.channels.all()):
         return Unplaced("Voice is switched off, so I cannot announce anything.")
-    payload = f"{slots.typed['area']}: {text.text}" if "area" in slots else text.text
-    call = ToolCall("output_send__voice", {"payload": text.text, "meta": slots.typed.get("area", "")})
+    room = slots.typed.get("area", "")
+    payload = f"{room}: {text.text}" if room else text.text
+    call = ToolCall("output_send__voice", {"payload": text.text, "meta": room})
     return Understood([call], step={"message": payload, "channel": "voice"})
 
 
