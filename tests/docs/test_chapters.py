@@ -155,8 +155,8 @@ async def test_the_tool_that_keeps_a_tally(start_hub):
     ]
 
 
-def test_the_lua_hook_and_its_setting(tmp_path):
-    (tmp_path / "main.lua").write_text(example("writing-plugins.md", "register_stage"))
+def test_the_lua_intent_and_its_setting(tmp_path):
+    (tmp_path / "main.lua").write_text(example("writing-plugins.md", "intents.add"))
     (tmp_path / "plg.json").write_text(example("writing-plugins.md", '"entry"'))
     with Bench(tmp_path) as bench:
         bench.set("feeder", "Grandpa")
