@@ -28,6 +28,10 @@ class Dependents(Protocol):
     async def replace_device(self, old: str, new: str, origin: Origin) -> None: ...
 
 
+AreaMoved = Callable[[Callable[[str | None], bool], str | None], Awaitable[None]]
+"""Is given a test of whether a name meant the room, and its new name: None if it was removed."""
+
+
 class Home(Protocol):
     @property
     def revision(self) -> int:
@@ -66,6 +70,12 @@ class Home(Protocol):
 
     def area(self, name: str) -> Area | None:
         """By name or alias, in any letter case."""
+
+    def area_name(self, name: str) -> str:
+        """What the room of a stored name is called now. An unknown name is returned as it is."""
+
+    def follow_areas(self, moved: AreaMoved) -> Undo:
+        """Be called when a room has been renamed, merged into another or removed."""
 
     def connect(self, driver: Driver) -> tuple[DriverLink, Undo]: ...
 

@@ -1,13 +1,18 @@
 """Rooms and floors, and guessing a room from a device's name."""
 
 import string
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from homeagent_edge.contracts.kernel import Store
 from homeagent_edge.sdk import Area, ConflictError
 from homeagent_edge.text import names
+
+if TYPE_CHECKING:
+    from apsw import Connection
 
 _USUAL_ROOMS = {
     *"attic balcony basement bathroom bedroom cellar closet conservatory corridor den".split(),
@@ -32,6 +37,10 @@ class Areas:
         self._saved: dict[str, Area] = {}
         self._offered: dict[str, tuple[Area, ...]] = {}
         """By the driver that knows of them."""
+        self._removed: set[str] = set()
+        self._spellings: dict[str, str] = {}
+        """Of the rooms that only devices tell of. Like the next, by folded name."""
+        self.order: list[str] = []
         self._all: list[Area] = []
         self._by_name: dict[str, Area] = {}
         self.suggest = lru_cache(_KEPT_SUGGESTIONS)(self._suggest)
@@ -40,6 +49,10 @@ class Areas:
     async def load(self) -> None:
         rows = await self._store.query("SELECT name, area FROM home_areas")
         self._saved = {name: msgspec.json.decode(area, type=Area) for name, area in rows}
+        rows = await self._store.query("SELECT name FROM home_area_order ORDER BY position")
+        self.order = [name for (name,) in rows]
+        rows = await self._store.query("SELECT name FROM home_removed_areas")
+        self._removed = {name for (name,) in rows}
         self._index()
 
     def all(self) -> list[Area]:
@@ -47,6 +60,17 @@ class Areas:
 
     def named(self, name: str) -> Area | None:
         return self._by_name.get(names.fold(name)) if self._by_name else None
+
+    def spelt(self, name: str) -> str:
+        """The one spelling that the room of this name goes by."""
+        key = names.fold(name)
+        return area.name if (area := self._by_name.get(key)) else self._spellings.get(key, name)
+
+    def note_spelling(self, name: str) -> bool:
+        """Returns whether it has replaced another."""
+        known = self._spellings.setdefault(key := names.fold(name), name)
+        self._spellings[key] = names.better_spelling(known, name)
+        return self._spellings[key] != known
 
     def offer(self, driver: str, areas: tuple[Area, ...]) -> bool:
         """Returns whether anything has changed."""
@@ -56,22 +80,46 @@ class Areas:
         self._index()
         return True
 
-    async def save(self, area: Area) -> None:
-        for name in (area.name, *area.aliases):
-            if (other := self.named(name)) and other.name != area.name:
-                raise ConflictError(f"{name} already means the area {other.name}")
-        await self._store.execute(
-            "INSERT OR REPLACE INTO home_areas VALUES (?, ?)",
-            (area.name, msgspec.json.encode(area).decode()),
-        )
-        self._saved[area.name] = area
-        self._index()
+    async def save(self, area: Area, instead_of: Sequence[Area]) -> None:
+        """It takes the place of the first of those. A name wins over another room's alias."""
+        replaced, key = {old.name for old in instead_of}, names.fold(area.name)
+        for alias in area.aliases:
+            if (other := self.named(alias)) and other.name not in replaced:
+                raise ConflictError(f"{alias} already means the room {other.name}")
+        saved = {area.name: area}
+        if (other := self.named(area.name)) and other.name not in replaced:
+            left = tuple(alias for alias in other.aliases if names.fold(alias) != key)
+            saved[other.name] = Area(other.name, other.floor, left)
+        former = [names.fold(old.name) for old in instead_of]
+        order = [
+            key if name in former[:1] else name for name in self.order if name not in former[1:]
+        ]
+        removed = (self._removed | {*former}) - {names.fold(n) for n in (area.name, *area.aliases)}
+        await self._write(replaced - saved.keys(), saved, order, removed)
 
     async def remove(self, area: Area) -> None:
-        await self._store.execute("DELETE FROM home_areas WHERE name = ?", (area.name,))
-        self._saved.pop(area.name, None)
-        for driver, areas in self._offered.items():
-            self._offered[driver] = tuple(one for one in areas if one.name != area.name)
+        gone = {names.fold(name) for name in (area.name, *area.aliases)}
+        order = [name for name in self.order if name not in gone]
+        await self._write({area.name}, {}, order, self._removed | gone)
+
+    async def set_order(self, rooms: Sequence[str]) -> None:
+        order = list(dict.fromkeys([*map(names.fold, rooms), *self.order]))
+        await self._write(set(), {}, order, self._removed)
+
+    async def _write(
+        self, dropped: set[str], saved: dict[str, Area], order: list[str], removed: set[str]
+    ) -> None:
+        def write(db: "Connection") -> None:
+            db.executemany("DELETE FROM home_areas WHERE name = ?", [(name,) for name in dropped])
+            rows = [(name, msgspec.json.encode(area).decode()) for name, area in saved.items()]
+            db.executemany("INSERT OR REPLACE INTO home_areas VALUES (?, ?)", rows)
+            db.execute("DELETE FROM home_area_order; DELETE FROM home_removed_areas")
+            db.executemany("INSERT INTO home_area_order VALUES (?, ?)", enumerate(order))
+            db.executemany("INSERT INTO home_removed_areas VALUES (?)", [(n,) for n in removed])
+
+        await self._store.write(write)
+        self._saved = {name: a for name, a in self._saved.items() if name not in dropped} | saved
+        self.order, self._removed = order, removed
         self._index()
 
     def _suggest(self, device_name: str) -> str | None:
@@ -97,6 +145,7 @@ class Areas:
         }
         merged = dict(self._saved)
         offered = [area for areas in self._offered.values() for area in areas]
+        offered = [area for area in offered if names.fold(area.name) not in self._removed]
         for area in offered:  # names first, as another area's alias must not hide one
             own = self._by_name.setdefault(names.fold(area.name), Area(area.name))
             merged.setdefault(own.name, own)

@@ -5,6 +5,7 @@ from homeagent_edge.contracts.home import HOME
 from homeagent_edge.kernel.core import KERNEL
 from homeagent_edge.sdk import Event, Plugin, Reply, Sdk
 
+from .area_tools import area_tool
 from .routes import HomeRoutes
 from .service import Home
 from .tools import device_tools, set_parameters, set_tool
@@ -19,8 +20,9 @@ class HomePlugin(Plugin):
         await home.ducker.open()
         sdk.services.provide(HOME, home)
         HomeRoutes(sdk, home, kernel.audit)
-        for tool in device_tools(home):
+        for tool in (*device_tools(home), area_tool(home)):
             sdk.tools.add(tool)
+        sdk.intents.load(f"{__package__}.intents")
         parameters = set_parameters(home)
         withdraw = sdk.tools.add(set_tool(home, parameters))
 

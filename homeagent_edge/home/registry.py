@@ -1,8 +1,8 @@
 """All devices: each driver's description, with users' names, rooms and guards applied."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -157,11 +157,16 @@ class Registry:
         ]
 
     def rooms(self) -> dict[str, Area]:
-        """By folded name: saved areas, and those that so far only a device's name suggests."""
+        """By folded name: saved areas, and those that so far only a device tells of.
+
+        They come in the order that people chose, and then the fullest first.
+        """
         if self._rooms is None:
-            in_use = {device.area for device in self.devices() if device.area}
-            self._rooms = {names.fold(name): Area(name) for name in sorted(in_use)}
-            self._rooms |= {names.fold(area.name): area for area in self.areas.all()}
+            sizes = Counter(device.area for device in self.devices() if device.area)
+            rooms = {names.fold(name): Area(name) for name in sizes}
+            rooms |= {names.fold(area.name): area for area in self.areas.all()}
+            usual = sorted(rooms, key=lambda key: (-sizes[rooms[key].name], key))
+            self._rooms = {key: rooms[key] for key in (*self.areas.order, *usual) if key in rooms}
         return self._rooms
 
     def area(self, name: str) -> Area | None:
@@ -178,7 +183,9 @@ class Registry:
         record = self.records.get(self.device_id(driver, info.key))
         # A rename keeps the room, unless the new name tells of another.
         area = self._suggested_area(info) or (record.info.area if record else None)
-        info = structs.replace(info, area=area)
+        info = structs.replace(info, area=names.tidy(area or "") or None)
+        if info.area and self.areas.note_spelling(info.area):
+            self._follow_areas()
         # Stored with the device, as it is recalled before its plugin has declared its kind.
         if guarded_by_default(info, self.kinds.all()) and not guarded_by_default(info):
             info = structs.replace(info, guarded=True)
@@ -240,9 +247,10 @@ class Registry:
         async with self._choosing:
             record = self.record(device)
             if isinstance(change.area, str):
-                area = self.area(change.area) or Area(change.area)
-                if not self.areas.named(area.name):
-                    await self.save_area(area)
+                known = self.area(change.area) or Area(change.area)
+                area = structs.replace(known, name=names.better_spelling(known.name, change.area))
+                if area != self.areas.named(area.name):
+                    await self.save_area(area, instead_of=[known])
                 change = structs.replace(change, area=area.name)
             choices = structs.replace(self._choices.get(device, UserEdits()), **change.given())
             await self._store.execute(
@@ -252,9 +260,38 @@ class Registry:
             self._rebuild(record)
             return record.device
 
-    async def save_area(self, area: Area) -> None:
-        await self.areas.save(area)
+    async def save_area(self, area: Area, instead_of: Sequence[Area]) -> None:
+        """The devices of those rooms go with it, and no other device changes its room."""
+        before = {device.id: device.area for device in self.devices() if device.area}
+        await self.areas.save(area, instead_of)
+        await self._move_devices({old.name: area.name for old in instead_of}, before)
+
+    async def remove_area(self, area: Area) -> None:
+        before = {device.id: device.area for device in self.devices() if device.area}
+        await self.areas.remove(area)
+        await self._move_devices({area.name: None}, before)
+
+    async def order_areas(self, rooms: Sequence[str]) -> None:
+        await self.areas.set_order(rooms)
+        self._changed()
+
+    async def _move_devices(self, moves: dict[str, str | None], before: dict[str, str]) -> None:
+        """A device goes on following its driver, wherever that still gives the right room."""
+        chosen = {id_: c.area for id_, c in self._choices.items() if isinstance(c.area, str)}
+        wanted = {id_: moves[room] for id_, room in chosen.items() if moves.get(room, room) != room}
+        for id_, room in before.items():
+            if (record := self.records.get(id_)) and id_ not in chosen:
+                now = self._area_of(record.info, id_)
+                # A room that has just become an alias is meant to lose its devices.
+                taken_in = room not in moves and now == self.areas.spelt(room) != room
+                if now != moves.get(room, room) and not taken_in:
+                    wanted[id_] = moves.get(room, room)
+        for id_, new in wanted.items():
+            choices = structs.replace(self._choices.get(id_, UserEdits()), area=new)
+            self._choices[id_] = choices
+            self._store.defer(_SAVE_CHOICES, (id_, msgspec.json.encode(choices).decode()))
         self._follow_areas()
+        await self._store.commit()
 
     def offer_areas(self, driver: str, areas: tuple[Area, ...]) -> None:
         if self.areas.offer(driver, areas):
@@ -262,15 +299,8 @@ class Registry:
 
     def _follow_areas(self) -> None:
         for record in self.records.values():
-            if self._area_of(record.info) != record.device.area:
+            if self._area_of(record.info, record.device.id) != record.device.area:
                 self._rebuild(record)
-        self._changed()
-
-    async def remove_area(self, area: Area) -> None:
-        for device in self.devices():
-            if device.area == area.name:
-                await self.choose(device.id, UserEdits(area=None))
-        await self.areas.remove(area)
         self._changed()
 
     def _rebuild(self, record: Record) -> None:
@@ -279,10 +309,10 @@ class Registry:
     def _suggested_area(self, info: DeviceInfo) -> str | None:
         return info.area or (None if info.kind == Kind.PERSON else self.areas.suggest(info.name))
 
-    def _area_of(self, info: DeviceInfo) -> str | None:
-        """Unless a person has chosen one."""
-        area = self._suggested_area(info)
-        return saved.name if area and (saved := self.areas.named(area)) else area
+    def _area_of(self, info: DeviceInfo, device: str) -> str | None:
+        chosen = self._choices.get(device, UserEdits()).area
+        area = self._suggested_area(info) if chosen is UNSET else chosen
+        return area and self.areas.spelt(area)
 
     def _build(self, record: Record, driver: str, available: bool) -> None:
         info = record.info
@@ -290,7 +320,7 @@ class Registry:
             id=self.device_id(driver, info.key),
             name=names.tidy(info.name) or info.key,
             kind=self.kinds.get(info.kind).name,
-            area=self._area_of(info),
+            area=self._area_of(info, self.device_id(driver, info.key)),
             aliases=info.aliases,
             driver=driver,
             address=info.address,
@@ -306,7 +336,8 @@ class Registry:
             actions=info.actions,
         )
         choices = self._choices.get(device.id)
-        record.device = structs.replace(device, **choices.given()) if choices else device
+        given = choices.given() | {"area": device.area} if choices else {}
+        record.device = structs.replace(device, **given) if given else device
         self._changed()
 
     def _changed(self) -> None:

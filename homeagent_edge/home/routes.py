@@ -1,42 +1,34 @@
 """Routes for devices, areas and actions."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import UNSET, Struct, UnsetType, structs
+from msgspec import UNSET, Meta, Struct, structs
 
 from homeagent_edge.kernel.audit import Audit
-from homeagent_edge.sdk import Area, InvalidError, NotFoundError, Request, Role, Sdk
+from homeagent_edge.sdk import Request, Role, Sdk
 from homeagent_edge.text import names
 
+from .area_editor import AreaChange, checked_aliases, checked_place
 from .registry import UserEdits
 from .service import Home
 
-MAX_ALIASES = 20
+
+class Merge(Struct, forbid_unknown_fields=True):
+    into: str
 
 
-class AreaChange(Struct, forbid_unknown_fields=True):
-    floor: str | UnsetType | None = UNSET
-    aliases: tuple[str, ...] | UnsetType = UNSET
+class Order(Struct, forbid_unknown_fields=True):
+    order: Annotated[tuple[str, ...], Meta(max_length=1000)]
 
 
 class Replacement(Struct, forbid_unknown_fields=True):
     device: str
 
 
-def _aliases(aliases: tuple[str, ...]) -> tuple[str, ...]:
-    if len(aliases) > MAX_ALIASES:
-        raise InvalidError(f"at most {MAX_ALIASES} aliases are allowed")
-    return tuple(dict.fromkeys(names.checked(alias, "an alias") for alias in aliases))
-
-
-def _place(name: str | None, what: str) -> str | None:
-    """A field left empty in a form means none."""
-    return names.checked(name, what) if name and name.strip() else None
-
-
 class HomeRoutes:
     def __init__(self, sdk: Sdk, home: Home, audit: Audit) -> None:
         self._home, self._registry, self._audit = home, home.registry, audit
+        self._editor = home.area_editor
         add = sdk.routes.add
         add("GET", "/api/v1/devices", self.devices, role=Role.GUEST)
         add("GET", "/api/v1/devices/{id}", self.device, role=Role.GUEST)
@@ -47,13 +39,17 @@ class HomeRoutes:
         add("POST", "/api/v1/devices/{id}/replace", self.replace, role=Role.MEMBER)
         add("POST", "/api/v1/actions/{id}/undo", self.undo, role=Role.GUEST)
         add("GET", "/api/v1/areas", self.areas, role=Role.GUEST)
+        add("POST", "/api/v1/areas", self.add_area, role=Role.MEMBER)
+        add("PATCH", "/api/v1/areas", self.order_areas, role=Role.MEMBER)
+        add("POST", "/api/v1/areas/{name}/merge", self.merge_area, role=Role.MEMBER)
         add("PUT", "/api/v1/areas/{name}", self.put_area, role=Role.MEMBER)
         add("DELETE", "/api/v1/areas/{name}", self.remove_area, role=Role.MEMBER)
 
     async def devices(self, request: Request) -> object:
         devices = self._home.devices(request.actor)
         in_use = {device.kind for device in devices}
-        return {"devices": devices, "kinds": [k for k in self._home.kinds() if k.name in in_use]}
+        kinds = [kind for kind in self._home.kinds() if kind.name in in_use]
+        return {"devices": devices, "kinds": kinds, "areas": self._home.areas()}
 
     async def device(self, request: Request) -> object:
         return self._registry.record(request.params["id"], request.actor).device
@@ -63,8 +59,8 @@ class HomeRoutes:
         change = structs.replace(
             change,
             name=UNSET if change.name is UNSET else names.checked(change.name, "a device's name"),
-            area=UNSET if change.area is UNSET else _place(change.area, "an area's name"),
-            aliases=UNSET if change.aliases is UNSET else _aliases(change.aliases),
+            area=UNSET if change.area is UNSET else checked_place(change.area, "a room's name"),
+            aliases=UNSET if change.aliases is UNSET else checked_aliases(change.aliases),
         )
         device = await self._registry.choose(request.params["id"], change)
         summary = f"changed {', '.join(change.given()) or 'nothing'} of {device.name}"
@@ -97,20 +93,23 @@ class HomeRoutes:
     async def areas(self, request: Request) -> object:
         return {"areas": self._home.areas()}
 
+    async def order_areas(self, request: Request) -> object:
+        await self._editor.order(request.json(Order).order)
+        return await self.areas(request)
+
+    async def add_area(self, request: Request) -> object:
+        return await self._editor.add(request.json(AreaChange), request.origin())
+
     async def put_area(self, request: Request) -> object:
         change = request.json(AreaChange)
-        name = names.checked(request.params["name"], "an area's name")
-        area = self._home.area(name) or Area(name)
-        area = Area(
-            area.name,
-            area.floor if change.floor is UNSET else _place(change.floor, "a floor's name"),
-            area.aliases if change.aliases is UNSET else _aliases(change.aliases),
-        )
-        await self._registry.save_area(area)
-        return area
+        if change.name is not UNSET:
+            self._editor.get(request.params["name"])
+        return await self._editor.change(request.params["name"], change, request.origin())
+
+    async def merge_area(self, request: Request) -> object:
+        into = request.json(Merge).into
+        return await self._editor.merge(request.params["name"], into, request.origin())
 
     async def remove_area(self, request: Request) -> object:
-        if not (area := self._home.area(request.params["name"])):
-            raise NotFoundError(f"there is no area called {request.params['name']}")
-        await self._registry.remove_area(area)
+        await self._editor.remove(request.params["name"], request.origin())
         return {"status": "removed"}

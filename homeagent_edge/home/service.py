@@ -5,6 +5,7 @@ import asyncio
 from homeagent_edge.kernel.core import Kernel
 from homeagent_edge.sdk import Action, Area, ConflictError, Device, Driver, Origin, Sdk, State, Undo
 
+from .area_editor import AreaEditor
 from .commands import Commands
 from .confirmation import ReportTracker
 from .dependencies import Dependencies
@@ -33,7 +34,9 @@ class Home:
         self.why = Explainer(sdk.clock, kernel.audit, self.registry, commands).explain
 
         self.dependencies = Dependencies(sdk, kernel, self.registry)
+        self.area_editor = AreaEditor(self.registry, kernel.audit)
 
+        self.follow_areas = self.area_editor.follow
         self.name_of = self.registry.name_of
         self.lacks = self.dependencies.lacks
         self.add_dependents = self.dependencies.add
@@ -72,6 +75,9 @@ class Home:
 
     def areas(self) -> list[Area]:
         return list(self.registry.rooms().values())
+
+    def area_name(self, name: str) -> str:
+        return area.name if name and (area := self.area(name)) else name
 
     def connect(self, driver: Driver) -> tuple[Link, Undo]:
         if driver.name in self._links:

@@ -27,3 +27,9 @@ def fold(name: str) -> str:
     """The form in which names are compared: without case, Latin accents or punctuation."""
     plain = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name.casefold()))
     return _SEPARATORS.sub(" ", plain).strip() or name
+
+
+def better_spelling(known: str, typed: str) -> str:
+    """ "TV Room" corrects "tv room", but "kitchen" and "KITCHEN" leave "Kitchen" as it is."""
+    corrects = known.islower() and not (typed.islower() or typed.isupper())
+    return typed if corrects and fold(known) == fold(typed) else known

@@ -1,11 +1,13 @@
 """Registers voice's routes and settings. The pipeline is loaded when it is first needed."""
 
 import importlib
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from homeagent_edge.contracts.agent import AGENT
+from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.http import MAX_BODY_BYTES
 from homeagent_edge.contracts.mqtt import MQTT
 from homeagent_edge.sdk import (
@@ -70,6 +72,7 @@ class VoicePlugin(Plugin):
         sdk.settings.define(*settings.ALL)
         sdk.settings.watch(self._apply_settings)
         sdk.own(sdk.services.get(AGENT).satellites.watch(self._apply_settings))
+        sdk.own(sdk.services.get(HOME).follow_areas(self._move_area))
         sdk.channels.add_input(InputChannel("voice", self._deliver))
         sdk.events.subscribe("timer_rang", self._ring)
         sdk.events.subscribe("timer_stopped", self._stop_ringing)
@@ -99,6 +102,10 @@ class VoicePlugin(Plugin):
     @property
     def _is_loaded(self) -> bool:
         return "_sites" in vars(self)
+
+    async def _move_area(self, meant: Callable[[str | None], bool], new: str | None) -> None:
+        if self._is_loaded or self._choices.all:
+            await self._sites.move_area(meant, new)
 
     def _apply_settings(self) -> None:
         get = self._sdk.settings.get

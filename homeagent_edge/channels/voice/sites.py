@@ -2,10 +2,11 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
@@ -126,11 +127,20 @@ class Sites:
 
     def area(self, name: str) -> str | None:
         """The chosen room; else the one that the satellite names, or that the site is named for."""
+        areas = map(self._sdk.services.get(HOME).area, self._area_names(name))
+        return next((area.name for area in areas if area), None)
+
+    def _area_names(self, name: str) -> list[str]:
         chosen, site = self.choices.get(name).area, self._sites.get(name)
         guesses = site.port.area if site else None, name, re.sub("[_-]", " ", name)
-        home = self._sdk.services.get(HOME)
-        areas = (home.area(guess) for guess in (guesses if chosen is None else [chosen]) if guess)
-        return next((area.name for area in areas if area), None)
+        return [guess for guess in (guesses if chosen is None else [chosen]) if guess]
+
+    async def move_area(self, meant: Callable[[str | None], bool], new: str | None) -> None:
+        for name in self.names():
+            if any(map(meant, self._area_names(name))) and self.area(name) in (new, None):
+                await self.choices.set(
+                    name, structs.replace(self.choices.get(name), area=new or "")
+                )
 
     def info(self, name: str) -> SiteInfo:
         if name not in self.names():

@@ -162,6 +162,7 @@ def plan_commands(
     settings: dict[str, Settings] = {}
     spared: dict[str, str] = {}
     unable: dict[str, str] = {}
+    floorless: dict[str, str] = {}
     for index, command in enumerate(single):
         try:
             resolved = resolve(command.change, command.targets[0], names, area, later=later)
@@ -181,6 +182,7 @@ def plan_commands(
             return Understood((), question, needs_context, Topic(pending=Pending(single, index)))
         spared |= {device.id: device.name for device in resolved.spared}
         unable |= {device.id: device.name for device in resolved.unable}
+        floorless |= _floorless(command, resolved, names)
     # A group's command already reaches its members.
     covered = {
         member
@@ -198,11 +200,32 @@ def plan_commands(
         notes.append(f"I left {listing(left)} alone: marked essential.")
     if unable:
         notes.append(f"{_a_few(list(unable.values()))} cannot do that.")
+    if left := [name for id_, name in floorless.items() if id_ not in settings]:
+        notes.append(f"I left {_a_few(left)} alone: no floor is set. Give one under Rooms.")
     last = single[-1]
     same = all(command.change == last.change for command in single)
     ids = tuple(settings if same else resolved.settings)
     topic = Topic(ids, last.targets[0].thing, last.change, moved=bool(calls))
     return Understood(calls, " ".join(notes), needs_context, topic)
+
+
+def _floorless(command: Command, resolved: Resolved, names: Names) -> dict[str, str]:
+    """Devices that a command to a whole floor might have meant, if their floor were known."""
+    target = command.targets[0]
+    floors = {area.floor for area in names.areas if area.floor}
+    whole = len(target.places) == 1 and names.place(target.places[0]).label in floors
+    if not whole or target.name or target.ids:
+        return {}
+    placed = {area.name for area in names.areas if area.floor}
+    asked = {names.devices[id_].kind: values for id_, values in resolved.settings.items()}
+
+    def missed(device: Device) -> bool:
+        values = asked.get(device.kind)
+        differs = bool(values and not values.items() <= device.state.items())
+        return differs and device.area not in placed and not device.essential
+
+    anywhere = replace(target, places=())
+    return {device.id: device.name for device in fitting(anywhere, names, missed)}
 
 
 def _a_few(names: list[str]) -> str:

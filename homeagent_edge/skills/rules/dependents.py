@@ -1,4 +1,4 @@
-"""Which rules need which devices, and moving them to a replacement."""
+"""Which rules need which devices and rooms, and moving them to a replacement."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -34,15 +34,20 @@ def needs(definition: Definition) -> Iterator[tuple[str, tuple[str, ...]]]:
             yield device, (name,)
 
 
-def with_devices(definition: Definition, change: Callable[[str], str]) -> Definition:
-    """With each device's id put through `change`."""
+def with_devices(
+    definition: Definition, change: Callable[[str], str], area: Callable[[str], str] = str
+) -> Definition:
+    """With each device's id put through `change`, and each room through `area`."""
 
     def source(it: V) -> V:
         return structs.replace(it, device=change(it.device))
 
     def reading(it: R) -> R:
         return structs.replace(
-            it, device=change(it.device), compare=it.compare and source(it.compare)
+            it,
+            device=change(it.device),
+            area=area(it.area),
+            compare=it.compare and source(it.compare),
         )
 
     def conditions(given: tuple[Condition, ...]) -> tuple[Condition, ...]:
@@ -93,3 +98,22 @@ class RuleDependents:
                 may_open = tuple(heir if one == old else one for one in rule.may_open)
                 changed = structs.replace(rule, definition=after, may_open=may_open)
                 await self._engine.swap(rule.id, rule, self._engine.dated(changed))
+
+    async def move_area(self, meant: Callable[[str | None], bool], new: str | None) -> None:
+        if not new:  # with no room, "any motion in the hall" would mean the whole home
+            return
+
+        def moved(origin: Origin) -> Origin:
+            return structs.replace(origin, area=new) if meant(origin.area) else origin
+
+        for key in [rule.id for rule in self._engine.all()]:
+            if not (rule := self._engine.rules.get(key)):
+                continue
+            changed = structs.replace(
+                rule,
+                definition=with_devices(rule.definition, str, lambda a: new if meant(a) else a),
+                maker=moved(rule.maker),
+                listener=rule.listener and moved(rule.listener),
+            )
+            if changed != rule:
+                await self._engine.swap(key, rule, changed)

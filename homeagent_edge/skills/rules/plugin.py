@@ -18,7 +18,9 @@ class RulesPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         engine = Engine(sdk)
         await engine.load()
-        sdk.own(sdk.services.get(HOME).add_dependents(RuleDependents(engine)))
+        home, dependents = sdk.services.get(HOME), RuleDependents(engine)
+        sdk.own(home.add_dependents(dependents))
+        sdk.own(home.follow_areas(dependents.move_area))
         views = Views(sdk, engine)
         editor = Editor(sdk, engine, views)
         sdk.services.provide(RULES, engine)

@@ -140,7 +140,7 @@ class Readings:
             (reading.property == REACH or bool(item and item.reported))
             and not device.members
             and reading.device_class in ("", device.device_class, device.kind)
-            and reading.area in ("", device.area)
+            and self._home.area_name(reading.area) in ("", device.area)
         )
 
     def devices(self, reading: Reading) -> list[str]:

@@ -135,6 +135,9 @@ class Views:
         for device, properties in needs(definition):
             if lack := self._home.lacks(device, properties):
                 return sentence(lack)
+        for part in (*definition.triggers, *definition.conditions):
+            if part.area and not self._home.area(part.area):
+                return f"The room {part.area} is gone."
         problems = [
             *(registry.trigger(it).problem(it) for it in definition.triggers),
             *(registry.action(it).problem(it) for it in definition.steps),

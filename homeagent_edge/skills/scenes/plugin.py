@@ -15,6 +15,7 @@ class ScenesPlugin(Plugin):
         await service.load()
         sdk.services.provide(SCENES, service)
         sdk.own(sdk.services.get(HOME).add_dependents(service))
+        sdk.own(sdk.services.get(HOME).follow_areas(service.move_area))
         SceneTools(sdk, service)
         sdk.intents.load(f"{__package__}.intents", lambda: bool(service.all()))
         SceneRoutes(sdk, service)

@@ -1,7 +1,7 @@
 """Saves, activates and deletes scenes."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
 
@@ -113,6 +113,15 @@ class SceneService:
                 others = (command for command in scene.commands if command.device != new)
                 moved = tuple(Command(new, c.set) if c.device == old else c for c in others)
                 await self._put(scene.name, structs.replace(scene, commands=moved), origin)
+
+    async def move_area(self, meant: Callable[[str | None], bool], new: str | None) -> None:
+        async with self._changing:
+            for key, scene in list(self._scenes.items()):
+                if meant(scene.area):
+                    moved = structs.replace(scene, area=new)
+                    await self._sdk.storage.set(f"scene/{key}", moved)
+                    self._scenes[key] = moved
+        self._sdk.events.publish("scenes_changed", {})
 
     async def delete(self, name: str, origin: Origin) -> str:
         scene = self.get(name)

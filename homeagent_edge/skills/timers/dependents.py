@@ -1,6 +1,6 @@
-"""Which timers need which devices."""
+"""Which timers need which devices and rooms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from msgspec import structs
@@ -31,3 +31,9 @@ class TimerDependents:
                 self._store.hide(timer)
                 changed = structs.replace(timer, actions=tuple(moved))
                 await self._store.save(changed, left if counts else None)
+
+    async def move_area(self, meant: Callable[[str | None], bool], new: str | None) -> None:
+        for timer in list(self._store.timers.values()):
+            if meant(timer.maker.area):
+                maker = structs.replace(timer.maker, area=new)
+                self._store.update(structs.replace(timer, maker=maker))

@@ -11,12 +11,12 @@ const KEPT_ACTIONS = 300;
 
 export async function loadDevices() {
   try {
-    const { devices, kinds } = await api("GET", "/devices");
+    const { devices, kinds, areas } = await api("GET", "/devices");
     const byId = new Map(devices.map((device) => [device.id, device]));
     update({
       devices: byId,
       kinds: new Map(kinds.map((kind) => [kind.name, kind])),
-      layout: arrange(devices, kinds),
+      layout: arrange(devices, kinds, areas),
       devicesError: null,
     });
     for (const id of Object.keys(state.commands)) settle(id);

@@ -11,17 +11,12 @@ const MODES = ["flag", "choice", "number", "counter"];
 const heading = ({ area, kind }) =>
   area ?? (kind === "person" ? t("Who is home") : MODES.includes(kind) ? t("Modes") : null);
 
-/** `{id, area, heading, words}` for each device: the fullest room first, and those with no room last. */
-export function arrange(devices, kinds) {
+/** `{id, area, heading, words}` for each device: in the order of `areas`, and those with no room last. */
+export function arrange(devices, kinds, areas) {
   const order = new Map(kinds.map(({ name }, index) => [name, index]));
   const rank = (device) => order.get(device.kind) ?? kinds.length;
-  const sizes = new Map();
-  for (const { area } of devices) sizes.set(area, (sizes.get(area) ?? 0) + 1);
   const apart = (device) => (device.area ? "" : (heading(device) ?? ""));
-  const rooms = [...sizes.keys()].sort(
-    (a, b) => Number(!a) - Number(!b) || sizes.get(b) - sizes.get(a) || compare(a, b),
-  );
-  const place = new Map(rooms.map((room, index) => [room, index]));
+  const place = new Map([...areas, { name: null }].map(({ name }, index) => [name, index]));
   return [...devices]
     .sort(
       (a, b) =>

@@ -58,6 +58,9 @@ function Naming({ device }) {
         .map((alias) => alias.trim())
         .filter(Boolean);
     }
+    // The room's own name in other letters is a correction of its spelling.
+    if (changes.area && changes.area.toLowerCase() === device.area?.toLowerCase())
+      await api("PUT", `/areas/${encodeURIComponent(device.area)}`, { name: changes.area });
     await api("PATCH", pathOf(device), changes);
     toast(t("Saved."));
   };
