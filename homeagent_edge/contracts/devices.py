@@ -146,6 +146,8 @@ class Action(Struct, frozen=True, omit_defaults=True):
     started: bool = False
     """Unconfirmed so far, but the device is a slow one and the hub will follow up."""
     approval: str | None = None
+    unchanged: bool = False
+    """Confirmed, but the device was like that already, so there is nothing to undo."""
 
 
 class StateChange(Struct, frozen=True):

@@ -137,7 +137,7 @@ class Approvals(Protocol):
     ) -> Approval:
         """Hold `run` until a person of `role` approves. It is given the approving request.
 
-        Otherwise `dropped` is told why not: `declined`, `expired` or `replaced`.
+        Otherwise `dropped` is told why not: `declined`, `withdrawn`, `expired` or `replaced`.
         """
 
     def visible_to(self, actor: Actor) -> list[Approval]: ...

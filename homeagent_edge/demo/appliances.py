@@ -1,9 +1,14 @@
 """Simulated devices of the kinds that the demo's Zigbee network does not have."""
 
+from typing import Any
+
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.sdk import DeviceInfo, Driver, Kind, Sdk, State, Value
 
+from .saved_state import SavedState
+
 _TRACKS = ("Prelude in C", "Gymnopédie No. 1", "Clair de lune")
+_SAVED = "appliances"
 _TRIP_HOME_SECONDS = 8
 _DEVICES: dict[str, tuple[str, Kind, str, dict[str, Value]]] = {
     "speaker": (
@@ -35,9 +40,11 @@ class _Appliances(Driver):
     name = "demo"
     description = "Simulated appliances"
 
-    def __init__(self, sdk: Sdk) -> None:
+    def __init__(self, sdk: Sdk, saved: dict[str, dict[str, Any]]) -> None:
         self._sdk = sdk
-        self._track = 0
+        self._states = {key: new | saved.get(key, {}) for key, (*_, new) in _DEVICES.items()}
+        self._saved = SavedState(sdk, _SAVED, lambda: self._states)
+        self._track = _TRACKS.index(str(self._states["speaker"]["title"]))
         self._latest = 0
 
     async def start(self) -> None:
@@ -46,14 +53,16 @@ class _Appliances(Driver):
             has = (*state, "next", "previous")
             properties = tuple(item for item in kind_of(kind).properties if item.name in has)
             self.link.add(DeviceInfo(key, name, kind, f"demo:{key}", properties, area=room))
-            self.link.report(key, state, live=False)
+            if self._states[key].get("activity") == "returning":
+                self._states[key]["activity"] = "docked"
+            self.link.report(key, self._states[key], live=False)
 
     async def send(self, key: str, changes: State) -> None:
         state = dict(changes)
         if skip := bool(state.pop("next", 0)) - bool(state.pop("previous", 0)):
             self._track += skip
             state["title"] = _TRACKS[self._track % len(_TRACKS)]
-        self.link.report(key, state)
+        self._report(key, state)
         if "activity" in state:
             self._latest += 1
             if state["activity"] == "returning":
@@ -62,8 +71,14 @@ class _Appliances(Driver):
     async def _dock(self, key: str, order: int) -> None:
         await self._sdk.clock.sleep(_TRIP_HOME_SECONDS)
         if order == self._latest:
-            self.link.report(key, {"activity": "docked"})
+            self._report(key, {"activity": "docked"})
+
+    def _report(self, key: str, state: State) -> None:
+        self._states[key] |= state
+        self._saved.changed()
+        self.link.report(key, state)
 
 
 async def play_appliances(sdk: Sdk) -> None:
-    await sdk.devices.add_driver(_Appliances(sdk))
+    saved = await sdk.storage.get(_SAVED, dict[str, dict[str, Any]])
+    await sdk.devices.add_driver(_Appliances(sdk, saved or {}))

@@ -13,15 +13,17 @@ from functools import partial
 from typing import Any
 
 from homeagent_edge.contracts.simulated import SIMULATED
-from homeagent_edge.sdk import HubError, Sdk
+from homeagent_edge.sdk import Device, HubError, Sdk
 
 from .api_client import as_owner, once
+from .happenings import Happening, Source
 
 GREENHOUSE = "Greenhouse Sensor"
 PORT = "/dev/serial/by-id/usb-Simulated_Greenhouse_Board-if00"
 BELL_PIN = 27
 READING_SECONDS = 2
 BELL_SECONDS = 300
+TAP_SECONDS, HOLD_SECONDS = 0.12, 1.5
 
 DEVICES: tuple[tuple[str, dict[str, Any]], ...] = (
     (
@@ -38,13 +40,14 @@ DEVICES: tuple[tuple[str, dict[str, Any]], ...] = (
 )
 
 
-async def play_workbench(sdk: Sdk) -> None:
+async def play_workbench(sdk: Sdk) -> Source:
     bench = _Workbench(sdk)
     sdk.services.provide(SIMULATED, bench)
     sdk.spawn(bench.measure())
     sdk.spawn(bench.ring())
     for driver, config in DEVICES:
         await once(sdk, f"wired/{config['name']}", partial(_wire, driver, config))
+    return bench.happenings
 
 
 async def _wire(driver: str, config: dict[str, Any], sdk: Sdk) -> None:
@@ -94,11 +97,25 @@ class _Workbench:
     async def ring(self) -> None:
         while True:
             await self._clock.sleep(BELL_SECONDS)
-            bell = self.pins().pin(BELL_PIN)
+            await self._press(TAP_SECONDS)
+
+    def happenings(self, device: Device) -> dict[str, Happening]:
+        if not (device.address.endswith(f"GPIO{BELL_PIN}") and device.actions):
+            return {}
+        return {
+            "Press it": partial(self._press, TAP_SECONDS),
+            "Press it twice": partial(self._press, TAP_SECONDS, TAP_SECONDS),
+            "Hold it": partial(self._press, HOLD_SECONDS),
+        }
+
+    async def _press(self, *lengths: float) -> None:
+        bell = self.pins().pin(BELL_PIN)
+        for seconds in lengths:
             if bell.when_changed:
                 bell.drive_low()
-                await self._clock.sleep(0.15)
+                await self._clock.sleep(seconds)
             if bell.when_changed:
                 bell.drive_high()
-            for pin in self.pins().pins.values():
-                pin.clear_states()  # mock pins remember every change
+                await self._clock.sleep(TAP_SECONDS)
+        for pin in self.pins().pins.values():
+            pin.clear_states()  # mock pins remember every change

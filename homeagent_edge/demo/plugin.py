@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from homeagent_edge.sdk import Plugin, Sdk
 
 from .appliances import play_appliances
+from .happenings import Happenings
 from .pins_and_serial import play_workbench
 from .seed_alert import send_an_alert
 from .seed_history import invent_a_past
@@ -15,8 +16,6 @@ from .seed_rules import form_habits
 from .zigbee_bridge import play_zigbee
 
 PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
-    play_zigbee,
-    play_workbench,
     play_appliances,
     arrange_rooms,
     invent_a_past,
@@ -30,6 +29,7 @@ PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
 
 class DemoPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
+        Happenings(sdk, await play_zigbee(sdk), await play_workbench(sdk))
         for part in PARTS:
             await part(sdk)
         sdk.log.info("this home is simulated: no real device is connected")

@@ -3,16 +3,22 @@
 import asyncio
 import random
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from homeagent_edge.sdk import Sdk
 
 from . import zigbee_models
+from .happenings import Happening
 from .zigbee_devices import DemoDevice
 
 STEP_SECONDS = 20
 BOLT_SECONDS = 1.2
 BLIND_STEP, BLIND_STEP_SECONDS = 10, 0.4
+LEFT_ALONE_STEPS = 30
+"""For so long after a visitor has used a sensor, nobody else passes it to spoil their trial."""
+PASSING_SECONDS = 10
+WARMER_BY = 3
 
 
 class SimulatedDevice:
@@ -24,6 +30,44 @@ class SimulatedDevice:
         self._sdk, self._report = sdk, report
         self._usual = dict(self.state)
         self._motor: asyncio.Task[None] | None = None
+        self._left_alone = 0
+
+    def happenings(self) -> dict[str, Happening]:
+        model, make = self.thing.model, partial(partial, self._sense)
+        if model is zigbee_models.MOTION:
+            return {"Walk past": self._walk_past}
+        if model is zigbee_models.CONTACT:
+            return {"Open it": make(contact=False), "Close it": make(contact=True)}
+        if model is zigbee_models.LEAK:
+            return {"Spill water": make(water_leak=True), "Mop it up": make(water_leak=False)}
+        if model is zigbee_models.CLIMATE:
+            return {
+                "Warm it up": partial(self._warm, WARMER_BY),
+                "Cool it down": partial(self._warm, -WARMER_BY),
+            }
+        return {}
+
+    async def _sense(self, **readings: object) -> None:
+        self.state |= readings
+        self._left_alone = LEFT_ALONE_STEPS
+        self._report(self)
+
+    async def _walk_past(self) -> None:
+        async def leave() -> None:
+            await self._sdk.clock.sleep(PASSING_SECONDS)
+            await self._sense(occupancy=False)
+
+        if self._motor and not self._motor.done():
+            self._motor.cancel()
+        elif self.state["occupancy"]:  # somebody made up, who must not hide the visitor
+            await self._sense(occupancy=False)
+        await self._sense(occupancy=True)
+        self._motor = self._sdk.spawn(leave())
+
+    async def _warm(self, degrees: float) -> None:
+        await self._sense(
+            temperature=round(min(max(self.state["temperature"] + degrees, -10), 50), 1)
+        )
 
     def obey(self, command: dict[str, Any]) -> None:
         model = self.thing.model
@@ -58,10 +102,12 @@ class SimulatedDevice:
             self.state["state"] = "OPEN" if self.state["position"] else "CLOSE"
             self._report(self)
 
-    def live(self, chance: random.Random) -> None:
-        """Let one step of time pass."""
+    def live(self, chance: random.Random) -> bool:
+        """Let one step of time pass. Returns whether that changed anything."""
         state, model, before = self.state, self.thing.model, dict(self.state)
-        if model is zigbee_models.CLIMATE:
+        if self._left_alone:
+            self._left_alone -= 1
+        elif model is zigbee_models.CLIMATE:
             state["temperature"] = round(self._wander("temperature", 0.15, chance), 1)
             state["humidity"] = round(self._wander("humidity", 1.2, chance))
         elif model is zigbee_models.MOTION:
@@ -75,8 +121,7 @@ class SimulatedDevice:
             change = 0.1 if state["running_state"] == "heat" else -0.1
             state["local_temperature"] = max(round(state["local_temperature"] + change, 1), 15)
             self._regulate()
-        if state != before:
-            self._report(self)
+        return state != before
 
     def _wander(self, key: str, stride: float, chance: random.Random) -> float:
         pull = (self._usual[key] - self.state[key]) / 10

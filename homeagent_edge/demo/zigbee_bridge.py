@@ -1,29 +1,57 @@
 """Simulates a Zigbee2MQTT bridge, so that the real driver runs the demo's devices."""
 
 import asyncio
+import itertools
 import random
 from typing import Any
 
 import msgspec
 
-from homeagent_edge.sdk import ConflictError, HubError, MqttMessage, NotFoundError, Sdk, parse_json
+from homeagent_edge.sdk import (
+    ConflictError,
+    Device,
+    HubError,
+    MqttMessage,
+    NotFoundError,
+    Sdk,
+    parse_json,
+)
 
+from .happenings import Happening, Source
+from .saved_state import SavedState
 from .zigbee_behaviour import STEP_SECONDS, SimulatedDevice
-from .zigbee_devices import DEVICES, STILL_IN_ITS_BOX, DemoDevice
+from .zigbee_devices import NUMBERED, STILL_IN_ITS_BOX, DemoDevice
 
 BASE = "zigbee2mqtt/"
 JOIN_STEP_SECONDS = 1.5
+SAVED = "zigbee"
+SAVE_STEPS = 15
+"""Readings that only drift are saved this seldom."""
 
 
-async def play_zigbee(sdk: Sdk) -> None:
-    sdk.spawn(_Bridge(sdk).live())
+class _Saved(msgspec.Struct):
+    name: str
+    paired: bool
+    state: dict[str, Any]
+
+
+async def play_zigbee(sdk: Sdk) -> Source:
+    bridge = _Bridge(sdk, await sdk.storage.get(SAVED, dict[str, _Saved]) or {})
+    sdk.spawn(bridge.live())
+    return bridge.happenings
 
 
 class _Bridge:
-    def __init__(self, sdk: Sdk) -> None:
+    def __init__(self, sdk: Sdk, saved: dict[str, _Saved]) -> None:
         self._sdk, self._mqtt = sdk, sdk.mqtt
-        self._boxed = [self._make(len(DEVICES), STILL_IN_ITS_BOX)]
-        self._gadgets = [self._make(number, thing) for number, thing in enumerate(DEVICES)]
+        self._saved = SavedState(sdk, SAVED, self._snapshot)
+        self._boxed: list[SimulatedDevice] = []
+        self._gadgets: list[SimulatedDevice] = []
+        for number, thing in enumerate(NUMBERED):
+            gadget = self._make(number, thing)
+            kept = saved.get(gadget.address, _Saved(thing.name, thing is not STILL_IN_ITS_BOX, {}))
+            gadget.name, gadget.state = kept.name, gadget.state | kept.state
+            (self._gadgets if kept.paired else self._boxed).append(gadget)
         self._pairing: asyncio.Task[None] | None = None
         for topic in ("+/set", "+/get", "bridge/request/#"):
             sdk.own(self._mqtt.subscribe(BASE + topic, self._on_message))
@@ -31,15 +59,28 @@ class _Bridge:
         self._publish_info(pairing=False)
         self._publish_list()
         for gadget in self._gadgets:
-            self._report(gadget)
+            self._publish_state(gadget)
+
+    def happenings(self, device: Device) -> dict[str, Happening]:
+        found = (one for one in self._gadgets if device.address.endswith(one.address))
+        return next((gadget.happenings() for gadget in found), {})
+
+    def _snapshot(self) -> dict[str, _Saved]:
+        return {
+            one.address: _Saved(one.name, one in self._gadgets, one.state)
+            for one in (*self._gadgets, *self._boxed)
+        }
 
     async def live(self) -> None:
         chance = random.Random(0)
         try:
-            while True:
+            for step in itertools.count(1):
                 await self._sdk.clock.sleep(STEP_SECONDS)
                 for gadget in self._gadgets:
-                    gadget.live(chance)
+                    if gadget.live(chance):
+                        self._publish_state(gadget)
+                if step % SAVE_STEPS == 0:
+                    self._saved.changed()
         finally:
             self._publish("bridge/state", {"state": "offline"}, retain=True)
 
@@ -50,6 +91,10 @@ class _Bridge:
         self._mqtt.publish(BASE + path, msgspec.json.encode(value), retain=retain)
 
     def _report(self, gadget: SimulatedDevice) -> None:
+        self._saved.changed()
+        self._publish_state(gadget)
+
+    def _publish_state(self, gadget: SimulatedDevice) -> None:
         self._publish(gadget.name, gadget.state, retain=True)
 
     def _publish_list(self) -> None:
@@ -81,7 +126,7 @@ class _Bridge:
         if verb == "set":
             gadget.obey(body)
         elif not gadget.thing.unplugged:
-            self._report(gadget)
+            self._publish_state(gadget)
 
     def _answer(self, request: str, body: dict[str, Any]) -> None:
         outcome = {"status": "ok", "transaction": body.get("transaction")}
@@ -110,6 +155,7 @@ class _Bridge:
         self._mqtt.publish(BASE + gadget.name, b"", retain=True)
         self._gadgets.remove(gadget)
         self._boxed.insert(0, gadget)
+        self._saved.changed()
         self._publish_list()
 
     async def _pair(self, seconds: int) -> None:

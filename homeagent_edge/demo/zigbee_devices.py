@@ -57,6 +57,9 @@ DEVICES = (
     DemoDevice("Office Light", "Office", zigbee_models.BULB),
     DemoDevice("Office Window", "Office", zigbee_models.CONTACT, {"contact": False}),
     DemoDevice("Office Heater", "Office", zigbee_models.PLUG, watts=1500, unplugged=True),
+    DemoDevice("Bathroom Leak Detector", "Bathroom", zigbee_models.LEAK),
 )
 STILL_IN_ITS_BOX = DemoDevice("Desk Lamp", "Office", zigbee_models.COLOR_BULB)
 """Joins the first time that pairing is opened."""
+NUMBERED = (*DEVICES[:20], STILL_IN_ITS_BOX, *DEVICES[20:])
+"""A device's place here is its address, which a demo's stored data holds. Add at the end."""

@@ -117,6 +117,11 @@ MOTION = Model(
     [_binary("occupancy", True, False), _number("illuminance", "lx"), _BATTERY],
     {"occupancy": False, "illuminance": 40, "battery": 83},
 )
+LEAK = Model(
+    "water leak sensor",
+    [_binary("water_leak", True, False), _BATTERY],
+    {"water_leak": False, "battery": 95},
+)
 CLIMATE = Model(
     "climate sensor",
     [_number("temperature", "°C"), _number("humidity", "%"), _BATTERY],

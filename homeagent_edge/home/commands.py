@@ -42,6 +42,7 @@ SLOW_SECONDS = 120
 _NOBODY = Origin(HOUSEHOLD, "", "rule")
 _NOT_APPROVED = {
     "declined": "it was declined",
+    "withdrawn": "the request was withdrawn",
     "expired": "nobody approved it in time",
     "replaced": "the request was withdrawn or replaced",
 }
@@ -308,12 +309,22 @@ class Commands:
         approval: str | None = None,
     ) -> Action:
         detail = self._kernel.secrets.redact(detail)
+        # A group counts as on while any of its lights is, so its own state proves nothing.
+        unchanged = status == "confirmed" and not command.device.members
+        unchanged &= values.changes_nothing(command.changes, command.entry.detail.get("undo", {}))
         action = structs.replace(
-            command.action, status=status, detail=detail, started=started, approval=approval
+            command.action,
+            status=status,
+            detail=detail,
+            started=started,
+            approval=approval,
+            unchanged=unchanged,
         )
         command.action = action
         if (ledger := self._ledgers.get(command.origin.id)) is not None:
             ledger[action.id] = action
+        if unchanged:
+            command.entry.detail["unchanged"] = True
         if detail:
             command.entry.detail["reason"] = detail
         command.entry = structs.replace(command.entry, status=status)

@@ -17,13 +17,13 @@ from homeagent_edge.sdk import (
     InvalidError,
     NotFoundError,
     Origin,
-    State,
     new_id,
 )
 from homeagent_edge.text.words import sentence
 
 from .commands import Commands
 from .registry import Registry
+from .values import changes_nothing
 
 RECENT_SECONDS = 3600
 _TURNS_KEPT = 10
@@ -84,7 +84,7 @@ class Undoer:
             raise ConflictError(f"I did not {entry.summary}, so there is nothing to undo")
         if not (before := entry.detail.get("undo")):
             raise ConflictError(f"I cannot undo “{entry.summary}”: the earlier state is not known")
-        if _changes_nothing(entry.detail.get("set", {}), before):
+        if changes_nothing(entry.detail.get("set", {}), before):
             raise _NoChangeError(f"“{entry.summary}” changed nothing, so there is nothing to undo")
         if entry.detail.get("undone"):
             raise ConflictError(f"“{entry.summary}” has been undone already")
@@ -144,9 +144,3 @@ class Undoer:
         )
         whole = " ".join(dict.fromkeys(filter(None, said)))
         return whole if whole or moved else "I have taken that back. No device had to change."
-
-
-def _changes_nothing(command: State, before: State) -> bool:
-    if command.keys() == {"open"} and "position" in before:
-        return before["position"] == (100 if command["open"] else 0)
-    return command == before

@@ -135,3 +135,10 @@ def present(device: Device, names: Iterable[str]) -> dict[str, Any]:
         shown = "color_temp" if white and device.can_set("color_temp") else "color"
         wanted = [shown if name in ("color", "color_temp") else name for name in wanted]
     return {name: state[name] for name in wanted if state.get(name) is not None}
+
+
+def changes_nothing(command: State, before: State) -> bool:
+    """`before` is what `restoring` gave for the command."""
+    if command.keys() == {"open"} and "position" in before:
+        return before["position"] == (100 if command["open"] else 0)
+    return command == before

@@ -20,6 +20,7 @@ _VERBS: dict[tuple[str, object], tuple[str, str]] = {
     ("stop", True): ("stop", "stopped"),
     ("pulse", True): ("trigger", "triggered"),
 }
+_STATES = {"on": ("off", "on"), "locked": ("unlocked", "locked"), "open": ("closed", "open")}
 _TARGETS = ("target_temperature", "target_low", "target_high")
 _LEVELS = {
     "brightness": "{}%",
@@ -108,12 +109,27 @@ def outcome(
     groups: dict[object, list[Action]] = {}
     for action in actions:
         wish = request("", subject_of(action.device), action.set)
-        alike = action.status, wish, repr(action.set), action.detail, action.started
+        alike = (
+            action.status,
+            wish,
+            repr(action.set),
+            action.detail,
+            action.started,
+            _already(action),
+        )
         groups.setdefault(alike, []).append(action)
     return " ".join(
         _outcome(group, subject_of(group[0].device), pin, fahrenheit, approver)
         for group in groups.values()
     )
+
+
+def _already(action: Action) -> str:
+    """The state that it was in, as in "off", if a plain command found nothing to do."""
+    if not action.unchanged or len(action.set) != 1:
+        return ""
+    ((name, value),) = action.set.items()
+    return _STATES[name][bool(value)] if name in _STATES else ""
 
 
 def _outcome(
@@ -122,6 +138,8 @@ def _outcome(
     action, names = alike[0], listed([action.name for action in alike])
     wish = request(names, subject, action.set, fahrenheit=fahrenheit)
     match action.status:
+        case "confirmed" if state := _already(action):
+            return sentence(f"{names} {'was' if len(alike) == 1 else 'were'} already {state}")
         case "confirmed":
             return sentence(request(names, subject, action.set, past=True, fahrenheit=fahrenheit))
         case "failed":

@@ -116,8 +116,9 @@ class Approvals:
         approval = self._get(approval_id).approval
         if approval not in self.visible_to(by.actor):
             raise DeniedError("only whoever asked, or someone who could approve it, may decline it")
-        self.drop(approval_id, "declined")
-        await self._audit.commit(self._entry(approval, "declined", by))
+        declined = roles.may_approve(by.actor, approval.role)  # or else it is whoever asked
+        self.drop(approval_id, "declined" if declined else "withdrawn")
+        await self._audit.commit(self._entry(approval, "declined" if declined else "withdrawn", by))
 
     def drop(self, approval_id: str, why: str) -> None:
         if approval_id in self._pending and (dropped := self._take(approval_id, why).dropped):

@@ -5,8 +5,10 @@ import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from homeagent_edge.contracts.language import LANGUAGE, Plan, Unplaced
-from homeagent_edge.sdk import Action, Origin, Plugin, Sdk, Setting
+from homeagent_edge.sdk import Action, Origin, Plugin, Request, Role, Sdk, Setting
 
 from .foreign.languages import languages
 
@@ -23,6 +25,10 @@ SPOKEN = Setting(
 )
 
 
+class _Search(Struct):
+    q: str
+
+
 class LanguagePlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         self._sdk = sdk
@@ -31,6 +37,10 @@ class LanguagePlugin(Plugin):
         sdk.settings.watch(self._choose_language)
         self._choose_language()
         sdk.services.provide(LANGUAGE, self)
+        sdk.routes.add("GET", "/api/v1/search", self._search, role=Role.GUEST)
+
+    async def _search(self, request: Request) -> object:
+        return {"devices": self._parser.search(request.options(_Search).q, request.origin())}
 
     def _choose_language(self) -> None:
         self._sdk.status.clear("extra")

@@ -14,6 +14,7 @@ from . import plugin_kinds
 from .devices.commands import read_commands
 from .devices.planning import plan_commands
 from .devices.questions import read_question
+from .devices.search import described
 from .devices.sentence import Sentence
 from .foreign.grammar import Grammar, Mentioned
 from .names import Names
@@ -110,6 +111,11 @@ class Parser:
         from .conversation.suggestions import nearest
 
         return nearest(self._turn(text, origin))
+
+    def search(self, text: str, origin: Origin) -> list[str]:
+        turn = self._turn(text, origin)
+        found = described(turn.phrases, turn.names)
+        return [device.id for device in self._home.devices(origin.actor) if device.id in found]
 
     def examples(self) -> list[str]:
         names = self._names()

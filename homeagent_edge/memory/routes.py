@@ -22,9 +22,9 @@ from homeagent_edge.sdk import (
 )
 from homeagent_edge.support.files import explained
 
-from . import access, checks, media
+from . import access, checks, media, words
 from .index import MAX_RESULTS
-from .items import EVERY_KIND
+from .items import EVERY_KIND, Item
 from .service import Memory
 
 _MIB = 1024 * 1024
@@ -186,11 +186,18 @@ class MemoryRoutes:
         asked, origin = request.options(_Options), request.origin()
         visibility = access.sight_of(origin)
         found = await self._memory.index.search(asked.q, visibility, EVERY_KIND, asked.limit)
+        wanted = set(words.stems(asked.q))
+
+        def is_exact(item: Item) -> bool:
+            return bool(wanted) and wanted <= {*words.stems(f"{item.title} {item.content}")}
+
+        results = [
+            {"kind": item.kind, "exact": is_exact(item), **structs.asdict(item.document(score))}
+            for item, score in found
+        ]
         return {
             "answer": await self._memory.answer(asked.q, origin),
-            "results": [
-                {"kind": item.kind, **structs.asdict(item.document(score))} for item, score in found
-            ],
+            "results": sorted(results, key=lambda result: not result["exact"]),
         }
 
     async def context(self, request: Request) -> object:

@@ -135,3 +135,37 @@ async def test_it_touches_neither_a_real_broker_nor_the_real_home(start_hub, bro
     await hub.stop()
     assert "as homeagent" not in (broker.folder / "mosquitto.log").read_text()
     assert await (await start_hub()).devices() == []
+
+
+async def test_its_devices_and_pairings_are_as_they_were_after_a_restart(hub):
+    await hub.api("POST", "/zigbee/pairing")
+    await let_time_pass(hub, lambda: any(d.name == "Desk Lamp" for d in hub.sdk.devices.all()))
+    await hub.api("DELETE", f"/zigbee/devices/{hub.sdk.devices.find('Office Light').address}")
+    await hub.set("Desk Lamp", on=True, brightness=30)
+    await hub.set("TV", on=False)
+    await hub.set("Kitchen Speaker", volume=55)
+    await hub.restart()
+    await eventually(lambda: hub.sdk.devices.find("TV").available)
+    await eventually(lambda: state(hub, "Desk Lamp").get("brightness") == 30)
+    assert (state(hub, "TV")["on"], state(hub, "Kitchen Speaker")["volume"]) == (False, 55)
+    assert await hub.device("Office Light") is None
+    assert "outside" not in (await hub.chat("why is the TV off"))["response"]
+
+
+async def test_a_visitor_walks_past_spills_water_and_rings_the_bell(hub):
+    def happen(device, happening):
+        return hub.request("POST", "/demo/happenings", {"device": device, "happening": happening})
+
+    await happen("Hall Motion", "Walk past")
+    await eventually(lambda: state(hub, "Hall Motion")["occupancy"])
+    await let_time_pass(hub, lambda: not state(hub, "Hall Motion")["occupancy"], 2)
+    await happen("Bathroom Leak Detector", "Spill water")
+    await eventually(lambda: state(hub, "Bathroom Leak Detector")["water_leak"])
+    assert (await happen("TV", "Spill water"))[0] == 404
+
+    await hub.path("Doorbell")
+    presses = hub.record("device_action")
+    for count, happening in enumerate(("Press it", "Press it twice", "Hold it"), 1):
+        assert (await happen("Doorbell", happening))[0] == 200
+        await eventually(lambda count=count: len(presses) == count)
+    assert [press.payload["action"] for press in presses] == ["single", "double", "long"]

@@ -26,6 +26,7 @@ LIVE_ONLY = frozenset(
     | {"plugin.zigbee2mqtt.pairing"}
     | {"rules_changed", "rule_ran", "timers_changed", "timer_rang", "alerts_changed"}
     | {"scenes_changed", "lists_changed", "plugin_ui_changed", "forgotten"}
+    | {"favourites_changed"}
 )
 _STREAMED = REPLAYED | LIVE_ONLY
 _TURN_EVENTS = REPLAYED | {"raw_input", "content_delta", "reasoning_delta", "chat.hook.vetoed"}

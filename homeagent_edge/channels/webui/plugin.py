@@ -8,6 +8,7 @@ from homeagent_edge.sdk import Plugin, Sdk, Setting, UnavailableError
 
 from .allowed_hosts import HOSTNAMES, own_name
 from .event_stream import EventStream
+from .favourites import Favourites
 from .https import Https
 from .openai_routes import Completions
 from .server import HttpServer
@@ -24,6 +25,7 @@ class WebUiPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
         EventStream(sdk).start()
         Completions(sdk).start()
+        Favourites(sdk).start()
         sdk.settings.define(HOSTNAMES, EXTRA_PORT)
         https = Https(sdk)
         self._server = HttpServer(Dispatcher(sdk, https), sdk)

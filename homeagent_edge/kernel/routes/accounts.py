@@ -9,6 +9,7 @@ from homeagent_edge.sdk import Actor, ConflictError, DeniedError, Request, Respo
 from .. import roles
 from ..core import Kernel
 from ..settings import CORE
+from ..time_zone import zone_name
 from ..users import User, check_password
 
 
@@ -54,7 +55,7 @@ class AccountRoutes:
     def __init__(self, kernel: Kernel) -> None:
         self._users, self._auth = kernel.users, kernel.auth
         self._pin, self._audit = kernel.pin, kernel.audit
-        self._settings, self._bus = kernel.settings, kernel.bus
+        self._settings, self._bus, self._clock = kernel.settings, kernel.bus, kernel.clock
         self._approvals, self._status = kernel.approvals, kernel.status
         add = kernel.router.add
         add("GET", "/api/v1/me", self.me, Role.GUEST)
@@ -71,7 +72,8 @@ class AccountRoutes:
 
     async def me(self, request: Request) -> object:
         units = self._settings.get(CORE, UNITS)  # a guest's page needs it too
-        return _shown(self._users.get(request.actor.id)) | {"units": units}
+        zone = {"time_zone": zone_name(self._clock), "utc_offset": f"{self._clock.local():%z}"}
+        return _shown(self._users.get(request.actor.id)) | {"units": units} | zone
 
     async def change_me(self, request: Request) -> object:
         change = request.json(OwnChange)

@@ -1,4 +1,4 @@
-"""Which rules need which devices and rooms, and moving them to a replacement."""
+"""Which rules need which devices, rooms and scenes, and moving them to a replacement."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,7 +8,8 @@ from msgspec import structs
 
 from homeagent_edge.contracts.home import Use
 from homeagent_edge.contracts.rules import Condition, Definition, Reading, Step, ValueOf, map_steps
-from homeagent_edge.sdk import Origin, Role
+from homeagent_edge.sdk import Event, Origin, Role
+from homeagent_edge.text.names import fold
 
 from . import placeholders
 from .engine import Engine
@@ -82,6 +83,19 @@ def with_devices(
 class RuleDependents:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        engine.sdk.events.subscribe("scene_renamed", self._on_scene_renamed)
+
+    async def _on_scene_renamed(self, event: Event) -> None:
+        old, new = fold(event.payload["old"]), event.payload["new"]
+
+        def renamed(step: Step) -> Step:
+            return structs.replace(step, scene=new) if fold(step.scene) == old else step
+
+        for rule in self._engine.all():
+            then = map_steps(rule.definition.then, renamed)
+            if then != rule.definition.then:
+                after = structs.replace(rule.definition, then=then)
+                await self._engine.swap(rule.id, rule, structs.replace(rule, definition=after))
 
     def uses(self) -> Iterator[Use]:
         for rule in self._engine.all():

@@ -74,7 +74,7 @@ class Editor:
             return self._views.of(saved, by.actor) if saved.shown_to(by.actor) else {}
 
         def dropped(why: str) -> None:
-            if why != "replaced":
+            if why in ("declined", "expired"):
                 reason = "it was declined" if why == "declined" else "no owner approved it in time"
                 self._sdk.spawn(self._tell(origin, f"I have not saved that rule: {reason}."))
 

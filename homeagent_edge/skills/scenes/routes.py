@@ -10,7 +10,7 @@ from homeagent_edge.text import names
 from homeagent_edge.text.words import sentence
 
 from .drafts import draft
-from .service import NewScene, SceneService
+from .service import NewScene, SceneChange, SceneService
 
 
 class SceneRoutes:
@@ -20,6 +20,8 @@ class SceneRoutes:
         add("GET", "/api/v1/scenes", self._get, role=Role.GUEST)
         add("POST", "/api/v1/scenes", self._post, role=Role.MEMBER)
         add("POST", "/api/v1/scenes/draft", partial(draft, sdk), role=Role.MEMBER)
+        add("PATCH", "/api/v1/scenes/{name}", self._patch, role=Role.MEMBER)
+        add("GET", "/api/v1/scenes/{name}/now", self._now, role=Role.MEMBER)
         add("DELETE", "/api/v1/scenes/{name}", self._remove, role=Role.MEMBER)
         add("POST", "/api/v1/scenes/{name}/activate", self._press, role=Role.GUEST)
 
@@ -30,6 +32,13 @@ class SceneRoutes:
         asked = request.json(NewScene)
         await self._service.save(asked, request.origin())
         return self._view(self._service.get(names.tidy(asked.name)))
+
+    async def _patch(self, request: Request) -> object:
+        name, change = request.params["name"], request.json(SceneChange)
+        return self._view(await self._service.change(name, change, request.origin()))
+
+    async def _now(self, request: Request) -> object:
+        return {"commands": self._service.as_now(request.params["name"])}
 
     async def _remove(self, request: Request) -> object:
         await self._service.delete(request.params["name"], request.origin())

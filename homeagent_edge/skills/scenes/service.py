@@ -1,9 +1,9 @@
 """Saves, activates and deletes scenes."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, structs
 
@@ -38,6 +38,11 @@ class NewScene(Struct, forbid_unknown_fields=True):
     """Instead of the present state."""
 
 
+class SceneChange(Struct, forbid_unknown_fields=True):
+    name: str | None = None
+    commands: Annotated[tuple[Command, ...], Meta(max_length=1000)] = ()
+
+
 class SceneService:
     def __init__(self, sdk: Sdk) -> None:
         self._sdk = sdk
@@ -53,7 +58,7 @@ class SceneService:
         return list(self._scenes.values())
 
     def named(self, name: str) -> Scene | None:
-        return self._scenes.get(names.fold(name))
+        return self._scenes.get(names.fold(names.tidy(name)))
 
     def get(self, name: str) -> Scene:
         if not (scene := self.named(name)):
@@ -77,9 +82,7 @@ class SceneService:
         area, devices = self._scope(asked, origin)
         found = {device.id: captured(self._home, device) for device in devices}
         gone = [c.device for c in asked.commands if self._is_gone_from(name, c)]
-        for command in (c for c in asked.commands if c.device not in gone):
-            device = self._home.find(command.device, origin.area)
-            found[device.id] = Command(device.id, self._home.checked(device.id, command.set))
+        found |= self._merged((c for c in asked.commands if c.device not in gone), origin)
         if not (commands := tuple(filter(None, found.values()))):
             where = f" in {area}" if area else ""
             raise ConflictError(f"there is nothing{where} to save: no device whose state I know")
@@ -91,6 +94,53 @@ class SceneService:
         if gone:
             said += f" I left out {listed([self._home.name_of(one) for one in gone])}: gone."
         return said
+
+    def _merged(self, commands: Iterable[Command], origin: Origin) -> dict[str, Command]:
+        """One for each device, with all that was asked of it."""
+        wanted: dict[str, dict[str, Any]] = {}
+        for command in commands:
+            device = self._home.find(command.device, origin.area)
+            earlier = wanted.setdefault(device.id, {})
+            changes = self._home.checked(device.id, command.set)
+            if earlier and _contradict(earlier, changes):
+                both = (self._home.wish([device.id], one) for one in (earlier, changes))
+                raise InvalidError(f"a scene cannot both {' and '.join(both)}; remove one of them")
+            earlier |= changes
+        return {one: Command(one, self._home.checked(one, to)) for one, to in wanted.items()}
+
+    async def change(self, name: str, change: SceneChange, origin: Origin) -> Scene:
+        """Rules that start the scene follow it to its new name."""
+        if not origin.may_act:
+            raise DeniedError("this request may not change devices, so it may not change a scene")
+        old = self.get(name)
+        name = old.name if change.name is None else names.checked(change.name, "a scene's name")
+        if self.named(name) not in (None, old):
+            raise ConflictError(f"there is a scene called “{name}” already")
+        if change.commands:
+            await self.save(NewScene(old.name, commands=change.commands), origin)
+        if name != old.name:
+            await self._rename(old.name, name)
+        return self.get(name)
+
+    async def _rename(self, old: str, new: str) -> None:
+        """The new one is stored first, so that a power cut cannot lose both."""
+        old_key, key = names.fold(old), names.fold(new)
+        async with self._changing:
+            scene = structs.replace(self.get(old), name=new)
+            await self._sdk.storage.set(f"scene/{key}", scene)
+            self._scenes[key] = scene
+            if key != old_key:
+                await self._sdk.storage.delete(f"scene/{old_key}")
+                del self._scenes[old_key]
+        self._sdk.events.publish("scene_renamed", {"old": old, "new": new})
+        self._sdk.events.publish("scenes_changed", {})
+
+    def as_now(self, name: str) -> list[Command]:
+        """Its devices in their present state. One whose state is not known keeps its command."""
+        return [
+            ((device := self._home.get(one.device)) and captured(self._home, device)) or one
+            for one in self.get(name).commands
+        ]
 
     def _is_gone_from(self, name: str, command: Command) -> bool:
         """A scene that is saved again as it was fetched may name a device that has left."""
@@ -188,3 +238,8 @@ class SceneService:
 
         self._home.on_undo(origin, undo)
         return before
+
+
+def _contradict(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    differ = any(first[name] != second[name] for name in first.keys() & second.keys())
+    return differ or (first.get("on") is False) != (second.get("on") is False)

@@ -1,4 +1,15 @@
-import { Button, html, Icon, t, toast, useRef, useState, useStore } from "../kit/index.js";
+import {
+  Button,
+  html,
+  Icon,
+  singleTap,
+  t,
+  toast,
+  useDraft,
+  useRef,
+  useState,
+  useStore,
+} from "../kit/index.js";
 import { say, stop } from "../lib/chat.js";
 import { shrink } from "../lib/photos.js";
 import { cancel } from "../lib/talk.js";
@@ -11,14 +22,15 @@ function Photos({ photos, onRemove }) {
   const photo = (source, index) => html`<li>
     <img src=${source} alt=${t("Photo {n}", { n: index + 1 })} />
     <${Button} icon="close" label=${t("Remove photo {n}", { n: index + 1 })}
-      onClick=${() => onRemove(index)} />
+      onClick=${singleTap(() => onRemove(index))} />
   </li>`;
   return photos.length > 0 && html`<ul class="photos attached">${photos.map(photo)}</ul>`;
 }
 
 export function Composer({ busy, onSent }) {
   const talk = useStore((state) => state.talk);
-  const [typed, setTyped] = useState(false);
+  const [text, setText] = useDraft("chat", "");
+  const typed = Boolean(text.trim());
   const [photos, setPhotos] = useState([]);
   const [box, picker] = [useRef(), useRef()];
   const open = talk === "opening" || talk === "listening";
@@ -27,7 +39,7 @@ export function Composer({ busy, onSent }) {
     if (!box.current.value.trim() && !photos.length) return;
     say(box.current.value.trim(), photos);
     box.current.value = "";
-    setTyped(false);
+    setText("");
     setPhotos([]);
     onSent();
   };
@@ -64,7 +76,8 @@ export function Composer({ busy, onSent }) {
         placeholder=${t("Ask or tell your home")}
         enterkeyhint="send"
         maxlength=${MAX_CHARACTERS}
-        onInput=${({ target }) => setTyped(Boolean(target.value.trim()))}
+        value=${text}
+        onInput=${({ target }) => setText(target.value)}
         onKeyDown=${onKeyDown}
         onPaste=${({ clipboardData }) => attach([...clipboardData.files])}
       />

@@ -2,7 +2,9 @@ import {
   api,
   Button,
   capital,
+  clock,
   Empty,
+  elsewhere,
   Failure,
   html,
   Icon,
@@ -18,17 +20,21 @@ import {
   useEffect,
   useLoad,
   useMemo,
+  useNow,
   useRef,
   useState,
   useStore,
 } from "../kit/index.js";
+import { personal } from "../lib/favourites.js";
 import { startScene } from "../lib/home.js";
-import { byRoom, glances, matching } from "../lib/rooms.js";
+import { byRoom, glances } from "../lib/rooms.js";
+import { useSearch } from "../lib/search.js";
 import { Simulated } from "./menu.js";
 import { Tile } from "./tile.js";
 import { Unread } from "./unread.js";
 
 const TILES_AT_ONCE = 40;
+const CLOCK_MS = 10_000;
 
 /** Calls `onNear` when scrolling brings it close. */
 function Frontier({ onNear }) {
@@ -99,10 +105,18 @@ function Scenes() {
 function Devices({ layout }) {
   const [query, setQuery] = useState("");
   const [glance, setGlance] = useState(null);
+  const [unhidden, unhide] = useState(false);
+  const chosen = useStore((state) => state.chosen);
+  const own = useMemo(() => personal(layout, chosen), [layout, chosen]);
+  const { entries: matches, waiting } = useSearch(own, query);
+  // What is hidden is still found, and still counts among those to check.
+  const looking = Boolean(query.trim() || glance);
   const found = useMemo(() => {
-    const entries = matching(layout, query).filter(({ id }) => glance?.ids.has(id) ?? true);
-    return { entries, key: `${glance?.icon} ${query}` };
-  }, [layout, query, glance]);
+    const shown = ({ id, hidden }) =>
+      glance ? glance.ids.has(id) : looking || unhidden || !hidden;
+    return { entries: matches.filter(shown), key: `${glance?.icon} ${query}` };
+  }, [matches, query, glance, unhidden]);
+  const hidden = looking ? 0 : own.filter((entry) => entry.hidden).length;
   const all = html`<${Button} onClick=${() => {
     setQuery("");
     setGlance(null);
@@ -112,6 +126,13 @@ function Devices({ layout }) {
     <div class="chips"><${Glances} chosen=${glance} onChoose=${setGlance} /><${Scenes} /></div>
     <${Rooms} found=${found} />
     ${
+      hidden > 0 &&
+      html`<${Button} kind="plain" aria-expanded=${unhidden} onClick=${() => unhide(!unhidden)}>
+        ${unhidden ? t("Hide them again") : t("Show {n} hidden", { n: hidden })}<//>`
+    }
+    ${
+      looking &&
+      !waiting &&
       !found.entries.length &&
       html`<${Empty} icon="search" title=${t("Nothing matches")} action=${all}>
         ${t("Try part of a name, a room, or a kind such as light.")}
@@ -162,6 +183,15 @@ function Notices() {
   });
 }
 
+function HomeTime() {
+  useStore((state) => state.me);
+  const time = clock(new Date(useNow(CLOCK_MS)));
+  return (
+    elsewhere() &&
+    html`<p class="note">${t("It is {time} at home. All times here are the home's.", { time })}</p>`
+  );
+}
+
 export function Home({ path: [id] }) {
   const widgets = useStore((state) => state.ui.widgets.length > 0);
   const actions = html`<${Simulated} />
@@ -172,6 +202,7 @@ export function Home({ path: [id] }) {
     }`;
   return html`<section class="home" aria-label=${t("Home")}>
     <${Page} title=${t("Home")} actions=${actions} wide>
+      <${HomeTime} />
       <${Notices} />
       <${Unread} />
       ${widgets && html`<${Lazy} file="plugins/widgets" zone="home" quiet />`}

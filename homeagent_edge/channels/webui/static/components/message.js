@@ -1,4 +1,15 @@
-import { Button, capital, href, html, Icon, may, t, useMemo, useStore } from "../kit/index.js";
+import {
+  Button,
+  capital,
+  href,
+  html,
+  Icon,
+  may,
+  singleTap,
+  t,
+  useMemo,
+  useStore,
+} from "../kit/index.js";
 import { deliver, undo } from "../lib/chat.js";
 import { markdown } from "../lib/markdown.js";
 import { namesSetting, plainly } from "../lib/plain.js";
@@ -7,8 +18,9 @@ import { asked, outcome } from "../lib/words.js";
 function Result({ given, undoable }) {
   const action = useStore((state) => state.actions[given.id] ?? given);
   const waits = useStore((state) => state.approvals.some(({ id }) => id === action.approval));
+  const undone = useStore((state) => state.undone[given.id]) || given.undone;
   const lapsed = action.status === "awaiting_approval" && given.stored && !waits;
-  const over = (given.undone && t("Undone")) || (lapsed && t("No longer waiting"));
+  const over = (undone && t("Undone")) || (lapsed && t("No longer waiting"));
   const { tone, text, detail } = over ? { tone: "unavailable", text: over } : outcome(action);
   return html`<li class="result" data-status=${tone}>
     <${Icon} name=${tone} />
@@ -18,18 +30,22 @@ function Result({ given, undoable }) {
     </p>
     ${
       undoable &&
+      !action.unchanged &&
       ["done", "unconfirmed"].includes(tone) &&
-      html`<${Button} kind="plain" label=${t("Undo {name}", action)} onClick=${() => undo(action)}>
+      html`<${Button} kind="plain" label=${t("Undo {name}", action)} onClick=${singleTap(() => undo(action))}>
         ${t("Undo")}<//>`
     }
   </li>`;
 }
 
+/** No answer, too much at once, or a hub in trouble. */
+const mayPass = ({ status }) => !status || status === 429 || status >= 500;
+
 function Failure({ message }) {
   return html`<li class="message assistant error">
     <p class="text">${message.error.message}</p>
     ${
-      !message.error.status &&
+      mayPass(message.error) &&
       html`<button onClick=${() => deliver(message)}>${t("Send again")}
       </button>`
     }

@@ -1,6 +1,6 @@
 // Emergencies, and timers that ring: on every screen, until someone answers.
 import { api, Button, html, Icon, t, useEffect, useLoad, useStore, when } from "../kit/index.js";
-import { useArmed } from "../lib/hooks.js";
+import { singleTap, useArmed } from "../lib/hooks.js";
 import { subscribed, unsubscribe } from "../lib/push.js";
 import { ring } from "../lib/ringer.js";
 
@@ -51,7 +51,7 @@ export function Ringing() {
 
   // Any change moves the cards, so all of them are made anew, and wait to be armed.
   const list = [...emergencies, ...rings].map(({ id }) => id).join();
-  const post = (path, from) => () => api("POST", path, {}).finally(from.reload);
+  const post = (path, from) => singleTap(() => api("POST", path, {}).finally(from.reload));
   const emergency = ({ id, text, at, button }) =>
     html`<${Card} key="${id} ${list}" icon="siren" text=${text} at=${at} emergency>
       <${Button} kind="primary" onClick=${post(`/alerts/${id}/answer`, alerts)}>${t(button)}<//>

@@ -16,7 +16,7 @@ import { curve, lastDay } from "../lib/charts.js";
 import { command } from "../lib/home.js";
 import { isRunning } from "../lib/kinds.js";
 import { alarmed, standsOpen } from "../lib/rooms.js";
-import { known, outcome, readings, sensed } from "../lib/words.js";
+import { known, outcome, readings, sensed, withRoom } from "../lib/words.js";
 import { canSet, controls, isWide } from "./controls.js";
 
 const SPARK_MS = 15 * 60_000;
@@ -83,6 +83,10 @@ export function Tile({ id }) {
 
 function DeviceTile({ device }) {
   const { news, pending, disabled } = useStanding(device);
+  const moved = useStore(
+    ({ chosen }) => chosen.favourites.includes(device.id) || chosen.hidden.includes(device.id),
+  );
+  const name = moved ? withRoom(device) : device.name;
   const foot = device.available && controls(device, pending);
   const charted =
     device.available &&
@@ -93,7 +97,7 @@ function DeviceTile({ device }) {
     aria-busy=${Boolean(pending)}>
     <a class="face" href=${href("home", device.id)}>
       <${Badge} device=${device} />
-      <span class="name" dir="auto">${device.name}</span>
+      <span class="name" dir="auto">${name}</span>
       ${device.available && html`<span class="reading">${readings(device).join(" · ")}</span>`}
       ${charted && html`<${Sparkline} id=${device.id} name=${charted} />`}
     </a>

@@ -1,7 +1,9 @@
+import { keepDraft, readDraft } from "../lib/drafts.js";
 import { useAction } from "../lib/hooks.js";
 import { href } from "../lib/route.js";
+import { state } from "../lib/store.js";
 import { t } from "../lib/text.js";
-import { html, useId, useState } from "../lib/ui.js";
+import { html, useId, useLayoutEffect, useState } from "../lib/ui.js";
 import { Icon } from "./icon.js";
 
 /**
@@ -30,6 +32,34 @@ export function Switch({ label, checked, onChange, disabled }) {
 const pairs = (options) =>
   options.map((option) => (Array.isArray(option) ? option : [option, option]));
 
+const MAY_BE_SECRET = /^pin$|password|token|key|secret|env|header|url/i;
+
+/** Brings back what was typed into a Form's text field and never saved. Returns whether it did. */
+function useKeptText(id, wanted) {
+  const [restored, setRestored] = useState(false);
+  useLayoutEffect(() => {
+    const input = /** @type {HTMLInputElement} */ (
+      wanted && state.me && document.getElementById(id)
+    );
+    if (!input?.form?.matches(".form")) return;
+    const { form, name, defaultValue } = input;
+    const sheet = input.closest("dialog")?.getAttribute("aria-label");
+    const key = JSON.stringify([location.hash, sheet, wanted, name, defaultValue]);
+    const draft = readDraft(key);
+    if (draft !== undefined) input.value = draft;
+    setRestored(draft !== undefined);
+    const keep = () => keepDraft(key, input.value === defaultValue ? undefined : input.value);
+    const drop = () => {
+      keepDraft(key, undefined);
+      setRestored(false);
+    };
+    input.addEventListener("input", keep);
+    // It stays after the field is gone, since saving often closes the form first.
+    form.addEventListener("saved", drop);
+  }, []);
+  return restored;
+}
+
 /**
  * An input; a menu if it has `options`; or `type="textarea"`. Give it a `name` and a `defaultValue`
  * inside a Form, or else `value` and `onValue`. Other attributes go to the input.
@@ -37,6 +67,9 @@ const pairs = (options) =>
 export function Field({ label, hint, error, options, type, onValue, ...more }) {
   const id = useId();
   const box = type === "checkbox";
+  const text = more.name && !onValue && !options && [undefined, "textarea"].includes(type);
+  if (useKeptText(id, text && !MAY_BE_SECRET.test(more.name) && label))
+    hint = t("You typed this earlier. It is not saved yet.");
   const onInput = onValue && (({ target }) => onValue(box ? target.checked : target.value));
   const about = hint || error ? `${id}-about` : null;
   const shared = {
@@ -82,9 +115,11 @@ export function Form({ submit, label = t("Save"), children }) {
   const onSubmit = async (event) => {
     event.preventDefault();
     if (busy) return;
+    const form = event.target;
     set({ busy: true });
     try {
-      await submit(Object.fromEntries(new FormData(event.target)), event.target);
+      await submit(Object.fromEntries(new FormData(form)), form);
+      form.dispatchEvent(new Event("saved"));
       set({});
     } catch (failure) {
       set({ error: failure.message });

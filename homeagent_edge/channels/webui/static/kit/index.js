@@ -1,5 +1,6 @@
 // What a screen is built from.
 export { api, send } from "../lib/api.js";
+export { keepDraft, useDraft } from "../lib/drafts.js";
 export { singleTap, useAction, useEvent, useLoad, useNow, usePoll } from "../lib/hooks.js";
 export { plainly, pluginTitle } from "../lib/plain.js";
 export { back, go, href, replace } from "../lib/route.js";

@@ -1,4 +1,4 @@
-import { useArmed } from "../lib/hooks.js";
+import { singleTap, useArmed } from "../lib/hooks.js";
 import { state, update, useStore } from "../lib/store.js";
 import { t } from "../lib/text.js";
 import { html, useEffect, useLayoutEffect, useRef } from "../lib/ui.js";
@@ -76,7 +76,7 @@ export function Toast({ within }) {
     toast &&
     html`<div class="toast" role="alert">
       <p>${toast.text}</p>
-      ${toast.action && html`<${Button} kind="plain" onClick=${act}>${toast.action.label}<//>`}
+      ${toast.action && html`<${Button} kind="plain" onClick=${singleTap(act)}>${toast.action.label}<//>`}
     </div>`
   );
 }

@@ -34,6 +34,9 @@ export function onHomeEvent({ type, payload }) {
   const device = state.devices?.get(payload?.device);
   if (type === "action") {
     noteAction(payload.action);
+    const { via, chain } = payload.cause ?? {};
+    const sent = ["confirmed", "unconfirmed"].includes(payload.action.status);
+    if (via === "undo" && sent && chain?.length) updateIn("undone", chain.at(-1), true);
   } else if (type === "device_state" && device) {
     replace({ ...device, state: { ...device.state, ...payload.changes } });
     settle(device.id);
@@ -120,8 +123,11 @@ export async function decide(approval, approve) {
   }
 }
 
+/** A browser would take a name such as ".." for a step in the path. The hub ignores the space. */
+export const scenePath = (name) => `/scenes/${encodeURIComponent(name.replace(/^\.+$/, "$& "))}`;
+
 export async function startScene(name) {
-  const { actions, problem } = await api("POST", `/scenes/${encodeURIComponent(name)}/activate`);
+  const { actions, problem } = await api("POST", `${scenePath(name)}/activate`);
   actions.forEach(noteAction);
   const open = actions.filter(({ status }) => status !== "confirmed");
   const doubts = [

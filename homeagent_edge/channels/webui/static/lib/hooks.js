@@ -94,16 +94,27 @@ export function useArmed() {
   return armed;
 }
 
-let lastTap = { timeStamp: -ARMING_MS };
+const FINGER_PIXELS = 24;
+let lastTap = null;
 
-/** For a button that removes its row: the next row slides under the finger, and must not take a double tap's rest. */
+/** For a button that moves or removes its row: whatever slides under the finger must not take a double tap's rest. */
 export const singleTap = (action) => (event) => {
-  const again =
-    event.timeStamp - lastTap.timeStamp < ARMING_MS &&
-    Math.abs(event.screenY - lastTap.screenY) < 24;
-  lastTap = event;
-  return again ? undefined : action();
+  const { timeStamp, screenX, screenY, detail: pointed } = event;
+  lastTap = pointed ? { timeStamp, screenX, screenY } : null;
+  return action();
 };
+
+function dropSecondTap(event) {
+  const again =
+    lastTap &&
+    event.timeStamp - lastTap.timeStamp < ARMING_MS &&
+    Math.hypot(event.screenX - lastTap.screenX, event.screenY - lastTap.screenY) < FINGER_PIXELS;
+  if (!again) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("click", dropSecondTap, { capture: true });
 
 /** Calls `action` at this interval while the page is seen. With no interval, never. */
 export function usePoll(action, milliseconds) {

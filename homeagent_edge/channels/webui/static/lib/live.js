@@ -1,6 +1,8 @@
 // Keeps the store in step with the hub: everything is read on connecting, and events follow.
 import { api } from "./api.js";
 import { loadHistory, onChatEvent } from "./chat.js";
+import { dropDrafts } from "./drafts.js";
+import { loadFavourites } from "./favourites.js";
 import { forgetCommandsUnderWay, loadApprovals, loadDevices, onHomeEvent } from "./home.js";
 import { choose, loadLooks } from "./looks.js";
 import { unsubscribe } from "./push.js";
@@ -19,6 +21,7 @@ const loadMe = async () => update({ me: await api("GET", "/me") });
 const EVERYTHING = [
   loadStatus,
   loadLooks,
+  loadFavourites,
   loadDevices,
   loadApprovals,
   loadHistory,
@@ -27,6 +30,7 @@ const EVERYTHING = [
 const RELOADS = {
   approval: [loadApprovals],
   devices_changed: [loadDevices],
+  favourites_changed: [loadFavourites],
   forgotten: [loadHistory],
   notices_changed: [loadStatus],
   plugins_changed: EVERYTHING,
@@ -103,6 +107,7 @@ export async function signOut() {
   await unsubscribe();
   await api("POST", "/logout");
   pause();
+  dropDrafts();
   signedOut();
   replace("home");
 }

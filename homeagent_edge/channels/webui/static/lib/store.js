@@ -9,9 +9,11 @@ const blank = () => ({
   devices: null, // a Map by id, once loaded
   kinds: null, // those of the devices, by name
   layout: null, // their order on the page
+  chosen: { favourites: [], hidden: [] }, // this person's own Home, as device ids
   devicesError: null,
   commands: {}, // by device: the last command from this page, until it is confirmed
   actions: {}, // by id: the latest news of each action
+  undone: {}, // by id: actions that have been undone since the chat was read
   approvals: [],
   messages: null,
   chatError: null,

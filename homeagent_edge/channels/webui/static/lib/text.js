@@ -24,8 +24,10 @@ function format(kind, options) {
   return formats.get(key);
 }
 
-export const number = (value, digits = 1) =>
-  format("NumberFormat", { maximumFractionDigits: digits }).format(value);
+export const number = (value, digits = 1, least = 0) =>
+  format("NumberFormat", { minimumFractionDigits: least, maximumFractionDigits: digits }).format(
+    value,
+  );
 
 export const fahrenheit = () => state.me?.units === "us";
 /** Rounded, since 78 °F is stored as 25.56 °C. */
@@ -75,7 +77,29 @@ export function duration(seconds) {
 
 /** A time is a Date, ISO text, or seconds since 1970. */
 const toDate = (time) => new Date(typeof time === "number" ? time * 1000 : time);
-export const dated = (time, options) => format("DateTimeFormat", options).format(toDate(time));
+
+/** Times are the home's wherever the phone is, since the hub's own sentences stand beside them. */
+function inHomeZone(options) {
+  for (const timeZone of [state.me?.time_zone, state.me?.utc_offset].filter(Boolean)) {
+    try {
+      return format("DateTimeFormat", { timeZone, ...options });
+    } catch {} // a name that this browser does not know
+  }
+  return format("DateTimeFormat", options);
+}
+
+export const dated = (time, options) => inHomeZone(options).format(toDate(time));
+/** For a date with no time of day, such as "2026-03-01", which no zone may move. */
+export const calendar = (date, options) => dated(date, { ...options, timeZone: "UTC" });
+
+/** The home's date at a time, as days since 1970. */
+export function dayNumber(time) {
+  const digits = { calendar: "gregory", numberingSystem: "latn" };
+  const parts = inHomeZone(digits).formatToParts(toDate(time));
+  const part = (name) => Number(parts.find(({ type }) => type === name).value);
+  return Date.UTC(part("year"), part("month") - 1, part("day")) / 86_400_000;
+}
+
 /** As "19:00" whatever the locale, since the hub's own sentences stand beside it. */
 export const clock = (time) =>
   dated(time, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
@@ -84,8 +108,7 @@ const relative = (value, name) =>
 
 /** "today", "yesterday", "Monday" or "12 March". */
 export function day(time) {
-  const midnight = (date) => date.setHours(0, 0, 0, 0);
-  const days = Math.round((midnight(toDate(time)) - midnight(new Date())) / 86_400_000);
+  const days = dayNumber(time) - dayNumber(new Date());
   if (Math.abs(days) <= 1) return relative(days, "day");
   if (Math.abs(days) < 7) return dated(time, { weekday: "long" });
   return dated(time, {
@@ -93,6 +116,13 @@ export function day(time) {
     month: "long",
     year: Math.abs(days) > 300 ? "numeric" : undefined,
   });
+}
+
+/** Whether this phone's clock reads differently from the home's. */
+export function elsewhere() {
+  const now = new Date();
+  const here = format("DateTimeFormat", { dateStyle: "short", timeStyle: "short" }).format(now);
+  return here !== dated(now, { dateStyle: "short", timeStyle: "short" });
 }
 
 export const when = (time) => t("{day} at {time}", { day: day(time), time: clock(time) });

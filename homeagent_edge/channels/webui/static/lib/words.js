@@ -26,6 +26,10 @@ export function label(name) {
   return pick(words, name) ?? t(capital(spaced(name)));
 }
 
+/** A device's name, for where no heading gives its room. */
+export const withRoom = ({ name, area }) =>
+  area && !name.toLowerCase().includes(area.toLowerCase()) ? `${name} (${area})` : name;
+
 export const choice = (value) => t(capital(spaced(value)));
 
 function flag(name, value) {
@@ -152,7 +156,8 @@ export function asked(changes, deviceId = "") {
 }
 
 /** How an action stands: a `tone` for the style sheet, and words. */
-export function outcome({ status, started = false, detail = undefined }) {
+export function outcome({ status, started = false, detail = undefined, unchanged = false }) {
+  if (unchanged) return { tone: "done", text: t("Already so") };
   if (status === "confirmed") return { tone: "done", text: t("Done") };
   if (status === "sending") return { tone: "pending", text: t("Sending…") };
   if (status === "awaiting_approval") return { tone: "waiting", text: t("Waiting for approval") };

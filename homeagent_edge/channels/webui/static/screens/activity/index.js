@@ -26,8 +26,9 @@ import {
   useState,
   useStore,
 } from "../../kit/index.js";
-import { asked, outcome } from "../../lib/words.js";
+import { asked, outcome, withRoom } from "../../lib/words.js";
 import Widgets from "../plugins/widgets.js";
+import { ExportHistory } from "../shared/export.js";
 import { channelName, joined, path } from "../shared/parts.js";
 import { answeredBy, Turn } from "./turn.js";
 
@@ -104,7 +105,12 @@ function because(cause, me) {
 /** The trail's own words, less what is there for programs: keys, checksums and °C. */
 function headline({ kind, summary, status, detail }, device) {
   if (kind === "approval") {
-    const answers = { approved: t("Approved"), declined: t("Declined"), refused: t("Wrong PIN") };
+    const answers = {
+      approved: t("Approved"),
+      declined: t("Declined"),
+      withdrawn: t("Withdrawn"),
+      refused: t("Wrong PIN"),
+    };
     return `${answers[status] ?? capital(status)}: ${summary}`;
   }
   const inDegrees = (name) => device.properties[name]?.unit === "°C";
@@ -137,14 +143,21 @@ function Changes() {
     const icon =
       { admin: "settings", approval: "shield" }[kind] ?? (device ? deviceIcon(device) : "activity");
     const trouble = [result.text, result.text && detail.reason].filter(Boolean).join(": ");
+    const approver = detail.approved_by && t("Approved by {approved_by}", detail);
+    const notes = [
+      approver,
+      detail.pin && t("With the PIN"),
+      detail.unchanged && t("Already so"),
+      detail.undone && t("Undone"),
+    ];
     return html`<${Row} key=${id} icon=${icon}
       tone=${result.tone ?? (kind === "action" ? "done" : "pending")}
       title=${headline(entry, device)}
-      detail=${joined(clock(time), because(cause, me), detail.pin && t("With the PIN"), trouble)}
+      detail=${joined(clock(time), because(cause, me), ...notes, trouble)}
       to=${readable(cause ?? {}) ? ["activity", "turn", cause.turn] : undefined} />`;
   };
   const names = [...devices.values()]
-    .map(({ id, name }) => [id, name])
+    .map((one) => [one.id, withRoom(one)])
     .sort((a, b) => a[1].localeCompare(b[1]));
   const empty = html`<${Empty} icon="activity" title=${t("Nothing has happened yet")}
     action=${html`<${Button} to=${["home"]}>${t("Go home")}<//>`}>
@@ -185,7 +198,7 @@ function Conversations() {
 
 export default function Activity({ path: [tab = "", id] }) {
   if (tab === "turn" && id) return html`<${Turn} id=${id} />`;
-  return html`<${Page} title=${t("Activity")} parent=${["more"]}>
+  return html`<${Page} title=${t("Activity")} parent=${["more"]} actions=${html`<${ExportHistory} />`}>
     <${Segments} label=${t("Kind")} value=${tab} onValue=${(next) => replace("activity", next)}
       options=${[["", t("Changes")], ["conversations", t("Conversations")]]} />
     <${Widgets} zone="activity" />

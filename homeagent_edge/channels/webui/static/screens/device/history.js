@@ -15,6 +15,7 @@ import {
 } from "../../kit/index.js";
 import { bars, curve, loadCharts } from "../../lib/charts.js";
 import { known, label, sensed, valueWords } from "../../lib/words.js";
+import { ExportLink } from "../shared/export.js";
 
 const REFRESH_MS = 60_000;
 const STEPS = { "-24h": 96, "-7d": 84, "-30d": 90 };
@@ -161,5 +162,10 @@ export function History({ device }) {
     </div>
     <${Segments} label=${t("Time span")} value=${start} onValue=${setStart}
       options=${[["-24h", t("Day")], ["-7d", t("Week")], ["-30d", t("Month")]]} />
+    ${
+      past.data &&
+      html`<${ExportLink} kind="plain" query=${{ device: device.id, property: name, start }}>
+        ${t("Export these readings")}<//>`
+    }
   </section>`;
 }

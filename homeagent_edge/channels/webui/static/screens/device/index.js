@@ -20,7 +20,9 @@ import {
   useRef,
   useStore,
 } from "../../kit/index.js";
+import { place } from "../../lib/favourites.js";
 import { readings } from "../../lib/words.js";
+import { DeviceHappenings } from "../simulate/happenings.js";
 import { Controls, Properties, shownElsewhere } from "./controls.js";
 import { History } from "./history.js";
 
@@ -98,8 +100,23 @@ function Safety({ device }) {
   <//>`;
 }
 
+function OwnPlace({ device }) {
+  const { favourites, hidden } = useStore((state) => state.chosen);
+  return html`<${List} label=${t("On your Home")}>
+    <${Row} title=${t("Favourite")} detail=${t("At the top of your Home.")}>
+      <${Switch} label=${t("Favourite")} checked=${favourites.includes(device.id)}
+        onChange=${(favourite) => place(device, { favourite })} />
+    <//>
+    <${Row} title=${t("Hidden")} detail=${t("Only from your Home. Chat and rules still reach it.")}>
+      <${Switch} label=${t("Hidden")} checked=${hidden.includes(device.id)}
+        onChange=${(wanted) => place(device, { hidden: wanted })} />
+    <//>
+  <//>`;
+}
+
 function Details({ device }) {
   const { news, pending, disabled } = useStanding(device);
+  const demo = useStore((state) => state.status.demo);
   const properties = Object.values(device.properties).filter(
     (property) => !shownElsewhere(device, property),
   );
@@ -115,9 +132,11 @@ function Details({ device }) {
     <${News} news=${news} />
     <fieldset class="device-controls" disabled=${disabled}><${Controls} device=${device}
       pending=${pending} /></fieldset>
+    ${may("member") && demo && html`<${DeviceHappenings} id=${device.id} />`}
     ${may("member") && settable && html`<${Why} device=${device} />`}
     ${may("member") && html`<${History} device=${device} />`}
     ${rows(false)}
+    <${OwnPlace} device=${device} />
     ${
       may("member") &&
       html`<div>

@@ -21,7 +21,10 @@ import {
   t,
   toast,
   useAction,
+  useDraft,
+  useEffect,
   useLoad,
+  useRef,
   useState,
 } from "../../kit/index.js";
 
@@ -51,7 +54,9 @@ function offerUndo(text, name, items) {
   toast(text, { label: t("Undo"), run });
 }
 
-function Item({ list, item, reload }) {
+function Item({ list, item, reload, added }) {
+  const row = useRef();
+  useEffect(() => void (added && row.current.scrollIntoView({ block: "nearest" })), [added]);
   const path = `${listPath(list)}/items/${encodeURIComponent(item.id)}`;
   const [tick, busy] = useAction(() => api("PATCH", path, { done: !item.done }).then(reload));
   const remove = async () => {
@@ -59,9 +64,9 @@ function Item({ list, item, reload }) {
     offerUndo(t("Removed {item}.", { item: item.text }), list, [item]);
     await reload();
   };
-  return html`<li class="row list-item">
+  return html`<li class="row list-item" ref=${row}>
     <button type="button" class="row-body" role="checkbox" aria-checked=${Boolean(item.done)}
-      aria-busy=${busy} onClick=${tick}>
+      aria-busy=${busy} onClick=${singleTap(tick)}>
       <span class="list-tick">
         ${(busy || item.done) && html`<${Icon} name=${busy ? "pending" : "done"} />`}</span>
       <span class="row-text">${item.text}</span>
@@ -74,11 +79,15 @@ function Item({ list, item, reload }) {
   </li>`;
 }
 
-function Adder({ list, reload }) {
-  const [failed, setFailed] = useState([]);
+function Adder({ list, reload, onAdded }) {
+  const [typed, setTyped] = useDraft(`item for ${list}`, "");
+  const [failed, setFailed] = useDraft(`not added to ${list}`, []);
   const send = async (text) => {
     try {
-      await add(list, [text]).then(reload);
+      const { items } = await add(list, [text]);
+      await reload();
+      const alike = (item) => item.text.toLowerCase() === text.toLowerCase();
+      onAdded({ id: (items.find(alike) ?? items.at(-1))?.id });
       setFailed((all) => all.filter((one) => one !== text));
     } catch (error) {
       setFailed((all) => [...new Set([...all, text])]);
@@ -92,15 +101,19 @@ function Adder({ list, reload }) {
     const text = input.value.trim();
     if (!text) return input.focus();
     input.value = "";
+    setTyped("");
     send(text);
   };
   const retry = (text) => html`<${Notice} key=${text}
-    action=${html`<${Button} onClick=${() => send(text)}>${t("Try again")}<//>`}>
+    action=${html`<${Button} onClick=${() => send(text)}>${t("Try again")}<//>
+      <${Button} kind="plain" icon="close" label=${t("Do not add {item}", { item: text })}
+        onClick=${singleTap(() => setFailed(failed.filter((one) => one !== text)))} />`}>
     ${t("Not added: {item}", { item: text })}
   <//>`;
   return html`${failed.map(retry)}<form class="list-adder" onSubmit=${submit}>
     <input name="text" aria-label=${t("Add an item")} placeholder=${t("Add an item")}
-      maxlength="100" autocomplete="off" enterkeyhint="enter" />
+      maxlength="100" autocomplete="off" enterkeyhint="enter" value=${typed}
+      onInput=${({ target }) => setTyped(target.value)} />
     <button class="round primary" aria-label=${t("Add")}><${Icon} name="plus" /></button>
   </form>`;
 }
@@ -109,8 +122,12 @@ function OneList({ list: { name, items = [] }, reload }) {
   const [open, done] = [false, true].map((state) =>
     items.filter((item) => Boolean(item.done) === state),
   );
+  const [added, setAdded] = useState(null);
   const rows = (some) =>
-    some.map((item) => html`<${Item} key=${item.id} list=${name} item=${item} reload=${reload} />`);
+    some.map(
+      (item) => html`<${Item} key=${item.id} list=${name} item=${item} reload=${reload}
+      added=${added?.id === item.id && added} />`,
+    );
   const clear = async (doneOnly) => {
     const question = {
       title: t("Empty this list?"),
@@ -124,7 +141,8 @@ function OneList({ list: { name, items = [] }, reload }) {
     await reload();
   };
   const clearer =
-    may("member") && html`<${Button} kind="plain" onClick=${() => clear(true)}>${t("Clear")}<//>`;
+    may("member") &&
+    html`<${Button} kind="plain" onClick=${singleTap(() => clear(true))}>${t("Clear")}<//>`;
   return html`
     ${
       !items.length &&
@@ -143,7 +161,7 @@ function OneList({ list: { name, items = [] }, reload }) {
       open.length > 1 &&
       html`<${Button} kind="plain" onClick=${() => clear(false)}>${t("Empty this list")}<//>`
     }
-    <${Adder} list=${name} reload=${reload} />
+    <${Adder} list=${name} reload=${reload} onAdded=${setAdded} />
   `;
 }
 
@@ -167,11 +185,14 @@ export default function Lists({ path: [name] }) {
   const lists = useLoad("/lists", ["lists_changed"]);
   const [making, make] = useState(false);
   const draw = (data) => {
-    const list = data.lists.find((one) => one.name === name) ?? data.lists[0];
+    // The hub drops a list that is empty, but it stays here for as long as it is open.
+    const emptied = name && !data.lists.some((one) => one.name === name);
+    const all = emptied ? [...data.lists, { name }] : data.lists;
+    const list = all.find((one) => one.name === name) ?? all[0];
     return html`
       <${Segments} label=${t("Lists")} value=${list.name}
         onValue=${(picked) => replace("lists", picked)}
-        options=${data.lists.map((one) => [one.name, titleOf(one.name)])} />
+        options=${all.map((one) => [one.name, titleOf(one.name)])} />
       <${OneList} key=${list.name} list=${list} reload=${lists.reload} />
     `;
   };

@@ -1,6 +1,5 @@
 import {
   ago,
-  api,
   Button,
   capital,
   Empty,
@@ -14,6 +13,7 @@ import {
   Row,
   replace,
   Search,
+  Section,
   Segments,
   t,
   toast,
@@ -25,6 +25,7 @@ import Widgets from "../plugins/widgets.js";
 import { joined, path } from "../shared/parts.js";
 import { Downloads } from "../system/downloads.js";
 import { FactMap } from "./map.js";
+import { preview } from "./reader.js";
 import {
   Fact,
   forgetAll,
@@ -40,39 +41,34 @@ import {
 const TYPING_MS = 250;
 const AT_ONCE = 50;
 const LISTED = 500; // by the hub
-const PREVIEW = 160;
-const CHANGES = ["agent_output", "plugins_changed"];
+const CHANGES = ["agent_output", "forgotten", "plugins_changed"];
 
-const clipped = (text) => (text.length > PREVIEW ? `${text.slice(0, PREVIEW)}…` : text);
 const detail = (item) => joined(capital(ago(item.time)), item.private && t("Only for you"));
 
-async function search(words) {
-  const asked = [path`/memory/search?q=${words}&limit=30`, path`/knowledge?q=${words}&limit=5`];
-  const [{ answer, results }, notes] = await Promise.all(asked.map((one) => api("GET", one)));
-  return {
-    answer,
-    items: results.filter(({ kind }) => kind !== "knowledge"),
-    notes: notes.results,
-  };
-}
-
-function Results({ words, data: { answer, items, notes }, open, reload }) {
-  if (!answer && !items.length && !notes.length) {
+function Results({ words, data: { answer, results }, open, reload }) {
+  if (!answer && !results.length) {
     const action = html`<${Button} onClick=${() => open(Remember)}>${t("Remember something")}<//>`;
     return html`<${Empty} icon="search" title=${t("Nothing about that")} action=${action}>
       ${t("Try other words, or tell the hub now.")}<//>`;
   }
-  const icons = { fact: "memory", turn: "chat", document: "file" };
-  const row = (
-    item,
-  ) => html`<${Row} icon=${icons[item.kind]} title=${capital(clipped(item.content))}
-    detail=${detail(item)}
-    onClick=${() => open(item.kind === "fact" ? Fact : Passage, { item })} />`;
-  const note = ({ name, preview, source }) =>
-    html`<${Row} icon="file" title=${clipped(preview)} detail=${source || name}
-      onClick=${() => open(Note, { name })} />`;
+  const icons = { fact: "memory", turn: "chat" };
+  const show = (item) =>
+    item.kind === "knowledge"
+      ? open(Note, { name: item.id.replace(/#\d+$/, ""), found: item, words })
+      : open(item.kind === "fact" ? Fact : Passage, { item, words });
+  const row = (item) => html`<${Row} icon=${icons[item.kind] ?? "file"}
+    title=${capital(preview(item.content, words))}
+    detail=${item.kind === "knowledge" ? item.title : detail(item)} onClick=${() => show(item)} />`;
+  const [exact, related] = [true, false].map((wanted) =>
+    results.filter((one) => one.exact === wanted),
+  );
   return html`${answer && html`<${Notice} tone="done">${answer}<//>`}
-    <${List} label=${t("Results")}>${items.map(row)}${notes.map(note)}<//>
+    <${List} label=${t("Results")}>${(exact.length ? exact : related).map(row)}<//>
+    ${
+      exact.length > 0 &&
+      related.length > 0 &&
+      html`<${Section} title=${t("Less close")}><${List}>${related.map(row)}<//><//>`
+    }
     <${Button} kind="danger" onClick=${() => forgetAll(words).then(reload)}>
       ${t("Forget everything about “{words}”", { words })}<//>`;
 }
@@ -81,7 +77,7 @@ function Facts({ relations, open }) {
   const [limit, setLimit] = useState(AT_ONCE);
   const row = (fact) => {
     const item = { ...fact, content: sentence(fact) };
-    return html`<${Row} key=${fact.id} title=${clipped(item.content)}
+    return html`<${Row} key=${fact.id} title=${preview(item.content)}
       onClick=${() => open(Fact, { item })}
       detail=${joined(
         toldBy(fact),
@@ -135,11 +131,7 @@ export default function Memory({ path: [tab = ""] }) {
     return () => clearTimeout(timer);
   }, [query]);
   const listing = tab === "notes" ? "/knowledge" : "/memory/graph";
-  const from = useLoad(
-    words ? () => search(words) : listing,
-    CHANGES,
-    words ? `? ${words}` : listing,
-  );
+  const from = useLoad(words ? path`/memory/search?q=${words}&limit=30` : listing, CHANGES);
   const open = (Part, props) => setSheet({ Part, props });
   const done = (text) => {
     setSheet(null);

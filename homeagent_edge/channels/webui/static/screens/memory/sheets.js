@@ -16,10 +16,10 @@ import {
   when,
 } from "../../kit/index.js";
 import { joined, path } from "../shared/parts.js";
+import { PAGE_LETTERS, Reader } from "./reader.js";
 
 const SLOW_MS = 600_000;
 const MAX_BYTES = 32 * 1024 * 1024;
-const SHOWN_LETTERS = 20_000;
 
 export const sentence = (fact) =>
   capital(
@@ -80,22 +80,22 @@ export function Fact({ item, done, onClose }) {
   <//>`;
 }
 
-export function Passage({ item, done, onClose }) {
+export function Passage({ item, words, done, onClose }) {
   return html`<${Sheet}
     title=${item.kind === "turn" ? t("From a conversation") : item.title || t("Document")}
     onClose=${onClose}>
     <p class="note">${about(item)}</p>
-    <p class="memory-text">${item.content.slice(0, SHOWN_LETTERS)}</p>
+    <${Reader} content=${item.content} words=${words} />
     <${Forget} erase=${() => api("DELETE", path`/documents/${item.id}`, undefined, SLOW_MS)}
       done=${done} text=${t("It is erased for good.")} />
   <//>`;
 }
 
-export function Note({ name, done, onClose }) {
+export function Note({ name, found, words, done, onClose }) {
   const own = path`/knowledge?name=${name}`;
   const [editing, edit] = useState(false);
   const show = (note) => {
-    const long = note.content.length > SHOWN_LETTERS;
+    const long = note.content.length > PAGE_LETTERS;
     const media = note.media.map(({ digest }) => ({ digest }));
     const save = ({ content }) =>
       api("POST", "/knowledge", { name, content, media, private: note.private }, SLOW_MS).then(() =>
@@ -104,9 +104,8 @@ export function Note({ name, done, onClose }) {
     if (editing)
       return html`<${Form} submit=${save}><${Field} label=${t("Text")} name="content"
         type="textarea" rows="10" defaultValue=${note.content} required /><//>`;
-    return html`<p class="note">
-      ${joined(about(note), long && t("Only the start is shown. All of it is searched."))}</p>
-      <p class="memory-text" tabindex="0">${note.content.slice(0, SHOWN_LETTERS)}</p>
+    return html`<p class="note">${about(note)}</p>
+      <${Reader} content=${note.content} found=${found} words=${words} />
       <div class="choices">
         ${!long && html`<${Button} onClick=${() => edit(true)}>${t("Edit")}<//>`}
         <${Forget} erase=${() => api("DELETE", own, undefined, SLOW_MS)} done=${done}

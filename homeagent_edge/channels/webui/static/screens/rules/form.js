@@ -1,14 +1,17 @@
 // Edits a rule's own definition, so whatever the form has no field for is kept.
 import {
   api,
+  Button,
   back,
   Field,
   Form,
   html,
   Loading,
+  Notice,
   replace,
   t,
   toast,
+  useDraft,
   useEffect,
   useLoad,
   useState,
@@ -68,7 +71,7 @@ function definition({
   return { when, or_when, only_if, then, name, ...flags };
 }
 
-export function RuleForm({ rule: given, onDraft }) {
+export function RuleForm({ rule: given, onDraft, onSaved }) {
   const devices = useStore((state) => state.devices);
   const [rule, setRule] = useState(() => definition(given));
   const { sentence, stale } = useReadBack(rule);
@@ -78,10 +81,12 @@ export function RuleForm({ rule: given, onDraft }) {
   const waits = /"wait_(seconds|until)":/.test(JSON.stringify(rule.then));
   const change = (changes) => {
     setRule((old) => ({ ...old, ...changes }));
-    onDraft?.({ ...rule, ...changes });
+    onDraft({ ...rule, ...changes });
   };
   const save = async () => {
     const id = await saveRule({ ...rule, paused: given?.paused }, given?.id);
+    onDraft(undefined);
+    onSaved?.();
     if (given?.id) back("rules", given.id);
     else replace("rules", ...(id ? [id] : []));
   };
@@ -123,4 +128,19 @@ export function RuleForm({ rule: given, onDraft }) {
       </div>`
     }
   <//>`;
+}
+
+/** Changes that were left unsaved come back, unless the rule itself has changed since. */
+export function ChangeRule({ rule }) {
+  const key = `rule ${rule.id} ${JSON.stringify(definition(rule))}`;
+  const [draft, setDraft] = useDraft(key, undefined);
+  const [restored, setRestored] = useState(Boolean(draft));
+  const discard = () => {
+    setDraft(undefined);
+    setRestored(false);
+  };
+  const action = html`<${Button} onClick=${discard}>${t("Discard")}<//>`;
+  return html`
+    ${restored && html`<${Notice} action=${action}>${t("These changes are not saved yet.")}<//>`}
+    <${RuleForm} key=${restored} rule=${{ ...rule, ...draft }} onDraft=${setDraft} />`;
 }

@@ -21,7 +21,7 @@ import {
   useState,
   when,
 } from "../../kit/index.js";
-import { RuleForm, rulePath, saveRule } from "./form.js";
+import { ChangeRule, rulePath, saveRule } from "./form.js";
 import { NewRule } from "./new.js";
 
 const EVENTS = [
@@ -186,7 +186,7 @@ function Rule({ id, editing }) {
   const rule = useLoad(rulePath(id), EVENTS);
   const draw = (data) =>
     editing
-      ? html`<${RuleForm} rule=${data} />`
+      ? html`<${ChangeRule} rule=${data} />`
       : html`<${Details} rule=${data} reload=${rule.reload} />`;
   const gone = html`<${Empty} icon="rule" title=${t("This rule is gone")}
     action=${html`<${Button} to=${["rules"]}>${t("See all rules")}<//>`}>

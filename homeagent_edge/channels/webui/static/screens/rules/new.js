@@ -12,6 +12,7 @@ import {
   Section,
   Segments,
   t,
+  useDraft,
   useState,
   useStore,
 } from "../../kit/index.js";
@@ -43,6 +44,7 @@ function BySentence({ text, setText, adjust }) {
   const save = async () => {
     const ids = [];
     for (const { rule } of drafts) ids.push(await saveRule(rule));
+    setText("");
     replace("rules", ...(ids.length === 1 && ids[0] ? ids : []));
   };
   const enter = (event) => {
@@ -90,19 +92,25 @@ function BySentence({ text, setText, adjust }) {
 }
 
 export function NewRule() {
-  const [way, setWay] = useState("sentence");
-  const [text, setText] = useState("");
-  const [draft, setDraft] = useState();
+  const [text, setText] = useDraft("new rule sentence", "");
+  const [draft, setDraft] = useDraft("new rule", undefined);
+  const [way, setWay] = useState(draft ? "form" : "sentence");
   const adjust = (rule) => {
     setDraft(rule);
     setWay("form");
   };
-  return html`<${Page} title=${t("New rule")} parent=${["rules"]}>
+  const discard = () => {
+    setDraft(undefined);
+    setText("");
+    setWay("sentence");
+  };
+  const again = draft && html`<${Button} kind="plain" onClick=${discard}>${t("Start again")}<//>`;
+  return html`<${Page} title=${t("New rule")} parent=${["rules"]} actions=${again}>
     <${Segments} label=${t("How to make it")} value=${way} onValue=${setWay}
       options=${[["sentence", t("Sentence")], ["form", t("Use a form")], ["ready", t("Ready-made")]]} />
     ${
       way === "form"
-        ? html`<${RuleForm} rule=${draft} onDraft=${setDraft} />`
+        ? html`<${RuleForm} rule=${draft} onDraft=${setDraft} onSaved=${() => setText("")} />`
         : way === "ready"
           ? html`<${ReadyMade} onRule=${adjust} />`
           : html`<${BySentence} text=${text} setText=${setText} adjust=${adjust} />`

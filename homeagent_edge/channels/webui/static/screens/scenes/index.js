@@ -17,15 +17,16 @@ import {
   Segments,
   t,
   toast,
+  useDraft,
   useLoad,
   useState,
   useStore,
 } from "../../kit/index.js";
-import { startScene } from "../../lib/home.js";
+import { scenePath, startScene } from "../../lib/home.js";
 import { Change } from "../shared/change.js";
 import { Parts } from "../shared/fields.js";
 
-const scenePath = (name) => `/scenes/${encodeURIComponent(name)}`;
+const BLANK = [{ device: "" }];
 const alike = (a, b) => a.trim().localeCompare(b, undefined, { sensitivity: "base" }) === 0;
 
 const Commands = ({ commands, onItems }) =>
@@ -33,8 +34,8 @@ const Commands = ({ commands, onItems }) =>
     blank=${{ device: "" }} least=${1}
     items=${commands} onItems=${onItems} />`;
 
-async function save(scene) {
-  await api("POST", "/scenes", scene);
+async function save(scene, name) {
+  await api(name ? "PATCH" : "POST", name ? scenePath(name) : "/scenes", scene);
   toast(t("The scene is saved."));
   back("scenes");
 }
@@ -43,9 +44,9 @@ function NewScene({ scenes }) {
   const rooms = [...new Set(useStore((state) => state.layout).map(({ area }) => area))]
     .filter(Boolean)
     .sort();
-  const [way, setWay] = useState("now");
-  const [commands, setCommands] = useState([{ device: "" }]);
-  const [sentence, setSentence] = useState("");
+  const [commands, setCommands] = useDraft("new scene", BLANK);
+  const [sentence, setSentence] = useDraft("new scene sentence", "");
+  const [way, setWay] = useState(commands !== BLANK ? "chosen" : sentence ? "sentence" : "now");
   const [remark, setRemark] = useState("");
   const read = async () => {
     const draft = await api("POST", "/scenes/draft", { sentence });
@@ -71,6 +72,8 @@ function NewScene({ scenes }) {
       name,
       ...(way === "chosen" ? { commands } : area ? { area } : { everywhere: true }),
     });
+    setCommands(BLANK);
+    setSentence("");
   };
   return html`<${Form} submit=${way === "sentence" ? read : submit}
     label=${way === "sentence" ? t("Continue") : t("Save the scene")}>
@@ -106,6 +109,12 @@ function NewScene({ scenes }) {
 
 function ChangeScene({ scene }) {
   const [commands, setCommands] = useState(scene.commands);
+  const [captures, setCaptures] = useState(0);
+  const capture = async () => {
+    setCommands((await api("GET", `${scenePath(scene.name)}/now`)).commands);
+    setCaptures(captures + 1);
+    toast(t("This is how they are now. Check it, then save."));
+  };
   const remove = async () => {
     const text = t("Rules that start it will stop working.");
     if (
@@ -122,8 +131,10 @@ function ChangeScene({ scene }) {
     back("scenes");
   };
   return html`
-    <${Form} submit=${() => save({ name: scene.name, commands })} label=${t("Save the scene")}>
-      <${Commands} commands=${commands} onItems=${setCommands} />
+    <${Form} submit=${({ name }) => save({ name, commands }, scene.name)} label=${t("Save the scene")}>
+      <${Field} label=${t("Name")} name="name" defaultValue=${scene.name} maxlength="100" required />
+      <${Button} icon="refresh" onClick=${capture}>${t("Take its devices as they are now")}<//>
+      <${Commands} key=${captures} commands=${commands} onItems=${setCommands} />
     <//>
     <${Button} kind="danger" onClick=${remove}>${t("Delete this scene")}<//>
   `;

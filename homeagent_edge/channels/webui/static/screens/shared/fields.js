@@ -1,12 +1,13 @@
 // Fields that the forms for rules, scenes and devices share.
 import {
   Button,
-  dated,
+  calendar,
   Field,
   fahrenheit,
   fromCelsius,
   html,
   isDifference,
+  singleTap,
   t,
   toCelsius,
   useMemo,
@@ -14,7 +15,7 @@ import {
   useState,
   useStore,
 } from "../../kit/index.js";
-import { choice, known, label } from "../../lib/words.js";
+import { choice, known, label, withRoom } from "../../lib/words.js";
 
 const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const { compare } = new Intl.Collator(undefined, { numeric: true });
@@ -43,12 +44,12 @@ export function Parts({ title, add, Part, blank, least = 0, items, onItems, prop
     ${
       ordered &&
       index > 0 &&
-      html`<${Button} kind="plain" onClick=${() => raise(index)}>${t("Do this earlier")}<//>`
+      html`<${Button} kind="plain" onClick=${singleTap(() => raise(index))}>${t("Do this earlier")}<//>`
     }
     ${
       items.length > least &&
       html`<${Button} kind="plain" icon="close" label=${t("Remove")}
-        onClick=${() => remove(index)} />`
+        onClick=${singleTap(() => remove(index))} />`
     }
   </div>`;
   return html`<fieldset class="parts">
@@ -126,11 +127,9 @@ export function DevicePicker({ fits, value, onValue, title = t("Device") }) {
   const devices = useStore((state) => state.devices);
   const layout = useStore((state) => state.layout);
   const options = useMemo(() => {
-    const words = ({ name, area }) =>
-      area && !name.toLowerCase().includes(area.toLowerCase()) ? `${name} (${area})` : name;
     return [...devices.values()]
       .filter(fits)
-      .map((one) => [one.id, words(one)])
+      .map((one) => [one.id, withRoom(one)])
       .sort((a, b) => compare(a[1], b[1]));
   }, [layout, fits]);
   const gone = value && !devices.has(value);
@@ -155,7 +154,7 @@ export function Days({ value = [], onValue }) {
     const days = DAYS.filter((other) => chosen.includes(other) !== (other === day));
     if (days.length) onValue(days.length < DAYS.length ? days : []);
   };
-  const name = (index, weekday) => dated(new Date(2024, 0, 1 + index), { weekday }); // from a Monday
+  const name = (index, weekday) => calendar(`2024-01-0${1 + index}`, { weekday }); // from a Monday
   return html`<div class="days" role="group" aria-label=${t("Days")}>
     ${DAYS.map(
       (day, index) => html`<button type="button" aria-pressed=${chosen.includes(day)}

@@ -3,9 +3,9 @@ import {
   api,
   Button,
   Card,
+  calendar,
   capital,
   confirm,
-  dated,
   Empty,
   Field,
   Form,
@@ -147,7 +147,7 @@ function Spend({ usage: { daily_tokens: cap, tokens_today: today, days } }) {
     `${titleOf(name)}: ${plural(used.requests, "{n} request", "{n} requests")}`;
   const row = (day) => html`<li class="stack">
     <p class="spread">
-      ${dated(`${day.date}T12:00`, { weekday: "short", day: "numeric", month: "short" })}<span>
+      ${calendar(day.date, { weekday: "short", day: "numeric", month: "short" })}<span>
         ${number(total(day))}</span></p>
     <${Meter} label=${day.date} value=${total(day)} max=${most || 1} />
     <p class="note">${joined(...Object.entries(day.sources).map(line))}</p>

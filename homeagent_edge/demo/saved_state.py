@@ -1,0 +1,23 @@
+"""Keeps a simulated part's state through a restart, as real devices keep theirs."""
+
+import contextlib
+from collections.abc import Callable
+
+from homeagent_edge.sdk import HubError, Sdk
+
+
+class SavedState:
+    def __init__(self, sdk: Sdk, key: str, snapshot: Callable[[], object]) -> None:
+        self._sdk, self._key, self._snapshot = sdk, key, snapshot
+        self._due = False
+
+    def changed(self) -> None:
+        """Changes that come together share one write."""
+        if not self._due:
+            self._due = True
+            self._sdk.spawn(self._write())
+
+    async def _write(self) -> None:
+        self._due = False
+        with contextlib.suppress(HubError):  # the hub tells of a full disk itself
+            await self._sdk.storage.set(self._key, self._snapshot())
