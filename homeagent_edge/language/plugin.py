@@ -26,7 +26,7 @@ SPOKEN = Setting(
 
 
 class _Search(Struct):
-    q: str
+    q: str = ""
 
 
 class LanguagePlugin(Plugin):

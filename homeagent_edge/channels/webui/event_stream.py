@@ -152,6 +152,8 @@ class EventStream:
                 return self._secrets.redact(value)
             case Origin():
                 cause = {"by": value.actor.name, "channel": value.channel, "via": value.via}
+                if value.via == "undo" and value.chain:
+                    cause["undoes"] = value.chain[-1]
                 return cause | {"label": value.label, "turn": value.id}
             case Mapping():
                 return {key: self._public(item) for key, item in value.items()}

@@ -34,9 +34,9 @@ export function onHomeEvent({ type, payload }) {
   const device = state.devices?.get(payload?.device);
   if (type === "action") {
     noteAction(payload.action);
-    const { via, chain } = payload.cause ?? {};
+    const { undoes } = payload.cause ?? {};
     const sent = ["confirmed", "unconfirmed"].includes(payload.action.status);
-    if (via === "undo" && sent && chain?.length) updateIn("undone", chain.at(-1), true);
+    if (undoes && sent) updateIn("undone", undoes, true);
   } else if (type === "device_state" && device) {
     replace({ ...device, state: { ...device.state, ...payload.changes } });
     settle(device.id);
