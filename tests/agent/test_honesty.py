@@ -18,6 +18,7 @@ async def test_a_confirmed_action_is_worded_by_the_hub(hub, model):
         ("Done! I turned on the heater and locked the front door.", ""),
         ("The oven is now on. Owls hoot at night.", " Owls hoot at night."),
     ]:
+        await hub.set("Heater", on=False)
         model.script(HEATER_ON, closing)
         reply = await hub.chat(WISH)
         said = reply["response"].partition(" Shall I do the same")[0]
@@ -89,7 +90,7 @@ async def test_a_refused_call_is_owned_up_to_in_any_language(hub, model):
     model.script([HEATER_ON, call("device_set", device="Oven", on=True)], "Beide sind an.")
     assert (await hub.chat(WISH))["response"] == "Turned on Heater. There is no device called Oven."
     model.script(call("device_set", device="Heater", on="very"), HEATER_ON, "")
-    assert (await hub.chat(WISH))["response"] == "Turned on Heater."
+    assert (await hub.chat(WISH))["response"] == "Heater was already on."
 
 
 async def test_a_call_written_as_text_is_neither_run_nor_shown(hub, model):

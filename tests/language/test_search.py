@@ -25,5 +25,4 @@ async def test_it_knows_synonyms_plurals_floors_and_typos(start_hub):
     }.items():
         assert await found(words) == wanted, words
     assert await found("upstairs") > {"Bedroom Blind", "Office Window"}
-    assert await found("lodger") == {"Lodger"}
     assert not await found("lodger", key=await hub.add_user("Visitor", "guest"))

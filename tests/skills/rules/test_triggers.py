@@ -19,7 +19,8 @@ async def test_a_change_of_state_runs_it_with_no_write_to_the_disk(hub, monkeypa
         for state in (True, True, False, True):
             await hub.report("back-door", open=state)
     assert (hub.sent, writes) == ([HALL_ON, HALL_ON], [])
-    assert [run["text"] for run in await hub.runs(rule)] == ["Turned on Hall Light."] * 2
+    texts = [run["text"] for run in await hub.runs(rule)]
+    assert texts == ["Hall Light was already on.", "Turned on Hall Light."]
 
 
 async def test_a_threshold_does_not_chatter(hub):
