@@ -67,6 +67,9 @@ class AlertService:
             alert = structs.replace(alert, to=None)
         if alert.urgency == "emergency":
             alert = structs.replace(alert, to=None, role=Role.GUEST, shown=True, button=ANSWER)
+            if same := next((one for one in self.sounding() if one.alert == alert), None):
+                self.reword(same, text, again=True)  # one answer must be enough
+                return
         record = Record(new_id(), alert, self._sdk.clock.time(), open=bool(alert.button))
         self.store.put(record, repeat_wait(0) if record.sounding else None)
         self._spread(record, only)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import structs
 
@@ -12,8 +12,10 @@ from homeagent_edge.sdk import Event, Origin, Role
 from homeagent_edge.text.names import fold
 
 from . import placeholders
-from .engine import Engine
 from .readings import REACH
+
+if TYPE_CHECKING:
+    from .engine import Engine
 
 R = TypeVar("R", bound=Reading)
 V = TypeVar("V", bound=ValueOf)
@@ -81,7 +83,7 @@ def with_devices(
 
 
 class RuleDependents:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: "Engine") -> None:
         self._engine = engine
         engine.sdk.events.subscribe("scene_renamed", self._on_scene_renamed)
 

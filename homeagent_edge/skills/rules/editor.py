@@ -163,6 +163,8 @@ class Editor:
             shown = (before.shown_to(by.actor) or before).definition
             return self._views.outcome(await self.save(shown, by, now, before.id), by.actor)
         _require_control(by)
+        if now and after and before.secret and now.secret != after.secret:
+            before = structs.replace(before, secret=now.secret)  # an ended address stays ended
         await self._swap(now, before, by)
         return f"The rule is back as it was: {self._views.line(before, by.actor)}."
 

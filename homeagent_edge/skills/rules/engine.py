@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 from collections import deque
+from collections.abc import Sequence
+from contextvars import ContextVar
 from datetime import timedelta, tzinfo
 from typing import Any
 
@@ -10,6 +12,7 @@ from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import STATUS
+from homeagent_edge.contracts.language import LANGUAGE, Plan
 from homeagent_edge.contracts.rules import PartHandler, Phrase, PluginPart, Rule, Section
 from homeagent_edge.contracts.scheduler import SCHEDULER, WALL_CLOCK
 from homeagent_edge.sdk import (
@@ -21,11 +24,13 @@ from homeagent_edge.sdk import (
     Role,
     Sdk,
     StorageError,
+    ToolCall,
     Undo,
 )
 from homeagent_edge.text.words import sentence
 
 from .conditions import Conditions
+from .dependents import needs
 from .durations import Durations
 from .firing import Firing, Run
 from .guards import Guards
@@ -52,6 +57,7 @@ from .wording import Wording
 
 MAX_RULES = 5000
 MAX_RUNNING = 5000
+_UNTAUGHT = ContextVar("untaught", default=False)
 
 # Where two types claim a part, the first has it.
 _TRIGGERS = (
@@ -168,7 +174,19 @@ class Engine:
         return self._phrases.all()
 
     def phrase(self, text: str) -> Phrase | None:
-        return next((phrase for phrase, _ in self._phrases.like(text)), None)
+        alike = () if _UNTAUGHT.get() else self._phrases.like(text)
+        return next((phrase for phrase, _ in alike), None)
+
+    async def untaught(self, phrase: str, origin: Origin) -> Sequence[ToolCall]:
+        """What a phrase would ask for if nobody had taught it."""
+        if not (language := self.sdk.services.find(LANGUAGE)):
+            return ()
+        token = _UNTAUGHT.set(True)
+        try:
+            plan = await language.understand(phrase, origin)
+        finally:
+            _UNTAUGHT.reset(token)
+        return plan.calls if isinstance(plan, Plan) else ()
 
     def with_phrase(self, text: str) -> list[tuple[Rule, int]]:
         """Each with the number of that trigger."""
@@ -196,12 +214,16 @@ class Engine:
                 self._use_up(rule)
             cause = self.runner.cause(rule, asker.chain, asker)
             run = await self.runner.run(Context(rule, cause, None, trigger, trial))
-        if not asker.actor.role.covers(Role.MEMBER) and self.guards.is_from_outside(
-            rule.definition
-        ):
-            # Its note may say who is at home.
+        if self._is_kept_from(asker.actor, rule):
             return structs.replace(run, note="It does not run now." * (run.outcome == "skipped"))
         return run
+
+    def _is_kept_from(self, viewer: Actor, rule: Rule) -> bool:
+        """What a run says may tell a guest who is at home, or what is in the calendar."""
+        if viewer.role.covers(Role.MEMBER):
+            return False
+        hidden = (not self.home.shows(device, viewer) for device, _ in needs(rule.definition))
+        return self.guards.is_from_outside(rule.definition) or any(hidden)
 
     def _exchange(self, before: Rule | None, after: Rule | None) -> None:
         same = bool(before and after and _listens_to(before) == _listens_to(after))

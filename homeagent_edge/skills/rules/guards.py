@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import structs
 
 from homeagent_edge.contracts.identity import NO_OPENING
-from homeagent_edge.contracts.rules import Definition, Reading, Step
+from homeagent_edge.contracts.rules import Definition, Reading, Rule, Step, ValueOf
 from homeagent_edge.contracts.scenes import SCENES, Scene
 from homeagent_edge.sdk import DeniedError, Device, InvalidError, Kind, NotFoundError, Origin, Sdk
 
@@ -58,11 +58,14 @@ class Guards:
     def is_from_outside(self, definition: Definition) -> bool:
         """For such a rule every lock and door counts as guarded, whatever its own setting."""
         registry = self._engine.registry
+        readings = *definition.triggers, *definition.conditions
+        sources: list[Reading | ValueOf] = [it.compare for it in readings if it.compare]
+        sources += (source for step in definition.steps for source in step.set_from.values())
         return any(registry.trigger(it).from_outside for it in definition.triggers) or any(
-            map(self._is_presence, (*definition.triggers, *definition.conditions))
+            map(self._is_presence, [*readings, *sources])
         )
 
-    def _is_presence(self, reading: Reading) -> bool:
+    def _is_presence(self, reading: Reading | ValueOf) -> bool:
         device = self._home.get(reading.device)
         return reading.property == "home" or bool(device and device.kind == Kind.PERSON)
 
@@ -80,18 +83,22 @@ class Guards:
                         yield device.id, self._home.checked(device.id, changes)
 
     def require_leave(
-        self, context: Context, device: Device, step: Step, changes: dict[str, Any]
+        self,
+        rule: Rule,
+        cause: Origin,
+        device: Device,
+        changes: dict[str, Any],
+        step: Step | None = None,
     ) -> None:
-        rule = context.rule
         if device.id in rule.may_open:
             return
-        outside = FROM_OUTSIDE in context.cause.chain
+        outside = FROM_OUTSIDE in cause.chain
         raw = any(device.properties[name].setting for name in changes if name in device.properties)
         if not (outside or raw or device.guarded or device.members):
             return  # it can reach nothing guarded, and most commands are spared the check
         opens = self._home.opens_door if outside else self._home.waits
-        goes_back = bool(step.for_seconds or rule.definition.put_back)
-        for possible in outcomes(device, step, goes_back=True) if goes_back else [changes]:
+        goes_back = step and (step.for_seconds or rule.definition.put_back)
+        for possible in outcomes(device, step, goes_back=True) if step and goes_back else [changes]:
             if opens(device.id, checked := self._home.checked(device.id, possible)):
                 wish = self._home.wish([device.id], possible)
                 if self._home.waits(device.id, checked) or self.is_from_outside(rule.definition):

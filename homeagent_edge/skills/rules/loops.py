@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from homeagent_edge.contracts.identity import NO_OPENING
+from homeagent_edge.contracts.kernel import STATUS
 from homeagent_edge.contracts.rules import Rule
+from homeagent_edge.sdk import Role
 from homeagent_edge.text.words import sentence
 
 from .firing import Run
@@ -64,5 +66,6 @@ class Loops:
 
     def _warn(self, rule: Rule, what: str) -> Run:
         text = sentence(f"{self._engine.runner.label(rule)} {what}")
-        self._sdk.status.warn(f"loop {rule.id}", f"{text} Change or delete it.")
+        advice = f"{text} Change or delete it."
+        self._sdk.services.get(STATUS).warn(self._sdk.name, f"loop {rule.id}", advice, Role.MEMBER)
         return self._engine.runner.record(rule, "loop", note=text)

@@ -1,5 +1,6 @@
 """Rules that hold for a while: what they change is stored, and put back when they end."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
@@ -18,6 +19,9 @@ from .subscriptions import Subscriptions
 
 if TYPE_CHECKING:
     from .engine import Engine
+
+LOOK_SECONDS = 900
+"""A rule whose sensors are silent at two looks in a row may never end by itself."""
 
 
 class Kept(Struct, frozen=True):
@@ -44,12 +48,15 @@ class PutBack:
             self._sdk.services.get(TIMERS),
         )
         self._by_device: dict[str, list[str]] = {}
+        self._silent: Counter[str] = Counter()
         handlers = {"device_state": self._on_state, "action": self._on_action}
         self._events = Subscriptions(self._sdk, handlers)
 
     async def open(self) -> None:
         self._jobs = await self._scheduler.open("rules/holds", Hold, self._on_due)
+        self._looks = self._scheduler.temporary(self._on_look)
         self._sdk.own(self._jobs.close)
+        self._sdk.own(self._looks.close)
 
     def resume(self) -> None:
         """Once the rules are loaded."""
@@ -142,6 +149,27 @@ class PutBack:
         else:
             self.end(rule, late=False)
 
+    def _on_look(self, look: Job[None], late: bool) -> None:
+        """A window sensor that dies while it is open must not leave the heating off unnoticed."""
+        index, before, self._silent = self._engine.index, self._silent, Counter()
+        for job in self._jobs.all():
+            rule = self._engine.rules.get(job.id)
+            if not rule or job.due is not None or index.is_heard(rule):
+                continue
+            self._silent[rule.id] = looks = before[rule.id] + 1
+            if looks >= 2 and index.forget_removed(rule):
+                self.judge(rule, (), live=False)
+            elif looks == 2:
+                why = f"I cannot hear whether {self._engine.runner.label(rule)} still applies"
+                for device in job.data.devices:
+                    self._report(device, f"{why}. Pause it to put things back")
+        self._looks.remove(look.id)
+        self._keep_looking()
+
+    def _keep_looking(self) -> None:
+        if self._by_device and not self._looks.all():
+            self._looks.put(Job("look", None), LOOK_SECONDS)
+
     def _hand_over(self, device: str, kept: Kept) -> bool:
         """A rule that took the device later puts back what this one found."""
         for job, other in self._keeping(device):
@@ -166,8 +194,8 @@ class PutBack:
                 self._report(key, "I open nothing late")
             else:
                 try:
-                    if device and self._home.waits(key, kept.back) and key not in rule.may_open:
-                        raise HubError("an owner must save this rule again first")
+                    if device:
+                        self._engine.guards.require_leave(rule, cause, device, kept.back)
                     actions.append(await self._home.set(key, kept.back, cause))
                     await self._timers.follow_up(actions[-1], cause, "", True, 0)
                 except HubError as error:
@@ -224,6 +252,7 @@ class PutBack:
             for device in job.data.devices:
                 self._by_device.setdefault(device, []).append(job.id)
         self._events.keep(self._by_device)
+        self._keep_looking()
         self._scheduler.flush_soon()
 
     def _report(self, device: str, why: str) -> None:

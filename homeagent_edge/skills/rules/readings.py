@@ -6,9 +6,10 @@ from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import SETTINGS
+from homeagent_edge.contracts.people import PEOPLE
 from homeagent_edge.contracts.rules import Reading, Trigger, ValueOf
 from homeagent_edge.contracts.units import in_fahrenheit, to_fahrenheit
-from homeagent_edge.sdk import Device, InvalidError, NotFoundError, Property, Sdk, Value
+from homeagent_edge.sdk import Device, InvalidError, Kind, NotFoundError, Property, Sdk, Value
 from homeagent_edge.text.units import is_temperature
 from homeagent_edge.text.words import listed
 
@@ -108,6 +109,7 @@ def shown(value: object) -> str:
 
 class Readings:
     def __init__(self, sdk: Sdk) -> None:
+        self._sdk = sdk
         self._home, self._settings = sdk.services.get(HOME), sdk.services.get(SETTINGS)
 
     def value(self, device_id: str, name: str) -> Value:
@@ -139,6 +141,7 @@ class Readings:
         return (
             (reading.property == REACH or bool(item and item.reported))
             and not device.members
+            and (device.kind != Kind.PERSON or any(it.id == device.id for it in self._people()))
             and reading.device_class in ("", device.device_class, device.kind)
             and self._home.area_name(reading.area) in ("", device.area)
         )
@@ -146,7 +149,12 @@ class Readings:
     def devices(self, reading: Reading) -> list[str]:
         if not reading.any_device:
             return [reading.device]
-        return [device.id for device in self._home.devices() if self.covers(reading, device)]
+        devices = self._people() if reading.property == "home" else self._home.devices()
+        return [device.id for device in devices if self.covers(reading, device)]
+
+    def _people(self) -> list[Device]:
+        """Each once, however many trackers speak for them."""
+        return people.everyone() if (people := self._sdk.services.find(PEOPLE)) else []
 
     def area(self, name: str) -> str:
         if name and not self._home.area(name):

@@ -112,7 +112,8 @@ class Runner:
         said = [result for result in results if isinstance(result, Said)]
         note = " ".join(filter(None, (*said, *problems)))
         # Runs are for all members to read.
-        kept = " ".join(problems) if note and rule.audience else note
+        private = note and (rule.audience or any(step.prompt for step in rule.definition.steps))
+        kept = " ".join(problems) if private else note
         run = self.record(rule, "ran" if fine else "problem", actions, kept, context.trial)
         return structs.replace(run, note=note)
 

@@ -6,7 +6,9 @@ from functools import partial
 
 from msgspec import Struct, structs
 
+from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
+from homeagent_edge.contracts.people import PEOPLE
 from homeagent_edge.contracts.rules import Condition, Definition, Rule, Seconds, Step, Trigger
 from homeagent_edge.sdk import (
     DeniedError,
@@ -142,11 +144,22 @@ class RuleTools:
         if not rules:
             raise NotFoundError(f"I have not learned the phrase “{asked.phrase[:100]}”")
         trial = bool(asked.rule)
+        marks = any("home" in step.set for rule, _ in rules for step in rule.definition.steps)
+        if not (trial or marks):
+            await self._note_presence(asked.phrase, origin)
         runs = await asyncio.gather(
             *(self._engine.run_for(r, origin, trial=trial, trigger=n) for r, n in rules)
         )
         actions = [action for run in runs for action in run.actions]  # they speak for themselves
         return " ".join(run.note for run in runs if run.note) or actions or "I have run it."
+
+    async def _note_presence(self, phrase: str, origin: Origin) -> None:
+        """A phrase such as "I'm home" is still news, where anyone is followed."""
+        services = self._engine.sdk.services
+        if (people := services.find(PEOPLE)) and people.everyone():
+            for call in await self._engine.untaught(phrase, origin):
+                if call.name == "presence_set":  # it fails if the speaker cannot be told
+                    await services.get(AGENT).call(call, origin)
 
     def _find(self, text: str, origin: Origin) -> Rule:
         """By id, name or phrase, or else by words of its sentence. Asks rather than guess."""

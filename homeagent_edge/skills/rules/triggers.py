@@ -150,6 +150,22 @@ class TriggerIndex:
         known = {watch.met for watch in self._of_rule.get(rule.id, {}).values()} - {None}
         return any(known) if known else None
 
+    def is_heard(self, rule: Rule) -> bool:
+        """Whether a device for which it holds is in reach, and so can say when that ends."""
+        watches = self._of_rule.get(rule.id, {}).values()
+        return any(
+            (it := self._home.get(one.device)) and it.available for one in watches if one.met
+        )
+
+    def forget_removed(self, rule: Rule) -> bool:
+        """It no longer holds for the devices that are gone. Returns whether there were any."""
+        watches = self._of_rule.get(rule.id, {}).values()
+        removed = [one for one in watches if one.met and not self._home.get(one.device)]
+        for watch in removed:
+            watch.met, watch.last = False, None
+            self._remember(watch)
+        return bool(removed)
+
     def _listen(self, rule: Rule, number: int, device: str) -> _Listener:
         trigger = rule.definition.triggers[number]
         watch = _Listener(rule, number, trigger, device, has_test(trigger))
@@ -217,7 +233,8 @@ class TriggerIndex:
 
     def _on_state(self, event: Event) -> None:
         report = event.payload
-        if self._for_any and self._revision != self._home.revision:
+        # Who counts as a person is worked out a little after the home has changed.
+        if self._for_any and (self._revision != self._home.revision or "home" in report["changes"]):
             self._follow_home()
         watched, comparing = (
             self._readings.get(report["device"]),

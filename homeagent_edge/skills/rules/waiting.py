@@ -193,18 +193,24 @@ class Waiting:
     def _judge(self, key: str, until: _Until, *, live: bool) -> None:
         if not (job := self._jobs.get(key)):
             return
-        case = Case(trigger=job.data.firing.trigger)
-        if verdict := self._engine.conditions.of_all(until.step.wait_until, case):
+        if verdict := self._verdict(job, until):
             self._go_on(job, overdue=not (live and until.watched))
+            return
+        if self._engine.durations.next_change(until.step.wait_until):
+            until.watched &= live  # a "for at least" that counts from replayed state is no news
         else:
             until.watched |= verdict is False
-            self._look_again(key, until)
+        self._look_again(key, until)
+
+    def _verdict(self, job: Job[Paused], until: _Until) -> bool | None:
+        case = Case(trigger=job.data.firing.trigger)
+        return self._engine.conditions.of_all(until.step.wait_until, case)
 
     def _on_due(self, job: Job[Paused], late: bool) -> None:
         until, rule = self._until.get(job.id), self._rule(job)
         if not until or until.step.continue_on_timeout or not rule:
             self._go_on(job, overdue=late)
-        elif late or not until.step.timeout_seconds:
+        elif late or not until.step.timeout_seconds or self._verdict(job, until) is None:
             self._give_up(job, rule, "what it waited for was not seen to happen")
         else:
             self._end(job)

@@ -87,3 +87,22 @@ async def test_a_disk_that_fails_does_not_silence_it(hub, caplog):
     assert [text for _, text in await hub.texts() if "Leak" in text] == [LEAK, LEAK]
     await store.query("PRAGMA query_only = OFF")
     caplog.clear()
+
+
+async def test_a_rule_that_keeps_firing_is_one_emergency(hub):
+    motion = {"device": "Hall Motion", "property": "occupancy", "equals": True}
+    await hub.rule(motion, {"message": "Intruder.", "to": "everyone", "urgency": "emergency"})
+    for moving in (True, False) * 5:
+        await hub.report("hall-motion", occupancy=moving)
+    assert await hub.texts() == [("", "Intruder.")]
+    assert (await hub.tool("alert_answer"))["result"] == "I will stop repeating it: Intruder."
+    await hub.texts()
+    await hub.report("hall-motion", occupancy=True)
+    assert await hub.texts() == [("", "Intruder.")]
+
+
+async def test_a_rule_cannot_answer(hub):
+    await hub.rule({"every_seconds": 10}, {"prompt": "stop"}, {"prompt": "I am on it"})
+    await hub.report("cellar-leak", water_leak=True)
+    await hub.wait(30, 5)
+    assert LEAK in await hub.notices()

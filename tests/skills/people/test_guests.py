@@ -85,3 +85,23 @@ async def test_a_phrase_that_does_not_run_keeps_the_reason_from_a_guest(hub):
     await hub.set("Quokka", home=True)
     reply = await hub.chat("bedtime", key=await hub.add_user("Visitor", "guest"))
     assert not PRESENCE.search(reply["response"])
+
+
+async def test_a_phrase_reads_no_person_out_to_a_guest(hub):
+    await follow(hub, "Quokka")
+    await hub.set("Quokka", home=True)
+    await hub.rule({"phrase": "roll call"}, {"message": "Quokka: {home of Quokka}"})
+    assert PRESENCE.search((await hub.chat("roll call"))["response"])
+    reply = await hub.chat("roll call", key=await hub.add_user("Visitor", "guest"))
+    assert not PRESENCE.search(reply["response"])
+
+
+async def test_a_loop_is_not_named_to_a_guest(hub):
+    await follow(hub, "Quokka")
+    await hub.set("Quokka", home=False)
+    await hub.rule({"device": "Quokka", "property": "home"}, step("Quokka", {"home": False}))
+    await hub.set("Quokka", home=True)
+    await hub.settle()
+    assert "set itself off" in await hub.notices()
+    status = await hub.api("GET", "/status", key=await hub.add_user("Visitor", "guest"))
+    assert not PRESENCE.search(str(status))

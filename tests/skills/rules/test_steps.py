@@ -283,3 +283,34 @@ async def test_what_could_never_work_is_refused_with_the_cause(hub):
         status, reply = await hub.request("POST", "/rules", whole)
         assert status in (400, 404), reply
         assert why in reply["error"]
+
+
+@pytest.mark.parametrize("when", [WINDOW, {"any_device": True, "property": "open", "equals": True}])
+async def test_a_sensor_that_falls_silent_keeps_nothing_off_unnoticed(hub, when):
+    await hub.report("heater", on=True)
+    await hub.rule(when, step("Heater", OFF), put_back=True)
+    await hub.report("office-window", open=True)
+    await hub.wait(3600, 300)
+    assert (taken(hub), await hub.notices()) == ([("heater", OFF)], "[]")
+    hub.driver.link.set_available("office-window", False)
+    await hub.wait(3600, 300)
+    assert taken(hub) == []
+    assert "I have not put Heater back as it was: I cannot hear" in await hub.notices()
+    hub.driver.link.remove("office-window")
+    await hub.wait(3600, 300)
+    assert taken(hub) == [("heater", ON)]
+
+
+async def test_a_wait_takes_no_lasting_replay_for_news_and_tells_if_it_could_not_see(hub):
+    wait = {"wait_until": [WINDOW | {"for_seconds": 90}], "timeout_seconds": 300}
+    await hub.rule(PRESS, wait, step("Office Blind", {"open": True}))
+    await press(hub)
+    await hub.report("office-window", open=True, live=False)
+    await hub.wait(100, 2)
+    assert taken(hub) == []
+    assert "I missed its end" in await hub.notices()
+    await hub.report("office-window", open=False)
+    await press(hub)
+    hub.driver.link.set_available("office-window", False)
+    await hub.wait(310, 10)
+    assert "what it waited for was not seen to happen" in await hub.notices()

@@ -82,7 +82,7 @@ class ChangeDevice(ActionType):
             step = structs.replace(step, for_seconds=firing.lasts)
         if not (changes := self._changes(device, step)):
             return Said(f"{device.name} can go no further that way.")
-        self.engine.guards.require_leave(context, device, step, changes)
+        self.engine.guards.require_leave(rule, cause, device, changes, step)
         if firing and firing.late and self._timers.opens(Command(device.id, changes)):
             raise DeniedError(f"it is too late to {self.home.wish([device.id], changes)}")
         if firing and (reason := self.engine.put_back.intercept(context, device, step, changes)):

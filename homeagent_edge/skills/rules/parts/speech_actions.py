@@ -7,6 +7,7 @@ from msgspec import structs
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.alerts import ALERTS, Alert, Urgency
 from homeagent_edge.contracts.kernel import AUTH
+from homeagent_edge.contracts.people import PEOPLE
 from homeagent_edge.contracts.rules import HIDDEN, RULES_CHANNEL, FormField, Reading, Rule, Step
 from homeagent_edge.contracts.visibility import may_see, private_to
 from homeagent_edge.sdk import (
@@ -70,7 +71,7 @@ class _Speech(ActionType):
     async def tell(self, step: Step, text: str, context: Context) -> Said:
         """The runs are for the whole household to read, so they get none of it."""
         rule, own = context.rule, step.to in ("", "me")
-        if own and not context.firing and step.urgency == "normal":
+        if _is_reply(step, context):
             return Said(sentence(text) if may_see(context.cause.actor, rule.audience) else "")
         alerts = self.sdk.services.find(ALERTS)
         if alerts and (step.to or (step.message and not rule.rings_as)):  # a ring alerts by itself
@@ -85,8 +86,10 @@ class _Speech(ActionType):
 
     def _recipient(self, step: Step, context: Context) -> str | None:
         if step.to == WHOEVER:
-            device = self.home.get(context.firing.device if context.firing else "")
-            return self._user(device.name).id if device else private_to(context.cause.actor)
+            if not (device := self.home.get(context.firing.device if context.firing else "")):
+                return private_to(context.cause.actor)
+            people = self.sdk.services.find(PEOPLE)
+            return (people and people.user_of(device.id)) or self._user(device.name).id
         return recipient(step, context.rule)
 
     def _user(self, name: str) -> Actor:
@@ -96,6 +99,11 @@ class _Speech(ActionType):
                 return user
         known = listed([user.name for user in users], most=12)
         raise NotFoundError(f"nobody here is called {name[:50]}; there is {known}")
+
+
+def _is_reply(step: Step, context: Context) -> bool:
+    """What it says goes to whoever has just run the rule, and to nobody else."""
+    return step.to in ("", "me") and not context.firing and step.urgency == "normal"
 
 
 def recipient(step: Step, rule: Rule) -> str | None:
@@ -177,13 +185,21 @@ class Ask(_Speech):
         if (rule.id, text) in self._asking:
             raise BusyError("its last prompt was still being answered")
         cause = self.engine.guards.for_others(context)
-        actor = cause.actor
+        actor, conversation = cause.actor, rule.id
+        if actor.id != rule.maker.actor.id and not _is_reply(step, context):
+            # Its maker has chosen who gets the answer, so that must hold nothing of the runner's.
+            actor, conversation = structs.replace(actor, signed_in=False), f"{rule.id} shared"
         if actor.role is Role.OWNER:  # nobody is there to watch, so it cannot administer
             actor = structs.replace(actor, role=Role.MEMBER)
         origin = structs.replace(
-            cause, actor=actor, channel=RULES_CHANNEL, via="rule", id=new_id(), conversation=rule.id
+            cause,
+            actor=actor,
+            channel=RULES_CHANNEL,
+            via="rule",
+            id=new_id(),
+            conversation=conversation,
         )
-        message = Message(text, RULES_CHANNEL, actor, rule.id, cause.area, no_memory=True)
+        message = Message(text, RULES_CHANNEL, actor, conversation, cause.area, no_memory=True)
         self._asking.add((rule.id, text))
         try:
             reply = await self.sdk.services.get(AGENT).ask(message, origin)
