@@ -72,6 +72,10 @@ async def test_the_tool_finds_places_and_names_what_is_wrong(example, service):
     query = asked[0]["query"]
     assert (query["latitude"], query["temperature_unit"]) == ("33.66", "fahrenheit")
     assert set(query["daily"].split(",")) == forecast()["daily"].keys() - {"time"}
+    service.reply("/v1/search", {"results": [{"name": "Meridian", "latitude": 51.5}]})
+    asked = service.reply("/v1/forecast", forecast())
+    await weather.call("weather_forecast", place="Meridian")
+    assert asked[-1]["query"]["longitude"] == "0"
 
     service.reply("/v1/search", {"generationtime_ms": 0.5})
     assert "no place is called Xy" in await weather.refusal("weather_forecast", place="Xy")

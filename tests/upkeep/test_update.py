@@ -66,6 +66,10 @@ async def test_a_good_update_stays_and_broken_ones_go_back_with_the_data(hub_pro
         assert (service.exits, service.heard("STOPPING=1")) == ([75], 1)
         assert await hub.tool("console_run", code="return 6 * 7") == {"result": 42}
         assert await hub.tool("python_run", code="out = 6 * 7") == {"result": 42}
+        offered = (await hub.api("GET", "/catalogue/bundled"))["plugins"]
+        sources = sorted(file.parent.name for file in ROOT.glob("image/plugins/*/plg.json"))
+        assert [one["name"] for one in offered] == sources and "ntfy" in sources
+        await hub.api("POST", "/plugins", {"bundled": "ntfy"})
         command = [sys.executable, "-m", "homeagent_edge", "--version"]
         assert b"9.0" in subprocess.check_output(command, env=hub.env)
         release = publisher.folder / "releases/9.0/bin/python"

@@ -93,7 +93,12 @@ def _locate(sdk: Sdk, place: str) -> tuple[str, float, float]:
         within = {str(found.get(key)).casefold() for key in ("admin1", "country", "country_code")}
         if all(region.casefold() in within for region in regions if region):
             title = ", ".join(filter(None, [found["name"], found.get("country")]))
-            return line(title, 80), float(found["latitude"]), float(found["longitude"])
+            # A coordinate of 0, as on the Greenwich meridian, is left out.
+            return (
+                line(title, 80),
+                float(found.get("latitude", 0)),
+                float(found.get("longitude", 0)),
+            )
     raise Error(f"no place is called {line(place)}: give a town, and its region or country in full")
 
 
