@@ -10,7 +10,7 @@ import aioesphomeapi as api
 from msgspec import structs
 
 from homeagent_edge.sdk import DeviceInfo, Kind, Property
-from homeagent_edge.sdk.entities import slug
+from homeagent_edge.sdk.entities import is_named_as_opener, slug
 
 from . import actuators, climate, lights, simple_platforms
 from .connection import Connection
@@ -73,8 +73,26 @@ def entries(connection: Connection, code: str | None) -> list[Entry]:
             area=area[:100] or None,
             hardware_ids=(address,),
         )
-        found += _split(whole, entities)
+        split = _split(whole, entities)
+        has_door = any(map(_is_door, entities))
+        for entry in split:
+            if any(_may_open(entity, name, has_door) for entity in entry.names):
+                entry.info = structs.replace(entry.info, guarded=True)
+        found += split
     return list({entry.info.key: entry for entry in found}.values())
+
+
+def _is_door(entity: Entity) -> bool:
+    opener = entity.kind is Kind.COVER and entity.device_class in ("garage", "gate", "door")
+    return opener or entity.kind is Kind.LOCK
+
+
+def _may_open(entity: Entity, owner: str, has_door: bool) -> bool:
+    """Beside a door, a button such as "Toggle" works it, even one that is filed as a setting."""
+    if has_door and isinstance(entity.info, api.ButtonInfo) and not entity.device_class:
+        return True
+    plain = entity.kind is Kind.SWITCH or (entity.kind is Kind.COVER and not entity.device_class)
+    return plain and is_named_as_opener(owner, entity.info.name)
 
 
 def _entities(connection: Connection, code: str | None) -> Iterator[Entity]:

@@ -171,7 +171,8 @@ class Node:
             info = entry.info
             # New firmware may list the relay of a door under another name.
             heir = guarded and info.key not in before.names
-            link.add(structs.replace(info, name=self.stored.names[info.key][1], guarded=heir))
+            name = self.stored.names[info.key][1]
+            link.add(structs.replace(info, name=name, guarded=info.guarded or heir))
             link.set_available(info.key, True)
 
     def _hang_up(self) -> None:

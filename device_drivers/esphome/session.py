@@ -6,13 +6,14 @@ import contextlib
 import aioesphomeapi as api
 from aioesphomeapi.model_conversions import STATE_TYPE_TO_INFO_TYPE
 
-from homeagent_edge.sdk import DriverLink, State, UnavailableError
+from homeagent_edge.sdk import DriverLink, Kind, State, UnavailableError
 
 from .connection import Connection
 from .entity import FAILED, PRESSED, Entity
 from .grouping import Entry
 
 ANSWER_SECONDS = 2
+_OPENING = (Kind.LOCK, Kind.COVER, Kind.VALVE, Kind.ALARM_PANEL)
 
 
 class Session:
@@ -55,7 +56,9 @@ class Session:
 
     async def send(self, key: str, changes: State, *, guarded: bool) -> None:
         # On a dead connection, TCP would hold the command and open the door whenever it came back.
-        if guarded and not await self._answers():
+        info = self._entries[key].info
+        may_open = guarded or info.guarded or info.kind in _OPENING
+        if may_open and not await self._answers():
             raise UnavailableError("it does not answer")
         commanded = []
         for entity, names in self._entries[key].names.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from homeagent_edge.sdk import DeviceInfo, Kind
+from homeagent_edge.sdk.entities import is_named_as_opener
 
 from .domains import BINARY_SENSOR, DOMAINS, SENSOR, domain_of
 from .entity import Entity, build, is_way_in, members_of, shared
@@ -16,6 +17,11 @@ _UNREGISTERED = EntityRow()
 _NEVER_HOSTS = (Kind.CHOICE, Kind.NUMBER, Kind.PERSON)
 _ITS_OWN_UPKEEP = ("backup", "hassio")
 _UPKEEP = ("restart", "identify", "update")
+_FOLLOW_PEOPLE = frozenset(
+    """mobile_app owntracks icloud icloud3 life360 google_maps gpslogger traccar traccar_server
+    proximity places private_ble_device ibeacon bermuda mqtt_room""".split()
+)
+"""Their readings tell where someone is, down to the street, and guests see every sensor."""
 
 
 @dataclass(slots=True, eq=False)
@@ -115,7 +121,7 @@ class Grouping:
         if (
             row.hidden_by
             or row.platform in _ITS_OWN_UPKEEP
-            or (row.entity_category and not is_battery)
+            or ((row.entity_category or row.platform in _FOLLOW_PEOPLE) and not is_battery)
         ):
             return False
         if any(one.stays_out for one in family) or (domain == "button" and device_class in _UPKEEP):
@@ -183,8 +189,14 @@ class Grouping:
         return Entry(info, tuple(entities))
 
     def _may_open(self, entity_id: str) -> bool:
-        harmless = domain_of(entity_id) in ("light", "climate", "media_player", "fan", "siren")
-        return is_way_in(entity_id, self._states[entity_id]) or (
+        domain, state = domain_of(entity_id), self._states[entity_id]
+        plain = domain in ("switch", "button") or (
+            domain == "cover" and not state.text("device_class")
+        )
+        if plain and is_named_as_opener("", state.text("friendly_name")):
+            return True
+        harmless = domain in ("light", "climate", "media_player", "fan", "siren")
+        return is_way_in(entity_id, state) or (
             self._address(entity_id) in self._ways_in and not harmless
         )
 

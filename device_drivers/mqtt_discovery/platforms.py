@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec import structs
 
 from homeagent_edge.sdk import InvalidError, Kind, Property
-from homeagent_edge.sdk.entities import slug
+from homeagent_edge.sdk.entities import is_named_as_opener, slug
 
 from . import actuators, alarms, climate, lights, media_player, simple_platforms, tracker, vacuum
 from .entity import Entity, Publication, Surroundings
@@ -49,10 +49,6 @@ _UNSUPPORTED = {
 }
 MAX_AVAILABILITY_TOPICS = 8
 
-# Makers wire openers and strikes to plain relays, and only the name tells.
-_OPENER = re.compile(r"(?:^|_)(?:door|gate|garage|lock|unlock|strike|opener)(?:_|$)")
-_NO_OPENER = re.compile(r"light|lamp|led(?:_|$)|bell|chime|fan|heater|plug|socket|outlet|child")
-
 
 def as_key(*parts: str) -> str:
     """Readable where it can be, and never the same for different parts."""
@@ -82,11 +78,8 @@ def build(platform: str, key: str, options: Options, home: Surroundings) -> Enti
         entity.properties = [
             structs.replace(item, reported=not item.settable) for item in entity.properties
         ]
-    called = slug(f"{home.device_name} {name}")
     if entity.kind is Kind.SWITCH or (entity.kind is Kind.COVER and not entity.device_class):
-        entity.guarded = bool(_OPENER.search(called)) and not _NO_OPENER.search(
-            slug(name) or called
-        )
+        entity.guarded = is_named_as_opener(home.device_name, name)
     return entity
 
 

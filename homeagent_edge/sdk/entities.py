@@ -24,6 +24,10 @@ _HOUSEHOLD_NAMES = frozenset(
 )
 
 
+_OPENER = re.compile(r"(?:^|_)(?:door|gate|garage|lock|unlock|strike|opener)(?:_|$)")
+_NO_OPENER = re.compile(r"light|lamp|led(?:_|$)|bell|chime|fan|heater|plug|socket|outlet|child")
+
+
 def slug(text: str) -> str:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return "_".join(re.findall(r"[^\W_]+", plain.lower()))[:60]
@@ -40,6 +44,12 @@ def own_name(name: str, device_class: str, fallback: str) -> str:
     """A property named after its entity, but never with a name that means something to the hub."""
     name = slug(name) or slug(device_class) or fallback
     return f"{name}_value" if name in _HOUSEHOLD_NAMES else name
+
+
+def is_named_as_opener(device_name: str, name: str) -> bool:
+    """Makers wire openers and strikes to plain relays, and only the name tells."""
+    called = slug(f"{device_name} {name}")
+    return bool(_OPENER.search(called)) and not _NO_OPENER.search(slug(name) or called)
 
 
 def household_class(device_class: str) -> str:

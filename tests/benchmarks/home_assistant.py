@@ -1,4 +1,4 @@
-"""What the Home Assistant driver costs: `make bench ARGS=home_assistant`."""
+"""What the Home Assistant and ESPHome drivers cost: `make bench ARGS=home_assistant`."""
 
 import asyncio
 import json
@@ -9,10 +9,11 @@ from pathlib import Path
 
 from tests.benchmarks._process import memory
 from tests.device_drivers.home_assistant.steps import connected
+from tests.support.esphome import KEY, ROUTE, StandIn
 from tests.support.home_assistant import HomeAssistant
 from tests.support.hub import HubProcess
 
-ENTITIES, REPORTS, IDLE_STARTS = 2000, 10_000, 3
+ENTITIES, REPORTS, IDLE_STARTS, BOARDS = 2000, 10_000, 3, 50
 LIMIT_MIB, IDLE_SLACK_MIB = 80, 0.5
 DRIVERS = ("home_assistant", "esphome")
 
@@ -77,10 +78,34 @@ async def full(folder, per_device):
             await hub.stop()
 
 
+async def boards(folder):
+    """The first board loads the client library. Each has a relay and nine readings."""
+    await (hub := HubProcess(folder / "boards")).start()
+    added, found = [], {}
+    try:
+        for count in (0, 1, BOARDS):
+            for n in range(len(added), count):
+                board = StandIn(f"Board {n}", f"06:35:69:AB:F6:{n:02X}", KEY)
+                added.append(await board.add("Switch", f"Relay {n}", {"state": False}).start())
+                for reading in range(9):
+                    board.add("Sensor", f"Reading {reading}", {"state": reading})
+                await hub.api("POST", ROUTE, board.config)
+            await asyncio.sleep(2)
+            found[count] = memory(hub.process.pid)
+        assert (await hub.set("Relay 7", on=True))["status"] == "confirmed"
+        return found
+    finally:
+        await hub.stop()
+        for board in added:
+            board.stop()
+
+
 async def measure(folder):
     without, unused = await idle(folder, DRIVERS), await idle(folder, ())
     print(f"idle RSS: {without} MiB with the drivers off, {unused} MiB with them not set up")
     missed = unused - without > IDLE_SLACK_MIB
+    print(f"by the number of ESPHome boards: {(by_count := await boards(folder))}")
+    missed |= by_count[BOARDS]["pss_mib"] >= LIMIT_MIB
     for per_device in (4, 1):
         found = await full(folder, per_device)
         print(f"{ENTITIES} entities, {per_device} to a device: {found}")

@@ -3,6 +3,7 @@
 import base64
 import json
 
+import pytest
 from aioesphomeapi import api_pb2 as pb
 
 from homeagent_edge.sdk.testing import fake_device
@@ -141,10 +142,14 @@ async def test_a_sleeper_keeps_its_readings_and_tells_news_when_it_wakes(hub, st
     await becomes(hub, "Flap", available=False)
 
 
-async def test_an_unlock_is_never_left_waiting_on_a_dead_connection(hub, stand_in, monkeypatch):
+@pytest.mark.parametrize("guarded", [True, False])
+async def test_an_unlock_is_never_left_waiting_on_a_dead_connection(
+    hub, stand_in, monkeypatch, guarded
+):
     monkeypatch.setattr("device_drivers.esphome.session.ANSWER_SECONDS", 0.3)
     door = (await stand_in()).add("Lock", "Shed Lock", {"state": pb.LOCK_STATE_LOCKED})
     await hub.api("POST", ROUTE, door.config)
+    await hub.api("PATCH", await hub.path("Shed Lock"), {"guarded": guarded})
     door.frozen = True
     assert (await hub.set("Shed Lock", locked=False))["status"] == "failed"
     assert not door.got(pb.LockCommandRequest)
@@ -157,10 +162,10 @@ async def test_new_firmware_keeps_names_and_guards(hub, stand_in):
     pump = await hub.device("Pump")
     gate.stop()
     gate.entities, gate.states = {}, {}
-    await gate.add("Switch", "Pump", {"state": True}).add("Switch", "Opener", {}).start()
+    await gate.add("Switch", "Pump", {"state": True}).add("Switch", "Motor", {}).start()
     await becomes(hub, "Pump", on=True)
     assert (await hub.device("Pump"))["id"] == pump["id"] and await hub.device("Relay") is None
-    assert [(await hub.device(name))["guarded"] for name in ("Opener", "Pump")] == [True, False]
+    assert [(await hub.device(name))["guarded"] for name in ("Motor", "Pump")] == [True, False]
 
 
 async def test_the_client_library_is_not_loaded_until_a_device_is_added(hub_process, stand_in):

@@ -146,3 +146,14 @@ async def test_commands_on_the_wire_and_the_states_that_confirm_them(hub, stand_
         assert {field: getattr(command, field) for field in sent} == pytest.approx(sent)
         bench.set(name, **(state or sent))
         assert (await setting)["status"] == "confirmed", (name, changes)
+
+
+async def test_whatever_could_open_the_house_starts_guarded(hub, stand_in):
+    gate = (await stand_in("Side Gate")).add("Switch", "Relay", {}).add("Switch", "Lamp", {})
+    board = await stand_in("Board", "06:35:69:AB:F6:02")
+    board.add("Cover", "Roller", {}, device_class="garage").add("Switch", "Pump", {})
+    board.add("Button", "Toggle").add("Button", "Partly", entity_category=1)
+    for device in (gate, board):
+        await hub.api("POST", ROUTE, device.config)
+    guarded = {device["name"] for device in await hub.devices() if device["guarded"]}
+    assert guarded == {"Relay", "Roller", "Toggle", "Board"}

@@ -106,11 +106,28 @@ async def test_whatever_could_open_the_house_starts_guarded(ha, bridged):
     )
     ha.states["cover.inner"]["a"]["entity_id"] = ["cover.garage", "cover.all"]
     ha.add("alarm_control_panel.alarm", "armed_away")
+    ha.add("switch.gate_relay", "off")
+    ha.add("switch.garage_lamp", "off")
     hub = await bridged()
     guarded = {device["name"] for device in await hub.devices() if device["guarded"]}
-    assert guarded == {"Front Door", "Unlatch", "Gate", "Inner", "All", "Alarm"}
+    assert guarded == {"Front Door", "Unlatch", "Gate", "Inner", "All", "Alarm", "Gate Relay"}
     reply = await hub.chat("unlock the front door")
     assert (reply["actions"][0]["status"], ha.calls) == ("awaiting_approval", [])
+
+
+async def test_a_guest_learns_nothing_of_where_people_are(ha, bridged):
+    ha.device("Phone")
+    ha.add("person.sam", "Elm Street Clinic")
+    ha.add("sensor.geocoded_location", "12 Elm Street", "Phone", row={"platform": "mobile_app"})
+    ha.add("sensor.sam_distance", "4200", row={"platform": "proximity"}, unit_of_measurement="m")
+    ha.add("sensor.level", "80", "Phone", row={"platform": "mobile_app"}, device_class="battery")
+    hub = await bridged()
+    await lists(hub, "Hall Light", "Household", "Phone", "Sam")
+    seen = await hub.api("GET", "/devices", key=await hub.add_user("Visitor", "guest"))
+    assert [list(device["state"]) for device in seen["devices"]] == [
+        ["on", "brightness"],
+        ["battery"],
+    ]
 
 
 async def test_attributes_of_any_shape_spoil_nothing_else(ha, bridged):
