@@ -88,9 +88,9 @@ def _is_door(entity: Entity) -> bool:
 
 
 def _may_open(entity: Entity, owner: str, has_door: bool) -> bool:
-    """Beside a door, a button such as "Toggle" works it, even one that is filed as a setting."""
-    if has_door and isinstance(entity.info, api.ButtonInfo) and not entity.device_class:
-        return True
+    """Beside a door, a button such as "Toggle" works it, whatever the board is called."""
+    if has_door and isinstance(entity.info, api.ButtonInfo):
+        owner = "door"
     plain = entity.kind is Kind.SWITCH or (entity.kind is Kind.COVER and not entity.device_class)
     return plain and is_named_as_opener(owner, entity.info.name)
 

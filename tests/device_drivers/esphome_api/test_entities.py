@@ -152,8 +152,8 @@ async def test_whatever_could_open_the_house_starts_guarded(hub, stand_in):
     gate = (await stand_in("Side Gate")).add("Switch", "Relay", {}).add("Switch", "Lamp", {})
     board = await stand_in("Board", "06:35:69:AB:F6:02")
     board.add("Cover", "Roller", {}, device_class="garage").add("Switch", "Pump", {})
-    board.add("Button", "Toggle").add("Button", "Partly", entity_category=1)
+    board.add("Button", "Toggle").add("Button", "Chime")
     for device in (gate, board):
         await hub.api("POST", ROUTE, device.config)
     guarded = {device["name"] for device in await hub.devices() if device["guarded"]}
-    assert guarded == {"Relay", "Roller", "Toggle", "Board"}
+    assert guarded == {"Relay", "Roller", "Toggle"}

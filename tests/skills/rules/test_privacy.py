@@ -25,7 +25,7 @@ async def test_running_someone_elses_rule_tells_them_nothing_private(hub, then):
 
 
 async def test_undo_does_not_bring_back_a_webhook_address_that_was_ended(hub):
-    rule = await hub.rule({"webhook": True}, {"message": "Called"}, name="Hook")
+    rule = await hub.rule({"webhook": True}, {"device": "Heater", "toggle": True}, name="Hook")
     await hub.ask("rule_change", rule="Hook", name="Other")
     await hub.api("POST", f"/rules/{rule['id']}/webhook")
     assert "back as it was" in await hub.ask("device_undo")
