@@ -1,5 +1,7 @@
 """What sets a rule off, and what must not."""
 
+import asyncio
+
 from homeagent_edge.contracts.kernel import STORE
 from tests.skills.household import DOOR_OPENS, OFF, ON, step
 
@@ -7,18 +9,22 @@ HALL_ON = ("hall-light", ON)
 COLD = {"device": "Office Sensor", "property": "temperature", "below": 17}
 
 
-async def test_a_change_of_state_runs_it_with_no_write_to_the_disk(hub, monkeypatch):
+async def test_a_change_of_state_runs_it_without_waiting_for_the_disk(hub, monkeypatch):
     await hub.report("back-door", open=False)
     rule = await hub.rule(DOOR_OPENS, step("Hall Light", ON))
     assert rule["sentence"] == "When Back Door opens, turn on Hall Light."
-    await hub.wait(1)
-    monkeypatch.setattr("homeagent_edge.kernel.scheduler.FLUSH_DELAY_SECONDS", 60)
-    store, writes = hub.sdk.services.get(STORE), []
-    with monkeypatch.context() as patch:
-        patch.setattr(store, "write", writes.append)
-        for state in (True, True, False, True):
-            await hub.report("back-door", open=state)
-    assert (hub.sent, writes) == ([HALL_ON, HALL_ON], [])
+    store, moving = hub.sdk.services.get(STORE), asyncio.Event()
+
+    async def stalled(job, write=store.write):
+        await moving.wait()
+        return await write(job)
+
+    monkeypatch.setattr(store, "write", stalled)
+    for state in (True, True, False, True):
+        await hub.report("back-door", open=state)
+    sent = list(hub.sent)
+    moving.set()
+    assert sent == [HALL_ON, HALL_ON]
     texts = [run["text"] for run in await hub.runs(rule)]
     assert texts == ["Hall Light was already on.", "Turned on Hall Light."]
 
