@@ -174,6 +174,7 @@ class Node:
             name = self.stored.names[info.key][1]
             link.add(structs.replace(info, name=name, guarded=info.guarded or heir))
             link.set_available(info.key, True)
+            link.set_problem(info.key, None)
 
     def _hang_up(self) -> None:
         if session := self._session:
@@ -208,4 +209,5 @@ class Node:
         self._problem, self._asleep_until = reason, -math.inf
         for key in self.stored.names:
             self._link.set_available(key, False)
+            self._link.set_problem(key, reason)
         self._sdk.status.warn(self.id, f"{self.stored.name} is unavailable: {reason}")

@@ -70,7 +70,9 @@ class DiscoveryDriver(Driver):
     def run(self, name: tuple[str, str], entries: list["Entry"]) -> None:
         from .node import Node
 
-        node = self.nodes.setdefault(name, Node(self._sdk, self.mqtt, self.link))
+        node = self.nodes.setdefault(
+            name, Node(self._sdk, self.mqtt, self.link, name[0] == "described")
+        )
         for entry in node.entries:
             del self.entries[entry.info.key]
         self.entries |= {entry.info.key: entry for entry in entries}

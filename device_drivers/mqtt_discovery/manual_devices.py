@@ -29,6 +29,16 @@ class Described(DeviceConfig, frozen=True, kw_only=True):
     """Each has a `platform`. At most one is a function; the rest are its readings and settings."""
 
 
+def tidied(config: Described) -> Described:
+    """A phone's keyboard puts a space after a word, and nobody sees it there."""
+
+    def trimmed(entity: dict[str, Any]) -> dict[str, Any]:
+        topics = {k: v for k, v in entity.items() if k.endswith(("topic", "_t"))}
+        return entity | {k: v.strip() for k, v in topics.items() if isinstance(v, str)}
+
+    return structs.replace(config, entities=list(map(trimmed, config.entities)))
+
+
 def _entry(key: str, config: Described, *, strict: bool = False) -> "Entry":
     from .alarms import REMOTE_CODES
     from .device_grouping import kind_of, merged

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 from homeagent_edge.sdk import (
     DriverLink,
@@ -23,6 +24,7 @@ from .device_grouping import Entry
 from .entity import FAILED, PRESSED, STALE, Entity
 from .payload import Payload, RunawayError
 
+_MAX_NAMED = 6
 MAX_MESSAGE = 64 * 1024
 REPLAY = b'"_replay":true'
 """In a hub's state message: it repeats what is known, and nothing has just happened."""
@@ -52,7 +54,10 @@ class _Member:
 
 
 class Node:
-    def __init__(self, sdk: Sdk, mqtt: Mqtt, link: DriverLink) -> None:
+    def __init__(self, sdk: Sdk, mqtt: Mqtt, link: DriverLink, described: bool) -> None:
+        self._described = described
+        """By a person, who needs to be told if the description reads nothing."""
+        self._reported: set[Entry] = set()
         self._sdk, self._mqtt, self._link = sdk, mqtt, link
         self.entries: list[Entry] = []
         self.problem = ""
@@ -67,6 +72,7 @@ class Node:
     def run(self, entries: list[Entry]) -> None:
         """Take on these entries in place of the last. Topics that stay miss no message."""
         self._cancel_timers()
+        self._reported.clear()
         self.entries, self.problem, self._hearers, self._away = entries, "", {}, {}
         self._members = {one: [_Member(one, entity) for entity in one.entities] for one in entries}
         for members in self._members.values():
@@ -113,7 +119,21 @@ class Node:
         for entry in {member.entry: None for member in reports}:
             own = {member: state for member, state in reports.items() if member.entry is entry}
             self._report(entry, own, live and not self._away.get(entry.info.key))
+        if self._described:
+            self._explain_silence(topic, payload, reports)
         self._ask(topic)
+
+    def _explain_silence(self, topic: str, payload: Payload, reports: dict[_Member, State]) -> None:
+        for member in self._hearers[topic]:
+            entry = member.entry
+            if any(value is not None for value in reports.get(member, {}).values()):
+                self._reported.add(entry)
+                self._link.set_problem(entry.info.key, None)
+            elif entry not in self._reported and topic in dict(member.entity.readers):
+                fields = ", ".join(islice(payload.fields(), _MAX_NAMED))[:200]
+                advice = f"Name one of its fields: {fields}" if fields else "Check its description"
+                why = f"it reports, but not a value that the hub is set to read. {advice}"
+                self._link.set_problem(entry.info.key, why)
 
     def _ask(self, topic: str) -> None:
         online = (member for member in self._hearers[topic] if member.online.get(topic))

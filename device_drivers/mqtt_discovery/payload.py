@@ -1,6 +1,6 @@
 """What a template is given and gives, shared by the plain templates and by Jinja."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -28,3 +28,15 @@ class Payload:
             return parse_json(self.value, Any) if isinstance(self.value, str) else MISSING
         except InvalidError:
             return MISSING
+
+    def fields(self) -> Iterator[str]:
+        """Those of its JSON that hold a value, as in `AM2301.Humidity`."""
+
+        def within(value: object, path: str) -> Iterator[str]:
+            if isinstance(value, dict):
+                for name, inner in value.items():
+                    yield from within(inner, f"{path}.{name}" if path else name)
+            elif path:
+                yield path
+
+        return within(self.json, "")

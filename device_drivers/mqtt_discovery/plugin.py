@@ -9,7 +9,7 @@ from homeagent_edge.sdk import ConfiguredDevices, InvalidError, Plugin, Request,
 
 from .driver import ZIGBEE, DiscoveryDriver
 from .importer import Importer
-from .manual_devices import Described, DescribedFactory
+from .manual_devices import Described, DescribedFactory, tidied
 from .presence import Presence, identity_prefix
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ class DiscoveryPlugin(Plugin):
         await sdk.devices.add_driver(driver)
         self._importer = Importer(sdk, driver, self._is_ours)
         await self._importer.start(self._followed())
-        described = ConfiguredDevices[Described](sdk, Described, DescribedFactory(sdk, driver))
+        described = ConfiguredDevices[Described](
+            sdk, Described, DescribedFactory(sdk, driver), tidied
+        )
         await described.start(driver, alone=False)
         for key in driver.link.known() - driver.entries.keys():
             driver.link.remove(key)

@@ -119,6 +119,8 @@ class Device(Struct, frozen=True):
     """For a remote, what can be done with it, as far as that is known."""
     actions: tuple[str, ...] = ()
     """The same in the remote's own words."""
+    problem: str | None = None
+    """Why it is out of reach or has nothing to report, where its driver knows."""
 
     def can_set(self, name: str) -> bool:
         return name in self.properties and self.properties[name].settable

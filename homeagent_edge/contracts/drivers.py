@@ -73,6 +73,9 @@ class DriverLink(Protocol):
     def set_available(self, key: str, available: bool) -> None:
         """Devices start available; those remembered from the last run, unavailable."""
 
+    def set_problem(self, key: str, reason: str | None) -> None:
+        """Say why it is out of reach or has nothing to report, until given None."""
+
     def set_offline(self, reason: str | None) -> None:
         """Put all its devices out of reach, as in "the broker is down", until given None."""
 

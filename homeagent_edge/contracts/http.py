@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from homeagent_edge.support.errors import TooLargeError
-from homeagent_edge.support.parsing import parse_json, parse_value
+from homeagent_edge.support.parsing import BODY, parse_json, parse_value
 
 from .identity import Actor, Origin, Role
 
@@ -51,7 +51,7 @@ class Request(Struct, frozen=True):
         return bytes(body)
 
     def json(self, shape: type[T]) -> T:
-        return parse_json(self.body or b"{}", shape, "the request body")
+        return parse_json(self.body or b"{}", shape, BODY)
 
     def options(self, shape: type[T]) -> T:
         """The query string as a struct. Blank values count as absent."""

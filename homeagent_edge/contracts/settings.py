@@ -1,8 +1,10 @@
 """Typed settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Generic, TypeVar
+
+from homeagent_edge.support.errors import InvalidError
 
 T = TypeVar("T")
 
@@ -30,3 +32,16 @@ class Setting(Generic[T]):
     """Read from `env` and nowhere else. It is neither listed nor changed with the others."""
     check: Callable[[T], object] | None = None
     """Raises `InvalidError` to refuse a value before it is saved."""
+    check_new: Callable[[T], object] | None = None
+    """The same, but not for a stored value: it may name what comes and goes, such as a plugin."""
+
+
+def one_of(offered: Callable[[], Iterable[str]]) -> Callable[[str], None]:
+    """A `check_new` for the name of something that a plugin offers."""
+
+    def check(name: str) -> None:
+        if name and name not in (known := sorted(offered())):
+            choice = f"choose {' or '.join(known)}" if known else "switch that plugin on first"
+            raise InvalidError(f"no running plugin offers “{name[:60]}”: {choice}")
+
+    return check

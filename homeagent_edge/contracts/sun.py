@@ -12,14 +12,25 @@ from .settings import Setting
 Place = tuple[float, float]
 
 
+_ANGLE = r"([-+]?\d{1,3}(?:\.\d+)?)(?: ?°(?: ?(\d\d?(?:\.\d+)?) ?'(?: ?(\d\d?(?:\.\d+)?) ?\")?)?)?"
+_MARKS = str.maketrans("\u2212\u00ba\u2032\u2019\u2033\u201d", "-°''\"\"")
+
+
 def parse_place(text: str) -> Place | None:
-    if not text.strip():
+    """As maps give it: signed, or with N, S, E and W, in degrees or with minutes and seconds."""
+    if not (text := " ".join(text.translate(_MARKS).upper().split()).strip("()")):
         return None
-    number = r"\s*([-+]?[0-9]{1,3}(?:\.[0-9]+)?)\s*"
-    match = re.fullmatch(f"{number}[, ]{number}", text)
-    if not match or abs(float(match[1])) > 90 or abs(float(match[2])) > 180:
+    match = re.fullmatch(f"{_ANGLE} ?([NS])?(?: ?[,;] ?| ){_ANGLE} ?([EW])?", text)
+    place = match and (_angle(*match.groups("")[:4]), _angle(*match.groups("")[4:]))
+    if not place or abs(place[0]) > 90 or abs(place[1]) > 180:
         raise InvalidError("a location is a latitude and a longitude in degrees, as in 51.5, -0.12")
-    return float(match[1]), float(match[2])
+    return place
+
+
+def _angle(degrees: str, minutes: str, seconds: str, side: str) -> float:
+    size = abs(float(degrees)) + float(minutes or 0) / 60
+    size += float(seconds or 0) / 3600
+    return -size if degrees.startswith("-") or side in ("S", "W") else size
 
 
 LOCATION = Setting(

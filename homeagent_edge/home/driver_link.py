@@ -50,6 +50,7 @@ class Link:
         self._reported: dict[str, dict[str, Value]] = {}
         """What the driver has said of each entry that is hidden, or that could come to be."""
         self._unreachable: set[str] = set()
+        self._problems: dict[str, str] = {}
         remembered = registry.recall(driver.name)
         self._only_remembered = {info.key for info in remembered}
         for info in remembered:
@@ -151,6 +152,7 @@ class Link:
             self._registry.forget(self.driver.name, key)
         self._reported.pop(key, None)
         self._unreachable.discard(key)
+        self._problems.pop(key, None)
         self._unlist(key, "it has been removed")
 
     def _unlist(self, key: str, why: str) -> None:
@@ -205,6 +207,14 @@ class Link:
         if record := self._records.get(key):
             self._refresh(record)
 
+    def set_problem(self, key: str, reason: str | None) -> None:
+        if reason:
+            self._problems[key] = reason
+        else:
+            self._problems.pop(key, None)
+        if record := self._records.get(key):
+            self._refresh(record)
+
     def set_offline(self, reason: str | None) -> None:
         self.offline = reason
         for record in self._records.values():
@@ -219,6 +229,10 @@ class Link:
 
     def _refresh(self, record: Record) -> None:
         available = self._available(record.info.key)
+        problem = self.offline or self._problems.get(record.info.key)
+        if problem != record.problem:
+            record.problem, record.device = problem, structs.replace(record.device, problem=problem)
+            self._registry.announce()
         if available != record.device.available:
             record.device = structs.replace(record.device, available=available)
             self._publish("device_available", {"device": record.device.id, "available": available})

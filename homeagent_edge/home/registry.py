@@ -51,6 +51,7 @@ class Record:
     info: DeviceInfo
     device: Device = field(init=False)
     state: dict[str, Value] = field(default_factory=dict)
+    problem: str | None = None
 
 
 @lru_cache(maxsize=256)
@@ -66,7 +67,8 @@ class Registry:
         self.areas = Areas(store)
         self.kinds = Kinds(self._changed)
         self._store = store
-        self._on_change = on_change
+        self.announce = on_change
+        """Tells of a change that leaves every name as it is, so that caches stay."""
         self._choices: dict[str, UserEdits] = {}
         self._remembered: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._gone: dict[str, Device] = {}
@@ -334,6 +336,7 @@ class Registry:
             members=tuple(self.device_id(driver, key) for key in info.members),
             gestures=info.gestures,
             actions=info.actions,
+            problem=record.problem,
         )
         choices = self._choices.get(device.id)
         given = choices.given() | {"area": device.area} if choices else {}
@@ -343,4 +346,4 @@ class Registry:
     def _changed(self) -> None:
         self.revision += 1
         self._rooms = None
-        self._on_change()
+        self.announce()

@@ -7,6 +7,7 @@ import msgspec
 
 from homeagent_edge.contracts.installed import ConfigField
 from homeagent_edge.sdk import InvalidError, Setting
+from homeagent_edge.support.parsing import mismatch
 
 MAX_VALUE = 64 * 1024
 _KEY = re.compile(r"[^\x00-\x1f]{1,200}")
@@ -25,13 +26,13 @@ def as_setting(key: str, field: ConfigField) -> Setting[Any]:
         try:
             default = msgspec.convert(field.default, kind, strict=False)
         except msgspec.ValidationError as error:
-            raise InvalidError(f"the default of the setting {key} is wrong: {error}") from None
+            raise mismatch(error, kind, f"the default of the setting {key}") from None
 
     def check(value: object) -> None:
         if field.required and value in ("", ()):
-            raise InvalidError(f"{key} must not be empty")
+            raise InvalidError(f"“{field.label or key}” must not be empty")
         if len(as_text(value)) > MAX_VALUE:
-            raise InvalidError(f"{key} may be at most {MAX_VALUE} characters long")
+            raise InvalidError(f"“{field.label or key}” may have at most {MAX_VALUE} characters")
 
     return Setting(
         key,

@@ -1,7 +1,10 @@
 """Model providers and image generators that plugins offer, of which an owner chooses by name."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
+from homeagent_edge.contracts.settings import one_of
 from homeagent_edge.kernel.core import Kernel
 from homeagent_edge.kernel.settings import CORE
 from homeagent_edge.sdk import ConflictError, Setting, Undo
@@ -17,8 +20,9 @@ class Providers:
         self._kernel = kernel
         self._offers: dict[tuple[str, str], Callable[[], Undo]] = {}
         self._active: dict[tuple[str, str], Undo] = {}
-        for setting in _SETTINGS.values():
-            kernel.settings.define(CORE, setting)
+        for kind, setting in _SETTINGS.items():
+            check = one_of(partial(self._offered, kind))
+            kernel.settings.define(CORE, replace(setting, check_new=check))
         kernel.settings.watch(CORE, self.choose)
 
     def offer(self, kind: str, name: str, activate: Callable[[], Undo]) -> Undo:
@@ -32,6 +36,9 @@ class Providers:
             self.choose()
 
         return withdraw
+
+    def _offered(self, kind: str) -> list[str]:
+        return [name for own, name in self._offers if own == kind]
 
     def choose(self) -> None:
         settings, status = self._kernel.settings, self._kernel.status

@@ -29,20 +29,27 @@ def full_key(plugin: str, key: str) -> str:
     return f"{CORE}.{key}" if plugin == CORE else f"plugin.{plugin}.{key}"
 
 
-def _checked(name: str, setting: Setting[T], given: object) -> T:
+def _range(low: float | None, high: float | None) -> str:
+    if low is None:
+        return "" if high is None else f" up to {high:.12g}"
+    return f" of at least {low:.12g}" if high is None else f" from {low:.12g} to {high:.12g}"
+
+
+def _checked(setting: Setting[T], given: object) -> T:
     """Text such as "true" or "30" is taken too, as the environment can give nothing else."""
-    kind = type(setting.default)
+    kind, name = type(setting.default), f"“{setting.label}”"
+    shape = tuple[str, ...] if kind is tuple else kind
     try:
-        value: Any = msgspec.convert(
-            given, tuple[str, ...] if kind is tuple else kind, strict=False
-        )
+        value: Any = msgspec.convert(given, shape, strict=False)
     except msgspec.ValidationError as error:
-        raise InvalidError(f"{name}: {error}") from None
+        from homeagent_edge.support.mismatches import explain
+
+        raise InvalidError(explain(error, shape, name)) from None
     if kind in (int, float):
         low = -math.inf if setting.minimum is None else setting.minimum
         high = math.inf if setting.maximum is None else setting.maximum
         if not low <= value <= high or abs(value) == math.inf:
-            raise InvalidError(f"{name} must be a number from {low:g} to {high:g}")
+            raise InvalidError(f"{name} must be a number{_range(setting.minimum, setting.maximum)}")
     if setting.options and not set(value if kind is tuple else [value]) <= set(setting.options):
         raise InvalidError(f"{name} must be among: {', '.join(setting.options)}")
     if setting.check:
@@ -118,13 +125,16 @@ class Settings:
             raise NotFoundError(f"there is no setting called {name}, or its plugin is off")
         plugin, setting = self._defined[name]
         if setting.env_only or self._from_env(setting):
-            raise ConflictError(f"{name} is fixed by the environment variable {setting.env}")
+            fixed = f"“{setting.label}” is fixed by the environment variable {setting.env}"
+            raise ConflictError(fixed)
         if setting.secret and value == MASK:
             return  # a form sent back what it was shown
         if value is None:
             await self.erase(name)
         else:
-            value = _checked(name, setting, value)
+            value = _checked(setting, value)
+            if setting.check_new:
+                setting.check_new(value)
             await self._store.execute(
                 "INSERT OR REPLACE INTO settings VALUES (?, ?)",
                 (name, msgspec.json.encode(value).decode()),
@@ -190,7 +200,7 @@ class Settings:
             if setting.secret:
                 self._secrets.protect(str(given))
             try:
-                self._values[name] = _checked(name, setting, given)
+                self._values[name] = _checked(setting, given)
             except InvalidError as error:
                 # Falling back on another source could mean another broker than was asked for.
                 self._status.warn(plugin, name, f"The value from {source} is not used: {error}")

@@ -13,7 +13,7 @@ class MemoryPlugin(Plugin):
     _memory: Memory | None = None
 
     async def start(self, sdk: Sdk) -> None:
-        sdk.settings.define(*settings.ALL)
+        sdk.settings.define(*settings.GENERAL)
         self._memory = memory = Memory(sdk)
         await memory.start()
         sdk.services.provide(MEMORY, memory)

@@ -1,6 +1,7 @@
 """The `memory` service: the layers, and the flow of turns into them."""
 
 import asyncio
+import dataclasses
 from collections import Counter, deque
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from homeagent_edge.contracts.memory import ContextEngine, Exchange, MemoryProvider
 from homeagent_edge.contracts.models import estimate_tokens
 from homeagent_edge.contracts.scope import contain
+from homeagent_edge.contracts.settings import one_of
 from homeagent_edge.sdk import ConflictError, HubError, Origin, Sdk, Setting, Undo
 
 from . import notes
@@ -57,6 +59,10 @@ class Memory:
             BUILT_IN: Conversations(index, self._cleaners)
         }
         self._engines: dict[str, ContextEngine] = {BUILT_IN: Relevance()}
+        sdk.settings.define(
+            dataclasses.replace(PROVIDER, check_new=one_of(self._providers.keys)),
+            dataclasses.replace(ENGINE, check_new=one_of(self._engines.keys)),
+        )
         self._waiting: deque[Exchange] = deque(maxlen=MAX_WAITING)
         self._keeping: asyncio.Task[None] | None = None
         self._conversed = False

@@ -24,7 +24,7 @@ from homeagent_edge.contracts.home import guarded_by_default
 from homeagent_edge.contracts.http import Request, Response
 from homeagent_edge.contracts.kernel import ROUTER
 from homeagent_edge.support.errors import ConflictError, HubError, InvalidError, NotFoundError
-from homeagent_edge.support.parsing import parse_json
+from homeagent_edge.support.parsing import BODY, parse_json
 
 from .api import Sdk
 
@@ -134,6 +134,7 @@ class ConfiguredDevices(Generic[C]):
         else:
             self._outages.pop(key, None)
         self._link.set_available(key, not reason)
+        self._link.set_problem(key, reason)
 
     def _others(self, key: str) -> dict[str, C]:
         return {other: known for other, known in self.configs.items() if other != key}
@@ -169,7 +170,7 @@ class ConfiguredDevices(Generic[C]):
         return {"removed": self._link.device_id(key)}
 
     async def _put(self, key: str, request: Request) -> None:
-        config: C = parse_json(request.body or b"{}", self._shape, "the device's description")
+        config: C = parse_json(request.body or b"{}", self._shape, BODY)
         if not config.name.strip():
             raise InvalidError("a device's name must not be blank")
         if self._tidy:
@@ -246,6 +247,7 @@ class ConfiguredDevices(Generic[C]):
             await self._attach(key, config)
         except HubError as error:
             self._link.set_available(key, False)
+            self._link.set_problem(key, str(error))
             self._problems[key] = str(error)
             self._sdk.status.warn(key, f"{config.name} is unavailable: {error}")
 

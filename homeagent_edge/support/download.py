@@ -13,6 +13,7 @@ from yarl import URL
 from . import files
 from .clock import Clock
 from .errors import HubError, InvalidError, TooLargeError
+from .network_errors import reason
 
 CHUNK_BYTES = 256 * 1024
 MAX_REDIRECTS = 10
@@ -71,7 +72,7 @@ async def from_url(
                         repeated = max(repeated - len(chunk), 0)
                     return
     except aiohttp.ClientConnectorError as error:
-        raise UnreadableError(f"cannot download {shown(url)}: {error}") from None
+        raise UnreadableError(f"cannot download {shown(url)}: {reason(error)}") from None
     except (aiohttp.ClientError, OSError, ValueError):
         raise UnreadableError(f"the download of {shown(url)} broke off") from None
     raise UnreadableError(f"{shown(url)} redirects more than {MAX_REDIRECTS} times")

@@ -13,6 +13,7 @@ from .errors import InvalidError
 
 T = TypeVar("T")
 
+BODY = "the request body"
 MAX_DEPTH = 32
 _MAX_VALUES = 500_000
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
@@ -32,7 +33,7 @@ def parse_json(data: bytes | str, shape: Any, what: str = "the JSON") -> Any:
     try:
         return msgspec.json.decode(raw, type=shape)
     except msgspec.ValidationError as error:
-        raise InvalidError(f"{what} is not as expected: {error}") from None
+        raise mismatch(error, shape, what) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InvalidError(f"{what} is not valid JSON: {_locate(raw, what) or error}") from None
 
@@ -46,7 +47,15 @@ def parse_value(data: object, shape: Any, what: str, *, strict: bool = True) -> 
     try:
         return msgspec.convert(data, shape, strict=strict)
     except msgspec.ValidationError as error:
-        raise InvalidError(f"{what} is not as expected: {error}") from None
+        raise mismatch(error, shape, what) from None
+
+
+def mismatch(error: msgspec.ValidationError, shape: Any, what: str) -> InvalidError:
+    from .mismatches import explain
+
+    if what == BODY:  # whoever filled in a form knows of no request
+        return InvalidError(explain(error, shape, what))
+    return InvalidError(f"{what} is not as expected: {explain(error, shape)}")
 
 
 def parse_text(data: bytes, what: str = "the text", charset: str = "") -> str:

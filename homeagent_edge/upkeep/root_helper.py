@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from homeagent_edge.contracts.settings import Setting
+from homeagent_edge.support import network_errors
 from homeagent_edge.support.errors import HubError, TimedOutError, UnavailableError
 from homeagent_edge.support.parsing import parse_json
 
@@ -45,7 +46,9 @@ async def ask(
     except TimeoutError:
         raise TimedOutError("the hub's root helper did not answer") from None
     except (OSError, ValueError) as error:
-        raise UnavailableError(f"cannot reach the hub's root helper: {error}") from None
+        raise UnavailableError(
+            f"cannot reach the hub's root helper: {network_errors.reason(error)}"
+        ) from None
     if not line:
         raise UnavailableError("the hub's root helper ended with no answer")
     if (refusal := parse_json(line, _Refusal, "the root helper's answer")).error:

@@ -38,8 +38,8 @@ async def test_a_disabled_plugin_touches_no_network(start_hub, file, encoding):
     ("content", "cause"),
     [
         (b'{\n "disabled": ["mqtt",]\n}', "line 2 column"),
-        (b'{"disabled": "mqtt"}', r"Expected `array`, got `str` - at `\$.disabled`"),
-        (b'{"disable": ["mqtt"]}', "unknown field `disable`"),
+        (b'{"disabled": "mqtt"}', "“disabled” must be a list"),
+        (b'{"disable": ["mqtt"]}', "“disable” is not a known field"),
         (b'{\n"disabled": ["caf\xe9"]}', "byte 0xe9 on line 2"),
         (b"", "it is empty"),
     ],

@@ -45,8 +45,8 @@ async def test_wrong_values_are_refused_and_change_nothing(start_hub):
     hub = await start_hub(plugins=[bell.plugin])
     for key, value, cause in [
         ("level", 10, "from 1 to 9"),
-        ("level", "many", "Expected `int`"),
-        ("level", True, "Expected `int`"),
+        ("level", "many", "must be a whole number"),
+        ("level", True, "must be a whole number"),
         ("tone", "shrill", "low, high"),
         ("days", ["mon"], "sat, sun"),
         ("colour", 1, "no setting called plugin.bell.colour"),

@@ -82,7 +82,8 @@ class ModelRoutes:
             {"date": date, **msgspec.structs.asdict(ledger.days[date])}
             for date in sorted(ledger.days, reverse=True)
         ]
-        return {"daily_tokens": ledger.cap, "tokens_today": ledger.used, "days": days}
+        today = {"tokens_today": ledger.used, "all_tokens_today": ledger.used_with_free}
+        return {"daily_tokens": ledger.cap, **today, "days": days}
 
     async def _test(self, request: Request) -> object:
         """Try the source in the body without saving it, or with no body the one that is saved."""

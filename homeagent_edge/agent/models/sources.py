@@ -67,7 +67,7 @@ def _checked(name: str, form: SourceForm, stored: Source | None = None) -> Sourc
     if form.key is None and stored and stored.key:
         if url != stored.url:
             raise InvalidError(
-                f'the URL of {name} has changed, so give its key again, or "" for none'
+                f"the URL of {name} has changed, so give its key again, or an empty one for none"
             )
         key = stored.key
     if not re.fullmatch(r"[ -~]{0,4096}", key):

@@ -53,6 +53,11 @@ class TokenUsage:
     def used(self) -> int:
         return self.days.get(self._today(), Day()).tokens
 
+    @property
+    def used_with_free(self) -> int:
+        counts = self.days.get(self._today(), Day()).sources.values()
+        return sum(count.prompt_tokens + count.completion_tokens for count in counts)
+
     def check(self, source: Source) -> None:
         if not source.free and 0 < self.cap <= self.used + self._in_flight:
             raise BusyError(self._explain())

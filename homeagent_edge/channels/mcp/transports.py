@@ -15,6 +15,7 @@ import aiohttp
 import msgspec
 
 from homeagent_edge.sdk import InvalidError, Sdk, UnavailableError, parse_json
+from homeagent_edge.support import network_errors
 
 from .servers import Address
 from .wire import MAX_MESSAGE_BYTES, Envelope
@@ -138,7 +139,9 @@ class Http:
                     if arrived.id == message.id and arrived.method is None:
                         return
         except (aiohttp.ClientError, OSError) as error:
-            raise UnavailableError(f"it cannot be reached: {error or 'timed out'}") from None
+            raise UnavailableError(
+                f"it cannot be reached: {network_errors.reason(error)}"
+            ) from None
         raise UnavailableError("it hung up without an answer")
 
     async def close(self) -> None:

@@ -59,6 +59,7 @@ class MqttPlugin(Plugin):
         sdk.settings.define(URL, CA_FILE)
         sdk.services.provide(MQTT, self._client)
         sdk.routes.add("POST", "/api/v1/mqtt/test", self._test)
+        sdk.routes.add("GET", "/api/v1/mqtt", self._show)
         sdk.status.section(self._status)
         self._election = LeaderElection(sdk, self._client)
         Channel(sdk, self._client, self._election)
@@ -132,6 +133,13 @@ class MqttPlugin(Plugin):
         # The will of a session from before a power cut can fire after this one has begun.
         if message.payload == b"offline" and (message.late or not message.retained):
             self._announce(b"online")
+
+    async def _show(self, request: Request) -> dict[str, object]:
+        """All but the password."""
+        if not (at := self._address):
+            return {"broker": None}
+        shown = {"host": at.host, "port": at.port, "tls": at.tls, "user": at.user}
+        return {"broker": shown | {"has_password": bool(at.password)}}
 
     async def _test(self, request: Request) -> dict[str, bool]:
         trial = request.json(_Trial)

@@ -69,7 +69,7 @@ class VoicePlugin(Plugin):
         self._choices = SiteSettingsStore(sdk, self._subscribe)
         await self._choices.load()
         sdk.own(self._subscriptions.close)
-        sdk.settings.define(*settings.ALL)
+        settings.define(sdk)
         sdk.settings.watch(self._apply_settings)
         sdk.own(sdk.services.get(AGENT).satellites.watch(self._apply_settings))
         sdk.own(sdk.services.get(HOME).follow_areas(self._move_area))

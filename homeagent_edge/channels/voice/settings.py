@@ -1,11 +1,14 @@
 """The plugin's settings."""
 
+import os
 import re
+from dataclasses import replace
+from functools import partial
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from homeagent_edge.sdk import InvalidError, Setting
+from homeagent_edge.sdk import InvalidError, Sdk, Setting
 
 MAX_SITES = 32
 HUB_SITE = "hub"
@@ -63,11 +66,28 @@ def _server(key: str, job: str) -> Setting[str]:
     )
 
 
+def define(sdk: Sdk) -> None:
+    sdk.settings.define(replace(WAKE_WORD, check_new=partial(_check_wake_word, sdk)), *_OTHERS)
+
+
+def _check_wake_word(sdk: Sdk, word: str) -> None:
+    """A server has wake words of its own."""
+    if word.endswith(".tflite"):
+        if not os.access(sdk.launch.data_dir / word, os.R_OK):
+            raise InvalidError("the hub cannot read that wake word file: check its path")
+    elif word not in _WAKE_WORDS and not (word.strip() and sdk.settings.get(WAKE_SERVER)):
+        raise InvalidError(
+            f"the hub's own wake words are {', '.join(_WAKE_WORDS)}. For another, give the path of"
+            " its model, or first set a server for the wake word"
+        )
+
+
+_WAKE_WORDS = ("hey_jarvis", "okay_nabu", "hey_mycroft", "alexa")
 WAKE_WORD = Setting(
     "wake_word",
     "hey_jarvis",
     "Wake word",
-    description="hey_jarvis, okay_nabu, hey_mycroft, alexa, or the path of a microWakeWord .tflite",
+    description=f"{', '.join(_WAKE_WORDS)}, or the path of a microWakeWord .tflite",
 )
 WAKE_THRESHOLD = Setting(
     "wake_threshold",
@@ -115,8 +135,8 @@ MICROPHONE = Setting(
 )
 SPEAKER = Setting("speaker", "default", "The hub's speaker", description="As `aplay -L` lists them")
 
-ALL = (
-    *(WAKE_WORD, WAKE_THRESHOLD, PAUSE, STT_MODEL, LANGUAGE, TTS_PROGRAM, TTS_VOICE),
+_OTHERS = (
+    *(WAKE_THRESHOLD, PAUSE, STT_MODEL, LANGUAGE, TTS_PROGRAM, TTS_VOICE),
     *(WAKE_SERVER, VAD_SERVER, STT_SERVER, TTS_SERVER, IDLE_SECONDS),
     *(SATELLITES, MICROPHONE, SPEAKER),
 )

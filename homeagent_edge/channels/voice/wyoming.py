@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from homeagent_edge.sdk import UnavailableError, wyoming
 from homeagent_edge.sdk.wyoming import Event
+from homeagent_edge.support import network_errors
 
 from .settings import Address
 from .wav import Format, Sound
@@ -49,7 +50,9 @@ async def connect(address: Address, role: str) -> AsyncIterator[Connection]:
         async with asyncio.timeout(CONNECT_SECONDS):
             reader, writer = await asyncio.open_connection(address.host, address.port)
     except OSError as error:
-        raise UnavailableError(f"{what} cannot be reached: {str(error) or 'no answer'}") from None
+        raise UnavailableError(
+            f"{what} cannot be reached: {network_errors.reason(error)}"
+        ) from None
     try:
         yield Connection(what, reader, writer)
     finally:

@@ -20,6 +20,7 @@ from homeagent_edge.sdk import (
     TooLargeError,
     UnavailableError,
 )
+from homeagent_edge.support import network_errors
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_AT_ONCE = 32
@@ -46,7 +47,7 @@ class OutboundPlugin(Plugin):
         except aiohttp.TooManyRedirects:
             raise UnavailableError(f"there were more than {MAX_REDIRECTS} redirects") from None
         except (aiohttp.ClientError, OSError) as error:
-            raise UnavailableError(f"the request failed: {error}") from None
+            raise UnavailableError(f"the request failed: {network_errors.reason(error)}") from None
         finally:
             self._running -= 1
 

@@ -79,8 +79,8 @@ def unpack(file: Path, target: Path) -> Label:
             _extract(tar, stream, target)
             while stream.read(1 << 20):  # the checksum comes last
                 pass
-    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
-        raise InvalidError(f"this is not a backup, or it is damaged ({error})") from None
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError):
+        raise InvalidError("this is not a backup, or it is damaged") from None
     except (FileExistsError, NotADirectoryError):
         raise InvalidError("this backup is damaged: it holds a name twice") from None
     except OSError as error:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import HOST
 from homeagent_edge.sdk import HubError, Sdk
-from homeagent_edge.text.words import listed
+from homeagent_edge.text.words import listed, sentence
 
 if TYPE_CHECKING:
     from apsw import Connection
@@ -19,10 +19,12 @@ LOW_SPACE_MB = 200
 READ_SECONDS = 20
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct, frozen=True, omit_defaults=True):
     name: str
     ok: bool
     detail: str
+    known_cause: bool = False
+    """It follows from a problem that is already shown."""
 
 
 async def database(sdk: Sdk) -> Finding:
@@ -72,6 +74,13 @@ def plugins(sdk: Sdk) -> Finding:
 def devices(sdk: Sdk) -> Finding:
     home = sdk.services.find(HOME)
     known = home.devices() if home else []
-    if lost := [device.name for device in known if not device.available]:
-        return Finding("devices", False, f"Out of reach: {listed(lost)}. Check power and range.")
+    if lost := [device for device in known if not device.available]:
+        by_cause: dict[str | None, list[str]] = {}
+        for device in lost:
+            by_cause.setdefault(device.problem, []).append(device.name)
+        if unexplained := by_cause.get(None):
+            detail = f"Out of reach: {listed(unexplained)}. Check power and range."
+            return Finding("devices", False, detail)
+        causes = [sentence(f"{listed(names, most=3)}: {why}") for why, names in by_cause.items()]
+        return Finding("devices", False, f"Out of reach: {' '.join(causes[:3])}", known_cause=True)
     return Finding("devices", True, f"None of {len(known)} is out of reach.")

@@ -78,6 +78,8 @@ class HealthcheckPlugin(Plugin):
         self._findings[finding.name] = finding
         if finding.ok:
             self._sdk.status.clear(finding.name, f"The {finding.name} check passes again")
+        elif finding.known_cause:
+            self._sdk.status.clear(finding.name)
         else:
             self._sdk.status.warn(finding.name, finding.detail)
 

@@ -75,8 +75,8 @@ class Catalogue:
     async def find(self, name: str) -> CatalogueEntry:
         if not self._sdk.settings.get(settings.CATALOGUE):
             raise NotFoundError(
-                f"no catalogue is set in which to find {name}: give a URL or a file, "
-                "or set plugin.pluginmgr.catalogue"
+                f"no catalogue is set in which to find {name[:100]}: give a URL or a file, "
+                "or choose a catalogue under Plugins"
             )
         for entry in (await self.read()).plugins:
             if entry.name == name:

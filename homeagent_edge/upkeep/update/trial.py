@@ -62,7 +62,7 @@ async def _problem(sdk: Sdk, trial: Trial) -> str | None:
             await sdk.storage.set("tried", trial.version)
             return None if await _serves(sdk) else "its page did not answer"
     except (HubError, OSError) as error:
-        return f"its database or its page did not answer ({error!r})"
+        return f"its database or its page did not answer ({str(error) or 'it took too long'})"
 
 
 async def _serves(sdk: Sdk) -> bool:

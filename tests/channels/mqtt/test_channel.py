@@ -54,9 +54,9 @@ async def test_whatever_is_not_a_json_object_is_text(hub, peer, payload):
 async def test_bad_input_gets_its_cause_and_is_never_repeated(hub, peer, caplog):
     causes = {
         b'{"text": "pin 471100': "not valid JSON",
-        b'{"text": 471100}': "Expected `str`, got `int` - at `$.text`",
-        b'{"message": "471100"}': "missing required field `text`",
-        b"[471100]": "Expected `object`",
+        b'{"text": 471100}': "“text” must be text",
+        b'{"message": "471100"}': "“text” is missing",
+        b"[471100]": "must be a set of fields",
         b"471100 \x92": "not UTF-8",
         b"  ": "empty",
         b"471100 " * 10_000: "larger than 64 KiB",

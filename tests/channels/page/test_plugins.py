@@ -196,6 +196,11 @@ async def test_files_the_catalogue_updates_and_requests(hub, visit, stack):
 
     await go(page, "plugins/about/sample")
     await button(page, "Update").tap()
+    await page.get_by_label("Link to the plugin").fill(server.add("/old.hmap", package()))
+    await button(page, "Continue").tap()
+    await shows(page, "That is an older version")
+    await button(page, "Cancel").tap()
+    assert await version(hub) == "3.0"
     await page.get_by_label("Link to the plugin").fill(
         server.add("/4.hmap", package(version="4.0"))
     )

@@ -185,3 +185,19 @@ async def test_https_with_the_trust_steps_or_an_own_certificate(demo, visit, tmp
         return about["own_certificate"] and not about["problem"]
 
     await eventually(in_use)
+
+
+async def test_a_model_loses_its_key_and_a_free_ones_tokens_count(demo, visit, model):
+    url = model.env["HOMEAGENT_LLM_URL"]
+    await demo.api("PUT", "/models/sources/Mine", {"url": f"{url}/old", "key": "a-secret-key"})
+    page = await visit(demo, "system/models")
+    await page.get_by_role("button", name="Mine").tap()
+    await page.get_by_label("Address").fill(url)
+    await button(page, "Save").tap()
+    await shows(page, "Saved.")
+    (source,) = (await demo.api("GET", "/models/sources"))["sources"]
+    assert (source["has_key"], source["free"]) == (False, True)
+    model.script("Roses are red.")
+    await demo.chat("write me a poem")
+    await go(page, "system")
+    await shows(page, "110 tokens used today")

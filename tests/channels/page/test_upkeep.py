@@ -43,6 +43,10 @@ async def test_download_a_backup_and_restore_it_at_first_run(start_hub, visit, t
     await eventually(lambda: fresh.hub.lifecycle.restarting, 60)
     await restarted(fresh)
     await expect(button(page, "Sign in")).to_be_visible(timeout=SLOW_MS)
+    await page.get_by_label("Name").fill("owner")
+    await page.get_by_label("Password").fill("correct horse")
+    await button(page, "Sign in").tap()
+    await shows(page, "No devices yet")
 
 
 async def test_the_offer_after_damage_and_the_doctor(start_hub, visit):

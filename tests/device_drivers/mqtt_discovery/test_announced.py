@@ -192,7 +192,7 @@ async def test_bad_messages_are_dropped_and_named_and_the_next_arrives(hub, peer
     assert caplog.text.count("was dropped") == 1
     bad = {
         "not valid JSON": b"{\x92",
-        "Expected `object`": [1],
+        "must be a set of fields": [1],
         "command_topic is missing": {"name": "x"},
         "may not hold + or #": {"cmd_t": "a/#"},
         "not a valid topic": {"cmd_t": "a", "stat_t": "a/#/b"},

@@ -1,5 +1,4 @@
 import {
-  api,
   Button,
   capital,
   clock,
@@ -11,11 +10,8 @@ import {
   Lazy,
   Loading,
   may,
-  Notice,
   Page,
-  plainly,
   Search,
-  singleTap,
   t,
   useEffect,
   useLoad,
@@ -159,28 +155,11 @@ function Contents() {
   <//>`;
 }
 
-/** What a notice's button says and asks of the hub, if it has one. */
-function answerTo({ plugin, key, id, offer }) {
-  if (offer) return [offer.label, "POST", offer.path, offer.body];
-  if (id) return [t("Got it"), "DELETE", `/notices/${encodeURIComponent(id)}`];
-  const known = {
-    "healthcheck tools": [t("Got it"), "POST", "/healthcheck/acknowledge"],
-    "kernel clock": [t("It is right"), "POST", "/clock/trust"],
-  };
-  return may("owner") && known[`${plugin} ${key}`];
-}
-
 function Notices() {
   const notices = useStore((state) => state.status.notices) ?? [];
   // An emergency has a card of its own, on every screen.
   const others = notices.filter(({ plugin, offer }) => !(plugin === "alerts" && offer));
-  return others.map((notice) => {
-    const [words, ...request] = answerTo(notice) || [];
-    const action =
-      words && html`<${Button} onClick=${singleTap(() => api(...request))}>${words}<//>`;
-    return html`<${Notice} key="${notice.plugin} ${notice.key} ${notice.id}" action=${action}>
-      ${plainly(notice.text)}<//>`;
-  });
+  return others.length > 0 && html`<${Lazy} file="shared/notices" notices=${others} quiet />`;
 }
 
 function HomeTime() {

@@ -25,8 +25,14 @@ const SPARK_MS = 15 * 60_000;
 export function useStanding(device) {
   const sent = useStore((state) => state.commands[device.id]);
   const offline = useStore((state) => Boolean(state.trouble));
-  const away = { tone: "unavailable", text: t("Out of reach"), detail: t("Check its power.") };
-  const news = device.available ? sent && outcome(sent) : away;
+  const why = device.problem && `${device.problem.replace(/\.$/, "")}.`;
+  const away = {
+    tone: "unavailable",
+    text: t("Out of reach"),
+    detail: why ?? t("Check its power."),
+  };
+  const silent = why && { tone: "waiting", text: t("Needs a look"), detail: why };
+  const news = device.available ? (sent && outcome(sent)) || silent : away;
   return {
     news,
     pending: news?.tone === "pending" ? sent.set : null,

@@ -1,5 +1,6 @@
 import { keepDraft, readDraft } from "../lib/drafts.js";
 import { useAction } from "../lib/hooks.js";
+import { labelled } from "../lib/plain.js";
 import { href } from "../lib/route.js";
 import { state } from "../lib/store.js";
 import { t } from "../lib/text.js";
@@ -122,7 +123,7 @@ export function Form({ submit, label = t("Save"), children }) {
       form.dispatchEvent(new Event("saved"));
       set({});
     } catch (failure) {
-      set({ error: failure.message });
+      set({ error: labelled(failure.message, [...event.target.elements]) });
     }
   };
   return html`<form class="form" onSubmit=${onSubmit}>

@@ -2,6 +2,7 @@
 import { confirm } from "../kit/sheet.js";
 import { api } from "./api.js";
 import { holds, kindOf } from "./kinds.js";
+import { labelled } from "./plain.js";
 import { arrange } from "./rooms.js";
 import { state, toast, update, updateIn } from "./store.js";
 import { t } from "./text.js";
@@ -109,7 +110,11 @@ async function sendCommand(device, changes) {
     noteAction(action);
     action = state.actions[action.id];
   } catch (error) {
-    action = { ...sending, status: error.status ? "failed" : "unconfirmed", detail: error.message };
+    action = {
+      ...sending,
+      status: error.status ? "failed" : "unconfirmed",
+      detail: labelled(error.message),
+    };
   }
   if (state.commands[device.id] === sending) show(action);
 }

@@ -1,5 +1,6 @@
 // Reading from the hub and staying current, and running what a tap asks for.
 import { api } from "./api.js";
+import { labelled } from "./plain.js";
 import { listen, toast } from "./store.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "./ui.js";
 
@@ -64,7 +65,7 @@ export function useAction(action) {
       setBusy(true);
       await result;
     } catch (error) {
-      toast(error.message);
+      toast(labelled(error.message));
     }
     running.current = false;
     setBusy(false);

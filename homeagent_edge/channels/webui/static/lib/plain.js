@@ -59,3 +59,19 @@ export function plainly(text) {
 }
 
 export const namesSetting = (text) => text.search(SETTING) >= 0;
+
+const FIELD_KEY =
+  /[“`]([a-z][a-z_]*)[”`]|(?<![\w/.“@-])([A-Za-z][a-z]*(?:_[a-z]+)+)(?![\w/@-]|\.\w)/g;
+
+/** The hub names a field by its key. A form's `inputs` have its label, by `name` or `data-key`. */
+export function labelled(message, inputs = []) {
+  return message.replace(FIELD_KEY, (found, quoted, bare, at) => {
+    const key = (quoted ?? bare).toLowerCase();
+    if (inputs.some(({ type, value }) => type === "text" && value.toLowerCase() === key))
+      return found;
+    const own = inputs.find(({ name, dataset }) => (dataset.key ?? name) === key);
+    if (own?.labels?.[0]) return `“${own.labels[0].textContent}”`;
+    // Further on, such a word may be a value that has to be typed just so.
+    return quoted ? `“${spaced(quoted)}”` : at ? found : spaced(found);
+  });
+}

@@ -16,15 +16,16 @@ import {
   useState,
   useStore,
 } from "../../kit/index.js";
-import { signIn, signOut } from "../../lib/live.js";
+import { resume, signIn, signOut } from "../../lib/live.js";
 import { choose, chosen, themeId } from "../../lib/looks.js";
 
 function Password({ me, onClose }) {
+  const [changes, setChanges] = useState(false);
   const save = async ({ name, password, current }) => {
-    await api("PATCH", "/me", { name, password, current_password: current });
-    await signIn(name.trim(), password, chosen("remember") !== "no");
+    await api("PATCH", "/me", { name, password: password || undefined, current_password: current });
+    await (password ? signIn(name.trim(), password, chosen("remember") !== "no") : void resume());
     onClose();
-    toast(t("Your name and password are saved."));
+    toast(password ? t("Your name and password are saved.") : t("Your name is saved."));
   };
   return html`<${Sheet} title=${t("Name and password")} onClose=${onClose}>
     <${Form} submit=${save}>
@@ -33,11 +34,12 @@ function Password({ me, onClose }) {
       ${
         me.has_password &&
         html`<${Field} label=${t("Current password")} name="current" type="password"
-            required=${!may("owner")}
+            autocomplete="current-password" required=${changes && !may("owner")}
           hint=${may("owner") && t("Leave it empty if you have just come by a sign-in link.")} />`
       }
       <${Field} label=${t("New password")} name="password" type="password"
-        autocomplete="new-password" required />
+        autocomplete="new-password" minlength="8" onValue=${(text) => setChanges(Boolean(text))}
+        hint=${t("Leave it empty to change only your name.")} />
     <//>
   <//>`;
 }

@@ -1,6 +1,7 @@
 import {
   api,
   Button,
+  capital,
   confirm,
   day,
   Empty,
@@ -18,8 +19,9 @@ import {
   useLoad,
   useState,
   useStore,
+  when,
 } from "../../kit/index.js";
-import { Copyable, joined, path } from "../shared/parts.js";
+import { Copyable, Fold, joined, path } from "../shared/parts.js";
 
 function NewKey({ me, users, reload, onClose }) {
   const [key, setKey] = useState();
@@ -53,12 +55,14 @@ export default function Keys() {
   const from = useLoad("/keys");
   const users = useLoad(may("owner") && "/users").data?.users ?? [];
   const [adding, add] = useState(false);
-  const row = ({ id, label, user, created }) => {
-    const name = label || t("Unnamed key");
+  const row = ({ id, label, user, created, expires }) => {
+    const name = expires ? t("A sign-in") : label || t("Unnamed key");
     const revoke = async () => {
       const question = {
         title: t("Revoke {name}?", { name }),
-        text: t("Whatever uses it stops working at once."),
+        text: expires
+          ? t("That browser is signed out at once, even if it is this one.")
+          : t("Whatever uses it stops working at once."),
         action: t("Revoke"),
         danger: true,
       };
@@ -66,19 +70,28 @@ export default function Keys() {
     };
     const detail = joined(
       users.find((known) => known.id === user)?.name,
-      t("Made {day}", { day: day(created) }),
+      expires ? capital(when(created)) : t("Made {day}", { day: day(created) }),
     );
-    return html`<${Row} key=${id} icon="key" title=${name} detail=${detail}>
+    return html`<${Row} key=${id} icon=${expires ? "person" : "key"} title=${name} detail=${detail}>
       <${Button} icon="trash" label=${t("Revoke {name}", { name })} onClick=${revoke} />
     <//>`;
   };
   const action = html`<${Button} kind="primary" icon="plus" onClick=${() => add(true)}>
     ${t("New key")}<//>`;
   const purpose = t("A key lets a script or another app use the hub without a password.");
-  const show = ({ keys }) =>
-    keys.length
-      ? html`<p class="lede">${purpose}</p><${List}>${keys.map(row)}<//>${action}`
-      : html`<${Empty} icon="key" title=${t("No keys yet")} action=${action}>${purpose}<//>`;
+  const show = (data) => {
+    const keys = data.keys.filter(({ expires }) => !expires);
+    const sessions = data.keys.filter(({ expires }) => expires);
+    return html`${
+      keys.length
+        ? html`<p class="lede">${purpose}</p><${List}>${keys.map(row)}<//>${action}`
+        : html`<${Empty} icon="key" title=${t("No keys yet")} action=${action}>${purpose}<//>`
+    }
+      ${
+        sessions.length > 0 &&
+        html`<${Fold} title=${t("Browsers that are signed in")}><${List}>${sessions.map(row)}<//><//>`
+      }`;
+  };
   return html`<${Page} title=${t("Keys")} parent=${["account"]}>
     <${Loaded} from=${from}>${show}<//>
     ${

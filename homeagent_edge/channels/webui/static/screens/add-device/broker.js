@@ -37,10 +37,16 @@ function urlOf({ host = "127.0.0.1", port, user, password, secure }) {
   return `mqtt${tls ? "s" : ""}://${login}${bare}${port && !/:\d+$/.test(bare) ? `:${port}` : ""}`;
 }
 
+export function BrokerForm(props) {
+  return html`<${Loaded} from=${useLoad("/mqtt")}>
+    ${({ broker }) => html`<${Broker} now=${broker ?? {}} ...${props} />`}<//>`;
+}
+
 /** The broker is tried first, and saved only if it lets the hub in. */
-export function BrokerForm({ label = t("Connect"), onDone }) {
+function Broker({ now, label = t("Connect"), onDone }) {
+  const elsewhere = now.host && now.host !== "127.0.0.1";
   const settings = useLoad(`/settings?prefix=${URL_KEY}`);
-  const [place, setPlace] = useState("here");
+  const [place, setPlace] = useState(elsewhere ? "elsewhere" : "here");
   const submit = async (values) => {
     const url = urlOf(values);
     await api("POST", "/mqtt/test", { url }).catch((error) => {
@@ -64,16 +70,18 @@ export function BrokerForm({ label = t("Connect"), onDone }) {
           options=${[["here", t("On this hub")], ["elsewhere", t("Another computer")]]} />
         ${
           place === "elsewhere" &&
-          html`<${Field} label=${t("Its address")} name="host"
+          html`<${Field} label=${t("Its address")} name="host" defaultValue=${elsewhere ? now.host : ""}
             placeholder=${t("Such as 192.168.1.10")} required ...${literal} />`
         }
-        <${More} title=${t("Password and port")}>
-          <${Field} label=${t("User name")} name="user" ...${literal} />
+        <${More} title=${t("Password and port")} open=${now.has_password}>
+          <${Field} label=${t("User name")} name="user" defaultValue=${now.user} ...${literal} />
           <${Field} label=${t("Password")} name="password" type="password"
-            autocomplete="new-password" />
+            autocomplete="new-password"
+            hint=${now.has_password && t("The saved one is never shown. Type it again to save.")} />
           <${Field} label=${t("Port")} name="port" type="number" min="1" max="65535"
-            placeholder="1883" />
-          <${Field} label=${t("Encrypted (TLS)")} name="secure" type="checkbox" />
+            placeholder="1883" defaultValue=${now.port === (now.tls ? 8883 : 1883) ? "" : now.port} />
+          <${Field} label=${t("Encrypted (TLS)")} name="secure" type="checkbox"
+            defaultChecked=${now.tls} />
         <//>
       <//>`;
   return html`<${Loaded} from=${settings}>${draw}<//>`;
@@ -96,8 +104,11 @@ export function NeedsBroker({ children }) {
   const draw = (data) => {
     if (data.mqtt?.connected) return children;
     const action = data.mqtt
-      ? html`<${Button} kind="primary" onClick=${() => setOpen(true)}>
-        ${data.mqtt.configured ? t("Change the broker") : t("Connect a broker")}<//>`
+      ? html`<div class="buttons">
+        <${Button} kind="primary" onClick=${() => setOpen(true)}>
+          ${data.mqtt.configured ? t("Change the broker") : t("Connect a broker")}<//>
+        ${data.mqtt.configured && html`<${Button} to=${["doctor"]}>${t("Ask the doctor")}<//>`}
+      </div>`
       : html`<${Button} to=${["plugins"]}>${t("See which plugins are off")}<//>`;
     return html`<${Empty} icon="offline" action=${action}
       title=${data.mqtt?.configured ? t("Waiting for the broker") : t("Connect a broker first")}>

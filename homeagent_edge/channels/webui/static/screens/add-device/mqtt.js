@@ -24,7 +24,7 @@ import { ChangeDevice, confirmRemoval, DEGREES, DeviceForm, fieldsOf, More } fro
 
 const DRIVER = "mqtt_discovery";
 const UNITS = { temperature: "°C", humidity: "%", power: "W", illuminance: "lx", battery: "%" };
-const FIELD = /^\{\{ value_json\.([\w.]+) \}\}$/;
+const FIELD = /^\{\{ value_json((?:\.\w+|\['[^'.]+'\]|\[\d+\])+) \}\}$/;
 
 /** By platform: its name, whether it takes commands, and its words on the wire as `[key, label, default]`. */
 function platforms() {
@@ -84,16 +84,30 @@ function explain(message, { entities }) {
   return entities.length > 1 ? t("In part {part}: {text}", { part, text }) : text;
 }
 
+/** `DS18B20-1.Temperature` and `rain[0]` as templates. What is one already stays as it is. */
+function templateOf(field) {
+  if (!field || /[{'\\]/.test(field)) return field || undefined;
+  const step = (part) => {
+    const [, name, index] = part.trim().match(/^(.*?)((?:\[\d+\])*)$/);
+    return (/^[a-z_]\w*$/i.test(name) ? `.${name}` : name && `['${name}']`) + index;
+  };
+  return `{{ value_json${field.split(".").map(step).join("")} }}`;
+}
+
+const fieldOf = (template) =>
+  template
+    .match(FIELD)?.[1]
+    .replace(/\['(.*?)'\]/g, ".$1")
+    .replace(/^\./, "") ?? template;
+
 /** One field of a JSON message is asked for by name. Any other template is shown as it is. */
 function Pick({ name, value, onValue }) {
-  const template = value[name] ?? "";
-  const set = (text) =>
-    onValue({
-      ...value,
-      [name]: /^[\w.]+$/.test(text) ? `{{ value_json.${text} }}` : text || undefined,
-    });
-  return html`<${Field} label=${t("Field in the report")}
-    value=${template.match(FIELD)?.[1] ?? template} onValue=${set}
+  const [typed, type] = useState(() => fieldOf(value[name] ?? ""));
+  const set = (text) => {
+    type(text);
+    return onValue({ ...value, [name]: templateOf(text.trim()) });
+  };
+  return html`<${Field} label=${t("Field in the report")} value=${typed} onValue=${set}
     placeholder=${t("The whole report")} autocapitalize="off"
     hint=${t("If it reports several values at once, name the one to read.")} />`;
 }
@@ -162,7 +176,7 @@ function Entity({ value, onValue }) {
       hint: commanded && t("Without one, the hub cannot tell whether a command worked."),
     })}
     <${More}>
-      <${Pick} name=${template} value=${value} onValue=${onValue} />
+      <${Pick} key=${platform} name=${template} value=${value} onValue=${onValue} />
       <div class="pair">
         ${words.map(([key, title, usual]) => text(key, title, { placeholder: usual }))}</div>
       ${text("availability_topic", t("Topic that says online or offline"))}

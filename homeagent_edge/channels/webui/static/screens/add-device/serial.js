@@ -2,6 +2,7 @@ import {
   Button,
   Empty,
   Field,
+  Form,
   html,
   List,
   Loaded,
@@ -189,15 +190,10 @@ function Wiring({ config, onConfig, id }) {
   return html`
     ${
       id &&
-      menu(
-        "port",
-        t("Port"),
-        including(
-          ports.map(({ port }) => [port, portName(port)]),
-          config.port,
-          portName(config.port),
-        ),
-      )
+      html`${text("port", t("Port"), { list: "serial-ports", required: true })}
+        <datalist id="serial-ports">
+          ${ports.map(({ port }) => html`<option value=${port}>${portName(port)}</option>`)}
+        </datalist>`
     }
     <div class="pair">
       ${menu("kind", t("Kind"), kinds)}
@@ -288,7 +284,14 @@ function NewSerial() {
         ? html`<${List}><${Row} icon="plug" title=${portName(start.port)} value=${t("Change")}
           onClick=${() => choose(null)} /><//>
           <${DeviceForm} driver="serial" start=${start} Wiring=${Wiring} />`
-        : html`<${Loaded} from=${ports}>${draw}<//>`
+        : html`<${Loaded} from=${ports}>${draw}<//>
+          <${More} title=${t("Type a port")}>
+            <${Form} label=${t("Continue")}
+              submit=${({ port }) => choose({ port: port.trim(), baud: 9600 })}>
+              <${Field} label=${t("Path of the port")} name="port" placeholder="/dev/serial0"
+                autocapitalize="off" autocomplete="off" required />
+            <//>
+          <//>`
     }
   <//>`;
 }

@@ -19,7 +19,7 @@ import {
   useLoad,
   useState,
 } from "../../kit/index.js";
-import { Amount, including } from "../shared/fields.js";
+import { Amount, including, refuseTwin } from "../shared/fields.js";
 
 export const DEGREES = ["°C", "°F"].map((unit) => [unit, unit]);
 
@@ -32,27 +32,27 @@ export function fieldsOf(value, onValue) {
   const literal = { autocapitalize: "off", autocomplete: "off", spellcheck: false };
   return {
     text: (key, label, more) =>
-      html`<${Field} key=${key} label=${label} value=${value[key] ?? ""} onValue=${set(key)}
+      html`<${Field} key=${key} data-key=${key} label=${label} value=${value[key] ?? ""} onValue=${set(key)}
         ...${literal} ...${more} />`,
     amount: (key, label, more) =>
-      html`<${Amount} key=${key} label=${label} value=${value[key]} onValue=${set(key)}
+      html`<${Amount} key=${key} data-key=${key} label=${label} value=${value[key]} onValue=${set(key)}
         ...${more} />`,
     menu: (
       key,
       label,
       options,
       more,
-    ) => html`<${Field} key=${key} label=${label} options=${including(options, value[key])}
+    ) => html`<${Field} key=${key} data-key=${key} label=${label} options=${including(options, value[key])}
       value=${value[key] ?? options[0][0]} onValue=${set(key)} ...${more} />`,
     flag: (key, label, more) =>
-      html`<${Field} key=${key} type="checkbox" label=${label} checked=${Boolean(value[key])}
+      html`<${Field} key=${key} data-key=${key} type="checkbox" label=${label} checked=${Boolean(value[key])}
         onValue=${set(key)} ...${more} />`,
   };
 }
 
 /** A field that the browser refuses must be seen, or saving would seem to do nothing. */
-export const More = ({ title = t("More settings"), children }) =>
-  html`<details class="add-more"
+export const More = ({ title = t("More settings"), open, children }) =>
+  html`<details class="add-more" open=${open || undefined}
     onInvalidCapture=${({ currentTarget }) => (currentTarget.open = true)}>
     <summary>${title}</summary>
     <div class="form">${children}</div>
@@ -99,6 +99,7 @@ const mayOpen = ({ type, properties = {}, entities = [] }) =>
 export function DeviceForm({ driver, id, start, Wiring, explain }) {
   const [config, setConfig] = useState(start);
   const save = async () => {
+    refuseTwin(config.name, config.area, id ? entriesOf(id) : []);
     const described = { ...config, area: config.area?.trim() || null };
     const saved = await api(id ? "PUT" : "POST", devicesPath(driver, id), described).catch(
       (error) => {
@@ -119,7 +120,7 @@ export function DeviceForm({ driver, id, start, Wiring, explain }) {
   return html`
     <${Form} submit=${save} label=${id ? t("Save") : t("Add the device")}>
       <div class="pair">
-        <${Field} label=${t("Name")} value=${config.name ?? ""}
+        <${Field} label=${t("Name")} data-key="name" value=${config.name ?? ""}
           onValue=${(name) => setConfig({ ...config, name })} maxlength="100" required />
         <${Room} value=${config.area ?? ""} onValue=${(area) => setConfig({ ...config, area })} />
       </div>

@@ -25,6 +25,7 @@ import {
   useState,
   useStore,
 } from "../../kit/index.js";
+import { refuseTwin } from "../shared/fields.js";
 import { NeedsBroker, usePolled } from "./broker.js";
 import { confirmRemoval, Room } from "./shared.js";
 
@@ -56,6 +57,7 @@ function Node({ node, onClose }) {
   const path = `/zigbee/devices/${encodeURIComponent(node.address)}`;
   const [before] = useState({ name: nameOf(node), area: entriesOf(node)[0]?.area ?? "" });
   const save = async ({ name, area }) => {
+    refuseTwin(name, area, node.entries);
     // Renaming in Zigbee2MQTT would move its topics, so that is done only where each part's name follows from it.
     const renamed = name !== before.name;
     if (renamed && node.entries.length !== 1) await api("PATCH", path, { name });
@@ -137,10 +139,10 @@ function Pairing({ pairing: { open, seconds }, reload }) {
   <//>`;
 }
 
-function Network() {
+function Network({ opened }) {
   const network = usePolled("/zigbee", [PAIRING, "devices_changed"]);
   const [arrivals, setArrivals] = useState({});
-  const [shown, show] = useState(null);
+  const [shown, show] = useState(opened);
   const appliance = useStore((now) => now.status.appliance?.available);
   useStore((now) => now.layout); // names and rooms are read from the store
   useEvent(
@@ -210,5 +212,6 @@ function Network() {
   return html`<${Loaded} from=${network}>${draw}<//>`;
 }
 
-export const Zigbee = () =>
-  html`<${Page} title="Zigbee" parent=${["add-device"]}><${NeedsBroker}><${Network} /><//><//>`;
+export const Zigbee = ({ path: [address] }) =>
+  html`<${Page} title="Zigbee" parent=${["add-device"]}><${NeedsBroker}><${Network}
+    opened=${address} /><//><//>`;

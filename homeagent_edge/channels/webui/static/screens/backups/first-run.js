@@ -12,6 +12,7 @@ import {
   useState,
   when,
 } from "../../kit/index.js";
+import { choose } from "../../lib/looks.js";
 import { Restarting } from "./restart.js";
 
 /** A header holds only ASCII. */
@@ -21,8 +22,11 @@ const headers = ({ passphrase = "", code = "" }) => ({
   "X-Setup-Code": encodeURIComponent(code),
 });
 
-export const restore = (path, values) =>
-  send(path, { method: "POST", headers: headers(values), body: values.file });
+export async function restore(path, values) {
+  await send(path, { method: "POST", headers: headers(values), body: values.file });
+  // A restored hub is set up already.
+  choose("first-run", "");
+}
 
 const Passphrase = () => html`
   <${Field} label=${t("Passphrase")} name="passphrase" type="password" autocomplete="off"

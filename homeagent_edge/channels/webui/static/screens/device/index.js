@@ -10,6 +10,7 @@ import {
   Icon,
   List,
   may,
+  pluginTitle,
   Row,
   Sheet,
   Switch,
@@ -23,6 +24,7 @@ import {
 import { place } from "../../lib/favourites.js";
 import { readings } from "../../lib/words.js";
 import { DeviceHappenings } from "../simulate/happenings.js";
+import { refuseTwin } from "../shared/fields.js";
 import { Controls, Properties, shownElsewhere } from "./controls.js";
 import { History } from "./history.js";
 
@@ -51,6 +53,7 @@ function Naming({ device }) {
   // Only what was edited is sent: the rest goes on following the driver.
   const save = async ({ name, area, aliases }) => {
     const given = { name: name.trim(), area: area.trim() || null };
+    refuseTwin(name, area, [device.id]);
     const changes = Object.fromEntries(
       Object.entries(given).filter(([key, value]) => value !== device[key]),
     );
@@ -114,6 +117,25 @@ function OwnPlace({ device }) {
   <//>`;
 }
 
+/** The way to where its driver changes or removes it. */
+function Setup({ device: { id, driver, address } }) {
+  const described = useLoad(driver === "mqtt_discovery" && `/drivers/${driver}/devices`).data;
+  const byHand = described?.devices.some((one) => one.id === id);
+  const route = new Map([
+    ["gpio", ["gpio", id]],
+    ["serial", ["serial", id]],
+    ["zigbee2mqtt", ["zigbee", address]],
+    ["mqtt_discovery", byHand ? ["mqtt", id] : ["mqtt"]],
+    ["esphome", ["esphome"]],
+  ]).get(driver);
+  const wired = ["gpio", "serial"].includes(driver);
+  return (
+    route &&
+    html`<${List}><${Row} to=${["add-device", ...route]}
+      title=${wired ? t("Change its wiring, or remove it") : t("Change or remove it")} /><//>`
+  );
+}
+
 function Details({ device }) {
   const { news, pending, disabled } = useStanding(device);
   const demo = useStore((state) => state.status.demo);
@@ -144,14 +166,9 @@ function Details({ device }) {
         ${settable && html`<${Fold} title=${t("Safety")}><${Safety} device=${device} /><//>`}
         <${Fold} title=${t("Device settings")}>
           ${rows(true)}
-          ${
-            may("owner") &&
-            ["gpio", "serial"].includes(device.driver) &&
-            html`<${List}><${Row} title=${t("Change its wiring")}
-              to=${["add-device", device.driver, device.id]} /><//>`
-          }
+          ${may("owner") && html`<${Setup} device=${device} />`}
           <p class="note">
-            ${[device.model, device.driver, device.address].filter(Boolean).join(" · ")}</p>
+            ${[device.model, pluginTitle(device.driver), device.address].filter(Boolean).join(" · ")}</p>
         <//>
       </div>`
     }

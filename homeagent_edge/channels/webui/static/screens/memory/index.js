@@ -113,13 +113,11 @@ function Notes({ names, open }) {
 /** Fetching the model is offered only where that is all that is lacking. */
 function BetterSearch() {
   const memory = useLoad("/status").data?.memory;
-  if (memory && !memory.vectors && !memory.search.includes("models pull"))
+  if (!memory?.search) return null; // its plugin is off
+  if (!memory.vectors && !memory.search.includes("models pull"))
     return html`<p class="note">${plainly(memory.search)}</p>`;
-  return (
-    memory &&
-    html`<${Downloads} title=${t("Better search")} fits=${(name) => name === "embeddings"}
-      untilReady />`
-  );
+  return html`<${Downloads} title=${t("Better search")} fits=${(name) => name === "embeddings"}
+      untilReady />`;
 }
 
 export default function Memory({ path: [tab = ""] }) {

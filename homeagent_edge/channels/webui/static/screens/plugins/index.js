@@ -16,7 +16,7 @@ import {
   useLoad,
   useState,
 } from "../../kit/index.js";
-import { Install } from "./install.js";
+import { Install, isNewer } from "./install.js";
 import { Server, Servers } from "./mcp.js";
 import { CHANGES, One, Power, whyOff } from "./one.js";
 import { Request } from "./rights.js";
@@ -56,8 +56,6 @@ function Rows({ shown, plugins, reload }) {
   <//>`;
   return html`<div class="plugin-rows"><${List}>${shown.map(row)}<//></div>`;
 }
-
-const isNewer = (version, than) => version.localeCompare(than, "en", { numeric: true }) > 0;
 
 /** Those that come with the hub, and are not installed or have a newer version. */
 function Offered({ plugins, get }) {

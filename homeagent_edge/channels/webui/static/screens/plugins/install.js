@@ -30,6 +30,9 @@ import { baseline, decide, START_MS, wordsFor } from "./rights.js";
 const INSTALL_MS = 2 * 3600_000;
 const MAX_BYTES = 100 * 1024 * 1024;
 
+export const isNewer = (version = "", than = "") =>
+  version.localeCompare(than, "en", { numeric: true }) > 0;
+
 /** `source` is `{url}`, `{name}`, `{bundled}` or `{file}`, with any `sha256`. */
 async function send({ file, ...source }, options) {
   if (file?.size > MAX_BYTES)
@@ -82,7 +85,8 @@ function Catalogue({ plugins, begin }) {
     return html`<${Notice} tone="failed">${catalogue.error.message}<//>${form}`;
   const row = ({ name, version, description }) => {
     const have = plugins.find((plugin) => plugin.name === name)?.version;
-    const words = have === undefined ? t("Get") : t("Update");
+    const words =
+      have === undefined ? t("Get") : isNewer(have, version) ? t("Go back") : t("Update");
     return html`<${Row} key=${name} title=${pluginTitle(name)}
       detail=${joined(version, description)}>
       ${
@@ -179,14 +183,15 @@ function Consent({
       </div>`}<//>`;
 }
 
-/** With `updating`, a plugin's name, that one is replaced without a further question. */
+/** With `updating`, a plugin's name, that one is replaced unasked, except by an older one. */
 export function Install({ plugins, updating, address, bundled, onClose }) {
   const [{ busy, error, source, reply }, set] = useState({});
   const run = async (from, options) => {
     set({ busy: true });
     try {
       const answer = await send(from, options);
-      if (answer.error && answer.name === updating) return await run(from, { overwrite: true });
+      if (answer.error && answer.name === updating && !isNewer(answer.current, answer.version))
+        return await run(from, { overwrite: true });
       if (!answer.error && options.overwrite) {
         toast(
           t("{name} is now at version {version}.", { ...answer, name: pluginTitle(answer.name) }),
@@ -214,6 +219,10 @@ export function Install({ plugins, updating, address, bundled, onClose }) {
         "You have version {current}. Replace it with version {version}? It keeps its settings, its data and what you allowed.",
         reply,
       )}</p>
+        ${
+          isNewer(reply.current, reply.version) &&
+          html`<${Notice}>${t("That is an older version than the one you have.")}<//>`
+        }
         <div class="choices">
           <${Button} onClick=${() => (bundled ? onClose() : set({}))}>${t("Cancel")}<//>
           <${Button} kind="primary" onClick=${() => run(source, { overwrite: true })}>

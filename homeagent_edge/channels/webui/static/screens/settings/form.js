@@ -144,12 +144,7 @@ export function Setting({ name, from }) {
       );
       return true;
     } catch (failure) {
-      set({
-        error: failure.message.replace(
-          new RegExp(`^${name.replace(/\W/g, "\\$&")}`, "i"),
-          () => about.label,
-        ),
-      });
+      set({ error: failure.message });
     }
   };
   const changed =

@@ -8,6 +8,7 @@ import {
   html,
   isDifference,
   singleTap,
+  state,
   t,
   toCelsius,
   useMemo,
@@ -19,6 +20,7 @@ import { choice, known, label, withRoom } from "../../lib/words.js";
 
 const DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const { compare } = new Intl.Collator(undefined, { numeric: true });
+const compareLoosely = new Intl.Collator(undefined, { sensitivity: "base" }).compare;
 
 /** The options, and the value too if it is not among them: opening a form must change nothing. */
 export const including = (options, value, words = value) =>
@@ -118,6 +120,17 @@ export function Value({ property, title = label(property.name), value, onValue, 
   ]);
   return html`<${Field} ...${shared}
     options=${including([none, ...colours], value, t("The saved colour"))} />`;
+}
+
+/** Throws if the room has another device of this name: no sentence could tell the two apart. */
+export function refuseTwin(name, area, ownIds) {
+  const same = (a, b) => compareLoosely((a ?? "").trim(), (b ?? "").trim()) === 0;
+  const fits = (one) => same(one.name, name) && (!area?.trim() || same(one.area, area));
+  const [own, others] = [true, false].map((mine) =>
+    [...(state.devices?.values() ?? [])].filter(({ id }) => ownIds.includes(id) === mine),
+  );
+  if (others.some(fits) && !own.some(fits))
+    throw new Error(t("Another device is called {name}. Choose another name or room.", { name }));
 }
 
 export const useDevice = (id) => useStore((state) => state.devices?.get(id));

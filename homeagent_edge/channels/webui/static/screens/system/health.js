@@ -7,8 +7,6 @@ import {
   Loaded,
   Notice,
   Page,
-  plainly,
-  pluginTitle,
   Row,
   Section,
   t,
@@ -16,6 +14,7 @@ import {
   useStore,
   when,
 } from "../../kit/index.js";
+import Notices from "../shared/notices.js";
 
 /** `[title, what to do if it fails, where]` */
 const checks = () => ({
@@ -23,7 +22,7 @@ const checks = () => ({
   disk: [t("Storage"), t("Keep less history, or use a larger card."), ["settings", "history"]],
   plugins: [t("Plugins"), t("Open the plugin to see why."), ["plugins"]],
   tools: [t("Tools"), t("Check the plugin that had them."), ["plugins"]],
-  devices: [t("Devices"), t("Check their power or batteries."), ["home"]],
+  devices: [t("Devices"), "", ["home"]],
 });
 
 function Check({ name, ok, detail }) {
@@ -54,15 +53,14 @@ export function Health() {
         ${t("If those tools are gone on purpose, the hub can stop asking.")}<//>`
     }
     <${Button} icon="refresh" onClick=${from.reload}>${t("Check again")}<//>`;
-  const notice = ({ plugin, key, text }) =>
-    html`<${Row} key="${plugin} ${key}" icon="unconfirmed" tone="waiting"
-      title=${pluginTitle(plugin)} detail=${plainly(text)} />`;
   return html`<${Page} title=${t("Health")} parent=${["system"]}>
     ${
       notices.length > 0 &&
-      html`<${Section} title=${t("Needs a look")}><${List}>
-        ${notices.map(notice)}<//><//>`
+      html`<${Section} title=${t("Needs a look")}><div class="stack">
+        <${Notices} notices=${notices} /></div><//>`
     }
     <${Loaded} from=${from}>${show}<//>
+    <${List}><${Row} icon="search" title=${t("Doctor")} to=${["doctor"]}
+      detail=${t("Looks deeper, and says what to try first")} /><//>
   <//>`;
 }

@@ -28,13 +28,13 @@ const PARTS = new Map([
 function Overview() {
   const { notices, version, startedAt } = useStore((state) => state.status);
   const { sources } = useLoad("/models/sources").data ?? {};
-  const { tokens_today: tokens } = useLoad("/models/usage").data ?? {};
+  const usage = useLoad("/models/usage").data;
   const https = useLoad("/https", ["settings_changed"]).data;
   const health = notices.length
     ? plural(notices.length, "{n} thing needs a look", "{n} things need a look")
     : t("All is well");
   const models = sources?.length
-    ? t("{n} tokens used today", { n: number(tokens ?? 0) })
+    ? t("{n} tokens used today", { n: number(usage?.all_tokens_today ?? 0) })
     : t("Optional, for what the hub cannot answer itself");
   return html`<${Page} title=${t("System")} parent=${["more"]}>
     <${List}>

@@ -63,7 +63,7 @@ function Source({ source, names, done, onClose }) {
   const body = () => ({
     url: form.url.trim(),
     model: form.model.trim(),
-    key: form.key.trim() || undefined,
+    key: form.key.trim() || (form.url === source.url ? undefined : ""),
     free: form.free,
     api: form.url === source.url ? source.api : undefined,
   });
