@@ -23,8 +23,8 @@ import {
 } from "../../kit/index.js";
 import { place } from "../../lib/favourites.js";
 import { readings } from "../../lib/words.js";
-import { DeviceHappenings } from "../simulate/happenings.js";
 import { refuseTwin } from "../shared/fields.js";
+import { DeviceHappenings } from "../simulate/happenings.js";
 import { Controls, Properties, shownElsewhere } from "./controls.js";
 import { History } from "./history.js";
 
