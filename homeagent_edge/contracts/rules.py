@@ -344,6 +344,9 @@ class Rules(Protocol):
     ) -> Undo:
         """`name` is `PLUGIN.NAME`. A trigger has no handler."""
 
+    def plugin_parts(self, section: Section) -> dict[str, PluginPart]:
+        """Those that have been added, by name."""
+
     def fire_plugin_trigger(self, name: str, data: dict[str, Any], cause: Origin | None) -> None:
         """Run the rules on a plugin's trigger whose options agree with `data`."""
 

@@ -8,7 +8,8 @@ from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import SETTINGS
 from homeagent_edge.contracts.language import Plan, Unplaced
 from homeagent_edge.contracts.units import in_fahrenheit
-from homeagent_edge.sdk import HOUSEHOLD, Action, Kind, Origin, Sdk
+from homeagent_edge.contracts.visibility import may_see
+from homeagent_edge.sdk import HOUSEHOLD, Action, Actor, Kind, Origin, Role, Sdk
 
 from . import plugin_kinds
 from .devices.commands import read_commands
@@ -39,15 +40,17 @@ class Parser:
         self._home = sdk.services.get(HOME)
         self._topics = Topics(sdk.clock)
         self._piped = Pipeline(())
-        self._indexed: tuple[tuple[int, bool], Names] | None = None
+        self._indexed: dict[bool, tuple[tuple[int, bool], Names]] = {}
+        """For members and for guests, who must not learn who lives here."""
 
-    def _names(self) -> Names:
-        home = self._home
+    def _names(self, viewer: Actor = HOUSEHOLD) -> Names:
+        home, member = self._home, may_see(viewer, None, Role.MEMBER)
         key = home.revision, in_fahrenheit(self._sdk.services.get(SETTINGS))
-        if self._indexed is None or self._indexed[0] != key:
-            names = Names(home.devices(), home.areas(), home.get, home.kind, fahrenheit=key[1])
-            self._indexed = key, names
-        return self._indexed[1]
+        if member not in self._indexed or self._indexed[member][0] != key:
+            devices = home.devices(viewer)
+            names = Names(devices, home.areas(), home.get, home.kind, fahrenheit=key[1])
+            self._indexed[member] = key, names
+        return self._indexed[member][1]
 
     def _pipeline(self) -> Pipeline:
         agent = self._sdk.services.find(AGENT)
@@ -62,7 +65,7 @@ class Parser:
 
     def _turn(self, text: str, origin: Origin) -> Turn:
         topic = self._topics.get(origin.thread)
-        names, area = self._names(), self._area(origin)
+        names, area = self._names(origin.actor), self._area(origin)
         blank = Turn("", Sentence(), names, area, topic, origin, self._sdk, self._pipeline())
         return blank.saying(text)
 
@@ -84,11 +87,11 @@ class Parser:
     ) -> Plan | Unplaced:
         if isinstance(grammar, str):
             return Unplaced(grammar)
-        names = self._names()
+        names = self._names(origin.actor)
         parsed = await asyncio.to_thread(grammar.parse, text, Mentioned(text, names))
         if isinstance(parsed, Unplaced):
             return parsed
-        if names is not self._names():
+        if names is not self._names(origin.actor):
             return Unplaced("The devices have just changed. Say it again.", command=True)
         return plan_commands([parsed], names, self._area(origin))
 

@@ -4,6 +4,7 @@ It is reworded as a question about now, so that one parser serves rules, the pas
 """
 
 from collections.abc import Callable
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ from .queries import Question, parse_question
 from .resolve import AmbiguousError, fitting, nothing_fits, without
 from .targets import Target
 
-Test = dict[str, bool | float | str]
+Test = dict[str, Any]
 """A rule's `Reading`, or its `press`."""
 
 
@@ -35,6 +36,7 @@ class Event(Struct, frozen=True):
     """Its limit may be above or below the present value."""
     sounds: bool = False
     """It "goes off", which for an alarm means that it comes on."""
+    fahrenheit: bool = False
 
     @property
     def is_vague(self) -> bool:
@@ -74,11 +76,8 @@ def parse_event(said: Said, turn: Turn) -> Event | None:
             of_rooms and not question.limit.unit
         ):
             question = replace(question, reading=("temperature",))
-    if question.limit and question.reading:
-        limit = question.limit.of(question.reading[0], turn.names.fahrenheit)
-        question = replace(question, limit=limit)
     happens, reaches, sounds = (mark in marks for mark in ("HAPPENS", "REACHES", "SOUNDS"))
-    return Event(question, "NOT" in marks, None, happens, reaches, sounds)
+    return Event(question, "NOT" in marks, None, happens, reaches, sounds, turn.names.fahrenheit)
 
 
 def _as_a_state(words: Words, turn: Turn) -> tuple[list[str], set[str]]:
@@ -214,13 +213,23 @@ def _flag(device: Device, name: str, value: bool) -> Test | None:
     return None if value else test | {"property": "mode", "equals": "off"}
 
 
+def _own_measure(question: Question, device: Device) -> str | None:
+    """What Kitchen Temperature is named after, or the one number that a counter has."""
+    numbers = [name for name, item in device.properties.items() if item.type == "number"]
+    named = [name for name in numbers if name in question.targets[0].name]
+    found = named or (numbers if device.kind in (Kind.NUMBER, Kind.COUNTER) else [])
+    return found[0] if len(found) == 1 else None
+
+
 def _limit(event: Event, device: Device) -> Test | None:
     question = event.question
-    if not question.limit or not (name := measure_of(question, device)):
+    name = measure_of(question, device) if question.reading else _own_measure(question, device)
+    if not (question.limit and name):
         return None
-    if question.limit.unit in ("degrees", "fahrenheit") and "temp" not in name:
+    amount = question.limit.of(name, event.fahrenheit, device.properties[name].unit or None)
+    if amount.unit in ("degrees", "fahrenheit") and "temp" not in name:
         return None
-    side, limit = question.compare, round(question.limit.celsius, 2)
+    side, limit = question.compare, round(amount.celsius, 2)
     if event.reaches:
         if not isinstance(now := device.state.get(name), int | float):
             return None

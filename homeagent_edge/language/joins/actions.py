@@ -6,6 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from homeagent_edge.contracts.kernel import AUTH
+from homeagent_edge.sdk import Kind, Role
+
 from ..devices.changes import Change
 from ..devices.clauses import Command, starts_with_verb
 from ..devices.commands import complete, is_order
@@ -15,11 +18,12 @@ from ..devices.planning import plan_commands
 from ..devices.relative_steps import relative_steps
 from ..devices.sentence import MAX_PARTS, parse_commands
 from ..devices.wishes import parse_wish
+from ..grammar import Slots
+from ..names import key_of
 from ..said import Said, written
 from ..spelling import is_known
 from ..times.timing import NO_TIMING, Timing, take_timing, timing_end, whole_timing
 from ..turn import Result, Topic, Turn, Understood
-from ..vocabulary import vocabulary
 from .grammar import EN
 
 Step = dict[str, Any]
@@ -36,14 +40,20 @@ class Act(Struct, frozen=True):
     apart: bool = False
     """It says "now", or the next clause says "then": it takes no timing from others."""
     once: bool = False
+    keeps: bool = False
+    """It says "keep", so in a rule it lasts only as long as its cause."""
+    about: tuple[str, ...] = ()
+    """The devices that "it" means after this step."""
+    source: Step = {}
+    """The stored number that its one value is to be taken from."""
 
 
 def starts_action(said: Said, turn: Turn) -> bool:
     words = said.words[timing_end(said.words) :][:5]
-    if EN.find("acting", words):
+    if EN.find("acting", words) or EN.find("storing", words):
         return True
     known = bool(words) and is_known(words[0], turn.names)
-    if not words or (known and words[0] not in vocabulary().openers):
+    if not words or (known and words[0] not in turn.names.vocabulary.openers):
         return False
     return starts_with_verb(Said(words).phrases(turn.names))
 
@@ -112,8 +122,11 @@ def _done(clause: Said, turn: Turn, remarks: bool) -> Act | None:
     named = turn.reader.read_own_name(turn.saying(rest.text)) if turn.reader.has_own_names else None
     if isinstance(named, Understood) and named.step:
         return Act(timing, step=named.step)
-    if (kept := EN.find("keep", rest.words)) and (timing.length or timing.until):
-        rest = written("turn") + rest[kept[1] :]
+    kept = EN.find("keep", rest.words) if timing.length or timing.until or not remarks else None
+    if kept:
+        rest = rest[kept[1] :]
+        rest = written("set" if "at" in rest.words else "turn") + rest
+    rest, source = (rest, {}) if remarks else _with_stored_value(rest, turn)
     commands = _orders(rest, turn, remarks)
     if not commands and timing.days and clause.words.count("on") > rest.words.count("on"):
         bare = parse_commands(rest.phrases(turn.names))
@@ -127,7 +140,17 @@ def _done(clause: Said, turn: Turn, remarks: bool) -> Act | None:
         return None  # "it's cold in the office at night" asks for nothing
     if timing.length and len({command.change for command in commands}) > 1:
         return None  # for which of them?
-    return Act(timing, tuple(commands), apart="now" in rest.words)
+    keeps = bool(kept) and not (timing.length or timing.until)
+    return Act(timing, tuple(commands), apart="now" in rest.words, keeps=keeps, source=source)
+
+
+def _with_stored_value(said: Said, turn: Turn) -> tuple[Said, Step]:
+    """In "set the heating to comfort", the number of the moment shows what is being set."""
+    for slots in EN.match("valued", said) if Kind.NUMBER in turn.names.kinds else ():
+        for id_ in turn.names.named.get(slots["name"].words, ()):
+            if (value := turn.names.now(turn.names.devices[id_]).state.get("value")) is not None:
+                return slots["order"] + written(f"to {value}"), {"device": id_, "property": "value"}
+    return said, {}
 
 
 def _orders(said: Said, turn: Turn, remarks: bool) -> list[Command] | None:
@@ -144,6 +167,16 @@ def _any_request(said: Said, timing: Timing | None, turn: Turn) -> Act | None:
         return None
     asks = plan.stakes == "answers" and not EN.find("request", said.words)
     return None if asks else Act(timing or NO_TIMING, step={"prompt": said.text})
+
+
+def from_to(act: Act) -> Act:
+    """Take "from 6 to 8" as a start and an end, and not as a condition."""
+    timing = act.timing
+    if timing.after and timing.before and not (timing.at or timing.until):
+        timing = replace(timing, at=timing.after, until=timing.before, after=None, before=None)
+    elif timing.after and timing.after.sun and not timing.at:
+        timing = replace(timing, at=timing.after, after=None)
+    return replace(act, timing=timing)
 
 
 def without_lead(said: Said) -> Said:
@@ -173,16 +206,39 @@ def _spoken(clause: Said, turn: Turn) -> Act | None:
     body = clause[start:end].trimmed()
     if body.words[:1] == ("announce",) and (plan := turn.read(body.text)) and plan.step:
         return Act(taken[0], step=plan.step)
-    for kind in ("prompt", "message", "reminder", "request"):
+    for slots in EN.match("step_question", body):
+        if EN.find("asking", slots["text"].words):
+            return Act(taken[0], step={"prompt": f"tell me {slots['text'].text}", "to": "me"})
+    for kind in ("prompt", "message", "reminder", "request", "words"):
         for slots in EN.match(f"step_{kind}", body):
             text = slots["text"].text if "text" in slots else ""
+            quotes = "saying" in body.words or body.words[0] in ("say", "announce", "remind", "ask")
+            if text and not quotes and EN.find("when", slots["text"].words):
+                continue  # "tell me if a window is open"
             if kind == "request" and not EN.holds(slots["text"].words[1:], "statement"):
                 return Act(taken[0], step={"prompt": body.text})
-            step = {"prompt" if kind == "prompt" else "message": text}
-            if "channel" in slots:
-                step["channel"] = slots["channel"].text
-            return Act(taken[0], step=step, once=kind == "reminder")
+            if (address := _address(slots, body, turn)) is not None:
+                step = {"prompt" if kind == "prompt" else "message": text} | address
+                return Act(taken[0], step=step, once=kind == "reminder")
     return None
+
+
+def _address(slots: Slots, said: Said, turn: Turn) -> Step | None:
+    """To whom a message goes, and how urgently. None if that is nobody."""
+    step = {"urgency": slots.typed["urgency"]} if "urgency" in slots else {}
+    if "channel" in slots:
+        return {"channel": slots["channel"].text}
+    if "to" not in slots:
+        return step
+    words = slots["to"].words
+    if (found := EN.find("whom", words)) and found[1] == len(words):
+        return step if found[0] == "me" else step | {"to": found[0]}
+    member = turn.origin.actor.role.covers(Role.MEMBER)
+    users = turn.sdk.services.get(AUTH).users() if member else ()
+    if user := next((user for user in users if key_of(user.name) == words), None):
+        return step | {"to": user.name}
+    to_channel = said.words[0] == "send" and "text" in slots and not step
+    return {"channel": slots["to"].text} if to_channel else None
 
 
 def settle(
@@ -203,6 +259,7 @@ def settle(
     for index, act in enumerate(acts):
         if not act.commands:
             steps.append([act.step])
+            topic = Topic(act.about) if act.about else topic
             continue
         whole = complete(list(act.commands), replace(turn, topic=topic))
         if not isinstance(whole, tuple):
@@ -233,9 +290,8 @@ def settle(
         toggles = {c.change.action == "toggle" for c in rest} if later else {False}
         if not plan.calls or len(toggles) > 1:
             return plan if not plan.calls else None
-        steps.append(
-            [_step(call.arguments, toggle=True in toggles) for call in plan.calls] + relative
-        )
+        made = [_step(call.arguments, toggle=True in toggles) for call in plan.calls]
+        steps.append([_from_source(step, act.source) for step in made] + relative)
         notes.append(plan.say)
         topic = plan.topic
     result = go(steps, turn)
@@ -251,6 +307,13 @@ def settle(
         postponed=is_rule or waits,
     )
     return replace(result, say=say, needs_context=leans, topic=about)
+
+
+def _from_source(step: Step, source: Step) -> Step:
+    numbers = [k for k, value in step.get("set", {}).items() if type(value) in (int, float)]
+    if not (source and numbers):
+        return step
+    return {"device": step["device"], "set_from": dict.fromkeys(numbers, source)}
 
 
 def _is_daily(timing: Timing) -> bool:

@@ -26,6 +26,8 @@ def _amended(said: Said) -> str | None:
         before, after = said[:cut].trimmed(), said[resumes:].after(EN["rather"])
         if words[cut : cut + 2] == ("no", "one") or not (new := _value(after.words, 0)):
             continue
+        if words[cut] == "wait" and EN.holds(after.words[new[1] :], "joint"):
+            continue  # "for a minute, wait 5 minutes and ..."
         for start in range(max(len(before) - _MAX_VALUE, 0), len(before)):
             if (old := _value(before.words, start)) and old[1] == len(before):
                 unit = before.words[old[0] :] if new[0] == new[1] else ()

@@ -39,7 +39,7 @@ from .missed import Miss, MissedRuns
 from .parts import conditions, device_triggers, flow_actions, message_triggers, time_triggers
 from .parts.alarm_trigger import AlarmClock
 from .parts.device_actions import ChangeDevice, StartScene
-from .parts.from_plugins import PluginAction, PluginCondition, PluginTrigger
+from .parts.from_plugins import FromPlugin, PluginAction, PluginCondition, PluginTrigger
 from .parts.speech_actions import Ask, SendMessage
 from .put_back import PutBack
 from .readings import ALARMS, Readings
@@ -129,10 +129,15 @@ class Engine:
     def add_part(
         self, section: Section, name: str, part: PluginPart, handler: PartHandler | None
     ) -> Undo:
+        return self._from_plugins(section).register(name, part, handler)
+
+    def plugin_parts(self, section: Section) -> dict[str, PluginPart]:
+        return {name: part for name, (part, _) in self._from_plugins(section).added.items()}
+
+    def _from_plugins(self, section: Section) -> FromPlugin[Any]:
         if section == "trigger":
-            return self._plugin_triggers.register(name, part, handler)
-        kind = self.plugin_conditions if section == "condition" else self._plugin_actions
-        return kind.register(name, part, handler)
+            return self._plugin_triggers
+        return self.plugin_conditions if section == "condition" else self._plugin_actions
 
     def fire_plugin_trigger(self, name: str, data: dict[str, Any], cause: Origin | None) -> None:
         self._plugin_triggers.fire(name, data, cause)

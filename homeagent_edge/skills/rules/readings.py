@@ -6,7 +6,7 @@ from msgspec import structs
 
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import SETTINGS
-from homeagent_edge.contracts.people import PEOPLE
+from homeagent_edge.contracts.people import HOUSEHOLD_DEVICE, PEOPLE
 from homeagent_edge.contracts.rules import Reading, Trigger, ValueOf
 from homeagent_edge.contracts.units import in_fahrenheit, to_fahrenheit
 from homeagent_edge.sdk import Device, InvalidError, Kind, NotFoundError, Property, Sdk, Value
@@ -44,6 +44,22 @@ _FLAGS = {  # what it does, and what it then is
     ("water_leak", False): ("is dry again", "is dry"),
     ("home", True): ("comes home", "is home"),
     ("home", False): ("leaves", "is away"),
+    ("triggered", True): ("is triggered", "is triggered"),
+    ("raining", True): ("reports rain", "reports rain"),
+    ("raining", False): ("reports that the rain has stopped", "reports no rain"),
+    ("rain_expected", True): ("expects rain", "expects rain"),
+    ("rain_expected", False): ("no longer expects rain", "expects no rain"),
+    ("frost_expected", True): ("expects frost", "expects frost"),
+    ("busy", True): ("has an event that starts", "has an event under way"),
+    ("busy", False): ("has an event that ends", "has no event under way"),
+    ("today", True): ("has an event today", "has an event today"),
+    ("tomorrow", True): ("has an event tomorrow", "has an event tomorrow"),
+}
+_HOUSEHOLD = {
+    ("home", True): ("the first person comes home", "anyone is home"),
+    ("home", False): ("everyone has left", "nobody is home"),
+    ("everyone_home", True): ("everyone is home", "everyone is home"),
+    ("everyone_home", False): ("the first person leaves", "anyone is away"),
 }
 
 
@@ -230,6 +246,9 @@ class Readings:
             test = {"equals": "the same as"}.get(other.test, other.test)
             return f"the {what} of {name} is {test} {self.source_in_words(other)}"
         if isinstance(reading.equals, bool):
+            everyone = _HOUSEHOLD.get((reading.property, reading.equals))
+            if everyone and reading.device == HOUSEHOLD_DEVICE:
+                return everyone[not becomes]
             usual = f"reports {'' if reading.equals else 'no '}{what}"
             forms = _FLAGS.get((reading.property, reading.equals), (usual, usual))
             return f"{name} {forms[not becomes]}"
@@ -237,14 +256,20 @@ class Readings:
         for word, state in states.items():
             if state == {reading.property: reading.equals}:
                 return f"{name} is {word}"
+            if isinstance(some := state.get(reading.property), list) and reading.equals in some:
+                return f"{name} is {word} ({reading.equals})"
+        stored = device and device.kind in (Kind.CHOICE, Kind.NUMBER, Kind.COUNTER)
+        subject = name if stored else f"the {what} of {name}"
+        if reading.property == "starts_in" and reading.below and reading.above is None:
+            return f"an event of {name} is less than {shown(reading.below)} minutes away"
         if not has_test(reading):
             flags = [_FLAGS.get((reading.property, value)) for value in (True, False)]
             either = " or ".join(forms[0] for forms in flags if forms)
-            return f"{name} {either}" if either else f"the {what} of {name} changes"
+            return f"{name} {either}" if either else f"{subject} changes"
         unit = item.unit if (item := self._property(reading)) else ""
         if self._in_fahrenheit(reading.property, unit):
             reading, unit = limits_in_fahrenheit(reading), "°F"
-        return f"the {what} of {name} {test_in_words(reading, unit, becomes=becomes)}"
+        return f"{subject} {test_in_words(reading, unit, becomes=becomes)}"
 
     def source_in_words(self, source: ValueOf) -> str:
         text = f"the {source.property.replace('_', ' ')} of {self._home.name_of(source.device)}"

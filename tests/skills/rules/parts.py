@@ -1,6 +1,6 @@
 """Short ways to write rules, and a home with enough in it for all of them."""
 
-from homeagent_edge.sdk import Kind, Property
+from homeagent_edge.sdk import HOUSEHOLD, Kind, Message, Property
 from homeagent_edge.sdk.testing import fake_device
 from tests.skills.household import DEVICES
 from tests.support.remotes import REMOTES
@@ -44,6 +44,15 @@ async def spoken(hub, when, *then, **more):
     """Saves a rule as the kitchen's speaker would, so that its messages are in `hub.heard`."""
     reply = await hub.ask("rule_save", when=when, then=list(then), **more)
     assert reply.startswith("Saved"), reply
+    return reply
+
+
+async def teach(hub, sentence):
+    """Says a rule at the kitchen's speaker."""
+    message = Message(sentence, "speaker", HOUSEHOLD, "Kitchen", "Kitchen")
+    reply = (await hub.sdk.input.ask(message)).response
+    assert "Saved the rule" in reply, reply
+    hub.heard.clear()
     return reply
 
 

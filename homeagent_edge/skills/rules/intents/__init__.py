@@ -6,9 +6,10 @@ from .changes import phrase_delete, rule_change, rule_list, rule_stop
 from .grammar import EN
 from .making import rule_make
 from .phrases import lesson, offer_to_keep, phrase
+from .remotes import remote_control
 
 SKILL = Skill(
     EN,
-    [rule_make, rule_list, rule_change, rule_stop, lesson, phrase, phrase_delete],
+    [rule_make, remote_control, rule_list, rule_change, rule_stop, lesson, phrase, phrase_delete],
     offer=offer_to_keep,
 )

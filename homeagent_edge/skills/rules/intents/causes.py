@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from homeagent_edge.language.devices.events import Event, Test
+from homeagent_edge.language.devices.events import Test
 from homeagent_edge.language.joins.actions import Act
 from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.moments import at_trigger
 from homeagent_edge.language.times.timing import DAYS, Timing
+
+from .clauses import Clause
 
 WINDOWS = {
     "morning": ("05:00", "12:00"),
@@ -19,74 +20,104 @@ WINDOWS = {
     "daytime": ("sunrise", "sunset"),
 }
 _WINDOW = ("after", "before", "days", "repeats", "part")
-
-
-class Clause(Struct, frozen=True):
-    joint: str
-    """`when`, `if`, `once`, `and`, `or`, `while` or `unless`."""
-    timing: Timing
-    event: Event | None
-    text: str
+_REPEATING = {"every_seconds", "offset_minutes", "season"}
+_OPPOSITES = {"above": "below", "below": "above", "after": "before", "before": "after"}
 
 
 def causes_of(
     clauses: list[Clause], found: list[list[Test]], acts: list[Act], clock: Timing | None
 ) -> dict[str, Any] | None:
-    triggers: list[dict[str, Any]] = [at_trigger(clock, clock.at)] if clock and clock.at else []
-    conditions: list[dict[str, Any]] = []
-    for index, (clause, each) in enumerate(zip(clauses, found, strict=True)):
-        timing, event = clause.timing, clause.event
-        every = event is not None and event.question.quantifier == "all"
-        sets_off = clause.joint == "or" and not conditions
-        if not clock and (sets_off or not index):
-            if not each or clause.joint in ("while", "unless"):
-                return None
-            held = {"for_seconds": timing.length} if timing.length else {}
-            triggers += [test | held for test in each]
-            # No motion in a room means none at any of its sensors.
-            if len(each) > 1 and event and (every or event.negated):
-                conditions += each
-            if timing.delay:
-                # "If it is open after a minute" asks whether it has stayed so.
-                stays = clause.joint == "if" and event is not None and not event.happens
-                if not _add_delay(triggers, timing.delay, stays=stays):
-                    return None
-            timing = replace(timing, length=0, delay=0)
-        elif clause.joint == "or" or not _are_conditions(clause, each):
+    triggers: list[Test] = [at_trigger(clock, clock.at)] if clock and clock.at else []
+    if clock and clock.until:
+        triggers[0]["until"] = str(clock.until)
+    conditions: list[Test] = []
+    count = next((i for i, c in enumerate(clauses) if c.joint != "or" and (i or clock)), len(found))
+    for clause, each in zip(clauses[:count], found, strict=False):
+        timing, event, source = clause.timing, clause.event, clause.source
+        each = source.tests if source else each
+        if not each or clause.joint == "unless" or (source and source.holds):
             return None
-        else:
-            conditions += [_opposite(test) if clause.joint == "unless" else test for test in each]
-        if (window := _window(timing, clause.joint == "unless")) is None:
+        held = {"for_seconds": timing.length} if timing.length else {}
+        triggers += [_on_same_days(test, triggers) | held for test in each]
+        # No motion in a room means none at any of its sensors.
+        every = event and (event.question.quantifier == "all" or event.negated)
+        if len(each) > 1 and (every or (source and source.every)):
+            conditions += each
+        # "If it is open after a minute" asks whether it has stayed so.
+        stays = clause.joint == "if" and event is not None and not event.happens
+        if timing.delay and not _add_delay(triggers, timing.delay, stays=stays):
             return None
-        conditions += [window] if window else []
+        if (window := _window(replace(timing, length=0, delay=0))) is None:
+            return None
+        conditions += [window] if window and window not in conditions else []
+    if (others := conditions_of(clauses[count:], found[count:])) is None:
+        return None
+    conditions += others
     if not _add_timings(acts, triggers, conditions):
         return None
     once = not clock.repeats if clock else clauses[0].joint == "once" or acts[0].once
+    once = once and not count * bool(clock) and not triggers[0].keys() & _REPEATING
     rule = {"when": triggers[0], "or_when": triggers[1:], "only_if": conditions, "once": once}
     return {name: value for name, value in rule.items() if value}
 
 
-def _are_conditions(clause: Clause, found: list[Test]) -> bool:
-    """Conditions must all hold, so "any window is open" can only follow "unless"."""
-    if (event := clause.event) is None:
-        return True
-    if event.press or (event.happens and not event.question.compare):
-        return False
-    if clause.joint == "unless" and clause.timing.given:
-        return False
-    every = event.question.quantifier == "all" or event.negated
-    every = every or (not event.question.quantifier and event.question.targets[0].has("plural"))
-    if any(test.get("property") == "available" for test in found):
-        return False
-    flags = all(isinstance(test.get("equals", True), bool) for test in found)
-    return (flags or clause.joint != "unless") and (
-        len(found) == 1 or every != (clause.joint == "unless")
-    )
+def _on_same_days(test: Test, earlier: list[Test]) -> Test:
+    """The second time of "at 7am and 7pm on weekdays"."""
+    is_time = "at" in test and earlier and "days" in earlier[0]
+    return test | {"days": earlier[0]["days"]} if is_time else test
 
 
-def _opposite(test: Test) -> Test:
-    swapped = {{"above": "below", "below": "above"}.get(k, k): v for k, v in test.items()}
-    return swapped | {"equals": not test["equals"]} if "equals" in test else swapped
+def conditions_of(
+    clauses: list[Clause], found: list[list[Test]], *, awaited: bool = False
+) -> list[Test] | None:
+    """ "Or" binds more tightly than "and". What is `awaited` may be said as a change."""
+    groups: list[tuple[bool, list[list[Test]]]] = []
+    for clause, each in zip(clauses, found, strict=True):
+        if (clause.happens and not awaited) or (parts := _parts(clause, each)) is None:
+            return None
+        if clause.joint == "or" and groups:
+            groups[-1][1].append(parts)
+        elif clause.joint == "and" and groups and groups[-1][0]:
+            groups[-1][1][-1].extend(parts)  # "unless it is dark and the TV is on"
+        else:
+            groups.append((clause.joint == "unless", [parts]))
+    conditions: list[Test] = []
+    for negated, options in groups:
+        if not all(options):
+            continue  # "every day"
+        each = [parts[0] if len(parts) == 1 else {"all_of": parts} for parts in options]
+        if negated:
+            conditions += [opposite(one) for test in each for one in test.get("any_of", [test])]
+        else:
+            conditions += options[0] if len(options) == 1 else [{"any_of": each}]
+    return conditions
+
+
+def _parts(clause: Clause, found: list[Test]) -> list[Test] | None:
+    """Conditions that all hold when the clause does."""
+    timing, found = clause.timing, clause.source.tests if clause.source else found
+    if any("press" in test or test.get("property") == "available" for test in found):
+        return None
+    if timing.length and found:
+        found = [test | {"for_seconds": timing.length} for test in found]
+        timing = replace(timing, length=0)
+    if timing.at and timing.at.sun and not (found or timing.at.minutes):
+        timing = replace(timing, at=None, part="night" if timing.at.sun == "sunset" else "daytime")
+    if (window := _window(timing)) is None:
+        return None
+    parts = found if len(found) < 2 or clause.is_of_all else [{"any_of": found}]
+    return [*parts, window] if window else list(parts)
+
+
+def opposite(test: Test) -> Test:
+    keys = test.keys() - {"device", "property"}
+    if keys == {"equals"} and isinstance(test["equals"], bool):
+        return test | {"equals": not test["equals"]}
+    if keys == {"days"}:
+        return {"days": [day for day in DAYS if day not in test["days"]]}
+    if keys and (keys <= {"after", "before"} or keys in ({"above"}, {"below"})):
+        return {_OPPOSITES.get(key, key): value for key, value in test.items()}
+    return dict(test["not"]) if keys == {"not"} else {"not": test}
 
 
 def _add_timings(
@@ -97,7 +128,8 @@ def _add_timings(
         timing = replace(act.timing, length=0)
         if timing.given and 0 < index < len(acts) - 1:
             return False
-        if timing.delay and (len(acts) > 1 or not _add_delay(triggers, timing.delay)):
+        for_all = len(acts) == 1 or act.leads
+        if timing.delay and not (for_all and _add_delay(triggers, timing.delay)):
             return False
         if (window := _window(replace(timing, delay=0))) is None:
             return False
@@ -106,7 +138,7 @@ def _add_timings(
 
 
 def _add_delay(triggers: list[dict[str, Any]], seconds: float, *, stays: bool = False) -> bool:
-    if any(trigger.keys() & {"at", "for_seconds", "delay_seconds"} for trigger in triggers):
+    if any(t.keys() & {"for_seconds", "delay_seconds"} or "device" not in t for t in triggers):
         return False
     # "When it closes, off after a minute" waits while the door stays closed.
     for trigger in triggers:
@@ -115,7 +147,7 @@ def _add_delay(triggers: list[dict[str, Any]], seconds: float, *, stays: bool = 
     return True
 
 
-def _window(timing: Timing, opposite: bool = False) -> dict[str, Any] | None:
+def _window(timing: Timing) -> dict[str, Any] | None:
     if not timing.only(*_WINDOW):
         return None
     after, before = (time and _edge(time, timing) for time in (timing.after, timing.before))
@@ -123,11 +155,7 @@ def _window(timing: Timing, opposite: bool = False) -> dict[str, Any] | None:
         return None
     if timing.part and not (after or before):
         after, before = WINDOWS[timing.part]
-    days = [day for day in DAYS if (day in timing.days) != opposite] if timing.days else []
-    if opposite and (after or before):
-        if days:
-            return None
-        after, before = before, after
+    days = [day for day in DAYS if day in timing.days]
     window = {"after": after, "before": before, "days": days if len(days) < len(DAYS) else []}
     return {name: value for name, value in window.items() if value}
 

@@ -177,11 +177,7 @@ def _edit(rule: Rule, value: Said, turn: Turn) -> Result:
     ):
         return _relength(rule, timing.length, change)
     sides = when.keys() & {"above", "below"}
-    if (
-        len(sides) == 1
-        and not rule.definition.or_when
-        and (limit := _limit(short, when["property"], turn))
-    ):
+    if len(sides) == 1 and not rule.definition.or_when and (limit := _limit(short, when, turn)):
         kept = {name: part for name, part in when.items() if name not in sides}
         return change(when=kept | {limit[0] or sides.pop(): limit[1]})
     if plan := _as_rule(value.text, turn):
@@ -220,7 +216,9 @@ def _relength(rule: Rule, seconds: float, change: Callable[..., Understood]) -> 
     return change(then=msgspec.to_builtins(then))
 
 
-def _limit(said: Said, name: str, turn: Turn) -> tuple[str, float] | None:
+def _limit(said: Said, when: Step, turn: Turn) -> tuple[str, float] | None:
+    name, device = when["property"], turn.names.devices.get(when.get("device", ""))
+    own = device.properties[name].unit if device and name in device.properties else ""
     phrases = said.phrases(turn.names)
     side = phrases.pop(0).roles["compare"] if phrases and phrases[0].has("compare") else ""
     unit = phrases.pop().roles["unit"] if phrases and phrases[-1].has("unit") else ""
@@ -228,4 +226,5 @@ def _limit(said: Said, name: str, turn: Turn) -> tuple[str, float] | None:
         return None
     if unit in ("degrees", "fahrenheit") and not name.endswith("temperature"):
         return None
-    return side, round(Quantity(phrases[0].number, unit).of(name, turn.names.fahrenheit).celsius, 2)
+    amount = Quantity(phrases[0].number, unit).of(name, turn.names.fahrenheit, own or None)
+    return side, round(amount.celsius, 2)

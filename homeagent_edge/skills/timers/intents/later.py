@@ -16,6 +16,7 @@ from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.joins.actions import (
     Act,
     Step,
+    from_to,
     is_standing,
     parse_acts,
     settle,
@@ -81,7 +82,7 @@ def for_a_while(slots: Slots, turn: Turn) -> Result:
 
 def _shared(acts: list[Act]) -> list[Act] | None:
     """Give each clause its timing, or None if it is in doubt which clauses a time is for."""
-    acts = [_from_to(act) for act in acts]
+    acts = [from_to(act) for act in acts]
     timed = [act for act in acts if starting(act.timing)]
     repeating = next((act.timing for act in timed if act.timing.repeats), None)
     shared: list[Act] = []
@@ -102,15 +103,6 @@ def _shared(acts: list[Act]) -> list[Act] | None:
                 timing = replace(timing, **starting((earlier or timed)[-1].timing))
         shared.append(replace(act, timing=timing))
     return shared
-
-
-def _from_to(act: Act) -> Act:
-    timing = act.timing
-    if timing.after and timing.before and not (timing.at or timing.until):
-        timing = replace(timing, at=timing.after, until=timing.before, after=None, before=None)
-    elif timing.after and timing.after.sun and not timing.at:
-        timing = replace(timing, at=timing.after, after=None)
-    return replace(act, timing=timing)
 
 
 def schedule(acts: Sequence[Act], turn: Turn, clear: int = 0) -> Result:
@@ -139,7 +131,7 @@ def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
     if timing == NO_TIMING:
         calls = [ToolCall("device_set", {"device": s["device"], **s["set"]}) for s in _sets(steps)]
         return Understood(calls) if len(calls) == len(steps) else None
-    prompts = any("prompt" in step or "channel" in step for step in steps)
+    prompts = any(step.keys() & {"prompt", "channel", "to", "urgency"} for step in steps)
     if timing.at and (timing.repeats or timing.at.sun or (timing.until and timing.until.sun)):
         return _as_rule(timing, timing.at, steps, turn)
     if (start := start_of(timing, turn)) is None:
@@ -212,20 +204,18 @@ def _as_rule(timing: Timing, at: Time, steps: list[Step], turn: Turn) -> Underst
         # A rule knows weekdays only, and a later day of this week is the first of its name.
         timing = replace(timing, days=(DAYS[(turn.sdk.clock.local().weekday() + timing.day) % 7],))
     once = {} if timing.repeats else {"once": True}
-    until, length, ending = timing.until, timing.length, []
+    until, length, when = timing.until, timing.length, at_trigger(timing, at)
     if (until or length) and len(_sets(steps)) < len(steps):
         return None
     if until and (until.sun or at.sun):
-        flags = [{k: not v for k, v in s["set"].items() if isinstance(v, bool)} for s in steps]
-        if length or timing.days not in ((), DAYS) or not (until.sure and all(flags)):
+        if length or not until.sure or (until.sun and until.minutes):
             return None
-        back = [step | {"set": values} for step, values in zip(steps, flags, strict=True)]
-        ending = [ToolCall("rule_save", {"when": at_trigger(timing, until), "then": back} | once)]
+        when["until"] = str(until)
     elif until:
         length = (until.minutes - at.minutes) % (1440 if until.sure else 720) * 60
         if not length or timing.length:
             return None
     then = [step | {"for_seconds": length} for step in steps] if length else steps
-    save = ToolCall("rule_save", {"when": at_trigger(timing, at), "then": then} | once)
+    save = ToolCall("rule_save", {"when": when, "then": then} | once)
     bare = once and timing.only("at")
-    return Understood([save, *ending], _ONCE if bare else "", topic=Topic(about="rule"))
+    return Understood([save], _ONCE if bare else "", topic=Topic(about="rule"))
