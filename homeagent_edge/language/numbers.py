@@ -39,7 +39,8 @@ class Quantity(Struct, frozen=True):
         """
         sure = units.unit_of(units.usual_unit(name) if name in _ONE_UNIT else "")
         if self.unit in _SPOKEN and not (self.unit and sure):
-            bare = fahrenheit and not self.unit and name.endswith("temperature")
+            warmth = units.is_temperature(name, unit) if unit else name.endswith("temperature")
+            bare = fahrenheit and not self.unit and warmth
             return Quantity(self.value, "fahrenheit") if bare else self
         said, own = units.unit_of(self.unit), sure if unit is None else units.unit_of(unit)
         if said and own and said.quantity == own.quantity:

@@ -112,6 +112,8 @@ def answer_is_right(expect, said, names):
         return said.startswith("none is")
     if response.isdigit():
         return bool(re.match(rf"{response}[:.]", said))
+    if fahrenheit := re.search(r"(-?[\d.]+) °f", response):  # this home reads Celsius
+        return f"is {round((float(fahrenheit[1]) - 32) / 1.8, 2):g} °c" in said
     if number := re.search(r"(?:^| is )(-?\d[\d.-]*)", response):
         return bool(re.search(rf"is {re.escape(number[1])}(?!\.?\d)", said))
     if " is " in response and not response.startswith(("yes", "no,")):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from homeagent_edge.sdk import DeviceKind, Property, Verb
+from homeagent_edge.sdk import DeviceKind, Kind, Property, Verb
 from homeagent_edge.sdk.testing import fake_device
 from tests.language.homes import family_home, kinds_home
 from tests.language.talk import Talk, each
@@ -82,3 +82,65 @@ async def test_a_plugins_kind_never_takes_a_sentence_that_the_hub_reads(start_hu
             "lock the front door in the living room": {},
         }
     )
+
+
+async def test_a_valve_that_only_toggles_does_not_keep_the_others_open(start_hub):
+    toggle = fake_device("Old Valve", Kind.VALVE, "Shed", Property("pulse", "boolean", True))
+    rows = [(fake_device("Lawn Valve", Kind.VALVE, "Garden"), {"open": True}), (toggle, {})]
+    talk = await Talk.start(start_hub, rows)
+    plan = await talk.read("close all the valves")
+    assert talk.moves(plan) == each("Lawn Valve", open=False)
+    assert "Old Valve" in plan.say
+
+
+async def test_a_kinds_temperatures_are_in_the_households_degrees(start_hub):
+    warmth = Property("warmth", "number", True, unit="°C", minimum=10, maximum=30)
+    offset = Property("offset", "number", unit="°C")
+    talk = await Talk.start(start_hub, [])
+    await talk.hub.api("PUT", "/settings", {"key": "core.units", "value": "us"})
+    talk.hub.sdk.devices.declare_kind(DeviceKind("flap", properties=(warmth,), level="warmth"))
+    talk.link.add(info := fake_device("Cat Flap", "flap", "Hall", warmth, offset))
+    talk.link.report(info.key, {"warmth": 20, "offset": 2})
+    talk.names[talk.link.device_id(info.key)] = "Cat Flap"
+    for sentence in ("set the cat flap to 77", "set the cat flap to 25 celsius"):
+        assert await talk.does(sentence) == each("Cat Flap", warmth=25)
+    assert await talk.says("what is the cat flap set to?") == "Cat Flap is set to 68 °F."
+    assert await talk.says("what is the cat flap's offset?") == "The offset of Cat Flap is 2 °C."
+
+
+async def test_power_is_asked_of_a_device_in_any_unit_or_of_the_house(start_hub):
+    parts = Property("on", "boolean", True), Property("power", "number", unit="W")
+    volts = Property("voltage", "number", unit="mV")
+    dryer = fake_device("Dryer", Kind.SWITCH, "Hall", *parts, volts)
+    talk = await Talk.start(start_hub, [(dryer, {"on": True, "power": 800, "voltage": 2900})])
+    for sentence in ("what's the power of the dryer", "power of the dryer"):
+        assert await talk.says(sentence) == "The power of Dryer is 800 W."
+    assert await talk.says("is the dryer's voltage below 3 volts?") == "Yes, Dryer is below 3 V."
+    assert (await talk.calls("how much power is the house using"))[0][0] == "energy_power"
+
+
+async def test_cooling_to_a_temperature_never_sets_the_heating(start_hub):
+    names = "target_temperature", "target_low", "target_high"
+    parts = [Property(name, "number", True, unit="°C", minimum=5, maximum=35) for name in names]
+    mode = Property("mode", "choice", True, choices=("off", "heat", "cool", "auto"))
+    state = {"mode": "auto", "target_temperature": 18, "target_low": 18, "target_high": 25}
+    info = fake_device("Thermostat", Kind.CLIMATE, "Living Room", *parts, mode)
+    talk = await Talk.start(start_hub, [(info, state)])
+    cooling = each("Thermostat", mode="cool", target_high=22)
+    await talk.check(
+        {
+            "cool the living room to 22": each("Thermostat", target_high=22),
+            "heat the living room to 20": each("Thermostat", target_low=20),
+            "set the thermostat to cool at 22": cooling,
+            "set the thermostat to cool at 7": {},
+        }
+    )
+    talk.report("Thermostat", mode="heat")
+    assert await talk.does("cool the living room to 22") == cooling
+
+
+async def test_a_random_colour_is_one_colour_for_all_and_not_always_the_same(start_hub):
+    talk = await Talk.start(start_hub, family_home())
+    sent = [await talk.does("make the lights a random colour") for _ in range(12)]
+    colours = [{values["color"] for values in one.values()} for one in sent]
+    assert all(len(one) == 1 for one in colours) and len(set().union(*colours)) > 1

@@ -31,6 +31,10 @@ class Change(Struct, frozen=True, omit_defaults=True):
     """The wording of a kind's own verb, as in "send {} home"."""
     seconds: float = 0
     """How long a light is to take over it."""
+    play: str = ""
+    """What a media player is to look for and play."""
+    job: str = ""
+    """The `cool` of "cool the office to 22", or `heat`."""
     of_cooling: bool = False
     of_heating: bool = False
     """Said of "the heating", so a thermostat that also cools must not."""
@@ -42,7 +46,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     @property
     def is_complete(self) -> bool:
         switches = (self.on, self.open, self.locked) != (None, None, None)
-        return switches or self.adjusts or bool(self.action or self.said)
+        return switches or self.adjusts or bool(self.action or self.said or self.play)
 
     @property
     def unit(self) -> str:

@@ -3,15 +3,18 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..names import head
 from ..numbers import Quantity
 from ..phrases import NOUNS, Phrase, Phrases, after_articles, at
+from ..vocabulary import vocabulary
 from .changes import Change
 from .effects import Effects, UnplacedError
-from .settings import paler
+from .settings import any_color, paler
 from .targets import Target, is_target, parse_targets
 
 _COMPARATIVES = ("brighter", "dimmer", "warmer", "cooler")
 _VALUES = ("number", "level", "look", "mode")
+_JOBS = {"warmer": "heat", "cooler": "cool"}
 _SHARES = ("half", "a third", "a quarter")
 _WANTED = {
     "open=true": "open",
@@ -67,7 +70,7 @@ class _Clause:
         """The "on" of "but leave the fan on"."""
         body = self.phrases[1:] if starts_with_verb(self.phrases) else self.phrases
         self.names_aspect = any(phrase.has("aspect") for phrase in body)
-        self.compares = any(phrase.roles.get("effect") in _COMPARATIVES for phrase in body)
+        self.compares = any(p.roles.get("effect") in _COMPARATIVES or p.has("of") for p in body)
 
     def parse(self) -> Command:
         index = 0
@@ -153,6 +156,7 @@ class _Clause:
             if phrase.words[0].endswith("ing") and phrase.text != "bring" and not self.asked:
                 raise UnplacedError
             self.effects.named.add(phrase.roles["verb"])
+            self.effects.job = _JOBS.get(phrase.roles["verb"], "")
             self.effects.fill("said", phrase.roles.get("said", ""))
         elif not self._is_late_verb(index):
             return 0
@@ -218,6 +222,9 @@ class _Clause:
     def _is_amount(self, index: int) -> bool:
         """With no unit, "at 7", "in 5" and "by 9" may be times."""
         before = self._at(index - 1 - self._at(index - 1).has("roughly"))
+        if before.text == "at" and self._at(index - 2).has("mode"):
+            lights = any(head(p.words, vocabulary()) in ("light", "lamp") for p in self.phrases)
+            return self.phrases[index].number > (24 if lights else 15)  # "cool at 22"
         if before.text in ("by", "at") or (before.has("name") and len(before.words) > 1):
             return self.phrases[index].number > 24 or (before.text != "at" and self.names_aspect)
         if before.has("pronoun") and self._at(index - 2).text == "make":
@@ -240,7 +247,8 @@ class _Clause:
         in_a_name = before.text == "the" and not following.has("thing", "aspect")
         if in_a_name or following.has("room", "place"):
             raise UnplacedError  # "the green room"
-        self.effects.fill("look", phrase.roles.get("look", ""))
+        look = phrase.roles.get("look", "")
+        self.effects.fill("look", any_color() if look == "any" else look)
         self.effects.fill("mode", phrase.roles.get("mode", ""))
         return 1
 

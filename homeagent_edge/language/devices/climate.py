@@ -18,8 +18,14 @@ _TARGET_OF = {"heat": LOW, "cool": HIGH}
 
 def climate_settings(device: Device, change: Change, names: Names) -> Settings | None:
     modes = _modes(device)
+    if change.mode and change.amount:
+        return _in_mode_at(device, change, names) if change.mode in modes else None
     if change.mode:
-        return _in_mode(device, change.mode) if change.mode in modes and not change.amount else None
+        return _in_mode(device, change.mode) if change.mode in modes else None
+    if change.job in modes and _OPPOSITE[change.job] in modes:
+        does_other = _is_off(device) or device.state.get("mode") not in (change.job, *RANGE_MODES)
+        if does_other:
+            return _in_mode_at(device, replace(change, mode=change.job), names)
     if change.aspect not in ("", "temperature") or change.look or change.unit not in _DEGREES:
         return None
     if change.adjusts:
@@ -53,6 +59,15 @@ def _in_mode(device: Device, mode: str) -> Settings:
     return {"on": True, "mode": mode} if needs_power and not by_mode else {"mode": mode}
 
 
+def _in_mode_at(device: Device, change: Change, names: Names) -> Settings | None:
+    """As in "cool at 22"."""
+    if change.step or change.unit not in _DEGREES or not can(device, TARGET):
+        return None
+    start = _in_mode(device, change.mode)
+    job = change.mode if change.mode in _OPPOSITE else ""
+    return _set(device, _targets(device, change, job, change.mode), change, names) | start
+
+
 def _start(device: Device, job: str, names: Names) -> Settings | None:
     """What switches it on to `heat`, to `cool` or as it was. None if it would do the opposite."""
     modes = _modes(device)
@@ -81,9 +96,14 @@ def _adjust(device: Device, change: Change, names: Names) -> Settings | None:
     job = named or _job_of_a_step(device, change, names)
     towards_job = change.step > 0 if job != "cool" else change.step < 0
     start = (_start(device, job, names) if is_off and (change.on or towards_job) else None) or {}
-    targets = _targets(device, change, named or (job if start else ""), start.get("mode", mode))
+    meant = named or change.job or (job if start else "")
+    targets = _targets(device, change, meant, start.get("mode", mode))
     if start.get("mode") == "cool" and targets == [TARGET] and not change.amount:
         return start  # the one target that it shows may be the heating's, far below the cooling's
+    return _set(device, targets, change, names) | start
+
+
+def _set(device: Device, targets: list[str], change: Change, names: Names) -> Settings:
     if change.amount:
         change = replace(change, amount=change.amount.of("temperature", names.fahrenheit))
     settings: dict[str, float] = {}
@@ -94,7 +114,7 @@ def _adjust(device: Device, change: Change, names: Names) -> Settings | None:
             settings = in_order(settings, device.state, device.properties)
         except InvalidError:
             raise CannotError(f"{device.name} cannot heat to more than it cools to.") from None
-    return {**settings, **start}
+    return {**settings}
 
 
 def _job_named(change: Change) -> str:
@@ -129,6 +149,14 @@ def _targets(device: Device, change: Change, job: str, mode: object) -> list[str
         return [LOW, HIGH]
     high = number_of(device, HIGH)
     return [HIGH if high is not None and high == number_of(device, TARGET) else LOW]
+
+
+def degree_settings(device: Device, name: str, change: Change, fahrenheit: bool) -> Settings | None:
+    """For any other temperature that a kind lets people set."""
+    if change.look or change.unit not in _DEGREES:
+        return None
+    amount = change.amount and change.amount.of("temperature", fahrenheit)
+    return {**_degrees(device, name, replace(change, amount=amount), fahrenheit)}
 
 
 def _degrees(device: Device, name: str, change: Change, fahrenheit: bool) -> dict[str, float]:

@@ -30,6 +30,8 @@ class Effects:
     absolute: bool = False
     """The amount came with "to" or "at"."""
     to_the_end: bool = False
+    job: str = ""
+    """The verb was "heat" or "cool"."""
 
     def fill(self, name: str, value: object) -> None:
         if self.fields.setdefault(name, value) != value:
@@ -72,7 +74,7 @@ class Effects:
             # "Up to 8" may be on a scale of ten, and 8% would be down.
             if change.step > 0 and not change.unit and change.amount.value <= 10:
                 raise UnplacedError
-            return replace(change, step=0)
+            return replace(change, step=0, job=self.job)
         return change
 
 

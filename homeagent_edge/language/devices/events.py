@@ -169,8 +169,7 @@ _NO_SENSOR = "I found no device that can tell me that."
 def measure_of(question: Question, device: Device) -> str | None:
     """The number of this device's that the question is about."""
     name = facts.reading_of(device, question.reading)
-    own = name == "temperature" and device.kind not in (Kind.SENSOR, Kind.CLIMATE)
-    if name is None or (own and not question.targets[0].says_what):
+    if name is None or not (question.targets[0].says_what or facts.is_of_the_room(device, name)):
         return None
     return name if device.properties[name].type == "number" else None
 

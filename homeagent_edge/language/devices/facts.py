@@ -1,5 +1,6 @@
 """What is known of one device now, as truth values and in words."""
 
+import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote, unquote
 
@@ -7,6 +8,7 @@ from msgspec import Struct
 
 from homeagent_edge.contracts.units import degrees
 from homeagent_edge.sdk import Device, Kind, State, Value
+from homeagent_edge.text.units import is_temperature
 from homeagent_edge.text.words import color_name
 
 LOW_BATTERY = 20
@@ -32,6 +34,10 @@ _UNITS = dict.fromkeys(("brightness", "position", "tilt", "speed", "humidity", "
 }
 _STAND_INS = {"battery_low": "battery", "open": "position", "on": "mode"}
 _HOUSEKEEPING = ("battery", "battery_low", "linkquality", "tamper", "voltage")
+_NOT_AIR = re.compile(
+    r"\b(oven|grill|bbq|barbecue|smoker|meat|food|cooking|hob|stove|kettle|fridge|refrigerator"
+    r"|freezer|boiler|flue|pipe|tank|water|pool|tub|pond|aquarium|soil|compost|cpu|battery)\b"
+)
 
 
 class _Said(Struct, frozen=True):
@@ -138,6 +144,14 @@ def reading_of(device: Device, properties: Sequence[str]) -> str | None:
     return next((name for name in properties if name in device.properties), None)
 
 
+def is_of_the_room(device: Device, name: str) -> bool:
+    """A plug's own temperature is not the room's, nor is that of a probe in the oven."""
+    if name != "temperature" or device.kind == Kind.CLIMATE:
+        return True
+    called = device.name.lower().replace((device.area or "").lower(), "")
+    return device.kind == Kind.SENSOR and not _NOT_AIR.search(called)
+
+
 def readings_like(device: Device, name: str) -> tuple[str, ...]:
     """Its measurements of that sort: `wind_speed` for `speed`."""
     return tuple(
@@ -157,7 +171,7 @@ def amount(device: Device, name: str, fahrenheit: bool) -> str:
     if name == "color":
         return color_name(str(value))
     unit = device.properties[name].unit or _UNITS.get(name, "")
-    if fahrenheit and unit == "°C" and isinstance(value, int | float):
+    if fahrenheit and is_temperature(name, unit) and isinstance(value, int | float):
         return degrees(value, fahrenheit)
     text = f"{value:.2f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
     return f"{text}{unit}" if unit in ("", "%") else f"{text} {unit}"

@@ -81,9 +81,11 @@ def with_topic(command: Command, turn: Turn) -> Command | None:
     pointed = any(t.has("pronoun") and not t.has("ambient") for t in command.targets)
     if is_vague(command) and not pointed and not _follows(command, turn):
         tints = change.look.startswith("#") and command.verb
-        says_what = change.aspect or tints or change.locked or change.said
+        says_what = change.aspect or tints or change.locked or change.said or change.play
         stands_alone = change.on is not False and says_what
         return replace(command, targets=()) if stands_alone else None
+    if not ids and not turn.topic.about and is_vague(command):
+        ids = _playing(change, turn)
     if any(target.has("plural", "both") for target in command.targets):
         ids = tuple(dict.fromkeys(turn.topic.earlier + ids))
     if not ids or (len(ids) != 2 and any(t.has("both") for t in command.targets)):
@@ -103,6 +105,15 @@ def with_topic(command: Command, turn: Turn) -> Command | None:
     return replace(command, targets=tuple(targets))
 
 
+def _playing(change: Change, turn: Turn) -> tuple[str, ...]:
+    """Out of the blue, the "it" of "turn it down" and "pause it" is the music."""
+    if not (change.said or change.aspect == "volume" or (change.step and not change.aspect)):
+        return ()
+    playing = [d for d in turn.names.devices.values() if d.state.get("playing")]
+    near = [device for device in playing if device.area == turn.area] or playing
+    return (near[0].id,) if len(near) == 1 else ()
+
+
 def _follows(command: Command, turn: Turn) -> bool:
     """Whether a command with no target, or a "make it ...", goes on with the topic."""
     change, before = command.change, turn.topic.change or Change()
@@ -111,7 +122,7 @@ def _follows(command: Command, turn: Turn) -> bool:
         return False
     if change.action == "stop":
         return all(d.can_set("stop") or turn.names.kinds[d.kind].off for d in devices)
-    if not (change.aspect or change.look or change.said):
+    if not (change.aspect or change.look or change.said or change.play):
         return True
     if _all_are(turn, "light") and not kinds_meant(change, turn.names):
         # "Warmer" is about the room, unless the talk was of the light's colour.

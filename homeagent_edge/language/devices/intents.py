@@ -15,6 +15,7 @@ from .changes import Change
 from .clauses import Command
 from .commands import plan_order, plan_undo
 from .grammar import EN
+from .music import play_commands
 from .overview import all_devices, all_rooms, all_well
 from .queries import Question, condition_of
 from .questions import answer_question
@@ -27,7 +28,7 @@ _MAX_READINGS = 3
 
 def commands_in(said: Said, turn: Turn) -> list[list[Command]]:
     """What these words may be a turn of phrase for, the likeliest first."""
-    found = [one for one in SKILL.by_template(said, turn) if one.handler is order]
+    found = [one for one in SKILL.by_template(said, turn) if one.handler in (order, play)]
     best = sorted(found, key=lambda reading: reading.cost)[:_MAX_READINGS]
     return [commands for one in best if (commands := _commands(one.slots, turn))]
 
@@ -39,6 +40,8 @@ def _subject(slots: Slots) -> Said:
 
 
 def _commands(slots: Slots, turn: Turn) -> list[Command] | None:
+    if slots.keys() & {"music", "named"}:
+        return play_commands(slots, turn)
     phrases = _subject(slots).phrases(turn.names)
     if "change" not in slots.given:
         commands = parse_commands(phrases)
@@ -66,6 +69,11 @@ def order(slots: Slots, turn: Turn) -> Result:
     return plan if isinstance(plan, Understood) and plan.comes_to_something else None
 
 
+def play(slots: Slots, turn: Turn) -> Result:
+    commands = play_commands(slots, turn)
+    return plan_order(commands, turn) if commands else None
+
+
 def wish(slots: Slots, turn: Turn) -> Result:
     return order(slots, turn) if parse_wish(_subject(slots).phrases(turn.names)) else None
 
@@ -78,6 +86,8 @@ def question(slots: Slots, turn: Turn) -> Result:
         return None
     targets = tuple(target for some in each for target in some or ()) or (Target(),)
     state = given.get("state")
+    if state and (state,) not in vocabulary:  # a word of a kind that this home lacks
+        return None
     plans = [
         answer_question(
             Question(
@@ -98,6 +108,17 @@ def question(slots: Slots, turn: Turn) -> Result:
     return replace(answers[-1], say=" ".join(plan.say for plan in answers))
 
 
+def any_motion(slots: Slots, turn: Turn) -> Result:
+    """With no people to go by. Someone who sits still, or is in another room, trips no sensor."""
+    plan = question(slots, turn)
+    if not isinstance(plan, Understood):
+        return None
+    verdict, _, seen = plan.say.partition(", ")
+    if verdict == "Yes":
+        return replace(plan, say=f"It seems so: {seen}")
+    return replace(plan, say="I can't tell. I see no motion just now, but someone may be home.")
+
+
 def undo(_: Slots, turn: Turn) -> Result:
     return plan_undo()
 
@@ -109,4 +130,4 @@ def left_alone(slots: Slots, turn: Turn) -> Result:
     return Unplaced(UNCHANGED) if "state" in slots else Understood(say=UNCHANGED)
 
 
-SKILL = Skill(EN, [order, wish, question, undo, left_alone, all_rooms, all_devices, all_well])
+SKILL = Skill(EN, [order, play, wish, question, any_motion, undo, left_alone, all_rooms, all_devices, all_well])

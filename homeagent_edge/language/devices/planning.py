@@ -30,6 +30,8 @@ class Resolved(Struct, frozen=True):
     settings: dict[str, Settings]
     spared: list[Device]
     unable: list[Device]
+    reasons: list[str] = []
+    """Why some of several were left as they are."""
 
 
 def resolve(
@@ -59,13 +61,11 @@ def resolve(
     if change.step and change.aspect != "temperature" and not (change.on or later):
         # "Brighter" means the lights that are on, if any of them can go further.
         devices = [d for d in devices if d.state.get("on") and outcomes[d.id]] or devices
-    settings = {}
-    for device in devices:
-        if isinstance(outcome := outcomes[device.id], CannotError):
-            raise outcome
-        if outcome is not None:
-            settings[device.id] = outcome
-    return Resolved(settings, selection.spared, selection.unable)
+    settings = {d.id: one for d in devices if isinstance(one := outcomes[d.id], dict)}
+    refusals = [no for d in devices if isinstance(no := outcomes[d.id], CannotError)]
+    if refusals and not settings:
+        raise refusals[0]
+    return Resolved(settings, selection.spared, selection.unable, [*map(str, refusals)])
 
 
 def select_for(
@@ -95,10 +95,13 @@ def _running(
     """ "Pause" and "louder" mean the speaker that is playing, wherever it is."""
     if change.on or target.says_where or target.ids or target.has("plural", "every", "both"):
         return None
+    if change.play and any(device.area == area for device in fitting(target, names, able)):
+        return None
 
     def running(device: Device) -> bool:
         on = names.kinds[device.kind].on
-        starts = able(device) and change.said and settings_for(device, change, names) == on
+        sent = able(device) and change.said and settings_for(device, change, names)
+        starts = sent and (sent == on or "play" in sent)
         return bool(on) and on.items() <= device.state.items() and able(device) and not starts
 
     several = len(fitting(target, names, able)) > 1 and not (target.name or change.open)
@@ -163,6 +166,7 @@ def plan_commands(
     spared: dict[str, str] = {}
     unable: dict[str, str] = {}
     floorless: dict[str, str] = {}
+    reasons: list[str] = []
     for index, command in enumerate(single):
         try:
             resolved = resolve(command.change, command.targets[0], names, area, later=later)
@@ -183,6 +187,7 @@ def plan_commands(
         spared |= {device.id: device.name for device in resolved.spared}
         unable |= {device.id: device.name for device in resolved.unable}
         floorless |= _floorless(command, resolved, names)
+        reasons += resolved.reasons
     # A group's command already reaches its members.
     covered = {
         member
@@ -202,6 +207,7 @@ def plan_commands(
         notes.append(f"{_a_few(list(unable.values()))} cannot do that.")
     if left := [name for id_, name in floorless.items() if id_ not in settings]:
         notes.append(f"I left {_a_few(left)} alone: no floor is set. Give one under Rooms.")
+    notes += [*dict.fromkeys(reasons)][:_MAX_NAMED]
     last = single[-1]
     same = all(command.change == last.change for command in single)
     ids = tuple(settings if same else resolved.settings)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.language import Plan, Unplaced
-from homeagent_edge.sdk import Device, Kind
+from homeagent_edge.sdk import Device
+from homeagent_edge.text.units import unit_of
 
 from ..errors import CannotError
 from ..phrases import strip_courtesy
@@ -24,6 +25,8 @@ _WHAT_DID_IT = re.compile(
 )
 """It asks for a cause, and not for a list of what is on or open."""
 _OF_A_DEVICE = frozenset({"brightness", "color", "position", "speed", "target_temperature"})
+_PLAYED = (("song",), ("track",), ("music",))
+_PLAYING = Condition(("playing",), True, "playing")
 Answer = tuple[str, list[Device]]
 """The words, and the devices that "it" or "them" then means."""
 
@@ -80,6 +83,11 @@ def _answer(question: Question, turn: Turn) -> Answer | None:
         return _compared(question, turn)
     if question.extreme:
         return _extreme(question, turn) if question.reading and not question.condition else None
+    first = question.targets[0]
+    if question.form == "which" and first.things[-1:] and first.things[-1][1] in _PLAYED:
+        question = replace(question, condition=question.condition or _PLAYING)
+    if question.reading[:2] == ("occupancy", "presence") and first.has("everywhere"):
+        return None  # "is anyone in the house" is first of all about people
     if question.condition:
         return _states(question, question.condition, turn)
     if question.reading:
@@ -91,14 +99,18 @@ def _answer(question: Question, turn: Turn) -> Answer | None:
                 replace(question, quantifier=question.quantifier or "any"), detects, turn
             )
         return None if question.form == "count" else _readings(question, turn)
-    if question.rooms or not all(target.says_what for target in question.targets):
+    if not all(target.says_what for target in question.targets):
         return None
+    if question.rooms:  # "where is the vacuum" asks what it is doing
+        roams = _fitting(question, turn, lambda d: _has_tasks(d, turn))
+        devices = [turn.names.now(device) for device in roams]
+        said = _sentences(devices, lambda d: facts.summary(d, turn.names.fahrenheit))
+        return (said, devices) if devices else None
     devices = _subjects(question, turn, lambda device: True)
     if question.form == "count":
         return f"{len(devices)}: {_names(devices)}.", devices
     if question.form == "whether":
         return None
-    first = question.targets[0]
     if (
         question.form == "which"
         and not first.says_where
@@ -108,6 +120,10 @@ def _answer(question: Question, turn: Turn) -> Answer | None:
     if question.form == "which" and any(p.text.endswith("have") for p in turn.phrases):
         return f"{_names(devices)}.", devices
     return _sentences(devices, lambda d: facts.summary(d, turn.names.fahrenheit)), devices
+
+
+def _has_tasks(device: Device, turn: Turn) -> bool:
+    return any(isinstance(value, str) for value in turn.names.kinds[device.kind].on.values())
 
 
 def _fitting(question: Question, turn: Turn, able: Able = lambda device: True) -> list[Device]:
@@ -171,6 +187,8 @@ def _states(question: Question, condition: Condition, turn: Turn) -> Answer | No
         return None
     elif properties[0] == "on" and all(t.name or t.thing == "sensor" for t in question.targets):
         properties = (*properties, "alarm")
+    if properties[0] == "on" and all(target.thing == "valve" for target in question.targets):
+        properties = (*properties, "open")
     if (
         properties == ("battery_low",)
         and question.reading != ("battery",)
@@ -243,19 +261,20 @@ def _doubt(devices: list[Device]) -> str:
 def _measured(question: Question, turn: Turn, *, near: bool) -> list[tuple[Device, str]]:
     def able(device: Device) -> bool:
         name = facts.reading_of(device, question.reading)
-        # A plug's own temperature is not the room's.
-        own = name == "temperature" and device.kind not in (Kind.SENSOR, Kind.CLIMATE)
-        return name is not None and not (own and not question.targets[0].says_what)
+        return bool(name and (question.targets[0].says_what or facts.is_of_the_room(device, name)))
 
     devices = _subjects(question, turn, able, near=near)
     return [(device, facts.reading_of(device, question.reading) or "") for device in devices]
 
 
 def _readings(question: Question, turn: Turn) -> Answer | None:
-    if question.reading == ("target_temperature",) and all(
-        t.thing in ("light", "lamp") for t in question.targets
-    ):
-        question = replace(question, reading=("brightness",))
+    first = question.targets[0]
+    if question.reading == ("target_temperature",) and first.says_what:  # "what is it set to"
+        kinds = (turn.names.kinds[device.kind] for device in _fitting(question, turn))
+        levels = [name for kind in kinds for name in (kind.level, "option", "armed") if name]
+        question = replace(question, reading=(*question.reading, *dict.fromkeys(levels)))
+    if question.reading[0] in ("power", "energy") and not (first.says_what or first.places):
+        return None  # the whole home's use is no reading of any one device
     if all(target.name for target in question.targets):
         alike = [
             n for d in _fitting(question, turn) for n in facts.readings_like(d, question.reading[0])
@@ -271,7 +290,7 @@ def _readings(question: Question, turn: Turn) -> Answer | None:
             return facts.unknown(device)
         if name in ("brightness", "speed") and device.state.get("on") is False:
             return f"{device.name} is off."
-        if name == "target_temperature":
+        if question.reading[0] == "target_temperature" and name != "brightness":
             return f"{device.name} is set to {facts.amount(device, name, turn.names.fahrenheit)}."
         what = facts.spoken(name)
         by_room = (
@@ -317,11 +336,10 @@ def _compared(question: Question, turn: Turn) -> Answer | None:
     measured = _measured(
         question, turn, near=question.form == "whether" and not question.quantifier
     )
-    bound = limit.of(question.reading[0], turn.names.fahrenheit).celsius
     sign = 1 if question.compare == "above" else -1
-    truths = {
-        device.id: None if (n := _number(device, name)) is None else sign * (n - bound) > 0
-        for device, name in measured
-    }
-    word = f"{question.compare} {limit.value:g}"
+    truths: dict[str, bool | None] = {}
+    for device, name in measured:
+        bound = limit.of(name, turn.names.fahrenheit, device.properties[name].unit or None).celsius
+        truths[device.id] = None if (n := _number(device, name)) is None else sign * (n - bound) > 0
+    word = f"{question.compare} {limit.value:g}" + f" {limit.unit}" * bool(unit_of(limit.unit))
     return _verdict(question, [device for device, _ in measured], truths, (word, f"not {word}"))

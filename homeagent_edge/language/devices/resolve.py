@@ -7,12 +7,14 @@ from msgspec import Struct
 from homeagent_edge.sdk import Device, Kind
 
 from ..errors import CannotError
-from ..names import Names
+from ..names import Names, key_of
 from ..words import listing, stem
 from .targets import Target
 
 Able = Callable[[Device], bool]
 _MAX_OFFERED = 5
+_OUTDOORS = {"porch", "garden", "yard", "backyard", "patio", "deck", "driveway", "terrace", "balcony"}
+_MAINS = ("water", "main", "stopcock", "shutoff")
 
 
 class AmbiguousError(Exception):
@@ -51,6 +53,8 @@ def fitting(target: Target, names: Names, able: Able) -> list[Device]:
     if target.ids:
         return [d for id_ in target.ids if (d := names.devices.get(id_)) and able(d)]
     where = _where(target, names)
+    if target.has("storey") and any(area.floor for area in names.areas):
+        return []
     for ids in _readings(target, names):
         found = [names.devices[id_] for id_ in (ids if where is None else ids & where)]
         # A group is meant only by its name: otherwise its members would be told twice.
@@ -61,6 +65,11 @@ def fitting(target: Target, names: Names, able: Able) -> list[Device]:
     return []
 
 
+def _is_just_a_light(device: Device) -> bool:
+    """As "Hall Light" is, and "Night Light" is not."""
+    return set(key_of(device.name)) <= {*key_of(device.area or ""), "light", "lights"}
+
+
 def _is_called(device: Device, target: Target, names: Names) -> bool:
     spoken = target.name or (target.things[-1][1] if target.things else ())
     return device.id in names.named.get(spoken, ()) and bool(target.name or len(spoken) > 1)
@@ -68,6 +77,8 @@ def _is_called(device: Device, target: Target, names: Names) -> bool:
 
 def _where(target: Target, names: Names) -> set[str] | None:
     ids: set[str] | None = None
+    if target.has("outdoors"):
+        ids = names.within(a.name for a in names.areas if _OUTDOORS & {*key_of(a.name)[-1:]})
     for words in target.places:
         inside = names.within(names.place(words).areas)
         inside |= names.having(words) & names.by_area.get(None, set())
@@ -94,8 +105,14 @@ def _readings(target: Target, names: Names) -> Iterable[set[str]]:
         if things[thing].literal:
             exact = exact & names.having(words)
         kinds = [ids & (exact | names.named.get(words, set()))]
-        if target.name or target.words:
+        if thing == "valve" and words[:1] == ("water",):
+            wet = {i for i in kinds[0] - names.having(["gas"]) if names.devices[i].device_class != "gas"}
+            mains = set().union(*(names.having([word]) for word in _MAINS))
+            kinds = [wet] if target.has("plural") else [wet & mains, wet]
+        elif target.name or target.words:
             kinds.append(ids & names.having(words))
+        if thing == "light" and "main" in names.vocabulary.phrases.get(target.words, {}):
+            kinds.append({id_ for id_ in exact if _is_just_a_light(names.devices[id_])})
         if things[thing].local and (parent := things[thing].parent):
             # "The blinds" may be a cover of no known sort, but are not the curtains.
             sorts = [names.by_thing.get(n, set()) for n, t in things.items() if t.parent == parent]
@@ -241,6 +258,7 @@ def nothing_fits(target: Target, names: Names, area: str | None) -> str:
         for thing, words in target.things
     ]
     what = " ".join([*target.name, *target.words, *nouns]) or "device"
+    what += " valve" * (what == "water")
     return f"I found no {what}{describe_place(target, names, area)} for that."
 
 

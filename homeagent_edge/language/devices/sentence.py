@@ -16,6 +16,7 @@ MAX_PARTS = 12
 _Segment = tuple[list[Phrase], list[Phrase]]
 _AND = Phrase(("and",), {"and": ""})
 _NAMING = ("name", "thing", "place")
+_SHUTTING = {"turn", "switch", "shut", "close", "open", "cut", "stop", "kill"}
 _IT = ("it", "them")
 _CHANGING = ("effect", "level", "look", "unit", "to")
 
@@ -33,7 +34,21 @@ class Sentence(tuple[Phrase, ...]):
 
 
 def phrases_in(words: Words, names: Names) -> list[Phrase]:
-    return with_verbs(with_fades(find_phrases(words, names)), names)
+    return with_verbs(with_fades(_with_water(find_phrases(words, names))), names)
+
+
+def _with_water(phrases: list[Phrase]) -> list[Phrase]:
+    """ "The water" that is turned on or off is its valve, whatever else is named after water."""
+    for index, phrase in enumerate(phrases):
+        if phrase.words == ("water",) and not phrase.has("name"):
+            following = at(phrases, index + 1)
+            whole = at(phrases, index - 1).has("article") and (
+                following.has("again") or not following.has(*NOUNS, "reading")
+            )
+            if whole and (following.has("state") or _SHUTTING & {p.words[0] for p in phrases}):
+                heats = any(p.text in ("put", "pop", "stick", "boil", "get") for p in phrases)
+                phrases[index] = phrase if heats else Phrase(phrase.words, {"thing": "valve"})
+    return phrases
 
 
 def parse_commands(phrases: Phrases, *, remarks: bool = True) -> list[Command] | None:

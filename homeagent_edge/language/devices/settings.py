@@ -2,19 +2,22 @@
 
 import colorsys
 import math
+import secrets
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.devices import MAX_FADE_SECONDS
+from homeagent_edge.contracts.thermostats import TARGET
 from homeagent_edge.sdk import Device, Kind
+from homeagent_edge.text.units import is_temperature
 
 from ..errors import CannotError
 from ..names import Names
 from ..numbers import Quantity
-from ..vocabulary import STANDARD, kind_thing
+from ..vocabulary import STANDARD, kind_thing, vocabulary
 from .changes import Change, Settings, can, clamp, number_of
-from .climate import climate_settings
+from .climate import climate_settings, degree_settings
 from .facts import spoken
 
 PERCENT_STEPS = {"small": 10, "": 25, "large": 40}
@@ -32,6 +35,11 @@ def settings_for(device: Device, change: Change, names: Names) -> Settings | Non
     Raises `CannotError` for a value outside the device's range.
     """
     kind = names.kinds[device.kind]
+    if change.play:
+        return _if_able(device, {"play": change.play})
+    idle = "title" in device.properties and not device.state.get("title")
+    if "some music" in change.said and idle and can(device, "play"):
+        return {"play": "some music"}  # it has nothing to resume
     for verb in kind.verbs if change.said else ():
         if change.said in verb.say:
             return _if_able(device, verb.set)
@@ -48,6 +56,8 @@ def settings_for(device: Device, change: Change, names: Names) -> Settings | Non
 
 def kinds_meant(change: Change, names: Names) -> list[str]:
     """The kinds that its verb or its aspect belongs to, where that says what it is for."""
+    if change.play:
+        return [Kind.MEDIA_PLAYER]
     meant = [
         name
         for name, kind in names.kinds.items()
@@ -83,7 +93,11 @@ def _declared(device: Device, change: Change, names: Names) -> Settings | None:
     """For a kind that the grammar knows only from its declaration."""
     kind = names.kinds[device.kind]
     level = change.aspect or kind.level
-    if change.mode or level in ("temperature", "target_temperature"):
+    if level == "temperature" and kind.level and not can(device, TARGET) and not can(device, level):
+        level = kind.level if _is_warmth(device, kind.level) else level
+    if change.adjusts and not change.mode and level != TARGET and _is_warmth(device, level):
+        return degree_settings(device, level, change, names.fahrenheit)
+    if change.mode or level in ("temperature", TARGET):
         if change.adjusts or can(device, "mode"):
             return climate_settings(device, change, names)
     elif change.open is not None or (change.adjusts and level in ("position", "tilt")):
@@ -101,11 +115,16 @@ def _declared(device: Device, change: Change, names: Names) -> Settings | None:
     return None if starts is None else (kind.on if starts else kind.off) or None
 
 
+def _is_warmth(device: Device, name: str) -> bool:
+    return can(device, name) and is_temperature(name, device.properties[name].unit)
+
+
 def _level(device: Device, name: str, change: Change) -> Settings | None:
     """A step is a tenth of the range."""
     if not can(device, name) or (item := device.properties[name]).type != "number":
         return None
-    if change.unit not in ("", "level", "percent" if item.unit in ("%", "") else item.unit):
+    said_as = {"": "percent", "%": "percent", "°C": "degrees"}.get(item.unit, item.unit)
+    if change.unit not in ("", "level", said_as):
         return None
     low, high = item.minimum or 0, 100 if item.maximum is None else item.maximum
     span = 100 if item.unit == "%" else high - low
@@ -229,6 +248,11 @@ def _tint(device: Device, change: Change) -> Settings | None:
 def _white(kelvin: float) -> str:
     """For a lamp that has colours but no whites."""
     return "#ff9329" if kelvin < 2300 else "#ffc58f" if kelvin < 3200 else "#ffffff"
+
+
+def any_color() -> str:
+    looks = {roles.get("look", "") for roles in vocabulary().phrases.values()}
+    return secrets.choice([look for look in looks if look.startswith("#")])
 
 
 def paler(color: str) -> str:

@@ -24,7 +24,8 @@ class Target(Struct, frozen=True):
     places: tuple[Words, ...] = ()
     flags: frozenset[str] = frozenset()
     """Of `here`, `everywhere`, `everything`, `every`, `both`, `a`, `plural` and `pronoun`, and
-    `ambient` for an "it" that may be the room."""
+    `ambient` for an "it" that may be the room. `outdoors` and `storey` are for "outside" and
+    "upstairs" in a home that has no place of that name."""
     excepted: tuple["Target", ...] = ()
     ids: tuple[str, ...] = ()
     """Set once the devices are settled, by an answer or by what "it" means."""
@@ -55,7 +56,7 @@ class Target(Struct, frozen=True):
 
 
 def is_target(phrase: Phrase) -> bool:
-    return phrase.has(*NOUNS, *_WHERE, "everything", "pronoun")
+    return phrase.has(*NOUNS, *_WHERE, "everything", "pronoun", "storey", "outdoors", "main")
 
 
 def parse_target(phrases: Phrases) -> Target | None:
@@ -84,6 +85,7 @@ def parse_target(phrases: Phrases) -> Target | None:
                 flags |= {"pronoun", "plural"} & phrase.roles.keys()
             case str(flag) if flag:
                 flags.add(flag)
+    flags |= {"everywhere"} if "outdoors" in flags and not places else set()
     target = Target(name, tuple(words), tuple(things), tuple(places), frozenset(flags))
     return replace(target, flags=target.flags - {"pronoun"}) if target.says_what else target
 
@@ -108,6 +110,13 @@ def _role(phrases: Phrases, index: int) -> str | None:
         return "word" if phrase.has("word") and before.has(*NOUNS) else None
     if phrase.has("a") and not following.words:
         return None
+    if phrase.has("main") and following.roles.get("thing") == "light" and not phrase.has("name"):
+        return "word"
+    if phrase.has("outdoors") and not phrase.has(*NOUNS):
+        return "outdoors" if any(p.roles.get("thing") == "light" for p in phrases) else None
+    in_a_room = following.has("place") or (following.has("name") and len(following.words) > 1)
+    if phrase.has("storey") and in_a_room and not phrase.has(*NOUNS):
+        return "storey"
     return next((r for r in ("thing", *_FLAGS, "pronoun", "name", "word") if phrase.has(r)), None)
 
 

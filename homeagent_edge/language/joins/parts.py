@@ -26,7 +26,7 @@ def read_parts(turn: Turn) -> Understood | None:
         return None
     calls = [call for plan in plans for call in plan.calls]
     # Device commands that could not be read as one sentence stay unread.
-    if all(plan.topic.change for plan in plans):
+    if all(plan.topic.change and not plan.topic.change.play for plan in plans):
         return None
     say = " ".join(filter(None, (plan.say for plan in plans)))
     return Understood(calls, say, plans[0].needs_context, plans[-1].topic)

@@ -4,6 +4,6 @@ from homeagent_edge.language.skill import Skill
 
 from .energy import energy
 from .grammar import EN
-from .past import last_opened, past, past_extreme, why
+from .past import last_opened, past, past_again, past_extreme, why
 
-SKILL = Skill(EN, [energy, past, past_extreme, last_opened, why])
+SKILL = Skill(EN, [energy, past, past_again, past_extreme, last_opened, why])

@@ -15,7 +15,7 @@ from homeagent_edge.language.devices.resolve import AmbiguousError
 from homeagent_edge.language.devices.targets import Target, parse_targets
 from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.grammar import Slots
-from homeagent_edge.language.said import Said
+from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.periods import Period, period_of
 from homeagent_edge.language.times.timing import Timing, take_timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
@@ -25,6 +25,7 @@ from . import recalling
 from .grammar import EN
 
 _MAX_SAID = 6
+_ABOUT = "past reading"
 _IN_USE = Condition(("on", "open"), True, "used")
 _CHANGES = ("opened", "closed", "locked", "unlocked")
 """In "what unlocked the door", the lead holds the verb."""
@@ -136,7 +137,29 @@ async def _answer(asked: _Asked, turn: Turn) -> Result:
         return Understood(say="Only a member may ask what has happened in the home.")
     say = await (_numbers if measured else _states)(asked, devices, history, turn)
     topic = Topic(tuple(device.id for device in devices), question.targets[0].thing)
-    return Understood((), say, bool(question.targets[0].ids), topic) if say else None
+    if measured:
+        deed = " ".join(["mean" if asked.average else question.extreme, *question.reading])
+        topic = replace(topic, about=_ABOUT, which=asked.label, deed=deed)
+    leans = bool(question.targets[0].ids)
+    return Understood((), say, leans, topic, "answers") if say else None
+
+
+async def past_again(slots: Slots, turn: Turn) -> Result:
+    """As in "and the highest?", after a question about a reading."""
+    if turn.topic.about != _ABOUT or not ("summary" in slots or turn.phrases[0].has("and", "about")):
+        return None
+    earlier = take_timing(written(turn.topic.which))
+    timing = slots.typed.get("timing") or (earlier[0] if earlier else Timing())
+    period = period_of(timing, turn.sdk.clock) if timing.given else None
+    if timing.given and period is None:
+        return None
+    label = slots["timing"].text.lower() if "timing" in slots else turn.topic.which
+    wanted, *reading = turn.topic.deed.split(" ")
+    wanted = slots.typed.get("summary", wanted)
+    targets = parse_targets(slots.get("area", Said()).phrases(turn.names))
+    targets = targets or (Target(ids=turn.topic.devices),)
+    question = Question("value", targets, None, tuple(reading), "" if wanted == "mean" else wanted)
+    return await _answer(_Asked("value", Event(question), period, label, wanted == "mean"), turn)
 
 
 def _or_today(asked: _Asked, turn: Turn) -> tuple[Period, str]:
@@ -220,7 +243,9 @@ def _why(body: Said, turn: Turn, *, deed: bool) -> Result:
 
     def able(device: Device) -> bool:
         acts = any(map(device.can_set, device.properties))
-        return bool(test_of(about, device)) if question.condition else acts
+        if not (state := question.condition):
+            return acts
+        return bool(test_of(about, device) or facts.holder(device, state.properties))
 
     try:
         devices = subjects(about, turn, turn.area, able)
@@ -241,7 +266,7 @@ def _why(body: Said, turn: Turn, *, deed: bool) -> Result:
     for device in devices[:_MAX_SAID]:
         test = test_of(about, device) or {}
         arguments: dict[str, object] = {"device": device.id}
-        if name := test.get("property"):
+        if name := test.get("property") or ("mode" in device.properties and condition and "mode"):
             arguments["property"] = name
         if otherwise and (deed or about.happens) and isinstance(test.get("equals"), bool):
             arguments["to"] = test["equals"]  # "who unlocked it" is asked once it is locked again
