@@ -144,7 +144,12 @@ STANDARD_KINDS = (
                 (
                     *("pause {}", "stop playing {}", "put {} on pause", "pause", "stop playing"),
                     *("hit pause", "press pause", "turn off the music", "turn the music off"),
-                    *("music off", "switch off the music", "switch the music off", "kill the music"),
+                    *(
+                        "music off",
+                        "switch off the music",
+                        "switch the music off",
+                        "kill the music",
+                    ),
                 ),
                 {"playing": False},
                 "paused {}",

@@ -150,7 +150,7 @@ def _is_safe(word: str) -> bool:
 
 def _is_noun(word: str) -> bool:
     roles = vocabulary().phrases.get((word,))
-    return roles is None or ("thing" in roles and not _is_decisive(word))
+    return roles is None or "main" in roles or ("thing" in roles and not _is_decisive(word))
 
 
 @functools.lru_cache(maxsize=2)

@@ -130,4 +130,7 @@ def left_alone(slots: Slots, turn: Turn) -> Result:
     return Unplaced(UNCHANGED) if "state" in slots else Understood(say=UNCHANGED)
 
 
-SKILL = Skill(EN, [order, play, wish, question, any_motion, undo, left_alone, all_rooms, all_devices, all_well])
+SKILL = Skill(
+    EN,
+    [order, play, wish, question, any_motion, undo, left_alone, all_rooms, all_devices, all_well],
+)

@@ -63,10 +63,17 @@ def _is_a_title(said: Said, turn: Turn) -> bool:
     for index, phrase in enumerate(phrases[1:], 1):
         rest = phrases[index + 1 :]
         when = phrase.has("subordinate") or phrase.text in _LATER
-        counted = phrase.text in ("in", "by", "at") and any(p.has("number", "level") for p in rest[:2])
+        counted = phrase.text in ("in", "by", "at") and any(
+            p.has("number", "level") for p in rest[:2]
+        )
         goes_on = phrase.has("and", "break") and (
             starts_with_verb(rest) or any(p.has("barrier", "effect", "name") for p in rest)
         )
-        if when or counted or goes_on or (phrase.has("barrier") and phrase.words[0] in ("in", "for")):
+        if (
+            when
+            or counted
+            or goes_on
+            or (phrase.has("barrier") and phrase.words[0] in ("in", "for"))
+        ):
             return False
     return not any(p.has("name") for p in phrases if len(p.words) == len(words))

@@ -13,7 +13,17 @@ from .targets import Target
 
 Able = Callable[[Device], bool]
 _MAX_OFFERED = 5
-_OUTDOORS = {"porch", "garden", "yard", "backyard", "patio", "deck", "driveway", "terrace", "balcony"}
+_OUTDOORS = {
+    "porch",
+    "garden",
+    "yard",
+    "backyard",
+    "patio",
+    "deck",
+    "driveway",
+    "terrace",
+    "balcony",
+}
 _MAINS = ("water", "main", "stopcock", "shutoff")
 
 
@@ -106,7 +116,11 @@ def _readings(target: Target, names: Names) -> Iterable[set[str]]:
             exact = exact & names.having(words)
         kinds = [ids & (exact | names.named.get(words, set()))]
         if thing == "valve" and words[:1] == ("water",):
-            wet = {i for i in kinds[0] - names.having(["gas"]) if names.devices[i].device_class != "gas"}
+            wet = {
+                i
+                for i in kinds[0] - names.having(["gas"])
+                if names.devices[i].device_class != "gas"
+            }
             mains = set().union(*(names.having([word]) for word in _MAINS))
             kinds = [wet] if target.has("plural") else [wet & mains, wet]
         elif target.name or target.words:

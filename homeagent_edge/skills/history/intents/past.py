@@ -146,7 +146,9 @@ async def _answer(asked: _Asked, turn: Turn) -> Result:
 
 async def past_again(slots: Slots, turn: Turn) -> Result:
     """As in "and the highest?", after a question about a reading."""
-    if turn.topic.about != _ABOUT or not ("summary" in slots or turn.phrases[0].has("and", "about")):
+    if turn.topic.about != _ABOUT or not (
+        "summary" in slots or turn.phrases[0].has("and", "about")
+    ):
         return None
     earlier = take_timing(written(turn.topic.which))
     timing = slots.typed.get("timing") or (earlier[0] if earlier else Timing())
