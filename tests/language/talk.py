@@ -82,7 +82,8 @@ class Talk:
         return reply["response"]
 
     def state(self, name):
-        return self.hub.sdk.services.get(HOME).find(name).state
+        known = self.link.device_id(self.keys[name]) if name in self.keys else name
+        return self.hub.sdk.services.get(HOME).find(known).state
 
     async def acts(self, *sentences, area="Living Room"):
         """Really say these, with no HTTP. What the last one asked of each device, for now."""

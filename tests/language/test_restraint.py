@@ -6,7 +6,10 @@ import pytest
 
 from homeagent_edge.contracts.language import Plan, Unplaced
 from homeagent_edge.language.vocabulary import vocabulary
-from tests.language.homes import LIGHTS, PLUGS
+from homeagent_edge.sdk.testing import FakeClock, fake_device
+from tests.language.every_intent import acting_sentences, changes, furnish
+from tests.language.homes import FLOORS, LIGHTS, MORNING, PLUGS, family_home, kinds_home
+from tests.language.talk import Talk
 
 NEGATED = [
     *("don't {}", "do not {}", "please don't {}", "never {}", "could you not {}", "dont {}"),
@@ -65,6 +68,43 @@ async def test_no_generated_command_acts_once_it_is_framed(talk, frames):
             if await talk.acts("turn on the desk lamp", frame.format(order)):
                 acted.append(frame.format(order))
     assert not acted
+
+
+REFUSED = [
+    *("don't {}", "please do not {}", "never {}", "could you not {}", "I don't want you to {}"),
+    *("no need to {}", "{}, no wait", "{}, never mind", "you mustn't {}"),
+]
+WONDERED = [
+    *("did you {}", "should I {}", "why did you {}", "how do I {}", "what happens if I {}"),
+    *("who said {}", 'she said "{}"', "I forgot to {}", "would it help to {}"),
+]
+PUT_OFF = [
+    *("{} in ten minutes", "{} on Friday", "{} later", "{} after dinner", "{} when I leave"),
+    *("{} if it rains", "{} unless the TV is on", "in an hour, {}", "if it rains, {}"),
+]
+KEEPS_A_TIME = ("timer_", "rule_", "memory_remember")
+
+
+async def test_no_intent_that_stores_or_moves_acts_once_it_is_framed(start_hub, monkeypatch):
+    clock = FakeClock(MORNING.timestamp())
+    rows = [*family_home(), kinds_home()[0], (fake_device("Sprinkler", "switch"), {"on": False})]
+    talk = await Talk.start(start_hub, rows, FLOORS, clock=clock)
+    await furnish(talk)
+    found = await acting_sentences(talk, monkeypatch)
+    import time; print(time.process_time(), [n for n in found if not found[n]], flush=True)
+    wrong = []
+    for name, conversations in found.items():
+        for *before, said in conversations:
+            plain = changes(talk, await talk.read(*before, said))
+            for frame in (*REFUSED, *WONDERED, *PUT_OFF):
+                calls = changes(talk, await talk.read(*before, frame.format(said)))
+                if frame in PUT_OFF:  # it may be stored for then, but the time must not be dropped
+                    calls = [c for c in calls if c in plain or not c.name.startswith(KEEPS_A_TIME)]
+                wrong += [f"{name}: {frame.format(said)}: {call}" for call in calls[:1]]
+    untried = [name for name, conversations in found.items() if not conversations]
+    print("\n".join(wrong)); print(time.process_time())
+    assert not wrong, "\n".join(wrong)
+    assert not untried, "give each a sample or a case in the corpus, or add to `furnish`"
 
 
 LATER = [

@@ -99,6 +99,12 @@ def _answer(question: Question, turn: Turn) -> Answer | None:
                 replace(question, quantifier=question.quantifier or "any"), detects, turn
             )
         return None if question.form == "count" else _readings(question, turn)
+    return _described(question, turn)
+
+
+def _described(question: Question, turn: Turn) -> Answer | None:
+    """It asks for no state or reading in particular."""
+    first = question.targets[0]
     if not all(target.says_what for target in question.targets):
         return None
     if question.rooms:  # "where is the vacuum" asks what it is doing
