@@ -44,6 +44,7 @@ class Slots(dict[str, Said]):
 
 
 class _File(Struct, forbid_unknown_fields=True):
+    timed: bool = False
     words: dict[str, Listed] = {}
     meanings: dict[str, dict[str, Listed]] = {}
     patterns: dict[str, list[str]] = {}
@@ -54,7 +55,7 @@ class Grammar(WordClasses):
     def __init__(self, data: dict[str, Any]) -> None:
         file = msgspec.convert(data, _File)
         super().__init__(file.words, file.meanings, SHARED)
-        self.intents = file.intents
+        self.intents, self.timed = file.intents, file.timed
         self.patterns = {
             name: [Template(text, self.classes) for text in texts]
             for name, texts in file.patterns.items()

@@ -17,6 +17,7 @@ from .grammar import Rank
 from .joins.amendments import read_amended
 from .joins.grammar import EN as JOINS
 from .joins.parts import read_parts
+from .joins.restraint import is_disowned, put_off_from
 from .request import request
 from .said import Said, written
 from .skill import Reading, Skill
@@ -125,13 +126,25 @@ def _allowed(readings: Iterable[Reading], turn: Turn) -> list[Reading]:
     for one in sorted(readings, key=lambda reading: reading.cost):
         key = one.name, *((slot, one.said.words[start:end]) for slot, start, end, _ in one.filled)
         best.setdefault(key, one)
-    doubted = is_asking(turn.phrases) or JOINS.first("taken_back", request(turn)) is not None
+    doubted = is_asking(turn.phrases) or is_disowned(request(turn))
     return [
         one
         for one in best.values()
         if not doubted or one.intent.stakes == "answers" or one.intent.as_question
         if not (turn.depth and one.is_async) and (turn.joins or not one.intent.joins)
+        if not _swallows_a_time(one)
     ]
+
+
+def _swallows_a_time(reading: Reading) -> bool:
+    """As would a scene called "movie night in ten minutes"."""
+    if reading.timed or reading.intent.joins or reading.intent.stakes == "answers":
+        return False
+    if (later := put_off_from(reading.said)) is None:
+        return False
+    # A template may spell a condition out, as in "close the door if it is open".
+    is_clause = JOINS.find("when", reading.said.words, later)
+    return not is_clause or any(start <= later < end for start, end in reading.free_text)
 
 
 def _of_rank(readings: list[Reading], rank: Rank) -> list[Reading]:

@@ -34,6 +34,8 @@ class Reading(Struct, frozen=True):
     filled: Filled
     cost: float
     """The less, the better. For a template, the words that are left in slots of free text."""
+    timed: bool = False
+    """Its skill has a use for a time or a condition in free text."""
 
     @property
     def slots(self) -> Slots:
@@ -126,7 +128,8 @@ class Skill:
                     yield self._reading(name, said, filled, cost)
 
     def _reading(self, name: str, said: Said, filled: Filled, cost: float) -> Reading:
-        return Reading(name, self.grammar.intents[name], self._handlers[name], said, filled, cost)
+        intent, timed = self.grammar.intents[name], self.grammar.timed
+        return Reading(name, intent, self._handlers[name], said, filled, cost, timed)
 
     def _slot_reader(self, said: Said, turn: Turn) -> ReadSlot:
         found: dict[tuple[str, int], list[tuple[object, int]]] = {}

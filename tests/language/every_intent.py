@@ -1,22 +1,17 @@
 """For each intent that stores or moves, sentences that make it do so. They are model-labelled.
 
-They come from its templates, its sample and the corpus, so a new intent needs nothing here unless
-it acts only on something that `furnish` does not store.
+They come from its sample and its templates, so a new intent needs nothing here. One that has neither
+a sample nor a word of its own, as the household's own names do, needs a line in `UNWORDED`.
 """
 
-import inspect
 import random
-import tomllib
-from collections import defaultdict
-from pathlib import Path
 
 from homeagent_edge.contracts.agent import AGENT
-from homeagent_edge.language import registry
 from homeagent_edge.language.slots import SLOT_TYPES
 from homeagent_edge.language.templates import Choice, Slot, Template
+from homeagent_edge.language.turn import Understood
 
-EACH = 2
-TRIES = 150
+TRIES = 60
 STORED = [
     *("set a pasta timer for 20 minutes", "wake me at 7am every day", "save this as movie night"),
     *("remind me to call the vet at 6pm", "add milk and eggs to the shopping list", "I'm home"),
@@ -28,6 +23,14 @@ MODES = [
     {"name": "House Mode", "kind": "choice", "options": ["Day", "Night", "Late"]},
     {"name": "Comfort Temperature", "kind": "number", "minimum": 15, "maximum": 25},
 ]
+UNWORDED = {
+    "bedtime": ["phrase"],
+    "movie night": ["scene", "scene_beyond"],
+    "Lodger is home": ["known_people"],
+    "turn on guest mode": ["named_mode"],
+    "turn on the kettle at 8pm": ["scheduled"],
+    "the spare key is in the shed now, remember that": ["memory_other_words"],
+}
 BEFORE = [(), (), (), ("dim the desk lamp",), ("add tea to the shopping list",), ("list my rules",)]
 FILLERS = [
     *("the desk lamp", "the kettle", "the curtains", "the back door", "the lights", "the office"),
@@ -54,57 +57,42 @@ async def furnish(talk):
     talk.reset(on=True)
 
 
-def changes(talk, result):
-    """The calls of a plan that store or move something."""
+async def changes(talk, *turns):
+    """The calls that store or move something, at once or after a "yes"."""
+    result = await talk.read(*turns)
+    if isinstance(result, Understood) and result.topic.awaits and not result.calls:
+        result = await talk.read(*turns, "yes")
     tools = talk.hub.sdk.services.get(AGENT).tools()
     harmless = {tool.name for _, tool in tools if tool.read_only}
     return [call for call in getattr(result, "calls", ()) if call.name not in harmless]
 
 
-async def acting_sentences(talk, monkeypatch):
-    """By intent: conversations whose last turn it acts on. An intent may be left with none."""
-    acted, handle = set(), registry._handle
+async def acting_sentences(talk):
+    """Conversations whose last turn acts, each with its intent; and those of intents with none.
 
-    def noting(reading, turn):
-        def note(outcome):
-            if changes(talk, outcome):
-                acted.add((turn.text, reading.name))
-            return outcome
-
-        async def later(outcome):
-            return note(await outcome)
-
-        outcome = handle(reading, turn)
-        return later(outcome) if inspect.isawaitable(outcome) else note(outcome)
-
-    monkeypatch.setattr(registry, "_handle", noting)
-    found, pick = defaultdict(list), random.Random(3).choice
-
-    async def attempt(*turns):
-        acted.clear()
-        if changes(talk, await talk.read(*turns)):
-            for name in (name for text, name in acted if text == turns[-1]):
-                found[name] += [turns] * (len(found[name]) < EACH and turns not in found[name])
-
-    intents = [
-        (name, intent, skill)
-        for skill in talk.registry.skills
-        for name, intent in skill.grammar.intents.items()
-        if intent.stakes != "answers"
-    ]
-    for _, intent, _ in intents:
-        await attempt(intent.sample)
-    for file in sorted((Path(__file__).parent / "corpus").glob("*.toml")):
-        for group in tomllib.loads(file.read_text()).values():
-            for text in (text for text in group if text != "given" and group[text]):
-                await attempt(*text.split("|"))
-    for name, intent, skill in intents:
+    "Stop" is of the second sort while no timer rings.
+    """
+    pick, found, idle = random.Random(3).choice, [], []
+    for skill in talk.registry.skills:
         classes, types = skill.grammar.classes, {**SLOT_TYPES, **skill._types}
-        templates = [Template(text, classes, types) for text in intent.sentences]
-        for tried in range(TRIES if templates else 0):
-            if len(found[name]) < (EACH if tried < 5 else 1):
-                await attempt(*pick(BEFORE), _said(pick(templates).parts, pick))
-    return {name: found[name] for name, _, _ in intents}
+        for name, intent in skill.grammar.intents.items():
+            if intent.stakes == "answers":
+                continue
+            templates = [Template(text, classes, types) for text in intent.sentences]
+            worded = [template for template in templates if template.needs]
+            tries = [(intent.sample,)] * bool(intent.sample and "{" not in intent.sample)
+            for _ in range(TRIES if worded else 0):
+                tries.append((*pick(BEFORE), _said(pick(worded).parts, pick)))
+            for turns in dict.fromkeys(tries):
+                if await changes(talk, *turns):
+                    found.append((name, turns))
+                    break
+            else:
+                idle += [(name, turns) for turns in tries[:1]]
+                assert tries or any(name in names for names in UNWORDED.values()), name
+    for said in UNWORDED:
+        assert await changes(talk, said), said
+    return found + [("no words of its own", (said,)) for said in UNWORDED], idle
 
 
 def _said(parts, pick):

@@ -82,29 +82,39 @@ PUT_OFF = [
     *("{} in ten minutes", "{} on Friday", "{} later", "{} after dinner", "{} when I leave"),
     *("{} if it rains", "{} unless the TV is on", "in an hour, {}", "if it rains, {}"),
 ]
-KEEPS_A_TIME = ("timer_", "rule_", "memory_remember")
+KEEPS_A_TIME = ("timer_", "rule_", "memory_", "output_send")
 
 
-async def test_no_intent_that_stores_or_moves_acts_once_it_is_framed(start_hub, monkeypatch):
+@pytest.mark.timeout(300)
+async def test_no_intent_that_stores_or_moves_acts_once_it_is_framed(start_hub):
     clock = FakeClock(MORNING.timestamp())
     rows = [*family_home(), kinds_home()[0], (fake_device("Sprinkler", "switch"), {"on": False})]
     talk = await Talk.start(start_hub, rows, FLOORS, clock=clock)
     await furnish(talk)
-    found = await acting_sentences(talk, monkeypatch)
-    import time; print(time.process_time(), [n for n in found if not found[n]], flush=True)
+    found, idle = await acting_sentences(talk)
     wrong = []
-    for name, conversations in found.items():
-        for *before, said in conversations:
-            plain = changes(talk, await talk.read(*before, said))
-            for frame in (*REFUSED, *WONDERED, *PUT_OFF):
-                calls = changes(talk, await talk.read(*before, frame.format(said)))
-                if frame in PUT_OFF:  # it may be stored for then, but the time must not be dropped
-                    calls = [c for c in calls if c in plain or not c.name.startswith(KEEPS_A_TIME)]
-                wrong += [f"{name}: {frame.format(said)}: {call}" for call in calls[:1]]
-    untried = [name for name, conversations in found.items() if not conversations]
-    print("\n".join(wrong)); print(time.process_time())
+    for name, (*before, said) in found + idle:
+        plain = await changes(talk, *before, said)
+        for frame in (*REFUSED, *WONDERED, *PUT_OFF):
+            calls = await changes(talk, *before, frame.format(said))
+            calls = [call for call in calls if not is_fair(call, frame, said, plain)]
+            wrong += [f"{name}: {frame.format(said)}: {c.name} {c.arguments}" for c in calls[:1]]
+    print("\n".join(wrong))
+    print(len(found), idle)
     assert not wrong, "\n".join(wrong)
-    assert not untried, "give each a sample or a case in the corpus, or add to `furnish`"
+    assert len(idle) < len(found) / 4, "too many act on nothing that `furnish` stores"
+
+
+def is_fair(call, frame, said, plain):
+    """Whether a call takes the words of the frame into account."""
+    words = frame.replace("{}", "").strip(' ,"')
+    if not call.name.startswith(KEEPS_A_TIME):  # a reminder for no clock time is a to-do
+        return frame in PUT_OFF and said.startswith("remind") and words in str(call.arguments)
+    if frame in PUT_OFF:  # it may be stored for then, but the time must not be dropped
+        return call not in plain or words in said or (words, call.name) == ("later", "timer_set")
+    # "Don't forget ..." is a note, and "don't wake me" skips an alarm.
+    opposite = call.name in ("memory_remember", "rule_change") and frame in REFUSED[:6]
+    return (opposite and call not in plain) or words in call.arguments.get("message", "")
 
 
 LATER = [

@@ -9,7 +9,7 @@ from homeagent_edge.contracts.history import HISTORY, PRESS, READ_BY, History
 from homeagent_edge.contracts.language import Unplaced
 from homeagent_edge.contracts.visibility import may_see
 from homeagent_edge.language.devices import facts
-from homeagent_edge.language.devices.events import Event, measure_of, parse_event, subjects, test_of
+from homeagent_edge.language.devices.events import Event, Test, measure_of, parse_event, subjects, test_of
 from homeagent_edge.language.devices.queries import Condition, Question
 from homeagent_edge.language.devices.resolve import AmbiguousError
 from homeagent_edge.language.devices.targets import Target, parse_targets
@@ -234,6 +234,13 @@ def why(slots: Slots, turn: Turn) -> Result:
     return _why(body, turn, deed=last in ("who", "turned", "switched", *_CHANGES))
 
 
+def _asked_of(event: Event, device: Device) -> Test:
+    """A thermostat is switched on and off by its mode."""
+    test, mode = test_of(event, device) or {}, device.properties.get("mode")
+    switched = event.question.condition and test.get("property", "on") == "on"
+    return {"property": "mode"} if switched and mode and "off" in mode.choices else test
+
+
 def _why(body: Said, turn: Turn, *, deed: bool) -> Result:
     if not (event := _event(body, turn)) or not (about := _with_topic(event, turn)):
         return None
@@ -266,9 +273,9 @@ def _why(body: Said, turn: Turn, *, deed: bool) -> Result:
         devices = so or devices
     calls = []
     for device in devices[:_MAX_SAID]:
-        test = test_of(about, device) or {}
+        test = _asked_of(about, device)
         arguments: dict[str, object] = {"device": device.id}
-        if name := test.get("property") or ("mode" in device.properties and condition and "mode"):
+        if name := test.get("property"):
             arguments["property"] = name
         if otherwise and (deed or about.happens) and isinstance(test.get("equals"), bool):
             arguments["to"] = test["equals"]  # "who unlocked it" is asked once it is locked again
