@@ -1,7 +1,7 @@
 """For each intent that stores or moves, sentences that make it do so. They are model-labelled.
 
-They come from its sample and its templates, so a new intent needs nothing here. One that has neither
-a sample nor a word of its own, as the household's own names do, needs a line in `UNWORDED`.
+They come from its sample and its templates. Only an intent that has neither, as with the
+household's own names, needs a line here, in `UNWORDED`.
 """
 
 import random
@@ -29,7 +29,7 @@ UNWORDED = {
     "Lodger is home": ["known_people"],
     "turn on guest mode": ["named_mode"],
     "turn on the kettle at 8pm": ["scheduled"],
-    "the spare key is in the shed now, remember that": ["memory_other_words"],
+    "between us, remember the gift is in the loft": ["memory_other_words"],
 }
 BEFORE = [(), (), (), ("dim the desk lamp",), ("add tea to the shopping list",), ("list my rules",)]
 FILLERS = [
@@ -72,14 +72,15 @@ async def acting_sentences(talk):
 
     "Stop" is of the second sort while no timer rings.
     """
-    pick, found, idle = random.Random(3).choice, [], []
+    found, idle = [], []
     for skill in talk.registry.skills:
         classes, types = skill.grammar.classes, {**SLOT_TYPES, **skill._types}
         for name, intent in skill.grammar.intents.items():
             if intent.stakes == "answers":
                 continue
+            pick = random.Random(name).choice  # so that one intent's edits leave the others be
             templates = [Template(text, classes, types) for text in intent.sentences]
-            worded = [template for template in templates if template.needs]
+            worded = [template for template in templates if template.needs] or templates
             tries = [(intent.sample,)] * bool(intent.sample and "{" not in intent.sample)
             for _ in range(TRIES if worded else 0):
                 tries.append((*pick(BEFORE), _said(pick(worded).parts, pick)))

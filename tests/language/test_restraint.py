@@ -99,8 +99,6 @@ async def test_no_intent_that_stores_or_moves_acts_once_it_is_framed(start_hub):
             calls = await changes(talk, *before, frame.format(said))
             calls = [call for call in calls if not is_fair(call, frame, said, plain)]
             wrong += [f"{name}: {frame.format(said)}: {c.name} {c.arguments}" for c in calls[:1]]
-    print("\n".join(wrong))
-    print(len(found), idle)
     assert not wrong, "\n".join(wrong)
     assert len(idle) < len(found) / 4, "too many act on nothing that `furnish` stores"
 

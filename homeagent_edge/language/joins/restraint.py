@@ -11,8 +11,10 @@ def is_disowned(said: Said) -> bool:
 
 
 def put_off_from(said: Said) -> int | None:
-    """Where the closing words start that leave it for later: "in an hour", "if it rains"."""
+    """Where the words start that leave it for later: "in an hour", "if it rains"."""
     words = said.words
+    if (end := timing_end(words)) and (first := whole_timing(said[:end])) and first.delay:
+        return 0
     for start in range(1, len(words)):
         if EN.is_a(words[start:], "some_time"):
             return start

@@ -9,7 +9,14 @@ from homeagent_edge.contracts.history import HISTORY, PRESS, READ_BY, History
 from homeagent_edge.contracts.language import Unplaced
 from homeagent_edge.contracts.visibility import may_see
 from homeagent_edge.language.devices import facts
-from homeagent_edge.language.devices.events import Event, Test, measure_of, parse_event, subjects, test_of
+from homeagent_edge.language.devices.events import (
+    Event,
+    Test,
+    measure_of,
+    parse_event,
+    subjects,
+    test_of,
+)
 from homeagent_edge.language.devices.queries import Condition, Question
 from homeagent_edge.language.devices.resolve import AmbiguousError
 from homeagent_edge.language.devices.targets import Target, parse_targets
