@@ -126,11 +126,12 @@ def _allowed(readings: Iterable[Reading], turn: Turn) -> list[Reading]:
     for one in sorted(readings, key=lambda reading: reading.cost):
         key = one.name, *((slot, one.said.words[start:end]) for slot, start, end, _ in one.filled)
         best.setdefault(key, one)
-    doubted = is_asking(turn.phrases) or is_disowned(request(turn))
+    asked, disowned = is_asking(turn.phrases), is_disowned(request(turn))
     return [
         one
         for one in best.values()
-        if not doubted or one.intent.stakes == "answers" or one.intent.as_question
+        if one.intent.stakes == "answers"
+        or not (disowned or (asked and not one.intent.as_question))
         if not (turn.depth and one.is_async) and (turn.joins or not one.intent.joins)
         if not _swallows_a_time(one)
     ]

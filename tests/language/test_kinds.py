@@ -144,3 +144,8 @@ async def test_a_random_colour_is_one_colour_for_all_and_not_always_the_same(sta
     sent = [await talk.does("make the lights a random colour") for _ in range(12)]
     colours = [{values["color"] for values in one.values()} for one in sent]
     assert all(len(one) == 1 for one in colours) and len(set().union(*colours)) > 1
+
+
+async def test_more_bulbs_are_not_more_light(talk):
+    for sentence in ("get more light bulbs", "I need more bulbs"):
+        assert not await talk.does(sentence, area="Hall")

@@ -100,6 +100,9 @@ class _Clause:
         first = self._at(0)
         if first.text == "they":
             return True
+        bulbs = any(phrase.words[-1].endswith(("bulb", "bulbs")) for phrase in self.rest)
+        if bulbs and (self.wanted or first.text in ("get", "add")) and "more" in self.effects.named:
+            return True  # they are to be bought
         if any(target.says_what for target in targets):
             return False
         if self.names_aspect:

@@ -15,7 +15,7 @@ def put_off_from(said: Said) -> int | None:
     words = said.words
     if (end := timing_end(words)) and (first := whole_timing(said[:end])) and first.delay:
         return 0
-    for start in range(1, len(words)):
+    for start in reversed(range(1, len(words))):
         if EN.is_a(words[start:], "some_time"):
             return start
         clause = EN.skip("when", words, start)
