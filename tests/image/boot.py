@@ -19,7 +19,7 @@ from tests.image.machine import Machine
 DEBIAN, PI_GEN = "*-debian-arm64.img", "pi-gen/*-raspios-arm64.img"
 MACHINES = {
     "512mb": (DEBIAN, steps, {}),
-    "1gb": (DEBIAN, steps_new_card, {"memory_mb": 1024}),
+    "1gb": (DEBIAN, steps_new_card, {"memory_mb": 1024, "counted": True}),
     "raspi3b": (DEBIAN, steps_raspi3b, {"board": "raspi3b"}),
     "pi-gen": (PI_GEN, steps_pi_gen, {"memory_mb": 1024}),
 }

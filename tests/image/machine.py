@@ -32,9 +32,10 @@ async def until(check, seconds, what):
 
 
 class Machine:
-    def __init__(self, image, folder, board="virt", memory_mb=512):
+    def __init__(self, image, folder, board="virt", memory_mb=512, counted=False):
         folder.mkdir()
         self.board, self.memory_mb = board, memory_mb
+        self.counted = counted
         self.monitor_port, self.user = free_port(), "root"
         self.folder, self.card = folder, folder / "card.img"
         self.ports = {guest: free_port() for guest in (22, 80, 1883, 8080)}
@@ -59,10 +60,14 @@ class Machine:
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         self._mcopy(self.folder / name, f"::{name}")
 
-    def on_card(self, request):
+    def put_on_root(self, path, text):
+        (file := self.folder / "file").write_text(text)
+        self.on_card(f"write {file} {path}", "-w")
+
+    def on_card(self, request, *flags):
         """A debugfs request, such as `cat /etc/hostname`, while the machine is off."""
         debugfs = shutil.which("debugfs") or "/usr/sbin/debugfs"
-        command = [debugfs, "-R", request, f"{self.card}?offset={self.root_at}"]
+        command = [debugfs, *flags, "-R", request, f"{self.card}?offset={self.root_at}"]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
     def ssh_key(self):
@@ -77,27 +82,25 @@ class Machine:
         """QEMU's arguments, and what the kernel must be told for them."""
         if self.board == "raspi3b":
             self._mcopy("::bcm2837-rpi-3-b.dtb", self.folder / "tree")
-            arguments = ["-dtb", self.folder / "tree", "-serial", "null"]
+            arguments = ["-dtb", self.folder / "tree", "-serial", "null", "-nic", "none"]
             arguments += ["-drive", f"file={self.card},format=raw,if=sd"]
-            # QEMU's watchdog resets at once, and cdc_subset would take its network card.
+            # QEMU's watchdog resets at once, and its USB holds up udev.
             line = "console=ttyS1,115200 initcall_blacklist=bcm2835_pm_driver_init"
-            return [
-                *arguments,
-                "-device",
-                "usb-net,netdev=n",
-            ], f"{line} module_blacklist=cdc_subset"
+            return arguments, f"{line} module_blacklist=dwc2"
+        forwards = ",".join(f"hostfwd=tcp:127.0.0.1:{o}-:{g}" for g, o in self.ports.items())
         arguments = ["-cpu", "cortex-a53", "-smp", "2", "-m", str(self.memory_mb)]
         arguments += ["-drive", f"file={self.card},format=raw,if=virtio"]
         arguments += ["-device", "virtio-net-pci,netdev=n,romfile=", "-device", "virtio-rng-pci"]
-        arguments += ["-device", "qemu-xhci"]
+        arguments += ["-netdev", f"user,id=n,restrict=on,{forwards}", "-device", "qemu-xhci"]
+        if self.counted:  # an instruction takes 1 ns of its time, however slow or busy the host is
+            arguments += ["-icount", "shift=0"]
         return arguments, "console=ttyAMA0"
 
-    async def power_on(self):
+    async def power_on(self, words=""):
         self.boots += 1
         self.console = self.folder / f"console-{self.folder.name}-{self.boots}.log"
-        forwards = ",".join(f"hostfwd=tcp:127.0.0.1:{o}-:{g}" for g, o in self.ports.items())
         arguments, more = self._board()
-        line = f"{(self.folder / 'cmdline.txt').read_text().strip()} {more} quiet panic=-1"
+        line = f"{(self.folder / 'cmdline.txt').read_text().strip()} {more} {words} quiet panic=-1"
         line += " systemd.default_device_timeout_sec=900 systemd.default_timeout_start_sec=900"
         line += " systemd.journald.forward_to_console=1 systemd.show_status=0"
         self.process = await asyncio.create_subprocess_exec(
@@ -105,7 +108,6 @@ class Machine:
             *("-qmp", f"tcp:127.0.0.1:{self.monitor_port},server=on,wait=off", *arguments),
             *("-kernel", self.folder / "kernel", "-initrd", self.folder / "initrd"),
             *("-append", line, "-serial", f"file:{self.console}"),
-            *("-netdev", f"user,id=n,restrict=on,{forwards}"),
         )
 
     async def start(self):
