@@ -49,6 +49,8 @@ def lacking(then, now, where=""):
     if isinstance(then, dict) and isinstance(now, dict):
         keys = [key for key in then if key not in NOT_STORED]
         return [x for k in keys for x in lacking(then[k], now.get(k, "absent"), f"{where}.{k}")]
+    if where == "/areas.areas":  # a room's place was never stored, but followed from its name
+        then, now = (sorted(rooms, key=lambda room: room["name"]) for rooms in (then, now))
     if isinstance(then, list) and isinstance(now, list):
         rest = iter(now)
         for item in then:

@@ -21,4 +21,5 @@ class AlertsPlugin(Plugin):
         Reports(sdk, service)
         sdk.services.provide(ALERTS, service)
         add_tools(sdk, service)
+        sdk.intents.load(f"{__package__}.intents")
         AlertRoutes(sdk, service, hazards, web_push)

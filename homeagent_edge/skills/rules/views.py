@@ -99,9 +99,7 @@ class Views:
     def outcome(self, result: Rule | Approval, viewer: Actor) -> str:
         if isinstance(result, Rule):
             return self.saved(result, viewer)
-        return (
-            f"It would open something guarded, so I need an owner's approval to {result.summary}."
-        )
+        return f"It concerns something guarded, so I need an owner's approval to {result.summary}."
 
     def saved(self, rule: Rule, viewer: Actor) -> str:
         remarks = [f"Saved the rule: {self.line(rule, viewer)}.", self.problem(rule)]

@@ -106,3 +106,12 @@ async def test_a_rule_cannot_answer(hub):
     await hub.report("cellar-leak", water_leak=True)
     await hub.wait(30, 5)
     assert LEAK in await hub.notices()
+
+
+async def test_it_is_answered_by_sentence(hub):
+    assert (await hub.chat("I'm on it"))["route"] == "none"
+    await hub.report("cellar-leak", water_leak=True)
+    await hub.chat("I'm dealing with the leak")
+    await hub.texts()
+    await hub.wait(600, 60)
+    assert await hub.texts() == []

@@ -257,3 +257,19 @@ async def test_what_an_outage_cost_is_one_alert_and_a_reminder_stays_private(hub
         ("Sam", True),
         ("Sam", False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "reached"),
+    [
+        ("text Sam that dinner is ready", ["Sam"]),
+        ("could you send everyone a message saying dinner is ready", ["", "Sam"]),
+        ("text the plumber that dinner is ready", []),
+        ("don't text Sam that dinner is ready", []),
+    ],
+)
+async def test_a_message_is_sent_by_sentence(hub, sentence, reached):
+    await hub.offer("owner")
+    await hub.person("Sam")
+    await hub.chat(sentence)
+    assert await hub.texts() == [(address, "Dinner is ready") for address in reached]

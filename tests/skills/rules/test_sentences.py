@@ -1,5 +1,6 @@
 """Sentences that make rules, and how each is read back. They are model-labelled."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from homeagent_edge.sdk import DeviceKind, Kind, Property, Verb
 from homeagent_edge.sdk.testing import fake_device
 from tests.language.homes import family_home, kinds_home
+from tests.language.test_manual import MANUAL
 from tests.skills.household import OFF, ON
 from tests.skills.rules.parts import taken, teach
 from tests.support.remotes import REMOTES
@@ -48,15 +50,27 @@ async def read(hub, sentence):
     return " ".join(draft["sentence"] for draft in drafts)
 
 
-async def test_each_sentence_is_read_back(hub):
+def add_weather_and_calendars(hub):
     numbers = {"weather": "outdoor_temperature", "calendar": "starts_in"}
     for kind in numbers:
         hub.sdk.devices.declare_kind(DeviceKind(kind))
     for (kind, name), flags in PROVIDED.items():
         own = [Property(flag, "boolean") for flag in flags] + [Property(numbers[kind], "number")]
         hub.driver.link.add(fake_device(name, kind, None, *own))
+
+
+async def test_each_sentence_is_read_back(hub):
+    add_weather_and_calendars(hub)
     found = {sentence: await read(hub, sentence) for sentence in TABLE}
     assert found == TABLE
+
+
+async def test_each_example_in_the_manual_makes_a_rule(hub):
+    add_weather_and_calendars(hub)
+    (table,) = re.findall(r"in a home that has these \|\n((?:\|.*\n)+)", MANUAL.read_text())
+    examples = re.findall(r'"(.+?)"', table)
+    assert len(examples) > 15
+    assert [sentence for sentence in examples if not await read(hub, sentence)] == []
 
 
 async def test_a_plugins_verbs_and_parts_are_said_as_it_declares_them(hub):
