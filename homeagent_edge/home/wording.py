@@ -20,7 +20,12 @@ _VERBS: dict[tuple[str, object], tuple[str, str]] = {
     ("stop", True): ("stop", "stopped"),
     ("pulse", True): ("trigger", "triggered"),
 }
-_STATES = {"on": ("off", "on"), "locked": ("unlocked", "locked"), "open": ("closed", "open")}
+_STATES = {
+    "on": ("off", "on"),
+    "locked": ("unlocked", "locked"),
+    "open": ("closed", "open"),
+    "playing": ("paused", "playing"),
+}
 _TARGETS = ("target_temperature", "target_low", "target_high")
 _LEVELS = {
     "brightness": "{}%",

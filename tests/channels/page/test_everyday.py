@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
-from homeagent_edge.sdk import Kind
+from homeagent_edge.sdk import Kind, Property
 from homeagent_edge.sdk.testing import fake_device
 from tests.channels.page.household import HOME, furnished, say, tile
 from tests.demo.test_demo_home import furnished as settled
@@ -191,3 +191,31 @@ async def test_energy_and_its_export_and_a_rule_tried_in_the_demo(demo, visit):
     await check(page, "simulate")
     await button(page.locator(".card", has_text="Front Door"), "Open it").tap()
     await eventually(lambda: demo.sdk.devices.find("Office Light").state["on"])
+
+
+async def test_the_form_makes_a_light_go_off_after_the_last_motion(start_hub, visit):
+    sensor = fake_device("Hall Motion", Kind.SENSOR, "Hall", Property("occupancy", "boolean"))
+    hub = await furnished(start_hub, HOME | {sensor: {"occupancy": False}})
+    page = await visit(hub, "rules/new")
+    await button(page, "Use a form").tap()
+    for group, name in (("When", "Hall Motion"), ("Then", "Hall Light")):
+        card = page.get_by_role("group", name=group)
+        await card.get_by_label("Device", exact=True).select_option(label=name)
+    await page.get_by_label("For (minutes)").fill("5")
+    await page.reload()
+    await button(page, "Count from the last").tap()
+    await expect(page.get_by_label("Minutes after the last motion")).to_have_value("5")
+    await expect(page.get_by_label("For (minutes)")).to_have_value("")
+    await button(page, "Save the rule").tap()
+    await shows(page, "The rule is saved.")
+    (rule,) = (await hub.api("GET", "/rules"))["rules"]
+    assert (rule["put_back_after_seconds"], "for_seconds" in rule["then"][0]) == (300, False)
+    await go(page, "rules/new")
+    await expect(page.get_by_label("What should happen, and when?")).to_be_visible()
+
+
+async def test_memorys_screen_says_when_its_plugin_is_off(start_hub, visit):
+    hub = await furnished(start_hub)
+    await hub.api("POST", "/plugins/memory/disable")
+    page = await visit(hub, "memory")
+    await shows(page, "See which plugins are off")

@@ -157,7 +157,7 @@ export function asked(changes, deviceId = "") {
 
 /** How an action stands: a `tone` for the style sheet, and words. */
 export function outcome({ status, started = false, detail = undefined, unchanged = false }) {
-  if (unchanged) return { tone: "done", text: t("Already so") };
+  if (unchanged) return { tone: "done", text: t("No change") };
   if (status === "confirmed") return { tone: "done", text: t("Done") };
   if (status === "sending") return { tone: "pending", text: t("Sending…") };
   if (status === "awaiting_approval") return { tone: "waiting", text: t("Waiting for approval") };

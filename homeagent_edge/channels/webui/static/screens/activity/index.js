@@ -147,7 +147,7 @@ function Changes() {
     const notes = [
       approver,
       detail.pin && t("With the PIN"),
-      detail.unchanged && t("Already so"),
+      detail.unchanged && t("No change"),
       detail.undone && t("Undone"),
     ];
     return html`<${Row} key=${id} icon=${icon}

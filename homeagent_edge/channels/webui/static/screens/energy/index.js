@@ -5,6 +5,7 @@ import {
   Card,
   calendar,
   dayNumber,
+  duration,
   Empty,
   html,
   List,
@@ -27,6 +28,7 @@ import { joined } from "../shared/parts.js";
 
 const POWER_MS = 5000;
 const USE_MS = 60_000;
+const MOSTLY = 0.9;
 const DAYS = { today: 1, week: 7, month: 30 };
 const CHANGES = ["devices_changed", "settings_changed", "plugins_changed"];
 
@@ -88,7 +90,10 @@ function ByDevice({ use, picked }) {
     largest_meter: t("The total is the largest meter's, which may include the others."),
     sum: t("The total counts only the devices that measure their use."),
   };
+  const recorded = Math.max(...use.devices.map((one) => one.known_seconds));
+  const partly = recorded < MOSTLY * (use.end - use.start);
   const note = [
+    partly && t("There are readings for only {time} of this span.", { time: duration(recorded) }),
     basis[use.basis],
     unknown && t("Nothing is known of: {names}.", { names: unknown }),
     apart && t("Not counted as use: {names}.", { names: apart }),

@@ -71,6 +71,23 @@ function definition({
   return { when, or_when, only_if, then, name, ...flags };
 }
 
+/** "For 5 minutes" counts from when motion begins, which is seldom what is meant. */
+function AfterLastMotion({ steps, change }) {
+  const seconds = Math.max(0, ...steps.map((step) => step.for_seconds ?? 0));
+  const convert = () =>
+    change({
+      then: steps.map(({ for_seconds: _, ...step }) => step),
+      put_back: true,
+      put_back_after_seconds: seconds,
+    });
+  const action = html`<${Button} onClick=${convert}>${t("Count from the last")}<//>`;
+  return (
+    seconds > 0 &&
+    html`<${Notice} action=${action}>
+      ${t("This counts from the first motion, so it can end while someone is still there.")}<//>`
+  );
+}
+
 export function RuleForm({ rule: given, onDraft, onSaved }) {
   const devices = useStore((state) => state.devices);
   const [rule, setRule] = useState(() => definition(given));
@@ -79,6 +96,7 @@ export function RuleForm({ rule: given, onDraft, onSaved }) {
   if (!devices || !parts) return html`<${Loading} />`;
   const props = { rule: { parts, triggers: 1 + rule.or_when.length, Condition, Step } };
   const waits = /"wait_(seconds|until)":/.test(JSON.stringify(rule.then));
+  const onMotion = rule.when.property === "occupancy" && rule.when.equals === true;
   const change = (changes) => {
     setRule((old) => ({ ...old, ...changes }));
     onDraft({ ...rule, ...changes });
@@ -98,15 +116,17 @@ export function RuleForm({ rule: given, onDraft, onSaved }) {
     <${Parts} title=${t("Only if")} add=${t("Add a condition")} Part=${Condition} props=${props}
       blank=${{ after: "sunset" }}
       items=${rule.only_if} onItems=${(only_if) => change({ only_if })} />
-    <${Parts} title=${t("Then")} add=${t("Add an action")} Part=${Step} ordered props=${props} blank=${{ device: "" }}
+    <${Parts} key=${Boolean(rule.put_back)} title=${t("Then")} add=${t("Add an action")} Part=${Step} ordered props=${props} blank=${{ device: "" }}
       least=${1}
       items=${rule.then} onItems=${(then) => change({ then })} />
-    <${Field} type="checkbox" label=${t("Only while that lasts, then put things back")}
+    ${onMotion && !rule.put_back && html`<${AfterLastMotion} steps=${rule.then} change=${change} />`}
+    <${Field} type="checkbox"
+      label=${onMotion ? t("Put things back after the last motion") : t("Only while that lasts, then put things back")}
       checked=${rule.put_back}
       onValue=${(put_back) => change({ put_back, put_back_after_seconds: undefined })} />
     ${
       rule.put_back &&
-      html`<${Minutes} label=${t("Put back after (minutes)")} placeholder="0"
+      html`<${Minutes} label=${onMotion ? t("Minutes after the last motion") : t("Put back after (minutes)")} placeholder="0"
         value=${rule.put_back_after_seconds}
         onValue=${(put_back_after_seconds) => change({ put_back_after_seconds })} />`
     }

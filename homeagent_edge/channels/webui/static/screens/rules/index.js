@@ -159,7 +159,7 @@ function Details({ rule, reload }) {
     ${rule.reach && html`<p class="note">${rule.reach}</p>`}
     ${rule.webhook_path && html`<${Webhook} rule=${rule} reload=${reload} />`}
     <${List}>
-      <${Row} title=${rule.paused ? t("Paused") : t("Switched on")} detail=${next}>
+      <${Row} title=${t("Switched on")} detail=${rule.paused ? t("Paused") : next}>
         <${Switch} label=${t("Switched on")} checked=${!rule.paused}
           onChange=${(on) => setRunning(rule, on, reload)} />
       <//>
