@@ -69,8 +69,8 @@ async def test_a_webhook_with_a_wait_and_a_branch_by_form(hub, visit):
     await pick(page, "Action", "Send a message")
     await page.locator(".screen").get_by_label("Message", exact=True).fill("Got {value}")
     await pick(page, "To", "Everyone")
-    for _ in range(2):
-        await button(page, "Do this earlier").tap()
+    for x in (20, 90):  # two quick taps on one spot count as one
+        await button(page, "Do this earlier").tap(position={"x": x, "y": 20})
     await check(page, "rule-steps")
     await button(page, "Save the rule").tap()
     await shows(page, "Its web address")

@@ -1,4 +1,5 @@
 // Edits a rule's own definition, so whatever the form has no field for is kept.
+// biome-ignore-all lint/suspicious/noThenProperty: a rule's `then` is a list, never a function
 import {
   api,
   Button,
