@@ -12,6 +12,7 @@ from tests.support.browser import DESKTOP, chromium, go, open_page, shows
 from tests.support.hub import KEY, HubProcess
 
 SENTENCES = ["Any windows open?", "Set a pasta timer for 9 minutes", "Dim the kitchen light to 40%"]
+FAVOURITES = ["Floor Lamp", "Front Door Lock", "Kitchen Sensor"]
 
 
 async def keep(page, name):
@@ -19,7 +20,11 @@ async def keep(page, name):
 
 
 async def take(hub, browser):
-    await hub.path("Kitchen Light")
+    await hub.path("Lodger")  # among the last that the demo sets up
+    for name in FAVOURITES:
+        await hub.api("PUT", f"/me/home/{(await hub.device(name))['id']}", {"favourite": True})
+    for alert in (await hub.api("GET", "/alerts"))["alerts"]:
+        await hub.api("POST", "/alerts/seen", {"id": alert["id"]})
     for sentence in SENTENCES:
         await hub.chat(sentence)
     async with open_page(browser, hub.url, key=KEY, **DESKTOP) as page:

@@ -33,10 +33,10 @@ export function Switch({ label, checked, onChange, disabled }) {
 const pairs = (options) =>
   options.map((option) => (Array.isArray(option) ? option : [option, option]));
 
-const MAY_BE_SECRET = /^pin$|password|token|key|secret|env|header|url/i;
+const MAY_BE_SECRET = /^pin$|pass|code|token|key|secret|env|header|url/i;
 
 /** Brings back what was typed into a Form's text field and never saved. Returns whether it did. */
-function useKeptText(id, wanted) {
+function useKeptText(id, wanted, saved) {
   const [restored, setRestored] = useState(false);
   useLayoutEffect(() => {
     const input = /** @type {HTMLInputElement} */ (
@@ -57,7 +57,8 @@ function useKeptText(id, wanted) {
     input.addEventListener("input", keep);
     // It stays after the field is gone, since saving often closes the form first.
     form.addEventListener("saved", drop);
-  }, []);
+    return () => input.removeEventListener("input", keep);
+  }, [wanted, saved]);
   return restored;
 }
 
@@ -69,7 +70,7 @@ export function Field({ label, hint, error, options, type, onValue, ...more }) {
   const id = useId();
   const box = type === "checkbox";
   const text = more.name && !onValue && !options && [undefined, "textarea"].includes(type);
-  if (useKeptText(id, text && !MAY_BE_SECRET.test(more.name) && label))
+  if (useKeptText(id, text && !MAY_BE_SECRET.test(more.name) && label, more.defaultValue))
     hint = t("You typed this earlier. It is not saved yet.");
   const onInput = onValue && (({ target }) => onValue(box ? target.checked : target.value));
   const about = hint || error ? `${id}-about` : null;
