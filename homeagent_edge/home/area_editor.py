@@ -7,10 +7,18 @@ from msgspec import UNSET, Struct, UnsetType
 
 from homeagent_edge.contracts.home import AreaMoved
 from homeagent_edge.kernel.audit import Audit
-from homeagent_edge.sdk import Area, ConflictError, InvalidError, NotFoundError, Origin, Undo
+from homeagent_edge.sdk import (
+    Area,
+    ConflictError,
+    Device,
+    InvalidError,
+    NotFoundError,
+    Origin,
+    Undo,
+)
 from homeagent_edge.text import names
 
-from .registry import Registry
+from .registry import Registry, UserEdits
 
 MAX_ALIASES = 20
 
@@ -112,6 +120,12 @@ class AreaEditor:
             await self._registry.remove_area(area := self.get(name))
             await self._moved(area, None, origin, f"removed the room {area.name}")
             return area
+
+    async def move_device(self, device_id: str, room: str | None, origin: Origin) -> Device:
+        edits = UserEdits(area=checked_place(room, "a room's name"))
+        device = await self._registry.choose(device_id, edits)
+        await self._audit.admin(origin, f"moved {device.name} to {device.area or 'no room'}")
+        return device
 
     async def order(self, first: Sequence[str]) -> None:
         """These come first. The others keep their order."""

@@ -9,8 +9,7 @@ from homeagent_edge.sdk import Area, ConflictError, DeniedError, Origin, Role, T
 from homeagent_edge.text import names
 from homeagent_edge.text.words import listed
 
-from .area_editor import AreaChange, checked_place
-from .registry import UserEdits
+from .area_editor import AreaChange
 from .service import Home
 
 
@@ -96,11 +95,10 @@ def _told(old: Area | None, new: Area) -> str:
 
 async def _move(home: Home, asked: RoomEdit, origin: Origin) -> str:
     device = home.find(asked.add_device, origin.area, origin.actor)
-    edits = UserEdits(area=checked_place(asked.room, "a room's name"))
-    moved = await home.registry.choose(device.id, edits)
+    moved = await home.area_editor.move_device(device.id, asked.room, origin)
 
     async def undo(by: Origin) -> str:
-        await home.registry.choose(device.id, UserEdits(area=device.area))
+        await home.area_editor.move_device(device.id, device.area, by)
         return f"{device.name} is back in {device.area or 'no room'}."
 
     home.on_undo(origin, undo)

@@ -78,7 +78,7 @@ class TimerMatcher:
             and (not which.ids or timer.id in which.ids)
             and which.kind in (None, timer.kind, sort_of(timer))
             and which.seconds in (0, timer.seconds)
-            and (not which.area or (room and timer.maker.area == room.name))
+            and (not which.area or (room and self._home.area(timer.maker.area or "") == room))
             and (not device or any(command.device == device for command in timer.actions))
             and (not which.name or words <= words_of(f"{timer.name} {timer.message}"))
         ]

@@ -155,3 +155,12 @@ async def test_with_no_broker_it_says_what_to_do(start_hub, visit):
     await button(page, "Connect a broker").tap()
     await button(page, "Another computer").tap()
     await check(page, "add-broker")
+
+
+async def test_a_zigbee_device_is_removed_from_its_own_sheet(demo, page):
+    await go(page, f"home/{(await demo.path('Floor Lamp')).removeprefix('/devices/')}")
+    await page.get_by_text("Device settings").tap()
+    await page.get_by_role("link", name="Change or remove it").tap()
+    await remove(page)
+    await expect(page.get_by_role("button", name="Floor Lamp")).to_have_count(0)
+    assert await demo.device("Floor Lamp") is None

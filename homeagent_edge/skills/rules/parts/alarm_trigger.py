@@ -94,7 +94,7 @@ class AlarmClock(AttachedTrigger):
             f"{rule_id} {number} {alarm.due:.0f}": alarm.due + trigger.offset_minutes * 60
             for (rule_id, number), trigger in self._triggers.items()
             for alarm in alarms
-            if trigger.offset_minutes and trigger.area in ("", alarm.area)
+            if trigger.offset_minutes and self._is_in(trigger, alarm.area)
         }
         for job in self._jobs.all():
             if job.id not in wanted and (job.due or 0) > now:
@@ -122,8 +122,11 @@ class AlarmClock(AttachedTrigger):
         if ring["id"] in self._known and not ring["missed"]:
             for (rule_id, number), trigger in list(self._triggers.items()):
                 rule = self.engine.rules.get(rule_id)
-                if rule and not trigger.offset_minutes and trigger.area in ("", ring["area"]):
+                if rule and not trigger.offset_minutes and self._is_in(trigger, ring["area"]):
                     self.engine.fire(
                         rule, Firing((rule_id,) * (rule_id == ring["id"]), trigger=number)
                     )
         self._plan()
+
+    def _is_in(self, trigger: Trigger, area: str | None) -> bool:
+        return self.home.area_name(trigger.area) in ("", self.home.area_name(area or ""))
