@@ -51,7 +51,7 @@ async def _edit(home: Home, asked: RoomEdit, origin: Origin) -> str:
     elif asked.merge_into:
         said = f"{room} is now part of {(await editor.merge(room, asked.merge_into, origin)).name}."
     else:
-        order = [area.name for area in home.areas() if area.name != room]
+        order = [area.name for area in home.registry.rooms_on_home() if area.name != room]
         beside, after = asked.before or asked.after, bool(asked.after or asked.position == "last")
         if beside and (beside := editor.get(beside).name) == room:
             raise ConflictError(f"{room} cannot be listed next to itself")

@@ -159,17 +159,19 @@ class Registry:
         ]
 
     def rooms(self) -> dict[str, Area]:
-        """By folded name: saved areas, and those that so far only a device tells of.
-
-        They come in the order that people chose, and then the fullest first.
-        """
+        """By folded name: saved areas, and those that so far only a device tells of."""
         if self._rooms is None:
-            sizes = Counter(device.area for device in self.devices() if device.area)
-            rooms = {names.fold(name): Area(name) for name in sizes}
+            in_use = {device.area for device in self.devices() if device.area}
+            rooms = {names.fold(name): Area(name) for name in sorted(in_use)}
             rooms |= {names.fold(area.name): area for area in self.areas.all()}
-            usual = sorted(rooms, key=lambda key: (-sizes[rooms[key].name], key))
-            self._rooms = {key: rooms[key] for key in (*self.areas.order, *usual) if key in rooms}
+            self._rooms = {key: rooms[key] for key in (*self.areas.order, *rooms) if key in rooms}
         return self._rooms
+
+    def rooms_on_home(self) -> list[Area]:
+        """In the order that people chose, and then the fullest first."""
+        rooms, sizes = self.rooms(), Counter(device.area for device in self.devices())
+        usual = sorted(rooms, key=lambda key: (-sizes[rooms[key].name], key))
+        return [rooms[key] for key in dict.fromkeys((*self.areas.order, *usual)) if key in rooms]
 
     def area(self, name: str) -> Area | None:
         return self.areas.named(name) or self.rooms().get(names.fold(name))

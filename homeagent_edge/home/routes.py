@@ -49,7 +49,7 @@ class HomeRoutes:
         devices = self._home.devices(request.actor)
         in_use = {device.kind for device in devices}
         kinds = [kind for kind in self._home.kinds() if kind.name in in_use]
-        return {"devices": devices, "kinds": kinds, "areas": self._home.areas()}
+        return {"devices": devices, "kinds": kinds, "areas": self._registry.rooms_on_home()}
 
     async def device(self, request: Request) -> object:
         return self._registry.record(request.params["id"], request.actor).device

@@ -27,7 +27,7 @@ async def hub(start_hub):
 
 
 async def rooms(hub):
-    return [area["name"] for area in (await hub.api("GET", "/areas"))["areas"]]
+    return [area["name"] for area in (await hub.api("GET", "/devices"))["areas"]]
 
 
 async def where(hub):
@@ -107,7 +107,8 @@ async def test_a_removed_room_stays_away_and_its_rule_does_not_widen(hub):
 
 
 async def test_the_order_outlasts_a_rename_and_a_restart(hub):
-    await hub.api("PATCH", "/areas", {"order": ["hall", "bedroom"]})
+    ordered = await hub.api("PATCH", "/areas", {"order": ["hall", "bedroom"]})
+    assert [area["name"] for area in ordered["areas"]] == ["Hall", "Bedroom", "Office"]
     await hub.api("PUT", "/areas/Hall", {"name": "Lobby"})
     await hub.restart()
     assert await rooms(hub) == ["Lobby", "Bedroom", "Office"]

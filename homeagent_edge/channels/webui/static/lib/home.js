@@ -17,6 +17,7 @@ export async function loadDevices() {
     update({
       devices: byId,
       kinds: new Map(kinds.map((kind) => [kind.name, kind])),
+      areas,
       layout: arrange(devices, kinds, areas),
       devicesError: null,
     });

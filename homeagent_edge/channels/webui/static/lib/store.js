@@ -8,6 +8,7 @@ const blank = () => ({
   status: { notices: [] },
   devices: null, // a Map by id, once loaded
   kinds: null, // those of the devices, by name
+  areas: null, // the rooms, in their order on Home
   layout: null, // their order on the page
   chosen: { favourites: [], hidden: [] }, // this person's own Home, as device ids
   devicesError: null,

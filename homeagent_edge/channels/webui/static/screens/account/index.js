@@ -38,7 +38,7 @@ function Password({ me, onClose }) {
           hint=${may("owner") && t("Leave it empty if you have just come by a sign-in link.")} />`
       }
       <${Field} label=${t("New password")} name="password" type="password"
-        autocomplete="new-password" minlength="8" onValue=${(text) => setChanges(Boolean(text))}
+        autocomplete="new-password" onValue=${(text) => setChanges(Boolean(text))}
         hint=${t("Leave it empty to change only your name.")} />
     <//>
   <//>`;

@@ -17,10 +17,10 @@ import {
   singleTap,
   t,
   toast,
-  useLoad,
   useState,
   useStore,
 } from "../../kit/index.js";
+import { loadDevices } from "../../lib/home.js";
 import { Fold, joined, path } from "../shared/parts.js";
 
 const split = (text) =>
@@ -87,11 +87,12 @@ function RoomSheet({ room, rooms, done, onClose }) {
 }
 
 export default function Rooms() {
-  const from = useLoad("/areas", ["devices_changed"]);
+  const areas = useStore((state) => state.areas);
+  const error = useStore((state) => state.devicesError);
   const devices = useStore((state) => state.devices);
   const [room, edit] = useState(null);
   const done = async (text) => {
-    await from.reload();
+    await loadDevices();
     edit(null);
     toast(text);
   };
@@ -101,7 +102,7 @@ export default function Rooms() {
     const shift = (by) => {
       const order = all.map(({ name }) => name).filter((name) => name !== own.name);
       order.splice(index + by, 0, own.name);
-      return api("PATCH", "/areas", { order }).then(from.reload);
+      return api("PATCH", "/areas", { order }).then(loadDevices);
     };
     const size = plural(sizes.get(own.name) ?? 0, "{n} device", "{n} devices");
     return html`<${Row} key=${own.name} title=${own.name} onClick=${() => edit(own)}
@@ -114,7 +115,7 @@ export default function Rooms() {
   };
   const add = html`<${Button} kind="primary" icon="plus" onClick=${() => edit({ aliases: [] })}>
     ${t("New room")}<//>`;
-  const show = ({ areas }) =>
+  const show = () =>
     areas.length
       ? html`<${Section} note=${t("Home shows them in this order. To move a device, tap its tile.")}>
           <${List} label=${t("Rooms")}>${areas.map(row)}<//>
@@ -122,10 +123,10 @@ export default function Rooms() {
       : html`<${Empty} icon="door" title=${t("No rooms yet")} action=${add}>
           ${t("A device with a room in its name, such as Kitchen Lamp, makes one by itself.")}<//>`;
   return html`<${Page} title=${t("Rooms")} parent=${["more"]}>
-    <${Loaded} from=${from}>${show}<//>
+    <${Loaded} from=${{ data: areas ?? undefined, error }}>${show}<//>
     ${
       room &&
-      html`<${RoomSheet} room=${room} rooms=${from.data?.areas ?? []} done=${done}
+      html`<${RoomSheet} room=${room} rooms=${areas ?? []} done=${done}
         onClose=${() => edit(null)} />`
     }
   <//>`;
