@@ -8,6 +8,7 @@ from .facts import Fact
 from .questions import Question
 
 MAX_CANDIDATES = 200
+_MAX_HEADING = 5
 
 
 def candidates(
@@ -53,6 +54,10 @@ def before(db: Connection, fact: Fact) -> list[Fact]:
     )
 
 
+def _is_heading(line: str) -> bool:
+    return len(line.split()) <= _MAX_HEADING and line.rstrip()[-1].isalpha()
+
+
 def quoted(db: Connection, question: Question, visibility: Visibility) -> list[str]:
     """A sentence from a note, a manual or a document, with its source."""
     rows = db.execute(
@@ -66,6 +71,8 @@ def quoted(db: Connection, question: Question, visibility: Visibility) -> list[s
         for place, sentence in enumerate(parts):
             if sentence.endswith(("?", ":")):  # what follows is the answer
                 sentence = " ".join(parts[place : place + 2])
+            elif _is_heading(sentence) and parts[place + 1 :] and not _is_heading(parts[place + 1]):
+                sentence = f"{sentence.strip('# ')}: {parts[place + 1]}"
             if not sentence.endswith("?") and questions.answers(question, sentence, source):
                 return [f"From {source}: “{sentence[:600]}”"]
     return []
