@@ -6,7 +6,7 @@ from typing import Annotated, Any, Protocol
 from msgspec import Meta, Struct
 
 from .devices import Action
-from .identity import Origin
+from .identity import Actor, Origin
 from .services import Service
 from .tools import ToolCall
 
@@ -80,6 +80,19 @@ class AddedIntent(Struct, frozen=True):
         return f"{INTENT_CALL}{self.plugin}:{self.name}"
 
 
+class Expected(Struct, frozen=True):
+    """What a speech recogniser should listen for."""
+
+    words: frozenset[str]
+    """All that the hub has a use for."""
+    decisive: frozenset[str]
+    """Those that settle what is done, and to what: verbs, names and numbers."""
+    barriers: frozenset[str]
+    """Those that take an order back or put it off: "not", "if", "tomorrow"."""
+    phrases: tuple[str, ...]
+    """Runs of words that are said together: names, samples, and added intents' wordings."""
+
+
 class Language(Protocol):
     async def understand(self, text: str, origin: Origin) -> Plan | Unplaced:
         """Changes nothing, and may be called twice for one turn."""
@@ -98,6 +111,9 @@ class Language(Protocol):
 
     def nearest(self, text: str, origin: Origin) -> str:
         """A sentence that works in this home and is like `text`, or nothing."""
+
+    def expected(self, viewer: Actor) -> Expected:
+        """The same object for as long as no name or intent changes."""
 
     def examples(self) -> list[str]:
         """A few sentences that work in this home."""

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from homeagent_edge.contracts.language import LANGUAGE, Plan, Unplaced
-from homeagent_edge.sdk import Action, Origin, Plugin, Request, Role, Sdk, Setting
+from homeagent_edge.contracts.language import LANGUAGE, Expected, Plan, Unplaced
+from homeagent_edge.sdk import Action, Actor, Origin, Plugin, Request, Role, Sdk, Setting
 
 from .foreign.languages import languages
 
@@ -81,6 +81,9 @@ class LanguagePlugin(Plugin):
 
     def nearest(self, text: str, origin: Origin) -> str:
         return self._parser.nearest(text, origin)
+
+    def expected(self, viewer: Actor) -> Expected:
+        return self._parser.expected(viewer)
 
     def examples(self) -> list[str]:
         return self._parser.examples()

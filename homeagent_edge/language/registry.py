@@ -36,7 +36,7 @@ def _load(module: str) -> Skill:
 class Registry:
     def __init__(self, modules: Sequence[SkillModule], added: Sequence[AddedIntent] = ()) -> None:
         self._modules = modules
-        self._added = [Matcher(intent) for intent in added]
+        self.added = [Matcher(intent) for intent in added]
 
     @cached_property
     def _by_module(self) -> dict[str, Skill]:
@@ -50,7 +50,7 @@ class Registry:
 
     @cached_property
     def words(self) -> set[str]:
-        return set().union(*(s.words for s in self.skills), *(m.words for m in self._added))
+        return set().union(*(s.words for s in self.skills), *(m.words for m in self.added))
 
     @cached_property
     def samples(self) -> list[Sample]:
@@ -61,7 +61,7 @@ class Registry:
         ]
         added = [
             Sample(one.sample, one.intent.plugin, one.intent.name, sure=True, added=True)
-            for one in self._added
+            for one in self.added
         ]
         return [one for one in (*built_in, *added) if one.text and "{" not in one.text]
 
@@ -76,7 +76,7 @@ class Registry:
 
     def outcomes(self, turn: Turn) -> Iterator[Outcome]:
         """What each reading comes to, the best first. Plugins get what built-ins leave."""
-        added = self._added if turn.added else []
+        added = self.added if turn.added else []
         whole, answered = by_template(added, turn), False
         for outcome in self._built_in(turn, whole is not None):
             answered = answered or (isinstance(outcome, Unplaced) and outcome.answered)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import SETTINGS
-from homeagent_edge.contracts.language import Plan, Unplaced
+from homeagent_edge.contracts.language import Expected, Plan, Unplaced
 from homeagent_edge.contracts.units import in_fahrenheit
 from homeagent_edge.contracts.visibility import may_see
 from homeagent_edge.sdk import HOUSEHOLD, Action, Actor, Kind, Origin, Role, Sdk
@@ -42,6 +42,7 @@ class Parser:
         self._piped = Pipeline(())
         self._indexed: dict[bool, tuple[tuple[int, bool], Names]] = {}
         """For members and for guests, who must not learn who lives here."""
+        self._expected: tuple[tuple[Names, Pipeline], Expected] | None = None
 
     def _names(self, viewer: Actor = HOUSEHOLD) -> Names:
         home, member = self._home, may_see(viewer, None, Role.MEMBER)
@@ -119,6 +120,14 @@ class Parser:
         turn = self._turn(text, origin)
         found = described(turn.phrases, turn.names)
         return [device.id for device in self._home.devices(origin.actor) if device.id in found]
+
+    def expected(self, viewer: Actor) -> Expected:
+        from .expected import expected
+
+        names, pipeline = key = self._names(viewer), self._pipeline()
+        if self._expected is None or self._expected[0] != key:
+            self._expected = key, expected(names, pipeline.registry)
+        return self._expected[1]
 
     def examples(self) -> list[str]:
         names = self._names()

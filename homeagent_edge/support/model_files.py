@@ -42,12 +42,15 @@ class ModelFiles(Struct, frozen=True):
     convert: str = ""
     """`module:function`, run in a child with the paths `source` and `folder`. Only what it writes
     to `folder` is kept."""
+    layout: int = 0
+    """Raised when `convert` changes what it writes, so that an older folder is not taken for it."""
     any_repo: bool = False
     """A name such as `owner/model` stands for these files from that repository, unpinned."""
 
     def folder(self, models: Path) -> Path:
         """It appears in one step, once every file has been checked and converted."""
-        return models / f"{self.name.replace('/', '--')}@{self.revision[:12]}"
+        layout = f".{self.layout}" if self.layout else ""
+        return models / f"{self.name.replace('/', '--')}@{self.revision[:12]}{layout}"
 
     def ready(self, models: Path) -> bool:
         return self.folder(models).is_dir()

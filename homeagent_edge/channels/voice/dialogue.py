@@ -6,25 +6,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.alerts import ALERTS
-from homeagent_edge.contracts.language import LANGUAGE, Plan
 from homeagent_edge.contracts.timers import TIMERS
 from homeagent_edge.sdk import HOUSEHOLD, HubError, Message, Origin, Reply, Sdk
 from homeagent_edge.text.words import sentence
 
-from . import name_correction, speech_text, spoken_pin
+from . import speech_text, spoken_pin
 from .arbitration import Arbiter
+from .messages import Transcript
+from .phrases import says
+from .readings import Guide, origin_of
 
 PIN_SECONDS = 600
 OFFER_SECONDS = 30
 MAX_REMEMBERED = 256
-_YES = re.compile(r"(?:(?:yes|yeah|yep|sure|correct|right|i did|i do|do it|please) ?)+")
-_NO = re.compile(r"(?:no|nope)(?: thanks| thank you)?")
 _UNLOCKS = re.compile(r"\b(?:unlock|disarm)|\bopen\b.*\b(?:door|gate|garage)\b", re.I)
-_SILENCES = re.compile(
-    r"(?:please )?(?:stop|silence|dismiss|cancel|turn off) (?:the |that |my )?(?:timer|alarm)"
-    r"(?: please)?"
-)
 _ASKS_FOR_PIN = re.compile(r"give me the PIN|PIN is wrong")
+SORRY = "Sorry?"
 _AGAIN = "I did not catch the PIN. What are its digits?"
 _FROM_THE_START = "That may have held the PIN, so I dropped it. What shall I do, without the PIN?"
 
@@ -53,47 +50,46 @@ class Answer(Struct, frozen=True):
         return ends_in_question or bool(_ASKS_FOR_PIN.search(self.text))
 
 
-def _origin(message: Message) -> Origin:
-    who, where = message.actor or HOUSEHOLD, message.channel
-    return Origin(who, where, "local", conversation=message.conversation, area=message.area)
-
-
 class Dialogue:
     def __init__(self, sdk: Sdk, arbiter: Arbiter) -> None:
         self._sdk, self._arbiter = sdk, arbiter
         self._pin_until: dict[Thread, float] = {}
-        self._offers: dict[Thread, tuple[float, str]] = {}
+        self._offers: dict[Thread, tuple[float, list[str]]] = {}
 
-    def hint(self, area: str | None) -> str:
-        return name_correction.hint(self._sdk.devices.all(), self._sdk.devices.areas(), area)
-
-    async def understand(self, message: Message) -> Understood:
-        """Changes no device."""
-        devices = self._sdk.devices
-        message = replace(message, text=name_correction.in_for_and(message.text, devices.areas()))
-        text, thread, now = message.text, _origin(message).thread, self._sdk.clock.monotonic()
-        until, offer = self._offers.pop(thread, (0, ""))
-        if now < until and _YES.fullmatch(" ".join(speech_text.words(text))):
-            return Understood(text, replace(message, text=offer))
-        if now < until and _NO.fullmatch(" ".join(speech_text.words(text))):
-            return Understood(text, say="OK, I changed nothing.")
+    async def understand(self, message: Message, heard: Transcript | None = None) -> Understood:
+        """`heard` has the other readings of the message's text. Changes no device."""
+        text, thread, now = message.text, origin_of(message).thread, self._sdk.clock.monotonic()
+        if not text:
+            return Understood("", say=SORRY)
+        until, offers = self._offers.pop(thread, (0, []))
+        if now < until and says("yes", text):
+            return Understood(text, replace(message, text=offers[0]))
+        if now < until and says("no", text):
+            return Understood(text, say=self._offer(thread, offers[1:]))
         alerts = self._sdk.services.find(ALERTS)
-        rings = self._arbiter.ringing or (alerts and alerts.in_emergency())
-        if rings and _SILENCES.fullmatch(" ".join(speech_text.words(text))):
+        if alerts and alerts.in_emergency() and says("stop_alarm", text):
             return Understood(text, stop=True)
-        placed = await self._is_placed(message)
-        if speech_text.is_stop(text):  # it may also be meant for a blind that is moving
+        guide = Guide(self._sdk, message)
+        placed = await guide.plan(text) is not None
+        if says("stop", text):  # it may also be meant for a blind that is moving
             return Understood(text, message if placed else None, stop=True)
-        if with_pin := self._with_pin(message, now < self._pin_until.get(thread, 0), placed):
+        pin_asked = now < self._pin_until.get(thread, 0)
+        if with_pin := self._with_pin(message, pin_asked, placed):
             return with_pin
-        fix = None if placed else name_correction.correct(text, devices.all(), devices.areas())
-        if not (fix and await self._is_placed(fixed := replace(message, text=fix.text), acts=True)):
-            return Understood(text, message)
-        if fix.sure:
-            return Understood(fix.text, fixed)
-        self._offers[thread] = now + OFFER_SECONDS, fix.text
+        heard = heard or Transcript(text)
+        others = tuple(one for one in heard.others if not spoken_pin.may_hold_pin(one.text))
+        choice = await guide.choose(replace(heard, others=others))
+        if choice.sure:
+            return Understood(choice.texts[0], replace(message, text=choice.texts[0]))
+        return Understood(text, say=self._offer(thread, choice.texts) if choice.texts else SORRY)
+
+    def _offer(self, thread: Thread, texts: list[str]) -> str:
+        """One at a time, since "on or off?" would be answered with the very word in doubt."""
+        if not texts:
+            return "OK, I changed nothing."
+        self._offers[thread] = self._sdk.clock.monotonic() + OFFER_SECONDS, texts
         self._forget_oldest()
-        return Understood(text, say=f"Did you mean: {fix.text[0].lower()}{fix.text[1:]}?")
+        return f"Did you mean: {texts[0][0].lower()}{texts[0][1:].rstrip('.!?')}?"
 
     def silence(self) -> None:
         """Someone said "stop", which answers whatever rings, on pages and phones too."""
@@ -114,7 +110,7 @@ class Dialogue:
         except HubError as error:
             return Answer(sentence(str(error)))
         if any(action.status == "awaiting_approval" for action in reply.actions):
-            self._pin_until[_origin(message).thread] = self._sdk.clock.monotonic() + PIN_SECONDS
+            self._pin_until[origin_of(message).thread] = self._sdk.clock.monotonic() + PIN_SECONDS
             self._forget_oldest()
         return Answer("" if understood.stop and not reply.actions else reply.response, reply)
 
@@ -139,11 +135,6 @@ class Dialogue:
                 spoken_pin.masked(text), replace(message, text=spoken_pin.written(text))
             )
         return None
-
-    async def _is_placed(self, message: Message, *, acts: bool = False) -> bool:
-        language = self._sdk.services.find(LANGUAGE)
-        plan = await language.understand(message.text, _origin(message)) if language else None
-        return isinstance(plan, Plan) and bool(plan.calls or not acts)
 
     def _forget_oldest(self) -> None:
         for threads in (self._pin_until, self._offers):

@@ -11,15 +11,25 @@ VAD_FRAME = 1024
 class Transcribe(Struct, frozen=True):
     pcm: bytes
     language: str = "en"
-    hint: str = ""
-    """Words to expect, written as they should come out."""
+    expected: str = ""
+    """Words and phrases to listen for, one on each line. Any others can still be heard."""
     opening: str = ""
     """Words that the audio is known to begin with."""
+    thorough: bool = False
+    """Search further from the likeliest reading, at several times the cost."""
+
+
+class Reading(Struct, frozen=True):
+    text: str
+    doubt: float
+    """The logarithm of how many times likelier the recogniser finds its best reading."""
 
 
 class Transcript(Struct, frozen=True):
     text: str
     confidence: float = 1.0
+    others: tuple[Reading, ...] = ()
+    """What else it may have been, the likeliest first."""
 
 
 class Feed(Struct, frozen=True):

@@ -17,11 +17,13 @@ from homeagent_edge.sdk import (
     TooLargeError,
 )
 
-from . import transcription
 from .audio_buffer import KEPT, AudioBuffer, Reader
 from .dialogue import Answer
+from .messages import Transcript
+from .readings import Guide
 from .site_settings import Text
 from .sites import Sites
+from .transcription import Transcriber
 from .wav import SECOND, Converter, Sound, parse_wav
 
 _NOTHING = "I did not hear anything."
@@ -75,27 +77,28 @@ async def prepare(sites: Sites, request: Request) -> object:
     return Response.json({}, 202)
 
 
-async def _text_of(sites: Sites, wav: bytes, room: str | None) -> str:
+async def _hear(sites: Sites, wav: bytes, guide: Guide) -> Transcript | None:
     shared = sites.shared
     audio_buffer = await asyncio.to_thread(_audio_buffer, wav)
     shared.engines.check_hearing()
     audio = Reader(audio_buffer, 0, shared.sdk.clock)
     audio.finish(audio_buffer.end)
-    area = shared.sdk.services.get(HOME).area(room or "")
-    hint = shared.dialogue.hint(area.name if area else None)
-    return await transcription.recording(shared.engines, audio, hint)
+    return await Transcriber(shared.engines, audio, guide).recording()
 
 
 async def transcribe(sites: Sites, request: Request) -> object:
-    return {"heard": await _text_of(sites, request.body, None)}
+    guide = Guide(sites.shared.sdk, Message("", request.channel, request.actor))
+    heard = await _hear(sites, request.body, guide)
+    return {"heard": heard.text if heard else ""}
 
 
 async def turn(sites: Sites, request: Request) -> object:
     shared, who = sites.shared, request.options(_Speaker)
     heard, answer = "", Answer(_NOTHING)
-    if text := await _text_of(sites, request.body, who.area):
-        message = Message(text, request.channel, request.actor, who.conversation, who.area)
-        understood = await shared.dialogue.understand(message)
+    message = Message("", request.channel, request.actor, who.conversation, who.area)
+    if transcript := await _hear(sites, request.body, Guide(shared.sdk, message)):
+        message = msgspec.structs.replace(message, text=transcript.text)
+        understood = await shared.dialogue.understand(message, transcript)
         heard, answer = understood.heard, await shared.dialogue.answer(understood)
     unasked: dict[str, object] = {
         "conversation": who.conversation,

@@ -102,7 +102,7 @@ STT_MODEL = Setting(
     "stt_model",
     "auto",
     "Whisper model",
-    description="auto takes base from 3 GiB of memory, tiny from 2 GB, and none below that",
+    description="auto takes base from 2 GB of memory, tiny from 1 GB, and none below that",
     options=("auto", "tiny", "base"),
 )
 LANGUAGE = Setting("language", "en", "Spoken language", check=_check_language)
@@ -121,7 +121,12 @@ VAD_SERVER = _server("vad_server", "voice activity")
 STT_SERVER = _server("stt_server", "speech to text")
 TTS_SERVER = _server("tts_server", "speech")
 IDLE_SECONDS = Setting(
-    "idle_seconds", 300, "Seconds before an unused engine leaves memory", minimum=5, maximum=604_800
+    "idle_seconds",
+    300,
+    "Seconds before an unused engine leaves memory",
+    description="They stay while a site is connected",
+    minimum=5,
+    maximum=604_800,
 )
 SATELLITES = Setting[tuple[str, ...]](
     "satellites",

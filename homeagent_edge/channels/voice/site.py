@@ -26,6 +26,7 @@ from .chime import chime
 from .dialogue import Answer, Dialogue, Understood
 from .engines.selection import Engines
 from .ports.port import Ending, Port, VoiceSession
+from .readings import Guide
 from .tasks import alongside, race
 from .transcription import Transcriber, wait_for_stop
 from .wav import Converter, Sound, loudness
@@ -58,6 +59,7 @@ class Site:
         self.last_active = shared.sdk.clock.monotonic()
         self.last_heard = -math.inf, ""
         self.hears_wake_word = True
+        self.has_sent_audio = False
         self._shared, self._clock, self._engines = shared, shared.sdk.clock, shared.engines
         self._audio_buffer, self._converter = AudioBuffer(), Converter()
         self._waiting: deque[VoiceSession] = deque()
@@ -69,7 +71,7 @@ class Site:
         self._task = shared.sdk.spawn(self._run())
 
     def hear(self, sound: Sound) -> None:
-        self.last_active = self._clock.monotonic()
+        self.last_active, self.has_sent_audio = self._clock.monotonic(), True
         self._audio_buffer.write(self._converter.convert(sound), self.last_active)
 
     def request(self, session: VoiceSession) -> None:
@@ -275,10 +277,10 @@ class Site:
         try:
             self._engines.check_hearing()
             self._engines.warm_up()
-            hearing = Transcriber(self._engines, audio, dialogue.hint(self.area()), woke=woke)
-            heard = await hearing.utterance()
+            guide = Guide(self._shared.sdk, self.message(""))
+            heard = await Transcriber(self._engines, audio, guide, woke=woke).utterance()
             if heard and (opening or not self._shared.arbiter.is_echo(heard.text)):
-                understood = await dialogue.understand(self.message(heard.text))
+                understood = await dialogue.understand(self.message(heard.text), heard)
                 confidence = heard.confidence
                 self.last_heard = self._clock.monotonic(), understood.heard
             return understood

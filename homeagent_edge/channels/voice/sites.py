@@ -34,6 +34,8 @@ from .site import Shared, Site, State
 from .site_settings import SiteSettings, SiteSettingsStore
 
 FORGETTABLE_SECONDS = 60
+READY_SECONDS = 4
+"""Less than the shortest `idle_seconds`."""
 
 Source = Address | VoiceSatellite | tuple[str, str]
 
@@ -57,6 +59,16 @@ class Sites:
         self.hermes = Hermes(self.shared, self)
         self._sites: dict[str, Site] = {}
         self._wired: dict[str, tuple[Source, asyncio.Task[None]]] = {}
+        sdk.spawn(self._stay_ready())
+
+    async def _stay_ready(self) -> None:
+        """While a microphone is connected, its next command must not wait for a model to load."""
+        sdk, engines = self._sdk, self.shared.engines
+        while True:
+            await sdk.clock.sleep(READY_SECONDS)
+            sites = (s for s in self._sites.values() if s.name in self._wired or s.has_sent_audio)
+            if any(self._is_reachable(site) and not self.text_only(site.name) for site in sites):
+                engines.warm_up()
 
     def find(self, name: str) -> Site | None:
         return self._sites.get(name)

@@ -1,4 +1,4 @@
-"""Prepares text to be spoken, and recognises the phrases that control the voice itself."""
+"""Prepares text to be spoken, and cleans what was heard."""
 
 import html
 import re
@@ -33,11 +33,6 @@ _ENGLISH = [
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z][rst]\.)(?<!Mrs\.)\s+(?![a-z])|(?<=[\u3002\uff01\uff1f])|\n"
 )
-_STOP = re.compile(
-    r"(?:(?:ok|okay|please|oh) )*"
-    r"(?:stop(?: stop| it| that| talking)*|cancel|never ?mind|(?:be )?quiet|shut up"
-    r"|(?:that's )?enough)(?: please| now)?"
-)
 _INVENTED = re.compile(
     r"you|uh|um|hm+|thanks?(?: you)? for watching.*|.*\bsubscribe to (?:my|the|our) channel.*"
     r"|subtitles by .*"
@@ -69,10 +64,6 @@ def words(text: str) -> list[str]:
 
 def likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, " ".join(words(one)), " ".join(words(other))).ratio()
-
-
-def is_stop(text: str) -> bool:
-    return bool(_STOP.fullmatch(" ".join(words(text))))
 
 
 def wake_name(wake_word: str) -> str:

@@ -95,6 +95,18 @@ def noise(seconds, level, colour="pink", seed=0):
     return _pcm(samples * level / samples.std())
 
 
+def in_a_room(pcm, seed=0):
+    """With an echo that dies by 60 dB in 0.4 s, and in all is 3 dB below the direct sound."""
+    time = np.arange(int(0.4 * RATE)) / RATE
+    echo = np.random.default_rng(seed).normal(size=len(time)) * 10 ** (-3 * time / 0.4)
+    echo[time < 0.005] = 0
+    echo *= np.sqrt(0.5 / (echo**2).sum())
+    echo[0] = 1
+    samples = np.frombuffer(pcm, "<i2").astype(float)
+    size = len(samples) + len(echo)
+    return _pcm(np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(echo, size), size) * 0.5)
+
+
 def with_noise(pcm, decibels, colour="pink", seed=0):
     """The ratio is to the speech itself, not to the silence around it."""
     samples = np.frombuffer(pcm, "<i2").astype(float)

@@ -1,5 +1,6 @@
 """The whole way with the real models. The speech is synthetic."""
 
+import asyncio
 import os
 import shutil
 import signal
@@ -63,6 +64,14 @@ async def test_hey_jarvis_turns_on_the_light_and_is_answered(voice_hub, kitchen,
     assert await kitchen.ending(120) == "nominal"
     assert hub.driver.sent == [OFF]
     assert len(kitchen.played) == 2
+
+    pids = [engine["pid"] for engine in (await engines_of(hub)).values()]
+    for _ in range(40):
+        hub.clock.advance(10)
+        await asyncio.sleep(0.01)
+    assert all(pids)
+    assert [engine["pid"] for engine in (await engines_of(hub)).values()] == pids
+    await hub.api("DELETE", "/voice/sites/kitchen")
 
     async def all_have_left():
         hub.clock.advance(100)

@@ -28,9 +28,9 @@ E = TypeVar("E", LocalDetectors, Whisper, Piper)
 Job = Literal["wake", "vad", "stt", "tts"]
 
 RECOVERY_SECONDS = 6
-BASE_NEEDS_BYTES = 3 * 1024**3
-TINY_NEEDS_BYTES = 3 * 1024**3 // 2
+BASE_NEEDS_BYTES = PIPER_NEEDS_BYTES = 1536 * 1024**2
 """A board sold as 2 GB shows about 1.8 GiB."""
+TINY_NEEDS_BYTES = 800 * 1024**2
 _NO_EXTRA = 'voice needs its libraries: run pip install "homeagent-edge[voice]"'
 
 
@@ -52,7 +52,7 @@ def whisper_sizes(chosen: str, memory: int) -> tuple[str, ...]:
         return (chosen,)
     if memory < TINY_NEEDS_BYTES:
         raise UnavailableError(
-            "speech to text on the hub needs 2 GB of memory:"
+            "speech to text on the hub needs 1 GB of memory:"
             " set stt_server, or set stt_model to tiny to try anyway"
         )
     return ("base", "tiny") if memory >= BASE_NEEDS_BYTES else ("tiny", "base")
@@ -89,15 +89,17 @@ class Engines:
             self._recovered("wake")
 
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], None] = lambda span: None
+        self, audio: Reader, patience: float, paused: Callable[[Span], bool] = lambda span: False
     ) -> Span | None:
         with self._watching("vad"):
             return await self._listener()[1].find_speech(audio, patience, paused)
 
-    async def transcribe(self, pcm: bytes, hint: str, *, woke: bool = False) -> Transcript:
+    async def transcribe(
+        self, pcm: bytes, expected: str = "", *, woke: bool = False, thorough: bool = False
+    ) -> Transcript:
         with self._watching("stt"):
             opening = speech_text.wake_phrase(self.wake_name) if woke else ""
-            request = Transcribe(pcm, self._get(settings.LANGUAGE), hint, opening)
+            request = Transcribe(pcm, self._get(settings.LANGUAGE), expected, opening, thorough)
             return await self._recogniser()[1].transcribe(request)
 
     async def synthesise(self, sentence: str) -> Sound:
@@ -122,13 +124,14 @@ class Engines:
         return speech_text.sentences(text, self._get(settings.LANGUAGE))
 
     def warm_up(self) -> None:
-        """Load what an answer needs while the question is still being asked."""
+        """Load what a command needs, and start its idle time anew."""
         self._sdk.spawn(self._load())
 
     async def _load(self) -> None:
         with suppress(HubError):
-            if isinstance(recogniser := self._recogniser()[1], Whisper):
-                await recogniser.worker.start()
+            for _, engine in (self._listener(), self._recogniser()):
+                if isinstance(engine, LocalDetectors | Whisper):
+                    await engine.worker.start()
             if isinstance(speaker := self._speaker()[1], Piper):
                 speaker.start()
 
@@ -231,7 +234,7 @@ class Engines:
 
     def _usual_voice(self) -> Path | None:
         """A small board takes Piper only if its owner names a voice."""
-        if _memory() < TINY_NEEDS_BYTES:
+        if _memory() < PIPER_NEEDS_BYTES:
             return None
         folder = self._get(settings.LANGUAGE) == "en" and self._download("piper-ljspeech")
         return next(folder.glob("*.onnx"), None) if folder else None

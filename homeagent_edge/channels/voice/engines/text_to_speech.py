@@ -3,6 +3,7 @@
 import asyncio
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from homeagent_edge.sdk import Sdk, UnavailableError
@@ -11,6 +12,7 @@ from ..tasks import race, running
 from ..wav import Sound, parse_wav
 
 SENTENCE_SECONDS = 60
+MAX_CACHED_BYTES, MAX_CACHED_CHARS = 2 * 1024**2, 50
 _IN_MEMORY = "/dev/shm"
 
 
@@ -46,6 +48,9 @@ class Piper:
         self._requests = asyncio.Queue[tuple[str, asyncio.Future[Sound | str]]](64)
         self._serving: asyncio.Task[None] | None = None
         self._process: asyncio.subprocess.Process | None = None
+        self._cache: dict[str, Sound] = {}
+        """Short replies, the latest last."""
+        self._wanted_at = 0.0
 
     @property
     def pid(self) -> int | None:
@@ -53,10 +58,19 @@ class Piper:
         return process.pid if process and process.returncode is None else None
 
     def start(self) -> None:
+        self._wanted_at = self._sdk.clock.monotonic()
         if not self._serving or self._serving.done():
             self._serving = self._sdk.spawn(self._serve())
 
     async def synthesise(self, sentence: str) -> Sound:
+        sound = self._cache.pop(sentence, None) or await self._make(sentence)
+        if len(sentence) <= MAX_CACHED_CHARS:
+            self._cache[sentence] = sound
+            while sum(len(one.data) for one in self._cache.values()) > MAX_CACHED_BYTES:
+                del self._cache[next(iter(self._cache))]
+        return sound
+
+    async def _make(self, sentence: str) -> Sound:
         answer: asyncio.Future[Sound | str] = asyncio.get_running_loop().create_future()
         await self._requests.put((" ".join(sentence.split()), answer))
         self.start()
@@ -91,13 +105,14 @@ class Piper:
                 _settle(self._requests.get_nowait()[1], cause)
 
     async def _next(self) -> tuple[str, asyncio.Future[Sound | str]] | None:
-        if not self._requests.empty():
-            return self._requests.get_nowait()
-        try:
-            async with self._sdk.clock.timeout(self._idle):
-                return await self._requests.get()
-        except TimeoutError:
-            return None if self._requests.empty() else self._requests.get_nowait()
+        clock = self._sdk.clock
+        while self._requests.empty():
+            if (left := self._wanted_at + self._idle - clock.monotonic()) <= 0:
+                return None
+            with suppress(TimeoutError):
+                async with clock.timeout(left):
+                    return await self._requests.get()
+        return self._requests.get_nowait()
 
 
 async def _exit(process: asyncio.subprocess.Process) -> None:

@@ -1,9 +1,13 @@
 """Turns the publisher's Whisper safetensors into two int8 ONNX graphs, with no PyTorch.
 
-encoder.onnx    mel [1, 80, frames] -> heard_k0, heard_v0...: each layer's view of the audio
-decoder.onnx    tokens [n, width], mask, heard_*, past_* -> logits of the last token, next_*
+encoder.onnx    mel, columns, places, counts -> heard_k0, heard_v0...: each layer's view of it
+decoder.onnx    tokens, mask, wanted, counts, heard_*, past_* -> logits of `wanted` tokens, next_*
 tokens.npy      token embeddings, which are mapped from the file, so few are ever in memory
 positions.npy   the decoder's position embeddings
+sinks.npy       see `Encoder.find_sinks`
+
+The encoder takes only some `places` of the 30 s window, each filled from one of `columns`. `counts`
+is the logarithm of how many places each stands for, which attention adds to its scores.
 """
 
 import json
@@ -15,6 +19,8 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+
+from .whisper_encoder import Encoder
 
 HEAD_WIDTH = 64
 _KEYS, _VALUES = [1, 2, 0], [1, 0, 2]
@@ -55,8 +61,8 @@ class Graph:
         self._inputs: list[onnx.ValueInfoProto] = []
         self._outputs: list[onnx.ValueInfoProto] = []
 
-    def input(self, name: str, *shape: int | str) -> str:
-        self._inputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+    def input(self, name: str, *shape: int | str, kind: int = TensorProto.FLOAT) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def output(self, name: str, value: str) -> None:
@@ -82,10 +88,15 @@ class Graph:
         for row in range(0, len(weight), 1024):  # in slices, to fit a small hub's memory
             rows = slice(row, row + 1024)
             rounded[:, rows] = np.rint(weight[rows] / scale[rows, None]).T
+        peaks = ""
+        if name.endswith("fc2"):  # a few rows have huge values, which would round the rest away
+            peaks = self.op("ReduceMax", self.op("Abs", x), _ints(-1))
+            x = self.op("Div", x, peaks := self.op("Max", peaks, np.float32(1e-6)))
         small, step, zero = (f"v{len(self._nodes)}{part}" for part in "qsz")
         self._nodes.append(helper.make_node("DynamicQuantizeLinear", [x], [small, step, zero]))
         y = self.op("Cast", self.op("MatMulInteger", small, rounded, zero), to=TensorProto.FLOAT)
         y = self.op("Mul", y, self.op("Mul", step, scale.astype(np.float32)))
+        y = self.op("Mul", y, peaks) if peaks else y
         has_bias = f"{name}.bias" in self.weights
         return self.op("Add", y, self.weights[f"{name}.bias"]) if has_bias else y
 
@@ -104,25 +115,13 @@ class Graph:
     def keys_and_values(self, x: str, name: str) -> tuple[str, str]:
         return self.split(x, f"{name}.k_proj", _KEYS), self.split(x, f"{name}.v_proj", _VALUES)
 
-    def attend(self, x: str, name: str, keys: str, values: str, mask: str = "") -> str:
+    def attend(self, x: str, name: str, keys: str, values: str, bias: str) -> str:
         queries = self.split(x, f"{name}.q_proj", _VALUES)
-        parts = self.op("Mul", queries, np.float32(HEAD_WIDTH**-0.5)), keys, values
-        if name.startswith("encoder"):  # all heads' scores at once would take over 100 MiB
-            heads = (
-                self._mix(*(self.op("Gather", part, _ints(head)) for part in parts))
-                for head in range(self.heads)
-            )
-            mixed = self.op("Concat", *heads, axis=0)
-        else:
-            mixed = self._mix(*parts, mask)
+        scores = self.op("MatMul", self.op("Mul", queries, np.float32(HEAD_WIDTH**-0.5)), keys)
+        mixed = self.op("MatMul", self.op("Softmax", self.op("Add", scores, bias)), values)
         mixed = self.op("Transpose", mixed, perm=_VALUES)
         joined = self.op("Reshape", mixed, np.array([-1, self.width], np.int64))
         return self.linear(joined, f"{name}.out_proj")
-
-    def _mix(self, queries: str, keys: str, values: str, mask: str = "") -> str:
-        scores = self.op("MatMul", queries, keys)
-        shares = self.op("Softmax", self.op("Add", scores, mask) if mask else scores)
-        return self.op("MatMul", shares, values)
 
     def feed_forward(self, x: str, layer: str) -> str:
         wide = self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1")
@@ -142,15 +141,16 @@ def _ints(*values: int) -> NDArray[np.int64]:
 
 def encoder(weights: Tensors) -> Graph:
     g = Graph(weights)
-    x = g.input("mel", 1, 80, "frames")
+    x, counts = g.input("mel", 1, 80, "frames"), g.input("counts", "places")
+    columns, places = (g.input(n, "places", kind=TensorProto.INT64) for n in ("columns", "places"))
     x = g.op("Gelu", g.learned("Conv", x, "encoder.conv1", pads=[1, 1]))
     x = g.op("Gelu", g.learned("Conv", x, "encoder.conv2", pads=[1, 1], strides=[2]))
     x = g.op("Transpose", g.op("Squeeze", x, _ints(0)), perm=[1, 0])
     positions = weights["encoder.embed_positions.weight"]
-    x = g.op("Add", x, g.op("Slice", positions, _ints(0), g.op("Shape", x, end=1)))
+    x = g.op("Add", g.op("Gather", x, columns), g.op("Gather", positions, places))
     for layer in weights.layers("encoder"):
         normed, name = g.norm(x, f"{layer}.self_attn_layer_norm"), f"{layer}.self_attn"
-        x = g.op("Add", x, g.attend(normed, name, *g.keys_and_values(normed, name)))
+        x = g.op("Add", x, g.attend(normed, name, *g.keys_and_values(normed, name), counts))
         x = g.feed_forward(x, layer)
     x = g.norm(x, "encoder.layer_norm")
     for number, layer in enumerate(weights.layers("decoder")):
@@ -163,6 +163,7 @@ def encoder(weights: Tensors) -> Graph:
 def decoder(weights: Tensors) -> Graph:
     g = Graph(weights)
     x, mask = g.input("tokens", "new", g.width), g.input("mask", "new", "all")
+    counts, wanted = g.input("counts", "places"), g.input("wanted", "some", kind=TensorProto.INT64)
     for number, layer in enumerate(weights.layers("decoder")):
         normed, name = g.norm(x, f"{layer}.self_attn_layer_norm"), f"{layer}.self_attn"
         keys, values = g.keys_and_values(normed, name)
@@ -172,12 +173,12 @@ def decoder(weights: Tensors) -> Graph:
         g.output(f"next_k{number}", keys)
         g.output(f"next_v{number}", values)
         x = g.op("Add", x, g.attend(normed, name, keys, values, mask))
-        keys = g.input(f"heard_k{number}", g.heads, HEAD_WIDTH, "frames")
-        values = g.input(f"heard_v{number}", g.heads, "frames", HEAD_WIDTH)
+        keys = g.input(f"heard_k{number}", g.heads, HEAD_WIDTH, "places")
+        values = g.input(f"heard_v{number}", g.heads, "places", HEAD_WIDTH)
         normed = g.norm(x, f"{layer}.encoder_attn_layer_norm")
-        x = g.op("Add", x, g.attend(normed, f"{layer}.encoder_attn", keys, values))
+        x = g.op("Add", x, g.attend(normed, f"{layer}.encoder_attn", keys, values, counts))
         x = g.feed_forward(x, layer)
-    last = g.norm(g.op("Slice", x, _ints(-1), _ints(2**31)), "decoder.layer_norm")
+    last = g.norm(g.op("Gather", x, wanted), "decoder.layer_norm")
     g.output("logits", g.linear(last, "decoder.embed_tokens"))
     return g
 
@@ -190,3 +191,4 @@ def convert(source: Path, folder: Path) -> None:
     decoder(weights).save(folder / "decoder.onnx")
     np.save(folder / "tokens.npy", weights["decoder.embed_tokens.weight"].astype(np.float16))
     np.save(folder / "positions.npy", weights["decoder.embed_positions.weight"])
+    np.save(folder / "sinks.npy", Encoder(folder).find_sinks())

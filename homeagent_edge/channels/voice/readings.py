@@ -1,0 +1,157 @@
+"""Chooses among the recogniser's readings of one utterance, by what each would do."""
+
+import functools
+from difflib import SequenceMatcher
+
+from msgspec import Struct
+
+from homeagent_edge.contracts.language import LANGUAGE, Expected, Plan
+from homeagent_edge.language.words import BREAKS, split
+from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, Sdk
+
+from .messages import Reading, Transcript
+from .phrases import with_in_for_and
+
+CLOSE = 2.5
+"""A rival within this doubt is at least a twelfth as likely."""
+DOUBT_PER_WORD, MAX_DOUBT = 0.5, 6.0
+"""The longer a reading that makes sense, the less likely it is to do so by chance."""
+LEAST_LIKENESS = 0.8
+FAIR_CONFIDENCE = 0.55
+MAX_OFFERS = 3
+_NOTHING = Expected(frozenset(), frozenset(), frozenset(), ())
+
+
+class Choice(Struct, frozen=True):
+    texts: list[str]
+    """The likeliest first. With none, the speech was not made out."""
+    sure: bool = True
+    """Otherwise each is asked about."""
+    plan: Plan | None = None
+    """Of the first, if it makes sense."""
+
+    @property
+    def is_whole(self) -> bool:
+        """A plain order to one device. Others are often followed by "except", or by a PIN."""
+        calls = self.plan.calls if self.plan and self.sure else ()
+        if len(calls) != 1 or calls[0].name != "device_set":
+            return False
+        return calls[0].arguments.keys() <= {"device", "on", "brightness", "color", "color_temp"}
+
+
+class _Candidate(Struct, frozen=True):
+    text: str
+    doubt: float
+    words: list[str]
+    plan: Plan | None
+
+    @property
+    def calls(self) -> list[object]:
+        return [(call.name, call.arguments) for call in self.plan.calls] if self.plan else []
+
+
+def _changes(one: _Candidate, other: _Candidate) -> tuple[set[str], set[str]]:
+    """The words that only the one has, and those that only the other has."""
+    edits = SequenceMatcher(None, one.words, other.words).get_opcodes()
+    edits = [edit for edit in edits if edit[0] != "equal"]
+    return (
+        {word for _, start, end, _, _ in edits for word in one.words[start:end]},
+        {word for _, _, _, start, end in edits for word in other.words[start:end]},
+    )
+
+
+def origin_of(message: Message) -> Origin:
+    who, where = message.actor or HOUSEHOLD, message.channel
+    return Origin(who, where, "local", conversation=message.conversation, area=message.area)
+
+
+@functools.lru_cache(maxsize=1)
+def _lines(expected: Expected) -> str:
+    return "\n".join([*expected.words, *expected.phrases])
+
+
+class Guide:
+    """What the hub knows of the sentences that it can act on, for one speaker in one room."""
+
+    def __init__(self, sdk: Sdk, message: Message) -> None:
+        self._language, self._origin = sdk.services.find(LANGUAGE), origin_of(message)
+        self._areas = sdk.devices.areas()
+
+    @functools.cached_property
+    def _expected(self) -> Expected:
+        return self._language.expected(self._origin.actor) if self._language else _NOTHING
+
+    @property
+    def expected(self) -> str:
+        return _lines(self._expected)
+
+    async def plan(self, text: str) -> Plan | None:
+        found = await self._language.understand(text, self._origin) if self._language else None
+        return found if isinstance(found, Plan) else None
+
+    async def choose(self, heard: Transcript) -> Choice:
+        if not heard.text:
+            return Choice([], sure=False)
+        readings = [Reading(heard.text, 0), *heard.others]
+        best, *others = [await self._candidate(one) for one in readings if one.doubt <= MAX_DOUBT]
+        sure = heard.confidence >= FAIR_CONFIDENCE
+        if best.plan:
+            chosen = best
+        elif meant := next((one for one in others if one.plan and _may_be(best, one)), None):
+            chosen, sure = meant, sure and self._is_slip(best, meant)
+        else:
+            return Choice([best.text] if sure else [], sure)
+        offers = [chosen]
+        for one in others if chosen.calls else ():
+            if one.doubt < chosen.doubt + CLOSE and self._is_rival(chosen, one):
+                sure = False
+                offers += [one] * bool(one.calls and all(one.calls != o.calls for o in offers))
+        sure = sure or (chosen is best and not best.calls)
+        return Choice([one.text for one in offers[:MAX_OFFERS]], sure, chosen.plan)
+
+    async def _candidate(self, reading: Reading) -> _Candidate:
+        text = with_in_for_and(reading.text, self._areas)
+        words, plan = [word for word in split(text) if word not in BREAKS], await self.plan(text)
+        # "I have no fall lamp" is a plan too, though not one that makes sense of the words.
+        makes_sense = plan and (plan.calls or self._knows(set(words)))
+        return _Candidate(text, reading.doubt, words, plan if makes_sense else None)
+
+    def _knows(self, words: set[str]) -> bool:
+        return all(word in self._expected.words or not word.isalpha() for word in words)
+
+    def _decides(self, words: set[str]) -> bool:
+        return any(word in self._expected.decisive or word[0].isdigit() for word in words)
+
+    def _is_slip(self, best: _Candidate, meant: _Candidate) -> bool:
+        """Whether `meant` may be taken without asking, though `best` sounded likelier."""
+        lost, gained = _changes(best, meant)
+        # The first word tells an order from a remark.
+        opening = lost.intersection(best.words[:1], self._expected.words)
+        near = meant.doubt <= DOUBT_PER_WORD * len(meant.words)
+        if opening or not near or not _is_like(best, meant):
+            return False
+        if _moves_devices(meant.plan) or not gained:
+            return not self._decides(lost)
+        return lost.isdisjoint(self._expected.barriers) and not any(map(str.isdigit, lost))
+
+    def _is_rival(self, chosen: _Candidate, other: _Candidate) -> bool:
+        lost, gained = _changes(chosen, other)
+        if not other.calls:
+            return not gained.isdisjoint(self._expected.barriers)
+        # Two spellings of a list's item are not worth a question.
+        changed = lost | gained
+        return other.calls != chosen.calls and self._knows(changed) and self._decides(changed)
+
+
+def _moves_devices(plan: Plan | None) -> bool:
+    return bool(plan and any(call.name == "device_set" for call in plan.calls))
+
+
+def _may_be(best: _Candidate, other: _Candidate) -> bool:
+    """A short sentence is always cheap, so one that leaves much out does not count."""
+    as_long = len("".join(other.words)) >= len("".join(best.words))
+    return _is_like(best, other) or (as_long and other.doubt < CLOSE)
+
+
+def _is_like(one: _Candidate, other: _Candidate) -> bool:
+    return SequenceMatcher(None, "".join(one.words), "".join(other.words)).ratio() >= LEAST_LIKENESS
