@@ -12,8 +12,8 @@ from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, Sdk
 from .messages import Reading, Transcript
 from .phrases import with_in_for_and
 
-CLOSE = 2.5
-"""A rival within this doubt is at least a twelfth as likely."""
+CLOSE, CLOSE_FOR_DEVICES = 2.5, 3.5
+"""A rival within this doubt is at least a twelfth as likely, or a thirty-third."""
 DOUBT_PER_WORD, MAX_DOUBT = 0.5, 6.0
 """The longer a reading that makes sense, the less likely it is to do so by chance."""
 LEAST_LIKENESS = 0.8
@@ -101,9 +101,9 @@ class Guide:
             chosen, sure = meant, sure and self._is_slip(best, meant)
         else:
             return Choice([best.text] if sure else [], sure)
-        offers = [chosen]
+        offers, close = [chosen], CLOSE_FOR_DEVICES if _moves_devices(chosen.plan) else CLOSE
         for one in others if chosen.calls else ():
-            if one.doubt < chosen.doubt + CLOSE and self._is_rival(chosen, one):
+            if one.doubt < chosen.doubt + close and self._is_rival(chosen, one):
                 sure = False
                 offers += [one] * bool(one.calls and all(one.calls != o.calls for o in offers))
         sure = sure or (chosen is best and not best.calls)
@@ -137,10 +137,12 @@ class Guide:
     def _is_rival(self, chosen: _Candidate, other: _Candidate) -> bool:
         lost, gained = _changes(chosen, other)
         if not other.calls:
-            return not gained.isdisjoint(self._expected.barriers)
+            return not (gained.isdisjoint(self._expected.barriers) or self._decides(lost))
+        if all(call in other.calls for call in chosen.calls):
+            return False  # what would be done is wanted either way
         # Two spellings of a list's item are not worth a question.
         changed = lost | gained
-        return other.calls != chosen.calls and self._knows(changed) and self._decides(changed)
+        return self._knows(changed) and self._decides(changed)
 
 
 def _moves_devices(plan: Plan | None) -> bool:

@@ -15,6 +15,7 @@ from .readings import Guide
 
 PATIENCE_SECONDS = 6
 BEFORE, AFTER = offset(0.35), offset(0.19)
+WIDE_MARGIN = offset(1)
 WAKE_WORD_LENGTH = offset(1.2)
 WAKE_WORD_TAIL = offset(0.3)
 """It may be found this much before or after it ends."""
@@ -91,7 +92,9 @@ class Transcriber:
 
     async def _text(self, span: Span, *, thorough: bool = False) -> Transcript:
         engines, audio_buffer, end = self._engines, self._audio.audio_buffer, span.end + AFTER
-        expected = self._guide.expected
+        start, expected = span.start - BEFORE, self._guide.expected
+        if thorough:  # in noise, speech is found late and lost early
+            start, end = span.start - WIDE_MARGIN, span.end + WIDE_MARGIN
         if self._is_wake_word(span.start):
             # Speech that runs on from the wake word may lose a syllable if it is cut from it.
             pcm = audio_buffer.cut(self._first - WAKE_WORD_LENGTH, end)
@@ -99,7 +102,7 @@ class Transcriber:
             # Misheard and left in, "hey jarvis" could pass for part of the order: "each office".
             if speech_text.after_wake_word(heard.text, engines.wake_name) is not None:
                 return _cleaned(engines, heard)
-        pcm = audio_buffer.cut(max(span.start - BEFORE, self._first), end)
+        pcm = audio_buffer.cut(max(start, self._first), end)
         return _cleaned(engines, await engines.transcribe(pcm, expected, thorough=thorough))
 
 

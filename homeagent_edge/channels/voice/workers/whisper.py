@@ -16,9 +16,8 @@ from homeagent_edge.support.worker import serve
 
 from ..messages import Reading, Transcribe, Transcript
 from .beam_search import QUICK, THOROUGH, Hypothesis, Lexicon, Search
-from .whisper_encoder import PLACE, PLACES, RATE, Encoder, Floats, session
+from .whisper_encoder import LONG, PLACE, PLACES, RATE, SHORT, Encoder, Floats, Summary, session
 
-QUICK_PADDING, THOROUGH_PADDING = 15, 100
 TOKENS_PER_SECOND = 10
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -78,13 +77,13 @@ class Whisper:
         said = self._tokenizer.encode(opening and f" {opening}", add_special_tokens=False).ids
         return [*map(self._special, names), *said]
 
-    def listen(self, samples: Floats, padding: int) -> dict[str, Floats]:
-        return self._encoder.encode(samples, padding, self._sinks)
+    def listen(self, samples: Floats, summary: Summary) -> dict[str, Floats]:
+        return self._encoder.encode(samples, summary, self._sinks)
 
     def transcribe(self, request: Transcribe) -> Transcript:
         samples = np.frombuffer(request.pcm, "<i2").astype(np.float32)[: PLACES * PLACE]
         samples *= 0.5 / max(np.abs(samples).max(initial=0), 300)  # a far voice is a faint one
-        heard = self.listen(samples, THOROUGH_PADDING if request.thorough else QUICK_PADDING)
+        heard = self.listen(samples, LONG if request.thorough else SHORT)
         found = self._search(heard, request, 12 + TOKENS_PER_SECOND * len(samples) // RATE)
         texts = [self._tokenizer.decode(one.tokens).strip() for one in found]
         if not texts or len(texts[0]) > 1.5 * len(zlib.compress(texts[0].lower().encode())):

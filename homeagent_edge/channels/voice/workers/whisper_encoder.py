@@ -6,7 +6,7 @@ model mishear and repeat itself. So a few places stand for all of it, and attent
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -20,8 +20,17 @@ PLACES, PLACE = 1500, 2 * HOP
 """The window has so many places, of so many samples each."""
 SINKS = 24
 FAR = np.arange(PLACES - 10, 0, -75)
-FAR_COUNT, SINK_COUNT = 40, 3
-"""How many places each stands for. At the true 75, the encoder now and then loses the speech."""
+
+
+class Summary(NamedTuple):
+    near: int
+    """How many places of padding after the speech are kept whole."""
+    far_count: int
+    """How many each of `FAR` stands for. At the true 75, the encoder may lose the speech."""
+    sink_count: int
+
+
+SHORT, LONG, WHOLE = Summary(15, 40, 3), Summary(100, 10, 1), Summary(PLACES, 1, 1)
 
 
 def _mel_filters() -> Floats:
@@ -48,15 +57,16 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self._session, self._filters = session(folder / "encoder.onnx"), _mel_filters()
 
-    def encode(self, samples: Floats, padding: int, sinks: Places) -> dict[str, Floats]:
-        """The decoder's inputs. So many places of `padding` after the speech are kept whole."""
+    def encode(self, samples: Floats, summary: Summary, sinks: Places) -> dict[str, Floats]:
+        """The decoder's inputs."""
         columns = len(samples) // PLACE + 4
         padded = np.pad(samples, (WINDOW // 2, columns * PLACE - len(samples) + WINDOW // 2))
         slices = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP][: 2 * columns]
         power = np.abs(np.fft.rfft(slices * np.hanning(WINDOW + 1)[:-1])) ** 2
         mel = np.log10(np.maximum(self._filters @ power.T, 1e-10), dtype=np.float32)
         counts = np.zeros(PLACES, np.float32)
-        counts[FAR], counts[sinks], counts[: columns + padding] = FAR_COUNT, SINK_COUNT, 1
+        counts[FAR], counts[sinks] = summary.far_count, summary.sink_count
+        counts[: columns + summary.near] = 1
         places = np.flatnonzero(counts)
         inputs = {
             "mel": (np.maximum(mel, mel.max() - 8)[None] + 4) / 4,
@@ -75,7 +85,7 @@ class Encoder:
         """
         swell = np.sin(np.arange(24000) / 1200) ** 2
         noise = np.random.default_rng(0).normal(0, 0.13, len(swell)) * swell
-        heard = self.encode(noise.astype(np.float32), PLACES, FAR)
+        heard = self.encode(noise.astype(np.float32), WHOLE, FAR)
         values = np.hstack(list(heard["heard_v3"]))[(first := 200) :]
         strangeness = np.linalg.norm(values - np.median(values, 0), axis=1)
         return np.asarray(first + np.argsort(-strangeness)[:SINKS], np.int64)
