@@ -27,7 +27,7 @@ class AddedIntents:
         """In an order that does not depend on which plugin started first."""
 
     def add(self, intent: AddedIntent) -> Undo:
-        from homeagent_edge.language.added import Matcher  # an idle hub has no parser
+        from homeagent_edge.language.added_checks import check_definition
 
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", intent.name):
             raise InvalidError("an intent's name is up to 64 of A-Z a-z 0-9 _ -")
@@ -35,7 +35,7 @@ class AddedIntents:
             raise ConflictError(f"{intent.plugin} already has an intent called {intent.name}")
         if sum(other.plugin == intent.plugin for other in self.all) >= MAX_INTENTS:
             raise TooLargeError(f"a plugin may add at most {MAX_INTENTS} intents")
-        Matcher(intent)
+        check_definition(intent.name, intent.definition)
         self.all = tuple(sorted((*self.all, intent), key=lambda one: one.plugin))
 
         def remove() -> None:

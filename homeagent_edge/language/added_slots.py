@@ -1,12 +1,9 @@
 """The slots of an added intent. Their values are plain JSON, since they go to a plugin."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
-
-from homeagent_edge.sdk import InvalidError
 
 from .numbers import parse_number
 from .said import Said, written
@@ -39,15 +36,13 @@ def _unit(words: Words, start: int) -> tuple[object, int]:
     return parse_number(words, start) or (_UNITS.get(word, word), start + 1)
 
 
-def _listed(name: str, values: Sequence[str | int | float]) -> Kind:
+def _listed(values: Sequence[str | int | float]) -> Kind:
     by_units: dict[tuple[object, ...], object] = {}
     for value in values:
         words, units, start = written(str(value)).trimmed().words, [], 0
         while start < len(words):
             unit, start = _unit(words, start)
             units.append(unit)
-        if not units:
-            raise InvalidError(f"the slot {name} lists a value with no words")
         by_units.setdefault(tuple(units), value)
     longest = max(map(len, by_units))
 
@@ -106,23 +101,14 @@ _KINDS = {
     "time": Kind(_time, sample="7 pm"),
     "date": _converted("timing", _date, "tomorrow"),
     "device": _converted("device", lambda device, _: device.id),
-    "area": _converted("area", lambda area, _: area),
+    "area": _converted("area", lambda place, _: place.areas[0] if len(place.areas) == 1 else None),
 }
 
 
 def slot_types(slots: Mapping[str, str | Sequence[str | int | float]]) -> dict[str, Kind]:
     """By the slot's name. Free text has none."""
-    kinds = {}
-    for name, kind in slots.items():
-        if not re.fullmatch(r"\w{1,40}", name):
-            raise InvalidError(f"{name[:50]!r} is no slot name: use up to 40 letters, digits or _")
-        if not isinstance(kind, str):
-            kinds[name] = _listed(name, kind)
-        elif kind in _KINDS:
-            kinds[name] = _KINDS[kind]
-        elif kind != "text":
-            raise InvalidError(
-                f"the slot {name} has the unknown type {kind[:50]}: use a list of values, "
-                f"{', '.join(_KINDS)} or text"
-            )
-    return kinds
+    return {
+        name: _KINDS[kind] if isinstance(kind, str) else _listed(kind)
+        for name, kind in slots.items()
+        if kind != "text"
+    }

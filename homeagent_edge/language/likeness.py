@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from .templates import (
+    Check,
     Choice,
     Choices,
     Class,
@@ -119,7 +120,9 @@ class Likeness:
     def may_fit(self, words: Words) -> bool:
         return all(found is None or not found.isdisjoint(words) for found in self._openers)
 
-    def readings(self, words: Words, read: ReadSlot) -> list[tuple[float, Filled]]:
+    def readings(
+        self, words: Words, read: ReadSlot, check: Check | None = None
+    ) -> list[tuple[float, Filled]]:
         """Each with its cost, the cheapest first."""
         if len(words) > MAX_WORDS or not self.may_fit(words):
             return []
@@ -133,6 +136,8 @@ class Likeness:
 
         keep(0, _Path(0, _START, 0, 0, ()))
         for start in range(len(words)):
+            if check:
+                check()
             arcs = list(self._arcs(words, start, read)) if paths[start] else []
             for path in sorted(paths[start].values(), key=lambda path: path.cost)[:_BEAM]:
                 self._extend(path, words, start, arcs, keep)

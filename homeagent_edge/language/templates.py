@@ -55,6 +55,8 @@ Filled = tuple[tuple[Slot, int, int, object], ...]
 """Each slot that was said, with its start, its end and its value."""
 ReadSlot = Callable[[str, int], Iterable[tuple[object, int]]]
 """Given a type and a start: each value that begins there, with its end."""
+Check = Callable[[], None]
+"""Called all through a match, which it can end by raising."""
 
 
 def _no_types(kind: str, start: int) -> Iterable[tuple[object, int]]:
@@ -66,7 +68,7 @@ class Template:
         self, text: str, classes: Mapping[str, Choices], types: Container[str] = ()
     ) -> None:
         self.text = text
-        self.parts = _Parser(text, classes, types).whole()
+        self.parts = parse(text, classes, types)
         self.needs = sorted(filter(None, map(_openers, self.parts)), key=len)
         """For each part that must be said, the words that it can start with."""
 
@@ -80,9 +82,13 @@ class Template:
                 return False
         return True
 
-    def fit(self, words: Words, read: ReadSlot = _no_types) -> list[Filled]:
+    def fit(
+        self, words: Words, read: ReadSlot = _no_types, check: Check | None = None
+    ) -> list[Filled]:
         """Each way in which all of the words fit, with early slots shortest first."""
-        ways = _follow(self.parts, [(0, ())], words, read, last=True) if self.may_fit(words) else ()
+        if not self.may_fit(words):
+            return []
+        ways = _follow(self.parts, [(0, ())], words, read, check, last=True)
         return [filled for end, filled in ways if end == len(words)]
 
 
@@ -98,7 +104,7 @@ def expand(phrase: str) -> list[Words]:
     """Each wording of a phrase that has no slot or class."""
     if "(" not in phrase and "[" not in phrase:
         return [_words(phrase)]
-    return _wordings(_Parser(phrase, {}, ()).whole())
+    return _wordings(parse(phrase, {}, ()))
 
 
 def _wordings(parts: Sequence) -> list[Words]:
@@ -120,9 +126,24 @@ def _words(text: str) -> Words:
     return tuple(words)
 
 
+def parse(
+    text: str,
+    classes: Mapping[str, Choices],
+    types: Container[str],
+    words: Callable[[str], Iterable[str]] = _words,
+) -> Sequence:
+    return _Parser(text, classes, types, words).whole()
+
+
 class _Parser:
-    def __init__(self, text: str, classes: Mapping[str, Choices], types: Container[str]) -> None:
-        self._text, self._classes, self._types = text, classes, types
+    def __init__(
+        self,
+        text: str,
+        classes: Mapping[str, Choices],
+        types: Container[str],
+        words: Callable[[str], Iterable[str]],
+    ) -> None:
+        self._text, self._classes, self._types, self._words = text, classes, types, words
         self._rest: Iterator[str] = iter(_PART.findall(_ENDING.sub(_with_endings, text)))
 
     def whole(self) -> Sequence:
@@ -170,7 +191,7 @@ class _Parser:
             if token[1:-1] not in self._classes:
                 raise self._error(f"has the unknown class {token}")
             return (Class(token, self._classes[token[1:-1]]),)
-        return tuple(word for word in _words(token) if word not in BREAKS)
+        return tuple(word for word in self._words(token) if word not in BREAKS)
 
     def _error(self, problem: str) -> InvalidError:
         return InvalidError(f"the sentence “{self._text[:100]}” {problem}")
@@ -196,7 +217,11 @@ def _openers(part: Part) -> frozenset[str]:
 _Ways = list[tuple[int, Filled]]
 
 
-def _follow(parts: Sequence, ways: _Ways, words: Words, read: ReadSlot, *, last: bool) -> _Ways:
+def _follow(
+    parts: Sequence, ways: _Ways, words: Words, read: ReadSlot, check: Check | None, *, last: bool
+) -> _Ways:
+    if check:
+        check()
     for number, part in enumerate(parts, 1):
         final = last and number == len(parts)
         if isinstance(part, Choice):
@@ -204,7 +229,7 @@ def _follow(parts: Sequence, ways: _Ways, words: Words, read: ReadSlot, *, last:
                 further
                 for way in ways
                 for option in part.options
-                for further in _follow(option, [way], words, read, last=final)
+                for further in _follow(option, [way], words, read, check, last=final)
             ]
         else:
             ways = [further for way in ways for further in _step(part, way, words, read, final)]

@@ -83,6 +83,11 @@ async def test_a_plain_question_admits_a_calendar_that_is_missing(example, servi
     assert await calendar.says("What is on the calendar tomorrow?") == (
         "Tomorrow: 09:30 Dentist. But calendar 2 answered 404."
     )
+    for question in ("When is the dentist?", "when's my next dentist appointment"):
+        assert await calendar.says(question) == "Tomorrow: 09:30 Dentist."
+    await calendar.says(f"What's on on {now + timedelta(1):%A}?", "Tomorrow: 09:30 Dentist.")
+    await calendar.says(f"what's on on {now + timedelta(2):%A}?", "nothing on the calendar")
+    assert (await calendar.hub.chat("when is the eclipse?"))["route"] != "local"
 
 
 def test_the_bundle_leaves_out_its_libraries_tests(built):

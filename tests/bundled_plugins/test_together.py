@@ -54,12 +54,7 @@ async def test_all_come_with_an_image_and_leave_the_home_working(built, start_hu
         widgets = (await hub.api("GET", "/plugins/ui", key=guest))["widgets"]
         assert not {"memos", "calendar"} & {widget["plugin"] for widget in widgets}
         for question in ("read my memos", "what is on my calendar"):
-
-            async def refused(question=question):
-                model.script("No.")  # a loaded machine may skip a hook
-                return "not for guests" in (await hub.chat(question, key=guest))["response"]
-
-            await eventually(refused)
+            assert "not for guests" in (await hub.chat(question, key=guest))["response"]
 
         manual = " ".join(pages.prose("bundled-plugins.md").split())
         listed = re.findall(r'(?:With no model:|Say) ((?:"[^"]+"[^".]*)+)', manual)

@@ -45,8 +45,10 @@ async def test_plain_questions_need_no_model_and_no_wait(example, service):
         "Today: rain, 0 to 9 °C, 80% chance of rain or snow."
     )
     assert await weather.says("will it rain tomorrow", "Tomorrow") == "Tomorrow: clear, 1 to 11 °C."
+    await weather.says("Do I need an umbrella?", "80% chance of rain")
+    await weather.says("will we need a coat tomorrow?", "Tomorrow: clear")
     for other in ("what's the weather in Rome", "turn on the weather station"):
-        assert (await weather.hub.chat(other))["route"] != "plugin"
+        assert "°C" not in (await weather.hub.chat(other))["response"]
 
     service.reply("/v1/forecast", forecast(temperature=20))
     weather.hub.clock.advance(1800)

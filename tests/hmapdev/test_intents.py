@@ -1,11 +1,15 @@
 """Sentences that a plugin adds, through the test kit."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
 from homeagent_edge.hmapdev.testing import Bench
-from homeagent_edge.sdk import HubError
+from homeagent_edge.language.templates import Template
+from homeagent_edge.sdk import HubError, Kind
+from homeagent_edge.sdk.testing import fake_device
 
 TEA = """
 import json
@@ -25,11 +29,15 @@ def start(sdk):
         "sentences": ["steep for {length}", "serve at {time}", "label it {area}", "what time is it",
                       "hello"],
         "slots": {"length": "duration", "time": "time", "area": "text"}}, echo)
+    sdk.intents.add("deliver", {
+        "sentences": ["deliver tea [on] {day}", "tea for {room}", "descale {pot}"],
+        "slots": {"day": "date", "room": "area", "pot": "device"}}, echo)
     sdk.intents.add("count", {"sentences": ["tea count"]}, lambda slots: str(len(heard)))
     sdk.intents.add("leave", {"sentences": ["tea riddle"]}, lambda slots: False)
     sdk.intents.add("fail", {"sentences": ["spill tea"]}, lambda slots: 1 / 0)
     sdk.intents.add("lie", {"sentences": ["boast"]}, lambda _: "Hi. I have turned on the lights.")
 """
+KETTLE = fake_device("Big Kettle", Kind.SWITCH, "Kitchen")
 
 
 def project(folder, source, permissions=()):
@@ -41,7 +49,7 @@ def project(folder, source, permissions=()):
 
 @pytest.fixture(scope="module")
 def tea(tmp_path_factory):
-    with Bench(project(tmp_path_factory.mktemp("tea"), TEA), grant=()) as bench:
+    with Bench(project(tmp_path_factory.mktemp("tea"), TEA), grant=(), devices=[KETTLE]) as bench:
         yield bench
 
 
@@ -53,6 +61,8 @@ def tea(tmp_path_factory):
         ("I could really do with some black tea", {"leaf": "black"}),
         ("steep for three minutes", {"length": 180}),
         ("serve at 7:30 pm", {"time": "19:30"}),
+        ("deliver tea on 14 March 2040", {"day": "2040-03-14"}),
+        ("tea for the kitchen", {"room": "Kitchen"}),
         ("label it Earl Grey", {"area": "Earl Grey"}),
     ],
 )
@@ -70,6 +80,43 @@ def test_it_hears_nothing_else(tea, said):
     before = tea.chat("tea count")["response"]
     tea.chat(said)
     assert tea.chat("tea count")["response"] == before
+
+
+def test_a_device_arrives_as_its_id(tea):
+    [kettle] = [
+        d for d in tea.request("GET", "/api/v1/devices")["devices"] if d["name"] == KETTLE.name
+    ]
+    assert json.loads(tea.chat("descale the big kettle")["response"]) == {"pot": kettle["id"]}
+    assert tea.chat("descale the iron")["route"] != "local"
+
+
+def test_a_rule_runs_it_each_time_it_fires(tmp_path):
+    with Bench(project(tmp_path, TEA), devices=[KETTLE]) as bench:
+        bench.chat("when the big kettle turns on, brew 2 cups of green tea")
+        assert bench.chat("tea count")["response"] == "0"
+        for count in "12":
+            bench.chat("turn off the big kettle")
+            bench.advance(60)
+            bench.chat("turn on the big kettle")
+            assert any(bench.chat("tea count")["response"] == count for _ in range(100))
+
+
+def test_a_match_can_be_stopped_in_its_middle():
+    template, checks = Template("{x} [la] [la] [la] {y} end", {}), [None] * 10
+    with pytest.raises(IndexError):
+        template.fit(("la",) * 70 + ("end",), check=checks.pop)
+
+
+def test_checking_an_intent_loads_no_parser():
+    code = """
+import sys
+from homeagent_edge.contracts.language import IntentDefinition
+from homeagent_edge.language.added_checks import check_definition
+from homeagent_edge.language.vocabulary import vocabulary
+check_definition("a", IntentDefinition(["what's on {day}"], {"day": "date"}, ["it's 5 o'clock"]))
+print(vocabulary.cache_info().currsize, "homeagent_edge.language.said" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0 False\n"
 
 
 def test_it_may_leave_a_sentence_or_fail_but_not_claim_a_deed(tea):

@@ -202,8 +202,9 @@ class Sites:
     def announce(self, text: str, place: str = "") -> None:
         """At `place`, or at a place that starts the text, as in "Kitchen: hello"; else at all."""
         head, _, rest = text.partition(":")
-        if not place and rest.strip() and self.called(head.strip()):
-            place, text = head.strip(), rest.strip()
+        head, home = head.strip(), self._sdk.services.get(HOME)
+        if not place and rest.strip() and (self.called(head) or home.area(head)):
+            place, text = head, rest.strip()
         names = self.called(place) if place else self.names()
         if not (names := [name for name in names if self._is_reachable(self.find(name))]):
             raise UnavailableError(f"there is no speaker {f'at {place[:80]}' if place else 'yet'}")

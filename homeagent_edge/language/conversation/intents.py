@@ -2,13 +2,17 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from homeagent_edge.contracts.language import SAY_AGAIN, Unplaced
 from homeagent_edge.sdk import Role, ToolCall
 from homeagent_edge.text.words import listed
 
 from ..grammar import Grammar, Slots
+from ..joins.actions import starts_action
 from ..skill import Skill
-from ..turn import Result, Turn, Understood
+from ..times.timing import timing_end
+from ..turn import Result, Topic, Turn, Understood
 from . import suggestions
 
 EN = Grammar.of(Path(__file__).parent)
@@ -53,10 +57,28 @@ def announce(slots: Slots, turn: Turn) -> Result:
         return None  # a room that does not exist must not become every room
     if not any(channel.name == "voice" for channel in turn.sdk.channels.all()):
         return Unplaced("Voice is switched off, so I cannot announce anything.")
-    room = slots.typed.get("area", "")
+    room, *others = slots.typed["area"].areas if "area" in slots else [""]
+    if others:
+        return Understood(say="I can announce in one room, or everywhere. I said nothing.")
     payload = f"{room}: {text.text}" if room else text.text
     call = ToolCall("output_send__voice", {"payload": text.text, "meta": room})
     return Understood([call], step={"message": payload, "channel": "voice"})
+
+
+def with_reason(slots: Slots, turn: Turn) -> Result:
+    """The reason is passed over, if the request can do without it and moves nothing."""
+    text, why = slots["text"], slots["lead"] + slots["why"]
+    fresh = replace(turn, topic=Topic())
+    if EN.holds(why.words, "hedge") or EN.holds(text.words, "it"):
+        return None
+    if any(starts_action(why[end:], turn) for _, _, end in EN.search("joint", why.words)):
+        return None
+    plan = fresh.read(text.text)
+    if not plan or plan.stakes != "stores" or not plan.calls:
+        return None
+    # "I work tomorrow, so wake me at 7" says on which day.
+    timed = any(timing_end(why.words, start) > start for start in range(len(why)))
+    return None if timed and plan.topic.about != "list" else plan
 
 
 def agreed(slots: Slots, turn: Turn) -> Result:
@@ -80,4 +102,4 @@ def _waits_for_approval(turn: Turn) -> bool:
     return any(d and d.guarded and d.state.get("locked", not d.state.get("open")) for d in devices)
 
 
-SKILL = Skill(EN, [reply, what_to_say, say_again, announce, agreed, declined])
+SKILL = Skill(EN, [reply, what_to_say, say_again, announce, with_reason, agreed, declined])

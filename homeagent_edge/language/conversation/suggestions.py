@@ -9,12 +9,14 @@ from homeagent_edge.contracts.language import LANGUAGE
 
 from ..request import request
 from ..said import Said, written
+from ..spelling import is_english
 from ..turn import Sample, Topic, Turn
 from ..word_classes import SHARED
 from ..words import stem
 
 _SMALL_CLASSES = ("filler", "edge", "strict", "the")
 _ASKING = {"what", "when", "which", "where", "who", "how", "many", "much", "there", "have", "are"}
+_MAX_TRIED = 3
 _OVERVIEW = ("timers", "lists", "rules", "memory")
 
 
@@ -61,4 +63,11 @@ def about(said: Said, turn: Turn, most: int) -> list[str]:
 
 
 def nearest(turn: Turn) -> str:
-    return next(iter(about(request(turn), turn, 1)), "")
+    """One that has most of what was said. "What time is my flight?" is near to nothing."""
+    said = request(turn)
+    wanted = _key_words(w for w in said.words if is_english(w) or w in turn.reader.words)
+    for text in about(said, turn, _MAX_TRIED):
+        shared = len(wanted & _key_words(written(text).words))
+        if 2 * shared + (shared > 1) > len(wanted):
+            return text
+    return ""

@@ -324,6 +324,23 @@ async def test_a_reminder_is_said_once(hub, kitchen):
     await stays_quiet(hub, kitchen)
 
 
+async def test_an_announcement_is_heard_only_in_the_room_that_it_names(hub, kitchen):
+    await kitchen.ask("turn on the heater")
+    assert (await hub.chat("announce that dinner is ready"))["response"] == "Announced."
+    await kitchen.ending()
+    assert (
+        "no speaker at Hall" in (await hub.chat("announce in the hall that it is late"))["response"]
+    )
+    for room, words in (("hall", "wipe your feet"), ("kitchen", "we have a visitor")):
+        await hub.chat(f"when the hall light turns on, announce in the {room} that {words}")
+    assert len((await hub.api("GET", "/rules"))["rules"]) == 2
+    hub.driver.link.report("hall-light", {"on": False}, live=False)
+    hub.driver.link.report("hall-light", {"on": True})
+    await kitchen.ending()
+    await stays_quiet(hub, kitchen)
+    assert kitchen.spoken[1:] == ["dinner is ready", "we have a visitor"]
+
+
 async def test_a_rule_can_speak_and_listen(hub, kitchen):
     await kitchen.ask("turn on the heater")
     for state, channel, message in (

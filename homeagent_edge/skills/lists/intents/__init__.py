@@ -13,13 +13,13 @@ from .changes import (
     list_replace,
 )
 from .grammar import EN
-from .questions import list_holds, list_names, list_read
+from .questions import list_about, list_holds, list_names, list_read
 from .slots import list_at
 
 SKILL = Skill(
     EN,
     [
-        *(list_read, list_holds, list_names),
+        *(list_read, list_holds, list_about, list_names),
         *(list_change, list_clear, list_more, list_likewise, list_new, list_need),
         *(list_edit, list_replace),
     ],

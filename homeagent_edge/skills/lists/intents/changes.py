@@ -28,10 +28,12 @@ _CALLS = {
 
 
 def list_change(slots: Slots, turn: Turn) -> Result:
-    deed, name = slots.given["deed"], slots.typed.get("list", "")
+    deed, name = slots.given["deed"], slots.typed.get("list", slots.given.get("list", ""))
     if "items" not in slots or (deed != "add" and not is_ours(slots, turn)):
         return None
     said = slots["items"]
+    if said.words[:2] in (("to", "see"), ("to", "know")):
+        return None
     if EN.is_a(said.words, "vague"):
         plain = "list" in slots or EN.holds(said.words, "list_item")
         return _ask_items(f"What shall I {deed}?", deed, name) if plain else None
@@ -42,7 +44,7 @@ def list_change(slots: Slots, turn: Turn) -> Result:
     if deed != "add" and said.words in {key_of(item.text) for item in held}:
         items = [said.text]
     # With no list named, only what is on one can be meant.
-    if "list" not in slots and not all(matching(held, text) for text in items):
+    if not (name or "list" in slots) and not all(matching(held, text) for text in items):
         return None
     others = [one for one in lists.all() if one.items and one.name != "shopping"]
     if deed == "add" and not name and others and not EN.holds(said.words, "staple"):
@@ -104,7 +106,9 @@ def list_new(slots: Slots, turn: Turn) -> Result:
         name = slots.typed["list"]
         items = items_in(slots["items"], name)
         return _change("add", name, items) if name and items else None
-    if (name := slots.typed["list"]) and name != turn.topic.which:
+    if "name" in slots:
+        return first_items(slots["name"].text)
+    if (name := slots.typed.get("list")) and name != turn.topic.which:
         return first_items(name)
     return _ask_text("What shall the list be called?", lambda said, _: first_items(said.text))
 

@@ -3,6 +3,7 @@
 from homeagent_edge.contracts.lists import LISTS
 from homeagent_edge.language.asking import call
 from homeagent_edge.language.grammar import Slots
+from homeagent_edge.language.request import request
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.words import listing
 
@@ -21,7 +22,34 @@ def list_read(slots: Slots, turn: Turn) -> Result:
     name = slots.given.get("list") or slots.typed["list"]
     if not is_ours(slots, turn) or ("list" in slots and "new" in slots["list"].words):
         return None
+    words = request(turn).words
+    if not EN.find("read", words) and any(
+        EN.find(verb, words) for verb in ("put", "take", "empty")
+    ):
+        return None
     return call("list_read", {"list": name} if name else {}, "list", name)
+
+
+def list_about(slots: Slots, turn: Turn) -> Result:
+    """Any other question about a list that exists: it is about one item, or about all of them."""
+    name, words = slots.typed["list"], request(turn).words
+    exists = turn.sdk.services.get(LISTS).named(name) if name else "my" in slots["list"].words
+    pieces = [slots[part] for part in ("text", "rest") if part in slots]
+    around = tuple(word for piece in pieces for word in piece.words)
+    opens = EN.find("yes_or_no", words) or not {"if", "whether"}.isdisjoint(words)
+    opens = opens and not EN.holds(around, "inquiring")
+    asks = any(EN.find(kind, words) for kind in ("yes_or_no", "inquiring", "read"))
+    acts = EN.holds(around, "changing") or (
+        not (opens or "what" in words) and EN.holds(around, "decisive")
+    )
+    if not (exists and asks) or acts or EN.holds(around, "if_not"):
+        return None
+    small = [EN[kind] for kind in ("chatter", "so_far", "item", "added")]
+    left = [found for piece in pieces if (found := piece.trimmed(*small)).words]
+    if not (opens and left):
+        return None if slots.given else list_read(slots, turn)
+    slots["items"] = left[0]
+    return None if left[1:] else list_holds(slots, turn)
 
 
 def list_names(_: Slots, turn: Turn) -> Result:

@@ -7,6 +7,7 @@ from homeagent_edge.language.names import key_of
 from homeagent_edge.language.phrases import at
 from homeagent_edge.language.said import Said
 from homeagent_edge.language.turn import Turn
+from homeagent_edge.language.vocabulary import Words
 
 from .grammar import EN
 
@@ -47,7 +48,7 @@ def _from_the_noun(said: Said, noun: int, last: str, turn: Turn) -> Iterator[tup
     """As in "list of chores", or a plain "list"."""
     words = said.words
     if called := EN.find("called", words, noun + 1):
-        for end in range(min(called[1] + _MAX_NAME, len(words)), called[1], -1):
+        for end in range(min(called[1] + _MAX_NAME + 3, len(words)), called[1], -1):
             if name := _name(said[called[1] : end].after(EN["the"]), turn, own=False):
                 yield name, end
     named = words[noun + 1 : -1][:1] in (("of",), ("called",), ("named",), ("titled",))
@@ -67,17 +68,23 @@ def _name(said: Said, turn: Turn, *, own: bool = True) -> str:
             return _name(said[:start], turn)
     purpose = said.words[-2:-1] == ("to",) and not EN.holds(said.words[-1:], "not_list")
     words = said.words[:-2] if purpose else said.words  # "books to read"
-    odd = not words or any(EN.holds(words, name) for name in ("not_list", "so_far", "joint"))
+    odd = not 0 < len(words) <= _MAX_NAME or any(
+        EN.holds(words, name) for name in ("not_list", "so_far", "joint")
+    )
     return "" if odd or (not own and EN.holds(said.words, "usual")) else said.text
 
 
 def items_in(said: Said, name: str) -> list[str]:
     """None of them, if the words are no clean list of things."""
     words = (said := said.after(EN["naming_an_item"])).words
+    if name == "shopping" and len(words) > 1 and words[0] == "buy":
+        words = (said := said[1:]).words
     if not words or EN.is_a(words, "vague") or EN.find("not_item", words):
         return []
-    if not set(_NOUNS).isdisjoint(words) or words[-1] in ("my", "the", "our", "'s"):
-        return []  # a part of a list's name
+    if EN.holds(words, "about_a_list"):
+        return []
+    if not set(_NOUNS).isdisjoint(words) or words[-1] in EN["unfinished"]:
+        return []  # a part of a list's name, or of a question
     if name != "to-do" and EN.holds(words, "of_a_request"):
         return []
     if name != "to-do" and EN.holds(words, "proviso"):
@@ -88,16 +95,29 @@ def items_in(said: Said, name: str) -> list[str]:
             return wrong[:-1] + right
     pieces, start = [], 0
     paired = {i for _, a, b in EN.search("pair", words) for i in range(a, b)}
+    ends = {
+        index: end
+        for _, index, end in EN.search("as_well", words)
+        if index not in paired
+        if name != "to-do" or "," in words or (_is_task(words[:index]) and _is_task(words[end:]))
+    }
     for index, word in enumerate(words):
-        # A task may have an "and" of its own.
-        parts = word == "and" and (name != "to-do" or "," in words) and index not in paired
-        if word == "," or parts:
+        if word == "," or index in ends:
             pieces.append(said[start:index])
-            start = index + 1
-    items = [piece.after(EN["some"]).trimmed(EN["thanks"]) for piece in (*pieces, said[start:])]
+            start = ends.get(index, index + 1)
+    items = [
+        piece.after(EN["some"]).trimmed(EN["thanks"], EN["after_an_item"])
+        for piece in (*pieces, said[start:])
+    ]
     if len(items) > 1 and "," not in words:
         items = [item for piece in items for item in _staples(piece)]
     return [item.text for item in items if item.text]
+
+
+def _is_task(words: Words) -> bool:
+    """A whole one, since a task may have an "and" of its own."""
+    verb = EN.skip("doing", words)
+    return EN.is_a(words, "chore") or (0 < verb < len(words) and not EN.holds(words, "it"))
 
 
 def _staples(said: Said) -> list[Said]:
@@ -113,4 +133,5 @@ def are_goods(said: Said, turn: Turn) -> bool:
     homely = homely or any(p.has("name") and len(p.words) > 1 for p in phrases)
     talk = at(phrases, 0).has("question", "asks", "filler", "aside", "pronoun", "undo", "verb")
     talk = talk or EN.holds(said.words, "personal") or "list" in said.words
+    talk = talk or said.words[-1] in EN["not_goods"]
     return len(said) <= _MAX_GOODS and not (homely or talk)
