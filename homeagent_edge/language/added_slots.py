@@ -101,7 +101,9 @@ _KINDS = {
     "time": Kind(_time, sample="7 pm"),
     "date": _converted("timing", _date, "tomorrow"),
     "device": _converted("device", lambda device, _: device.id),
-    "area": _converted("area", lambda place, _: place.areas[0] if len(place.areas) == 1 else None),
+    "area": _converted(
+        "area", lambda place, _: min(place.areas) if len(place.areas) == 1 else None
+    ),
 }
 
 

@@ -92,13 +92,15 @@ def test_a_device_arrives_as_its_id(tea):
 
 def test_a_rule_runs_it_each_time_it_fires(tmp_path):
     with Bench(project(tmp_path, TEA), devices=[KETTLE]) as bench:
+        bench.request("POST", "/api/v1/plugins/rules/enable", {})
         bench.chat("when the big kettle turns on, brew 2 cups of green tea")
         assert bench.chat("tea count")["response"] == "0"
         for count in "12":
             bench.chat("turn off the big kettle")
             bench.advance(60)
             bench.chat("turn on the big kettle")
-            assert any(bench.chat("tea count")["response"] == count for _ in range(100))
+            bench.wait_for("rule_ran")
+            assert bench.chat("tea count")["response"] == count
 
 
 def test_a_match_can_be_stopped_in_its_middle():

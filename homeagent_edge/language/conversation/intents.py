@@ -10,6 +10,7 @@ from homeagent_edge.text.words import listed
 
 from ..grammar import Grammar, Slots
 from ..joins.actions import starts_action
+from ..said import Said
 from ..skill import Skill
 from ..times.timing import timing_end
 from ..turn import Result, Topic, Turn, Understood
@@ -65,6 +66,10 @@ def announce(slots: Slots, turn: Turn) -> Result:
     return Understood([call], step={"message": payload, "channel": "voice"})
 
 
+def _up_to_comma(said: Said, start: int, _: Turn) -> list[tuple[None, int]]:
+    return [(None, end) for end in range(start + 1, len(said)) if said.words[end] == ","][:1]
+
+
 def with_reason(slots: Slots, turn: Turn) -> Result:
     """The reason is passed over, if the request can do without it and moves nothing."""
     text, why = slots["text"], slots["lead"] + slots["why"]
@@ -73,7 +78,9 @@ def with_reason(slots: Slots, turn: Turn) -> Result:
         return None
     if any(starts_action(why[end:], turn) for _, _, end in EN.search("joint", why.words)):
         return None
-    plan = fresh.read(text.text)
+    plan, other = fresh.read(text.text), fresh.read(why.text)
+    if other and other.calls:
+        return None
     if not plan or plan.stakes != "stores" or not plan.calls:
         return None
     # "I work tomorrow, so wake me at 7" says on which day.
@@ -102,4 +109,8 @@ def _waits_for_approval(turn: Turn) -> bool:
     return any(d and d.guarded and d.state.get("locked", not d.state.get("open")) for d in devices)
 
 
-SKILL = Skill(EN, [reply, what_to_say, say_again, announce, with_reason, agreed, declined])
+SKILL = Skill(
+    EN,
+    [reply, what_to_say, say_again, announce, with_reason, agreed, declined],
+    {"up_to_comma": _up_to_comma},
+)

@@ -10,6 +10,7 @@ from ..word_classes import SHARED
 
 _DIGITAL = re.compile(r"([0-9]{1,2})[:.]([0-5][0-9])")
 _RUN_ON = re.compile(r"(1[0-2]|[1-9])([0-5][0-9])")  # "630 am"
+_MILITARY = re.compile(r"([01][0-9]|2[0-3])([0-5][0-9]) (?:hours|hrs)")
 
 
 class Time(Struct, frozen=True):
@@ -45,7 +46,7 @@ def _term(words: Words, start: int) -> tuple[float, float, int] | None:
     count = parse_number(words, start)
     if (worded := SHARED.find("count", words, start)) and (not count or worded[1] > count[1]):
         count = float(worded[0]), worded[1]
-    if not count or count[0] < 0:
+    if not count or count[0] < 0 or _MILITARY.fullmatch(" ".join(words[start : start + 2])):
         return None
     if part := SHARED.find("and_part", words, count[1]):
         count = count[0] + float(part[0]), part[1]
@@ -76,6 +77,8 @@ def _face(words: Words, start: int) -> tuple[int, int, int] | None:
     """The hour, the minutes past it, and the end."""
     if start < len(words) and (digits := _DIGITAL.fullmatch(words[start])):
         return (int(digits[1]), int(digits[2]), start + 1) if int(digits[1]) < 24 else None
+    if military := _MILITARY.fullmatch(" ".join(words[start : start + 2])):
+        return int(military[1]), int(military[2]), start + 2
     run_on = _RUN_ON.fullmatch(words[start]) if SHARED.find("half", words, start + 1) else None
     if run_on:
         return int(run_on[1]), int(run_on[2]), start + 1

@@ -53,6 +53,7 @@ _FUNCTIONS: dict[str, Callable[[float], float]] = {
     "cube": lambda a: a * a * a,
     "double": lambda a: a * 2,
     "triple": lambda a: a * 3,
+    "abs": abs,
     "halve": lambda a: a / 2,
     "factorial": _factorial,
     "log": math.log10,

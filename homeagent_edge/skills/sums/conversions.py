@@ -7,6 +7,7 @@ from homeagent_edge.language.asking import ask
 from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.request import request
+from homeagent_edge.language.times.durations import parse_whole
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.vocabulary import Words
 from homeagent_edge.language.words import BREAKS
@@ -69,11 +70,25 @@ def _read(words: Words) -> Conversion | None:
                 bare.append(replace(measure, amount=None))
             else:
                 return None
+        elif (
+            index == source_end
+            and sources
+            and sources[-1].name == "foot"
+            and (inches := parse_whole(words, index, 11))
+        ):
+            sources.append(Measure("inch", amount=inches[0]))  # "5 foot 10"
+            end = inches[1]
         elif (end := EN.skip("ingredient", words, index)) > index:
             ingredient = " ".join(words[index:end])
         else:
             end = max(EN.skip(kind, words, index) for kind in ("asking", "converting", "how_many"))
-            if (end := max(end, index + (words[index] in BREAKS))) == index:
+            # What is measured does not matter: "3 pounds of beef".
+            stuff = (
+                words[index - 1 : index] == ("of",)
+                and words[index].isalpha()
+                and bool(sources or bare)
+            )
+            if (end := max(end, index + (stuff or words[index] in BREAKS))) == index:
                 return None
             if wanted != -2 and any(EN.is_a(words[end - n : end], "how_many") for n in (1, 2)):
                 wanted = end

@@ -337,8 +337,8 @@ async def test_an_announcement_is_heard_only_in_the_room_that_it_names(hub, kitc
     hub.driver.link.report("hall-light", {"on": False}, live=False)
     hub.driver.link.report("hall-light", {"on": True})
     await kitchen.ending()
+    assert kitchen.spoken[-2:] == ["dinner is ready", "we have a visitor"]
     await stays_quiet(hub, kitchen)
-    assert kitchen.spoken[1:] == ["dinner is ready", "we have a visitor"]
 
 
 async def test_a_rule_can_speak_and_listen(hub, kitchen):

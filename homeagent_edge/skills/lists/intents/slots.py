@@ -68,9 +68,9 @@ def _name(said: Said, turn: Turn, *, own: bool = True) -> str:
             return _name(said[:start], turn)
     purpose = said.words[-2:-1] == ("to",) and not EN.holds(said.words[-1:], "not_list")
     words = said.words[:-2] if purpose else said.words  # "books to read"
-    odd = not 0 < len(words) <= _MAX_NAME or any(
-        EN.holds(words, name) for name in ("not_list", "so_far", "joint")
-    )
+    if not 0 < len(words) <= _MAX_NAME:
+        return ""
+    odd = any(EN.holds(words, name) for name in ("not_list", "so_far", "joint"))
     return "" if odd or (not own and EN.holds(said.words, "usual")) else said.text
 
 

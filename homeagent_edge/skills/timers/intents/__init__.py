@@ -2,7 +2,7 @@
 
 from homeagent_edge.language.skill import Skill
 
-from .changes import timer_change, timer_list, timer_read, timer_reset
+from .changes import timer_change, timer_list, timer_read, timer_read_any, timer_reset
 from .ending import stopwatch, timer_cancel, timer_snooze, timer_stop
 from .grammar import EN
 from .later import for_a_while, scheduled
@@ -13,7 +13,7 @@ SKILL = Skill(
     EN,
     [
         *(timer_set, timer_named, timer_unitless, sleep_timer, wake, remind, stopwatch),
-        *(timer_list, timer_read, timer_change, timer_reset, timer_cancel),
+        *(timer_list, timer_read, timer_read_any, timer_change, timer_reset, timer_cancel),
         *(timer_stop, timer_snooze, scheduled, for_a_while),
     ],
 )

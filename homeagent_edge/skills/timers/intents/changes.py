@@ -61,6 +61,15 @@ def timer_read(slots: Slots, turn: Turn) -> Result:
     return Understood(say=none_such(wanted) + there)
 
 
+def timer_read_any(slots: Slots, turn: Turn) -> Result:
+    words = request(turn).words
+    changes = any(EN.holds(words, kind) for kind in ("giving", "delete", "not_waking"))
+    if changes or not EN.find("reading", words):
+        return None
+    plan = turn.read(f"what {slots.typed['noun']} are there")
+    return plan if plan and plan.calls else None
+
+
 def _asks(said: Said, wanted: Described, turn: Turn) -> bool:
     words = said.words
     if "," in words and EN.find("reading", words, words.index(",") + 1):

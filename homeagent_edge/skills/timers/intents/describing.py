@@ -63,7 +63,11 @@ def take_when(said: Said, *, counts: bool = False) -> tuple[Said, Timing | None]
     """
     for start, word in enumerate(said.words):
         time = parse_time(said.words, start + 1) if word == "for" else None
-        if time and time[1] > start + 2 and EN.find("past", said.words, start + 1):
+        if (
+            time
+            and time[1] > start + 2
+            and (EN.find("past", said.words, start + 1) or "past" in said.words[start : time[1]])
+        ):
             said = said[:start] + written("at") + said[start + 1 :]  # "for quarter after six"
     if not (taken := take_timing(said)):
         return said, None

@@ -71,6 +71,8 @@ def timer_set(slots: Slots, turn: Turn) -> Result:
         return None
     if EN.holds(aside, "when") or EN.holds(aside, "joint" if "so" in slots else "unsure"):
         return None
+    if "so" in slots and EN.find("waking", aside) and take_when(slots["text"])[0] == slots["text"]:
+        return None  # "so I wake up at 7" has the time
     return _new_timer(slots.get("verb", Said()) + slots["text"], turn)
 
 
