@@ -64,20 +64,13 @@ def _read(words: Words) -> Conversion | None:
                 bare.insert(len(bare) if index != wanted else 0, measure)
                 wanted = -2 if index == wanted else wanted
             elif not sources or words[source_end:index] in ((), ("and",), (",",)):
-                sources.append(measure)
+                inches, end = _inches_after(measure, words, end)
+                sources += [measure, *inches]
                 source_end = end
             elif words[index] in ("a", "an") and "many" not in words and "convert" in words:
                 bare.append(replace(measure, amount=None))
             else:
                 return None
-        elif (
-            index == source_end
-            and sources
-            and sources[-1].name == "foot"
-            and (inches := parse_whole(words, index, 11))
-        ):
-            sources.append(Measure("inch", amount=inches[0]))  # "5 foot 10"
-            end = inches[1]
         elif (end := EN.skip("ingredient", words, index)) > index:
             ingredient = " ".join(words[index:end])
         else:
@@ -101,6 +94,13 @@ def _read(words: Words) -> Conversion | None:
     if len(bare) == 2 and bare[0].name == "degrees":  # "how many degrees is 20 C in F"
         del bare[0]
     return Conversion(tuple(sources), next(iter(bare), None), ingredient) if len(bare) < 2 else None
+
+
+def _inches_after(measure: Measure, words: Words, start: int) -> tuple[list[Measure], int]:
+    """As in "5 foot 10"."""
+    unnamed = measure.name == "foot" and not parse_measure(words, start)
+    inches = parse_whole(words, start, 11) if unnamed else None
+    return ([Measure("inch", amount=inches[0])], inches[1]) if inches else ([], start)
 
 
 def _units(measures: list[Measure], turn: Turn, *, solid: bool) -> list[Unit]:

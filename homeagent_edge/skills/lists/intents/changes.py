@@ -16,7 +16,7 @@ from homeagent_edge.sdk import ToolCall
 
 from ..service import matching
 from .grammar import EN
-from .questions import is_ours
+from .questions import is_ours, list_read
 from .slots import are_goods, items_in, list_at
 
 _CALLS = {
@@ -53,7 +53,7 @@ def list_change(slots: Slots, turn: Turn) -> Result:
 
 
 def list_edit(slots: Slots, turn: Turn) -> Result:
-    name = slots.typed["list"]
+    name = slots.typed.get("list", "")
     return _ask_items("What shall I add?", "add", name) if is_ours(slots, turn) else None
 
 
@@ -106,6 +106,8 @@ def list_new(slots: Slots, turn: Turn) -> Result:
         name = slots.typed["list"]
         items = items_in(slots["items"], name)
         return _change("add", name, items) if name and items else None
+    if "list" in slots and slots["list"].words[0] == "my" and request(turn).words[0] == "i":
+        return list_read(slots, turn)  # "I want my list"
     if "name" in slots:
         return first_items(slots["name"].text)
     if (name := slots.typed.get("list")) and name != turn.topic.which:

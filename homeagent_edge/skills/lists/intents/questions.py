@@ -39,6 +39,7 @@ def list_about(slots: Slots, turn: Turn) -> Result:
     opens = EN.find("yes_or_no", words) or not {"if", "whether"}.isdisjoint(words)
     opens = opens and not EN.holds(around, "inquiring")
     asks = any(EN.find(kind, words) for kind in ("yes_or_no", "inquiring", "read"))
+    asks = asks or words[0] in ("anything", "contents", "items")
     acts = EN.holds(around, "changing") or (
         not (opens or "what" in words) and EN.holds(around, "decisive")
     )

@@ -47,6 +47,8 @@ def _is_lead(word: str) -> bool:
 def _from_the_noun(said: Said, noun: int, last: str, turn: Turn) -> Iterator[tuple[str, int]]:
     """As in "list of chores", or a plain "list"."""
     words = said.words
+    if words[noun + 1 :] == ("to", "do"):
+        yield "to-do", len(words)
     if called := EN.find("called", words, noun + 1):
         for end in range(min(called[1] + _MAX_NAME + 3, len(words)), called[1], -1):
             if name := _name(said[called[1] : end].after(EN["the"]), turn, own=False):
