@@ -92,7 +92,8 @@ def test_a_device_arrives_as_its_id(tea):
 
 def test_a_rule_runs_it_each_time_it_fires(tmp_path):
     with Bench(project(tmp_path, TEA), devices=[KETTLE]) as bench:
-        bench.request("POST", "/api/v1/plugins/rules/enable", {})
+        for name in ("timers", "rules"):
+            bench.request("POST", f"/api/v1/plugins/{name}/enable", {})
         bench.chat("when the big kettle turns on, brew 2 cups of green tea")
         assert bench.chat("tea count")["response"] == "0"
         for count in "12":

@@ -71,17 +71,11 @@ def _read(words: Words) -> Conversion | None:
                 bare.append(replace(measure, amount=None))
             else:
                 return None
-        elif (end := EN.skip("ingredient", words, index)) > index:
+        elif (end := _ingredient_end(words, index)) > index:
             ingredient = " ".join(words[index:end])
         else:
             end = max(EN.skip(kind, words, index) for kind in ("asking", "converting", "how_many"))
-            # What is measured does not matter: "3 pounds of beef".
-            stuff = (
-                words[index - 1 : index] == ("of",)
-                and words[index].isalpha()
-                and bool(sources or bare)
-            )
-            if (end := max(end, index + (stuff or words[index] in BREAKS))) == index:
+            if (end := max(end, index + (words[index] in BREAKS))) == index:
                 return None
             if wanted != -2 and any(EN.is_a(words[end - n : end], "how_many") for n in (1, 2)):
                 wanted = end
@@ -94,6 +88,13 @@ def _read(words: Words) -> Conversion | None:
     if len(bare) == 2 and bare[0].name == "degrees":  # "how many degrees is 20 C in F"
         del bare[0]
     return Conversion(tuple(sources), next(iter(bare), None), ingredient) if len(bare) < 2 else None
+
+
+def _ingredient_end(words: Words, start: int) -> int:
+    """One that is not known will do where its weight is not needed: "3 pounds of beef"."""
+    usual = any(EN.find(kind, words, start) for kind in ("asking", "converting", "how_many"))
+    unknown = words[start - 1 : start] == ("of",) and words[start].isalpha() and not usual
+    return max(EN.skip("ingredient", words, start), start + unknown)
 
 
 def _inches_after(measure: Measure, words: Words, start: int) -> tuple[list[Measure], int]:
@@ -135,7 +136,7 @@ def _answer(asked: Conversion, turn: Turn) -> Result:
         return _remembered(_FORMULAS[source.symbol, target.symbol], asked, "")
     if {source.quantity, target.quantity} == {"volume", "weight"}:
         if not grams:
-            return _ask_ingredient(asked)
+            return None if asked.ingredient else _ask_ingredient(asked)
         density = float(grams) / US_CUP
         size = target.size * (density if target.quantity == "volume" else 1 / density)
         total = sum(n * unit.size for n, unit in zip(amounts, sources, strict=True)) / size
