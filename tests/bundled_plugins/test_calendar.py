@@ -124,6 +124,7 @@ async def test_rules_can_go_by_events_which_guests_do_not_see(example, service, 
     assert (await hub.api("GET", "/devices", key=await hub.add_user("Visitor", "guest"))) == {
         "devices": [],
         "kinds": [],
+        "areas": [],
     }
     changes = hub.record("device_state")
     service.add("/a.ics", ics(*events, event("Call", f"DTSTART:{stamp(-1)}", "DURATION:PT1H")))
