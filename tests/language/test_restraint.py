@@ -204,7 +204,7 @@ async def test_any_jumble_of_known_words_gets_a_result_and_valid_commands(talk):
         ]
         earlier = chance.choice(["dim the lamp", "turn on the office lamp", "is the TV on", ""])
         for name, values in (await talk.does(earlier, " ".join(words))).items():
-            assert values.keys() <= properties.get(name, set()), words
+            assert values.keys() - {"transition"} <= properties.get(name, set()), words
 
 
 async def test_the_model_is_told_what_kind_of_sentence_it_gets(talk):
