@@ -99,3 +99,56 @@ async def test_a_fact_is_made_private_on_its_sheet(start_hub, visit):
     await button(page, "Save").tap()
     await shows(page, "Saved, only for you.")
     assert "loft" not in (await hub.chat("where is the present", key=other))["response"]
+
+
+async def test_an_unsent_message_outlasts_a_reload_but_not_a_sign_out(start_hub, visit):
+    async def kept():
+        return await page.evaluate("JSON.stringify(sessionStorage)")
+
+    hub = await furnished(start_hub)
+    await hub.api(
+        "POST", "/users", {"name": "Keeper", "role": "member", "password": "a long password"}
+    )
+    page = await visit(hub, key=None)
+    await page.request.post(
+        f"{hub.url}/api/v1/login", data={"username": "Keeper", "password": "a long password"}
+    )
+    await page.reload()
+    await page.route("**/api/v1/chat", lambda route: route.abort(), times=3)
+    messages = ("turn on the hall light", "the present is in the loft", "unlock it, PIN 4821")
+    for count, message in enumerate(messages, 1):
+        await say(page, message)
+        await expect(button(page, "Send again")).to_have_count(count)
+    await page.get_by_label("Message").fill("my PIN is 48 21")
+    assert "PIN" not in await kept()
+    await page.reload()
+    await expect(button(page, "Send again")).to_have_count(2)
+    await button(page, "Send again").first.tap()
+    await expect(button(page, "Undo Hall Light")).to_be_visible()
+    await page.reload()
+    await expect(button(page, "Send again")).to_have_count(1)
+    assert len(hub.driver.sent) == 1 and "loft" in await kept()
+    await go(page, "account")
+    await button(page, "Sign out").tap()
+    await expect(button(page, "Sign in")).to_be_visible()
+    assert await kept() == "{}"
+
+
+async def test_changes_to_a_scene_outlast_a_reload(start_hub, visit):
+    hub = await furnished(start_hub)
+    half = [{"device": "Blind", "set": {"position": 50}}]
+    await hub.api("POST", "/scenes", {"name": "Shade", "commands": half})
+    page = await visit(hub, "scenes/edit/Shade")
+    position = page.get_by_label("Position")
+    await position.fill("20")
+    await page.reload()
+    await expect(position).to_have_value("20")
+    await button(page, "Discard").tap()
+    await expect(position).to_have_value("50")
+    await position.fill("30")
+    await page.reload()
+    await button(page, "Save the scene").tap()
+    await expect(button(page, "Start Shade")).to_be_visible()
+    (scene,) = (await hub.api("GET", "/scenes"))["scenes"]
+    assert scene["commands"][0]["set"] == {"position": 30}
+    assert await page.evaluate("sessionStorage.length") == 0

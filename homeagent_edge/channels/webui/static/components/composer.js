@@ -10,7 +10,7 @@ import {
   useState,
   useStore,
 } from "../kit/index.js";
-import { say, stop } from "../lib/chat.js";
+import { maySayPin, say, stop } from "../lib/chat.js";
 import { shrink } from "../lib/photos.js";
 import { cancel } from "../lib/talk.js";
 import { Listening, Microphone, TalkProblem } from "./microphone.js";
@@ -29,7 +29,7 @@ function Photos({ photos, onRemove }) {
 
 export function Composer({ busy, onSent }) {
   const talk = useStore((state) => state.talk);
-  const [text, setText] = useDraft("chat", "");
+  const [text, setText] = useDraft("chat", "", maySayPin);
   const typed = Boolean(text.trim());
   const [photos, setPhotos] = useState([]);
   const [box, picker] = [useRef(), useRef()];

@@ -10,7 +10,7 @@ import {
   useMemo,
   useStore,
 } from "../kit/index.js";
-import { deliver, undo } from "../lib/chat.js";
+import { deliver, mayPass, undo } from "../lib/chat.js";
 import { markdown } from "../lib/markdown.js";
 import { namesSetting, plainly } from "../lib/plain.js";
 import { asked, outcome } from "../lib/words.js";
@@ -37,9 +37,6 @@ function Result({ given, undoable }) {
     }
   </li>`;
 }
-
-/** No answer, too much at once, or a hub in trouble. */
-const mayPass = ({ status }) => !status || status === 429 || status >= 500;
 
 function Failure({ message }) {
   return html`<li class="message assistant error">

@@ -1,7 +1,9 @@
 // The conversation. A turn's news comes twice, as events and as the reply, so both may be first.
 import { api } from "./api.js";
+import { keepDraft, readDraft } from "./drafts.js";
 import { noteAction } from "./home.js";
 import { state, toast, update, updateIn } from "./store.js";
+import { t } from "./text.js";
 
 const CONVERSATION = "default";
 const TURN_MS = 330_000;
@@ -9,6 +11,23 @@ const FOLLOWED_MS = 150_000;
 
 let count = 0;
 const entry = (fields) => ({ key: ++count, ...fields });
+
+/** No answer, too much at once, or a hub in trouble. */
+export const mayPass = ({ status }) => !status || status === 429 || status >= 500;
+
+/** Any four digits may be a PIN. The browser must store neither that nor a password. */
+export const maySayPin = (text) =>
+  /\d([ ,-]{0,2}\d){3}/.test(text) || /\b(password|passcode|passphrase)\b/i.test(text);
+
+/** Messages that could be sent again, or have not reached the hub yet, outlast a reload. */
+function keepUnsent() {
+  if (!state.messages) return;
+  const unsent = state.messages
+    .filter(({ error, unanswered, turn }) => (error ? mayPass(error) : unanswered && !turn))
+    .filter(({ content }) => !maySayPin(content))
+    .map(({ key, ...message }) => ({ ...message, error: { message: t("This got no answer.") } }));
+  keepDraft("unsent", unsent.length ? unsent : undefined);
+}
 
 function restored(message) {
   // The hub has long stopped following these, so they are no longer under way.
@@ -36,7 +55,9 @@ export async function loadHistory() {
     }
     const unknownToHub = ({ key, turn, unanswered }) =>
       (unanswered || key > since) && !turns.has(turn);
-    update({ messages: [...stored, ...(state.messages ?? []).filter(unknownToHub)], drafts: {} });
+    const shown = state.messages ?? (readDraft("unsent") ?? []).map(entry);
+    update({ messages: [...stored, ...shown.filter(unknownToHub)], drafts: {} });
+    keepUnsent();
   } catch (error) {
     if (!error.status) throw error;
     update({ messages: [], chatError: error });
@@ -82,6 +103,7 @@ export function onChatEvent({ type, payload }) {
     );
     if (ours) amend(ours.key, { turn, content });
     else add({ role: "user", turn, content });
+    keepUnsent();
   } else if (type === "content_delta" && !payload.reset) {
     updateIn("drafts", turn, (state.drafts[turn] ?? "") + content);
   } else if (["content_delta", "tool_call", "agent_error", "agent_output"].includes(type)) {
@@ -106,6 +128,7 @@ async function showAsKept(key, turn) {
 /** May be repeated: a hub that remembers the id does not act again. */
 export async function deliver({ key, id, content, images }) {
   amend(key, { error: null });
+  keepUnsent();
   updateIn("waiting", key, true);
   const body = { message: content, images, conversation: CONVERSATION, client_msg_id: id };
   try {
@@ -123,6 +146,7 @@ export async function deliver({ key, id, content, images }) {
     amend(key, { error });
     update({ drafts: {} });
   } finally {
+    keepUnsent();
     updateIn("waiting", key, undefined);
   }
 }

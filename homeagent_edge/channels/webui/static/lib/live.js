@@ -52,6 +52,7 @@ function pause() {
 async function identify() {
   try {
     await loadMe();
+    dropDrafts(); // of someone whose session ended without signing out in this tab
     update({ setup: "claimed" });
   } catch (error) {
     if (error.status !== 401) throw error;
@@ -107,8 +108,8 @@ export async function signOut() {
   await unsubscribe();
   await api("POST", "/logout");
   pause();
-  dropDrafts();
   signedOut();
+  dropDrafts();
   replace("home");
 }
 

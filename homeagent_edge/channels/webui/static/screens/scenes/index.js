@@ -7,6 +7,7 @@ import {
   Field,
   Form,
   html,
+  keepDraft,
   List,
   Loaded,
   Loading,
@@ -108,7 +109,10 @@ function NewScene({ scenes }) {
 }
 
 function ChangeScene({ scene }) {
-  const [commands, setCommands] = useState(scene.commands);
+  // Changes that were left unsaved come back, unless the scene itself has changed since.
+  const key = `scene ${scene.name} ${JSON.stringify(scene.commands)}`;
+  const [commands, setCommands] = useDraft(key, scene.commands);
+  const [restored, setRestored] = useState(commands !== scene.commands);
   const [captures, setCaptures] = useState(0);
   const capture = async () => {
     setCommands((await api("GET", `${scenePath(scene.name)}/now`)).commands);
@@ -130,8 +134,19 @@ function ChangeScene({ scene }) {
     toast(t("The scene is deleted."));
     back("scenes");
   };
+  const discard = () => {
+    setCommands(scene.commands);
+    setRestored(false);
+    setCaptures(captures + 1);
+  };
+  const submit = async ({ name }) => {
+    await save({ name, commands }, scene.name);
+    keepDraft(key, undefined);
+  };
+  const action = html`<${Button} onClick=${discard}>${t("Discard")}<//>`;
   return html`
-    <${Form} submit=${({ name }) => save({ name, commands }, scene.name)} label=${t("Save the scene")}>
+    ${restored && html`<${Notice} action=${action}>${t("These changes are not saved yet.")}<//>`}
+    <${Form} submit=${submit} label=${t("Save the scene")}>
       <${Field} label=${t("Name")} name="name" defaultValue=${scene.name} maxlength="100" required />
       <${Button} icon="refresh" onClick=${capture}>${t("Take its devices as they are now")}<//>
       <${Commands} key=${captures} commands=${commands} onItems=${setCommands} />
