@@ -162,7 +162,7 @@ def _orders(said: Said, turn: Turn, remarks: bool) -> list[Command] | None:
 
 def _any_request(said: Said, timing: Timing | None, turn: Turn) -> Act | None:
     """What only stores or answers is said again when the time comes."""
-    plan = replace(turn, topic=Topic()).read(said.text)
+    plan = None if _is_qualified(said) else replace(turn, topic=Topic()).read(said.text)
     if not plan or plan.stakes == "moves" or not (plan.calls or plan.stakes == "answers"):
         return None
     asks = plan.stakes == "answers" and not EN.find("request", said.words)
@@ -215,12 +215,20 @@ def _spoken(clause: Said, turn: Turn) -> Act | None:
             quotes = "saying" in body.words or body.words[0] in ("say", "announce", "remind", "ask")
             if text and not quotes and EN.find("when", slots["text"].words):
                 continue  # "tell me if a window is open"
+            if kind in ("request", "words") and _is_qualified(body):
+                continue
             if kind == "request" and not EN.holds(slots["text"].words[1:], "statement"):
                 return Act(taken[0], step={"prompt": body.text})
             if (address := _address(slots, body, turn)) is not None:
                 step = {"prompt" if kind == "prompt" else "message": text} | address
                 return Act(taken[0], step=step, once=kind == "reminder")
     return None
+
+
+def _is_qualified(said: Said) -> bool:
+    """As in "tell everyone except Bo", whose last words are not a message."""
+    texts = (slots["text"].words for slots in EN.match("step_words", said))
+    return any(EN.find("qualifier", text) or text[-1] in ("and", "or") for text in texts)
 
 
 def _address(slots: Slots, said: Said, turn: Turn) -> Step | None:

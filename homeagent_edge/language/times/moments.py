@@ -103,4 +103,7 @@ def at_trigger(timing: Timing, at: Time) -> dict[str, Any]:
     if timing.cycle and timing.date:
         month, day = timing.date
         return trigger | ({"date": f"{month:02}-{day:02}"} if month else {"day_of_month": day})
-    return trigger | ({"days": list(timing.days)} if 0 < len(timing.days) < len(DAYS) else {})
+    # "Friday night at one" is Saturday by the calendar.
+    spills = timing.part == "night" and not at.sun and at.minutes < 5 * 60
+    days = [day for index, day in enumerate(DAYS) if DAYS[index - spills] in timing.days]
+    return trigger | ({"days": days} if 0 < len(days) < len(DAYS) else {})

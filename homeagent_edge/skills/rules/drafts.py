@@ -40,6 +40,10 @@ class Drafts:
         if not (language := self._sdk.services.find(LANGUAGE)):
             raise UnavailableError("the language plugin is off, so sentences cannot be read")
         plan = await language.understand(text, request.origin())
+        asked = [call.arguments for call in plan.calls] if isinstance(plan, Plan) else ()
+        if any(one.get("once") and "at" in one.get("when", ()) for one in asked):
+            # Whoever writes a rule means "at sunset" for every day, unless they name one.
+            plan = await language.understand(f"from now on {text}", request.origin())
         calls = plan.calls if isinstance(plan, Plan) else ()
         if any(call.name != "rule_save" for call in calls):
             return [], "That asks for something to be done now or just once."

@@ -19,6 +19,7 @@ WINDOWS = {
     "night": ("sunset", "sunrise"),
     "daytime": ("sunrise", "sunset"),
 }
+_LATE, _MORNING = "20:00", "06:00"
 _WINDOW = ("after", "before", "days", "repeats", "part")
 _REPEATING = {"every_seconds", "offset_minutes", "season"}
 _OPPOSITES = {"above": "below", "below": "above", "after": "before", "before": "after"}
@@ -153,11 +154,23 @@ def _window(timing: Timing) -> dict[str, Any] | None:
     after, before = (time and _edge(time, timing) for time in (timing.after, timing.before))
     if "" in (after, before):
         return None
+    if _is_misread(timing):
+        return None
     if timing.part and not (after or before):
         after, before = WINDOWS[timing.part]
+    elif after and after[0].isdigit() and not before and not "05:00" <= after < _LATE:
+        before = _MORNING  # "after 11pm" does not end at midnight
     days = [day for day in DAYS if day in timing.days]
     window = {"after": after, "before": before, "days": days if len(days) < len(DAYS) else []}
     return {name: value for name, value in window.items() if value}
+
+
+def _is_misread(timing: Timing) -> bool:
+    """In "between 11 and 6 at night", the part of the day is true of one end only."""
+    start, end = timing.after, timing.before
+    if not (timing.part and start and end) or start.sun or end.sun or (start.sure and end.sure):
+        return False
+    return (timing.settled(end).minutes - timing.settled(start).minutes) % 1440 > 720
 
 
 def _edge(time: Time, timing: Timing) -> str:

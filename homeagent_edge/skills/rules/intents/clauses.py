@@ -88,8 +88,21 @@ def parse_clauses(said: Said, turn: Turn) -> list[Clause] | None:
         # In "... and off when ...", the "off" is an action.
         if not (clause := clause or _clause(joint, body, turn)) or EN.is_a(body.words, "way"):
             return None
-        clauses.append(clause)
+        if clauses and (window := _other_end(clauses[-1].timing, clause)):
+            clauses[-1] = replace(clauses[-1], timing=window)
+        else:
+            clauses.append(clause)
     return None if waiting else _with_predicates(clauses)
+
+
+def _other_end(timing: Timing, clause: Clause) -> Timing | None:
+    """ "After 10pm and before 6am" is one window, as no moment of a day is both."""
+    if clause.event or clause.source or clause.joint not in ("and", "or"):
+        return None
+    one, other = timing.given, clause.timing.given
+    ends = {"after", "before"}
+    fits = one.keys().isdisjoint(other) and all(ends & each.keys() for each in (one, other))
+    return replace(timing, **other) if fits else None
 
 
 def _is_in_mode(words: tuple[str, ...], index: int) -> bool:
@@ -139,10 +152,16 @@ def _clause(joint: str, said: Said, turn: Turn) -> Clause | None:
 def _has_order(said: Said, turn: Turn) -> bool:
     """ "The door opens turn on the light" has run on into the actions."""
     words = said.words
+
+    def is_complete(index: int) -> bool:
+        """ "I leave" is a clause by itself, and the "I" of "I turn on the light" is not."""
+        named = "the" in words[index + 1 : index + 3]
+        before = words[:index]
+        return EN.holds(before, "where") or (named and not EN.holds(before, "somebody"))
+
     return any(
-        "the" in words[index + 1 : index + 3]
-        and words[index] not in ("on", "off", "up", "down")
-        and not EN.holds(words[:index], "somebody")
+        words[index] not in ("on", "off", "up", "down")
+        and is_complete(index)
         and starts_action(said[index : index + 5], turn)
         for index in range(2, len(words))
     )
@@ -162,9 +181,11 @@ def _with_predicates(clauses: list[Clause]) -> list[Clause] | None:
     return clauses if all(c.event is None or c.event.says_how for c in clauses) else None
 
 
-def _is_motion(clause: Clause) -> bool:
-    event = clause.event
-    return bool(event and not event.negated and EN.holds(written(clause.text).words, "motion"))
+def _is_change(clause: Clause) -> bool:
+    """Motion, or what could be a state but is said as a change, as in "it starts raining"."""
+    event, words = clause.event, written(clause.text).words
+    motion = event and not event.negated and EN.holds(words, "motion")
+    return bool(motion or EN.holds(words, "changing"))
 
 
 def trigger_first(clauses: list[Clause]) -> list[Clause]:
@@ -172,7 +193,7 @@ def trigger_first(clauses: list[Clause]) -> list[Clause]:
     able = [c for c in clauses if c.event or (c.source and not c.source.holds)]
     able = [c for c in able if c.joint != "unless"]
     marked = [c for c in able if c.joint in ("when", "once", "if")]
-    moved = [c for c in able if marked and c.joint == "and" and _is_motion(c)]
+    moved = [c for c in able if marked and (c.joint == "and" or c is marked[0]) and _is_change(c)]
     first = next(iter([c for c in able if c.happens] or moved or marked or able), None)
     if first is None or first is clauses[0] or any(c.timing.at for c in clauses):
         return clauses

@@ -186,10 +186,24 @@ def _causes_first(said: Said, first: int, turn: Turn) -> Iterator[tuple[Said, Sa
         tried.add(start)
         actions = said[start:].after(EN["then"])
         causes = said[first:start].trimmed(EN["then"]) + lead
-        yield causes, actions
+        ways = [(causes, actions)]
         if later := next(EN.search("when", actions.words), None):
-            more = written("while") + actions[later[2] :] if later[0] != "unless" else None
-            yield causes + (more or actions[later[1] :]), actions[: later[1]].trimmed(EN["only"])
+            kind, begin, end = later
+            more = written("while") + actions[end:] if kind != "unless" else actions[begin:]
+            ways.append((causes + more, actions[:begin].trimmed(EN["only"])))
+            if kind in ("if", "unless") and _follows_message(ways[1][1], more, turn):
+                ways.reverse()
+        yield from ways
+
+
+def _follows_message(before: Said, condition: Said, turn: Turn) -> bool:
+    """In "say hello if Ada is home", the last words are a condition and not more of the text."""
+    if not EN.holds(before.words, "speaking") or EN.holds(before.words, "wondering"):
+        return False
+    if {*'"“'} & {*before.text, *condition.text} or EN.holds(before.words, "flow"):
+        return False
+    clauses = parse_clauses(condition, turn) or ()
+    return bool(clauses) and not any(c.event and c.event.is_vague for c in clauses)
 
 
 def _action_starts(said: Said, earliest: int, turn: Turn) -> Iterator[int]:

@@ -90,7 +90,9 @@ def _with_ending(timing: Timing, first: Said, text: Said) -> tuple[Timing, Said]
             dangles = EN.is_a(text.words[end - 1 : end], "dangling")
             if dangles or EN.first("in_advance", text[:end]):
                 break  # "a table for 7pm", and "an hour before the match at 7pm"
-            if _names_a_day(timing) and _names_a_day(whole_timing(text[end:]) or NO_TIMING):
+            narrows = timing.repeats and (EN.find("before_day", text.words, end) or ("",))[0]
+            named = _names_a_day(timing) and _names_a_day(whole_timing(text[end:]) or NO_TIMING)
+            if named and narrows != "except":
                 break  # "on Friday about the party on Saturday"
             whole = whole_timing(first + text[end:])
             # What follows a full time belongs to the message, as does "for ten minutes".
