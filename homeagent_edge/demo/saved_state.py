@@ -1,5 +1,6 @@
 """Keeps a simulated part's state through a restart, as real devices keep theirs."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable
 
@@ -20,4 +21,5 @@ class SavedState:
     async def _write(self) -> None:
         self._due = False
         with contextlib.suppress(HubError):  # the hub tells of a full disk itself
-            await self._sdk.storage.set(self._key, self._snapshot())
+            # A stop must not cancel a write that waits behind others.
+            await asyncio.shield(self._sdk.storage.set(self._key, self._snapshot()))
