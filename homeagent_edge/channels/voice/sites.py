@@ -34,8 +34,7 @@ from .site import Shared, Site, State
 from .site_settings import SiteSettings, SiteSettingsStore
 
 FORGETTABLE_SECONDS = 60
-READY_SECONDS = 4
-"""Less than the shortest `idle_seconds`."""
+READY_SECONDS = 2
 
 Source = Address | VoiceSatellite | tuple[str, str]
 
@@ -63,12 +62,13 @@ class Sites:
 
     async def _stay_ready(self) -> None:
         """While a microphone is connected, its next command must not wait for a model to load."""
-        sdk, engines = self._sdk, self.shared.engines
+        sdk = self._sdk
         while True:
             await sdk.clock.sleep(READY_SECONDS)
             sites = (s for s in self._sites.values() if s.name in self._wired or s.has_sent_audio)
             if any(self._is_reachable(site) and not self.text_only(site.name) for site in sites):
-                engines.warm_up()
+                self.shared.engines.warm_up()
+                await sdk.clock.sleep(sdk.settings.get(settings.IDLE_SECONDS) / 3)
 
     def find(self, name: str) -> Site | None:
         return self._sites.get(name)

@@ -6,8 +6,9 @@ import pytest
 
 from homeagent_edge.channels.voice.engines.remote import Server
 from homeagent_edge.channels.voice.messages import Reading, Transcript
+from homeagent_edge.channels.voice.readings import Guide
 from homeagent_edge.contracts.language import LANGUAGE
-from homeagent_edge.sdk import HOUSEHOLD
+from homeagent_edge.sdk import HOUSEHOLD, Message
 from tests.channels.voice import script
 from tests.channels.voice.satellites import wav
 from tests.channels.voice.servers import command, quiet, say
@@ -119,6 +120,18 @@ async def test_speech_that_is_not_made_out_gets_sorry_and_an_open_microphone(hub
     kitchen.stream(say("again") + quiet(1))
     assert await kitchen.ending() == "nominal"
     assert hub.driver.sent == [("heater", {"on": True})]
+
+
+async def test_only_a_plain_order_to_one_device_is_taken_as_whole(hub):
+    guide = Guide(hub.sdk, Message("", "voice", HOUSEHOLD))
+    for text, whole in {
+        "Turn on the porch light.": True,
+        "Turn off all the lights.": False,
+        "Unlock the front door.": False,
+        "Set a timer for an hour.": False,
+        "Turn on the": False,
+    }.items():
+        assert (await guide.choose(Transcript(text))).is_whole == whole, text
 
 
 async def test_a_plugins_words_are_expected_for_as_long_as_it_has_them(hub):

@@ -6,6 +6,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import aiohttp
 import numpy as np
 import pymicro_wakeword
 import pytest
@@ -18,6 +19,7 @@ from homeagent_edge.channels.voice.wav import parse_wav
 from tests.channels.voice.clips import noise, silence, speech_ends, spoken, with_noise
 from tests.channels.voice.satellites import wav
 from tests.support import eventually
+from tests.support.hub import KEY
 from tests.support.weights import with_models
 
 pytestmark = pytest.mark.timeout(600)
@@ -78,6 +80,35 @@ async def test_hey_jarvis_turns_on_the_light_and_is_answered(voice_hub, kitchen,
         return not any(engine["pid"] for engine in (await engines_of(hub)).values())
 
     await eventually(all_have_left)
+
+
+async def test_a_whole_command_needs_only_half_the_pause(voice_hub, kitchen, clips):
+    hub = await voice_hub(real=True, env=with_models("whisper-base"))
+    await hub.configure(stt_model="base", tts_program="espeak-ng", pause=2.5)
+    await hub.api("POST", "/voice/transcribe", wav(clips[1]))
+    said = silence(0.5) + clips[0] + silence(0.6) + clips[1]
+    kitchen.stream(said[: offset(speech_ends(said))] + silence(1.3))
+    for _ in range(30):  # less than a second more
+        kitchen.stream(silence(0.032))
+        await asyncio.sleep(0.5)
+        if hub.driver.sent:
+            break
+    assert hub.driver.sent == [ON]
+
+
+async def test_a_short_reply_is_said_again_without_piper(voice_hub):
+    hub = await voice_hub(real=True, env=with_models("piper-ljspeech"))
+
+    async def speak():
+        headers, body = {"Authorization": f"Bearer {KEY}"}, {"text": "Done."}
+        url = f"{hub.url}/api/v1/voice/speak"
+        async with aiohttp.request("POST", url, json=body, headers=headers) as response:
+            return await response.read()
+
+    first = await speak()
+    assert (await engines_of(hub))["tts"]["pid"]
+    assert parse_wav(first).seconds > 0.2
+    assert await speak() == first  # Piper never says it quite the same
 
 
 async def test_a_small_board_speaks_with_espeak_though_it_has_piper(voice_hub, monkeypatch):
