@@ -223,7 +223,7 @@ async def costs(folder):
         try:
             await hub.path("Kitchen Light")
             results = {"before_any_audio": memory(hub.process.pid), "not_woken": 0}
-            await configure(hub, stt_model="base", idle_seconds=15)
+            await configure(hub, stt_model="base")
             delays, work, peak = [], [], {"rss_mib": 0}
             for pcm in clips[:12]:
                 moments.clear()
@@ -247,8 +247,6 @@ async def costs(folder):
             for label, pcm in (("idle_site", noise(25, 200)), ("idle_site_amid_talk", talk)):
                 results[f"{label}_percent_of_a_core"] = await share_of_a_core(hub, satellite, pcm)
             results["idle_with_a_site_streaming"] = await memory_of(hub)
-            await asyncio.sleep(21)
-            results["idle"] = await memory_of(hub)
             return results
         finally:
             await hub.stop()

@@ -127,7 +127,7 @@ class Guide:
         lost, gained = _changes(best, meant)
         # The first word tells an order from a remark.
         opening = lost.intersection(best.words[:1], self._expected.words)
-        near = meant.doubt <= DOUBT_PER_WORD * len(meant.words)
+        near = meant.doubt <= DOUBT_PER_WORD * len(set(meant.words))
         if opening or not near or not _is_like(best, meant):
             return False
         if _moves_devices(meant.plan) or not gained:

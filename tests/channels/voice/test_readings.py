@@ -72,6 +72,7 @@ async def test_a_doubt_that_matters_is_asked_about(hub):
             ("Set the desk lamp to 50%.", ("Set the desk lamp to 15%.", 2)),
             ("Do turn on the heater.", ("Don't turn on the heater.", 2)),
             ("Switch on the copy machine.", ("Switch on the coffee machine.", 3.5)),
+            ("Switch on the copy machine. " * 2, ("Switch on the coffee machine. " * 2, 3.2)),
             ("Turn on the heater if.", ("Turn on the heater.", 0.5)),
             ("Switch the heater arm.", ("Switch the heater on.", 1), ("Switch the heater off.", 2)),
         ]

@@ -46,7 +46,7 @@ def test_the_graphs_give_the_reference_logits(tmp_path):
     reference = np.load(tmp_path / "reference.npz")
     tokens, wanted = reference["tokens"].tolist(), reference["logits"][3:]
     assert tokens[:4] == whisper.prompt("en")
-    for summary, least_correlation in ((WHOLE, 0.97), (SHORT, 0.9)):
+    for summary in (WHOLE, SHORT):
         decoder = Decoder(whisper, whisper.listen(samples, summary))
         ours = decoder.logits(tokens, [range(at) for at in range(len(tokens))], len(wanted))
         correlation = min(np.corrcoef(*rows)[0, 1] for rows in zip(ours, wanted, strict=True))
@@ -54,5 +54,6 @@ def test_the_graphs_give_the_reference_logits(tmp_path):
         divergence = (np.exp(theirs) * (theirs - log_softmax(ours))).sum(1).mean()
         print(f"{summary}: correlation {correlation:.4f}, divergence {divergence:.4f}")
         assert ours.argmax(1).tolist() == wanted.argmax(1).tolist()
-        assert correlation > least_correlation
-        assert divergence < 0.1
+        # A summary keeps the probabilities, though not the logits of the unlikely tokens.
+        assert correlation > 0.97 or summary == SHORT
+        assert divergence < 0.05

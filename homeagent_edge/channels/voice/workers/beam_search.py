@@ -81,7 +81,9 @@ class Search:
         for one in sorted(self._steps(live, logits)):
             words = tuple(_WORD.findall(one.spelling))
             if one.tokens[-1] == self._end:
-                _merge(self._finished, words, one)
+                # The model may write a sentence twice, which would pass for a longer one.
+                if len(words) < 6 or words != words[: len(words) // 2] * 2:
+                    _merge(self._finished, words, one)
             else:
                 _merge(longer, (words, one.spelling.endswith(words[-1:])), one)
         most, margin, pull = self._breadth
