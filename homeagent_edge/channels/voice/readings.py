@@ -97,7 +97,7 @@ class Guide:
         sure = heard.confidence >= FAIR_CONFIDENCE
         if best.plan:
             chosen = best
-        elif meant := next((one for one in others if one.plan and _may_be(best, one)), None):
+        elif meant := next((one for one in others if self._may_be(best, one)), None):
             chosen, sure = meant, sure and self._is_slip(best, meant)
         else:
             return Choice([best.text] if sure else [], sure)
@@ -121,6 +121,15 @@ class Guide:
 
     def _decides(self, words: set[str]) -> bool:
         return any(word in self._expected.decisive or word[0].isdigit() for word in words)
+
+    def _may_be(self, best: _Candidate, other: _Candidate) -> bool:
+        lost, gained = _changes(best, other)
+        blurred = gained and self._decides(lost) and not self._decides(gained)
+        if not other.plan or (blurred and not _moves_devices(other.plan)):
+            return False  # a word that means nothing here can always be taken for free text
+        # A short sentence is always cheap, so one that leaves much out does not count.
+        as_long = len("".join(other.words)) >= len("".join(best.words))
+        return _is_like(best, other) or (as_long and other.doubt < CLOSE)
 
     def _is_slip(self, best: _Candidate, meant: _Candidate) -> bool:
         """Whether `meant` may be taken without asking, though `best` sounded likelier."""
@@ -147,12 +156,6 @@ class Guide:
 
 def _moves_devices(plan: Plan | None) -> bool:
     return bool(plan and any(call.name == "device_set" for call in plan.calls))
-
-
-def _may_be(best: _Candidate, other: _Candidate) -> bool:
-    """A short sentence is always cheap, so one that leaves much out does not count."""
-    as_long = len("".join(other.words)) >= len("".join(best.words))
-    return _is_like(best, other) or (as_long and other.doubt < CLOSE)
 
 
 def _is_like(one: _Candidate, other: _Candidate) -> bool:

@@ -98,6 +98,7 @@ async def test_other_talk_is_never_bent_into_a_command(hub):
             ("She said turn on the porch light.", "Turn on the porch light."),
             ("I turned off the heater.", "Turn off the heater."),
             ("Who left the bathroom light on?", "The bathroom light on."),
+            ("We should buy a new floor lamp.", "We should buy a new floor land."),
             ("The chicken might be gone.", "The kitchen light on."),
         ]
     ):
