@@ -55,6 +55,11 @@ class ModelFiles(Struct, frozen=True):
     def ready(self, models: Path) -> bool:
         return self.folder(models).is_dir()
 
+    def outdated(self, models: Path) -> bool:
+        """An earlier release fetched it, in a layout that this one cannot use."""
+        earlier = (replace(self, layout=layout) for layout in range(self.layout))
+        return any(old.ready(models) for old in earlier) and not self.ready(models)
+
 
 @functools.cache
 def declared() -> tuple[ModelFiles, ...]:

@@ -13,6 +13,7 @@ from homeagent_edge.support.model_files import ModelFiles, declared, models_fold
 FOLDER = Setting("folder", "", "Model folder", env="HOMEAGENT_MODEL_DIR", env_only=True)
 ENDPOINT = Setting("endpoint", "", "Model mirror", env="HF_ENDPOINT", env_only=True)
 MAX_PULLS = 16
+RENEW_SECONDS = 600
 
 
 class Download(Struct):
@@ -48,6 +49,24 @@ class DownloadsPlugin(Plugin):
         sdk.services.provide(DOWNLOADS, self)
         sdk.routes.add("GET", "/api/v1/downloads", self._list)
         sdk.routes.add("POST", "/api/v1/downloads", self._begin)
+        if not sdk.launch.demo and self._outdated():
+            sdk.spawn(self._renew())
+
+    def _outdated(self) -> list[ModelFiles]:
+        return [weights for weights in declared() if weights.outdated(self._folder)]
+
+    async def _renew(self) -> None:
+        """An update must not leave the hub deaf. The old folder stays, for a rollback."""
+        while outdated := self._outdated():
+            for weights in outdated:
+                entry = self._pulls[weights.name] = _entry(weights)
+                entry.state = "waiting"
+                await self._pull(weights, entry)
+                if entry.error:
+                    problem = f"This version must fetch {weights.name} again, and will keep trying"
+                    self._sdk.status.warn(weights.name, f"{problem}: {entry.error}")
+            if self._outdated():
+                await self._sdk.clock.sleep(RENEW_SECONDS)
 
     def find(self, name: str) -> Path | None:
         weights = named(name)
@@ -87,4 +106,5 @@ class DownloadsPlugin(Plugin):
                 entry.state, entry.error = "failed", str(error)
             else:
                 entry.state = "ready"
+                self._sdk.status.clear(weights.name)
                 self._sdk.events.publish("plugin.downloads.ready", {"name": weights.name})

@@ -9,7 +9,9 @@ from aiohttp.test_utils import TestServer
 from aiohttp.test_utils import TestServer as Server
 
 from homeagent_edge.sdk import BusyError, NotFoundError, UnavailableError
+from homeagent_edge.sdk.testing import FakeClock
 from homeagent_edge.support.model_files import ModelFiles, RemoteFile, declared
+from homeagent_edge.upkeep.downloads import plugin
 from homeagent_edge.upkeep.downloads.fetch import pull
 from tests.support import eventually
 from tests.support.weights import model_folder
@@ -153,3 +155,29 @@ async def test_a_signed_link_is_followed_as_it_was_given(tmp_path):
     async with TestServer(site) as server:
         await pull(weights(), tmp_path, str(server.make_url("")), print)
     assert weights().ready(tmp_path)
+
+
+async def test_a_model_of_an_earlier_layout_is_fetched_again_until_it_arrives(
+    mirror, start_hub, monkeypatch
+):
+    monkeypatch.setattr(plugin, "declared", lambda: (weights(layout=1),))
+    hub = await start_hub(env={"HF_ENDPOINT": mirror.url}, clock=FakeClock())
+    models = hub.data_dir / "models"
+    assert mirror.ranges == []  # nobody has asked for it
+    weights().folder(models).mkdir(parents=True)
+    mirror.files.clear()
+    await hub.restart()
+
+    async def is_told():
+        return "must fetch m again" in str((await hub.api("GET", "/status"))["notices"])
+
+    await eventually(is_told)
+    mirror.files["sub/m.bin"] = DATA
+    hub.sdk.clock.advance(plugin.RENEW_SECONDS)
+    await eventually(lambda: weights(layout=1).ready(models))
+
+    async def is_quiet():
+        return not await is_told()
+
+    await eventually(is_quiet)
+    assert weights().ready(models)
