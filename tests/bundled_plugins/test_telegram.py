@@ -1,5 +1,6 @@
 import pytest
 
+from homeagent_edge.contracts.alerts import ALERTS
 from homeagent_edge.sdk import Kind, Property
 from homeagent_edge.sdk.testing import fake_device
 from tests.support import eventually
@@ -72,6 +73,8 @@ async def test_alerts_and_reminders_arrive_once_and_are_answered_by_button(bot, 
     hub = bot.hub
     await link(bot, telegram)
     assert "remind you" in await telegram.ask(SAM, "remind me in 5 seconds to take the pills")
+    # A message that the hub has not yet seen arrive is rightly sent again after a restart.
+    await eventually(lambda: not any(hub.sdk.services.get(ALERTS).outbox._waiting()))
     await hub.restart()
     await offer(bot)
     hub.clock.advance(5)
