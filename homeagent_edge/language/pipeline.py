@@ -1,7 +1,7 @@
 """The way of an English sentence, from the surest sort of reading to the least sure."""
 
 import inspect
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,14 +11,13 @@ from .devices.commands import read_commands, read_refusal, read_undo
 from .devices.corrections import read_correction, read_second_thought
 from .devices.questions import read_question
 from .devices.replies import read_reply
-from .turn import MAX_CHARS, MAX_WORDS, Result, Sample, Turn
+from .turn import MAX_CHARS, MAX_WORDS, Outcome, Sample, Turn
 from .unplaced import describe_unplaced
 from .words import split
 
 if TYPE_CHECKING:
     from .registry import Registry
 
-Outcome = Result | Awaitable[Result]
 _DEVICE_GRAMMAR = (read_refusal, read_commands, read_correction, read_question, read_second_thought)
 
 

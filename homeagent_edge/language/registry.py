@@ -2,8 +2,8 @@
 
 import importlib
 from collections import defaultdict
-from collections.abc import Awaitable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -21,9 +21,8 @@ from .joins.restraint import is_disowned, put_off_from
 from .request import request
 from .said import Said, written
 from .skill import Reading, Skill
-from .turn import Result, Sample, Turn, Understood
+from .turn import Outcome, Sample, Turn, Understood
 
-Outcome = Result | Awaitable[Result]
 _OWN = ("conversation.intents", "devices.intents", "joins.intents")
 _MAX_READINGS = 40
 
@@ -89,12 +88,13 @@ class Registry:
     def _built_in(self, turn: Turn, fits_added: bool) -> Iterator[Outcome]:
         yield read_amended(turn)
         readings = _allowed(self._by_template(turn), turn)
+        parts = cache(lambda: read_parts(turn))
         for reading in _of_rank(readings, "usual"):
             outcome = _handle(reading, turn)
             if isinstance(outcome, Understood) and _may_hide_a_request(reading):
-                yield read_parts(turn)
+                yield parts()
             yield outcome
-        yield read_parts(turn)
+        yield parts()
         # A plugin's "the weather tomorrow" is not its "the weather", put off until tomorrow.
         around = replace(turn, added=False) if fits_added else turn
         yield from (_handle(reading, around) for reading in _of_rank(readings, "late"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from .names import Names
 from .said import Said, written
-from .spelling import MAX_CORRECTIONS, edits, is_english, is_known
+from .spelling import MAX_CORRECTIONS, edits, is_english, is_known, swaps
 from .turn import Reader, Turn
 from .vocabulary import Words, vocabulary
 from .word_classes import SHARED
@@ -55,6 +55,5 @@ def _is_word(word: str, names: Names, reader: Reader) -> bool:
 
 
 def _meant(word: str, reader: Reader) -> str:
-    swaps = {word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1)}
-    near = (swaps | edits(word)) & reader.correctable
+    near = (swaps(word) | edits(word)) & reader.correctable
     return near.pop() if len(near) == 1 else word

@@ -1,7 +1,7 @@
 """A skill's intents with their handlers, and the readings that they find in a sentence."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -13,10 +13,10 @@ from .likeness import Likeness
 from .said import Said
 from .slots import SLOT_TYPES, SlotType
 from .templates import Filled, ReadSlot, Template
-from .turn import Result, Turn, Understood
+from .turn import Outcome, Turn, Understood
 from .word_classes import words_in
 
-Handler = Callable[[Slots, Turn], Result | Awaitable[Result]]
+Handler = Callable[[Slots, Turn], Outcome]
 """Plans what a reading asks for, and changes nothing. None lets the next best reading try."""
 
 

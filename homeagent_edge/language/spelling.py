@@ -107,8 +107,7 @@ def _meant(word: str, names: Names) -> Words:
         held = {short for short in held if _is_target(short, names)}
     if len(held) == 1 and _is_target(single := held.pop(), names) and _is_safe(single):
         return (single,)  # a key pressed twice, or held down
-    swapped = {word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1)}
-    near = {edit for edit in swapped if _is_target(edit, names)}
+    near = {edit for edit in swaps(word) if _is_target(edit, names)}
     sure = is_swap = bool(near)
     if not is_swap:
         near = {edit for edit in edits(word) if _is_target(edit, names)}
@@ -127,6 +126,10 @@ def _meant(word: str, names: Names) -> Words:
 
 def _is_slight(word: str, names: Names) -> bool:
     return word not in names.words and _is_safe(word) and not _is_decisive(word)
+
+
+def swaps(word: str) -> set[str]:
+    return {word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1)}
 
 
 def edits(word: str) -> set[str]:

@@ -1,7 +1,7 @@
 """What a handler is given, and what a conversation keeps between turns."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -151,6 +151,7 @@ class Turn(Struct, frozen=True):
 
 
 Result = Plan | Unplaced | None
+Outcome = Result | Awaitable[Result]
 
 
 class Topics:

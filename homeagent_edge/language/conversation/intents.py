@@ -8,6 +8,7 @@ from homeagent_edge.contracts.language import SAY_AGAIN, Unplaced
 from homeagent_edge.sdk import Role, ToolCall
 from homeagent_edge.text.words import listed
 
+from ..devices.commands import plan_undo
 from ..grammar import Grammar, Slots
 from ..joins.actions import starts_action
 from ..said import Said
@@ -99,7 +100,7 @@ def agreed(slots: Slots, turn: Turn) -> Result:
 def declined(slots: Slots, turn: Turn) -> Result:
     if not _waits_for_approval(turn):
         return reply(slots, turn)
-    return Understood([ToolCall("device_undo", {})], needs_context=True)
+    return plan_undo()
 
 
 def _waits_for_approval(turn: Turn) -> bool:

@@ -8,7 +8,7 @@ from ..phrases import Phrase, Phrases, at, strip_courtesy
 from ..turn import Result, Turn, Understood
 from .changes import Change
 from .clauses import Command, parse_clause
-from .commands import is_asking, is_order, read_commands
+from .commands import is_asking, is_order, plan_undo, read_commands
 from .follow_ups import is_vague, repeated
 from .planning import plan_commands
 from .sentence import Sentence, parse_commands
@@ -27,7 +27,7 @@ def read_correction(turn: Turn) -> Result:
         del rest[-1]
     locks = turn.topic.change and turn.topic.change.locked  # undoing would unlock
     if not rest and not locks and any(phrase.has("mistaken") for phrase in lead):
-        return Understood([ToolCall("device_undo", {})], needs_context=True)
+        return plan_undo()
     instead = bool(rest) and rest[-1].has("instead")
     rest = _without_old(rest[:-1] if instead else rest, turn)
     if not rest or not (instead or any(p.has(*_LEADS) for p in lead)):
