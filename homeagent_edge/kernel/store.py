@@ -77,7 +77,8 @@ class Store:
 
     async def write(self, job: Callable[[apsw.Connection], T]) -> T:
         self._since_commit = 0
-        result = await self._run(lambda: self._commit(job))
+        # A write that has been asked for is made, even if its plugin is stopped meanwhile.
+        result = await self._wait(asyncio.shield(self._start(lambda: self._commit(job))))
         self._status.clear(KERNEL, "disk", "The database can be written again")
         return result
 
@@ -145,8 +146,14 @@ class Store:
             await self.commit()
 
     async def _run(self, job: Callable[[], T]) -> T:
+        return await self._wait(self._start(job))
+
+    def _start(self, job: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, job)
+
+    async def _wait(self, work: asyncio.Future[T]) -> T:
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, job)
+            return await work
         except (*_TROUBLE, OSError) as error:
             message = f"Cannot use {self.path}: {self._explain(error)}"
             self._status.warn(KERNEL, "suspect" if isinstance(error, DAMAGE) else "disk", message)

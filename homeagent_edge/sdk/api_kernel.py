@@ -92,7 +92,8 @@ class Storage(Part):
 
     async def set(self, key: str, value: object) -> None:
         await self._use(STORE, "storage").execute(
-            "INSERT OR REPLACE INTO plugin_values VALUES (?, ?, ?)",
+            "INSERT INTO plugin_values VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+            " SET value = excluded.value WHERE value != excluded.value",  # spares the card
             (self._scope.plugin, key, msgspec.json.encode(value).decode()),
         )
 

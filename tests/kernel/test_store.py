@@ -214,3 +214,16 @@ async def test_a_read_only_disk_is_named(hub_process, tmp_path):
     assert await hub.process.wait() == 1
     expected = f"Error: cannot write to the data folder {hub.data_dir}: Read-only file system\n"
     assert hub.log.read_text() == expected
+
+
+async def test_a_write_that_waits_its_turn_is_made_even_if_its_task_is_cancelled(start_hub):
+    hub = await start_hub()
+    free = threading.Event()
+    busy = asyncio.create_task(hub.sdk.services.get(STORE).read(lambda db: free.wait(20)))
+    writing = asyncio.create_task(hub.sdk.storage.set("mode", "cool"))
+    await asyncio.sleep(0)
+    writing.cancel()
+    await asyncio.wait([writing])
+    free.set()
+    await busy
+    assert await hub.sdk.storage.get("mode", str) == "cool"

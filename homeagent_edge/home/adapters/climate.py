@@ -163,12 +163,7 @@ class _Thermostat(Adapter):
         if isinstance(mode, str) and mode in self._resumable and mode != self._last_mode:
             self._last_mode = mode
             if self._recalling:
-                self._context.sdk.spawn(self._remember())
-
-    async def _remember(self) -> None:
-        storage = self._context.sdk.storage
-        if await storage.get(self._key, str) != self._last_mode:  # spare the card at each start
-            await storage.set(self._key, self._last_mode)
+                self._context.sdk.spawn(self._context.sdk.storage.set(self._key, mode))
 
     async def _recall(self) -> None:
         mode = await self._context.sdk.storage.get(self._key, str)
