@@ -71,8 +71,10 @@ $(BIN)/python:
 	npm ci --prefix .venv/zigbee2mqtt --silent --no-audit --no-fund --ignore-scripts --omit=optional
 	@touch $@
 
-PIP_INSTALL := $(BIN)/python -m pip install -q --disable-pip-version-check
+# The lock files are complete. Left to resolve, an older pip takes the newest release of a package
+# that another asks for with an extra, and then refuses it for having no hash.
+PIP_INSTALL := $(BIN)/python -m pip install -q --disable-pip-version-check --no-deps
 .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/python
 	$(PIP_INSTALL) --require-hashes -r $<
-	$(PIP_INSTALL) --no-deps --no-build-isolation -e .
+	$(PIP_INSTALL) --no-build-isolation -e .
 	@touch $@

@@ -29,7 +29,7 @@ systemd/place.sh / "${broker[@]}"
 
 venv=/opt/homeagent/venv
 python3 -m venv --system-site-packages $venv # Raspberry Pi OS's lgpio is a system package
-$venv/bin/pip install -q --require-hashes -r requirements/all.txt
+$venv/bin/pip install -q --no-deps --require-hashes -r requirements/all.txt
 $venv/bin/pip install -q --no-deps --no-build-isolation --force-reinstall .
 
 if [[ -d /run/systemd/system ]]; then
