@@ -115,8 +115,5 @@ class Language(Protocol):
     def expected(self, viewer: Actor) -> Expected:
         """The same object for as long as no name or intent changes."""
 
-    def examples(self) -> list[str]:
-        """A few sentences that work in this home."""
-
 
 LANGUAGE = Service[Language]("language")

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from homeagent_edge.contracts.language import LANGUAGE, Expected, Plan, Unplaced
 from homeagent_edge.sdk import Action, Actor, Origin, Plugin, Request, Role, Sdk, Setting
+from homeagent_edge.support.imports import import_in_thread
 
 from .foreign.languages import languages
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .foreign.grammar import Grammar
     from .service import Parser
 
+_PARSER = f"{__package__}.service"
 SPOKEN = Setting(
     "language",
     "en",
@@ -40,6 +42,7 @@ class LanguagePlugin(Plugin):
         sdk.routes.add("GET", "/api/v1/search", self._search, role=Role.GUEST)
 
     async def _search(self, request: Request) -> object:
+        await import_in_thread(_PARSER)
         return {"devices": self._parser.search(request.options(_Search).q, request.origin())}
 
     def _choose_language(self) -> None:
@@ -69,6 +72,7 @@ class LanguagePlugin(Plugin):
         return Parser(self._sdk)
 
     async def understand(self, text: str, origin: Origin) -> Plan | Unplaced:
+        await import_in_thread(_PARSER)
         return await self._parser.understand(text, origin, self._grammar)
 
     def accept(self, plan: Plan, origin: Origin) -> None:
@@ -84,6 +88,3 @@ class LanguagePlugin(Plugin):
 
     def expected(self, viewer: Actor) -> Expected:
         return self._parser.expected(viewer)
-
-    def examples(self) -> list[str]:
-        return self._parser.examples()

@@ -51,9 +51,9 @@ def _courtesy(words: Words) -> int:
 def _is_word(word: str, names: Names, reader: Reader) -> bool:
     # The skills' words come last, since asking for them loads every skill.
     plain = not 3 < len(word) < 16 or is_known(word, names) or is_english(word)
-    return plain or word in reader.words
+    return plain or word in reader.registry.words
 
 
 def _meant(word: str, reader: Reader) -> str:
-    near = (swaps(word) | edits(word)) & reader.correctable
+    near = (swaps(word) | edits(word)) & reader.registry.correctable
     return near.pop() if len(near) == 1 else word

@@ -9,29 +9,16 @@ from homeagent_edge.contracts.kernel import SETTINGS
 from homeagent_edge.contracts.language import Expected, Plan, Unplaced
 from homeagent_edge.contracts.units import in_fahrenheit
 from homeagent_edge.contracts.visibility import may_see
-from homeagent_edge.sdk import HOUSEHOLD, Action, Actor, Kind, Origin, Role, Sdk
+from homeagent_edge.sdk import HOUSEHOLD, Action, Actor, Origin, Role, Sdk
 
 from . import plugin_kinds
-from .devices.commands import read_commands
 from .devices.planning import plan_commands
-from .devices.questions import read_question
 from .devices.search import described
 from .devices.sentence import Sentence
 from .foreign.grammar import Grammar, Mentioned
 from .names import Names
 from .pipeline import Pipeline
 from .turn import Topic, Topics, Turn, Understood
-
-_EXAMPLES = (
-    (Kind.LIGHT, "on", "turn on the {}"),
-    (Kind.LIGHT, "brightness", "set the {} to 30%"),
-    (Kind.SWITCH, "on", "turn off the {}"),
-    (Kind.COVER, "open", "close the {}"),
-    (Kind.LOCK, "locked", "is the {} locked?"),
-    (Kind.SENSOR, "open", "is the {} open?"),
-    (Kind.SENSOR, "temperature", "what is the temperature of the {}?"),
-    (Kind.LIGHT, "on", "which lights are on?"),
-)
 
 
 class Parser:
@@ -128,16 +115,3 @@ class Parser:
         if self._expected is None or self._expected[0] != key:
             self._expected = key, expected(names, pipeline.registry)
         return self._expected[1]
-
-    def examples(self) -> list[str]:
-        names = self._names()
-        sentences = []
-        for kind, needed, template in _EXAMPLES:
-            fit = (d for d in names.devices.values() if d.kind == kind and needed in d.properties)
-            if device := next((d for d in fit if not d.essential), None):
-                sentence = template.format(device.name)
-                turn = self._turn(sentence, Origin(HOUSEHOLD, self._sdk.name))
-                plan = read_commands(turn) or read_question(turn)
-                if isinstance(plan, Understood) and (plan.topic.change or plan.topic.question):
-                    sentences.append(sentence)
-        return sentences[:5]

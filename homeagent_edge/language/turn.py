@@ -95,8 +95,8 @@ class Sample(Struct, frozen=True):
     added: bool = False
 
 
-class Reader(Hashable, Protocol):
-    """The pipeline, as its own handlers use it."""
+class Known(Protocol):
+    """The registry, as handlers use it."""
 
     @property
     def words(self) -> set[str]:
@@ -109,8 +109,12 @@ class Reader(Hashable, Protocol):
     @property
     def samples(self) -> list[Sample]: ...
 
+
+class Reader(Hashable, Protocol):
+    """The pipeline, as its own handlers use it."""
+
     @property
-    def has_own_names(self) -> bool: ...
+    def registry(self) -> Known: ...
 
     def read_part(self, turn: "Turn") -> Plan | None: ...
 

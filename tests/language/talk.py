@@ -5,7 +5,7 @@ import json
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.language import LANGUAGE, Plan
-from homeagent_edge.language.registry import Registry
+from homeagent_edge.language.pipeline import Pipeline
 from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, new_id
 
 
@@ -28,7 +28,7 @@ class Talk:
 
     @property
     def registry(self):
-        return Registry(self.hub.sdk.services.get(AGENT).skills())
+        return Pipeline(self.hub.sdk.services.get(AGENT).skills()).registry
 
     def reset(self, **overrides):
         """Every device as it started, but for these values wherever a device has them."""

@@ -1,5 +1,9 @@
 """Commands in a home that changes. The sentences are model-labelled."""
 
+import re
+
+import pytest
+
 from tests.language.talk import each
 
 
@@ -12,10 +16,11 @@ async def test_names_may_hold_any_words(talk):
     assert await talk.acts("turn off the kettle") == each("Kettle", on=False)
 
 
-async def test_every_example_works_in_this_home(talk):
-    examples = talk.language.examples()
-    assert len(examples) == 5
-    for sentence in examples:
+@pytest.mark.parametrize("subject", ["", " about lights", " about the door", " about curtains"])
+async def test_every_suggestion_works_in_this_home(talk, subject):
+    suggested = re.findall("“(.*?)”", await talk.chat(f"what can I say{subject}?"))
+    assert suggested
+    for sentence in suggested:
         assert (await talk.hub.chat(sentence))["route"] == "local"
 
 

@@ -119,7 +119,7 @@ def _done(clause: Said, turn: Turn, remarks: bool) -> Act | None:
     elif slots := EN.first("causative_verb", rest):
         rest = slots["how"] + slots["what"] if EN.is_a(slots["how"].words, "moving") else rest
     rest = rest[1:] if rest.words[:1] == ("schedule",) else rest
-    named = turn.reader.read_own_name(turn.saying(rest.text)) if turn.reader.has_own_names else None
+    named = turn.reader.read_own_name(turn.saying(rest.text))
     if isinstance(named, Understood) and named.step:
         return Act(timing, step=named.step)
     kept = EN.find("keep", rest.words) if timing.length or timing.until or not remarks else None

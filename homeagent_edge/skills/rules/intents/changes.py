@@ -33,7 +33,11 @@ def rule_list(slots: Slots, turn: Turn) -> Result:
     named = slots.get("rule", written("rules for")) + slots.get("about", Said())
     if (found := _meant(named, rules, turn)) is None:
         return None
-    strange = (p for p in named.phrases(turn.names) if not (p.roles or p.text in turn.reader.words))
+    strange = (
+        p
+        for p in named.phrases(turn.names)
+        if not (p.roles or p.text in turn.reader.registry.words)
+    )
     if not found and any(strange):
         return None  # "what rules are there for carry-on luggage"
     if len(found) == 1 and len(rules.visible_to(turn.origin.actor)) > 1:
