@@ -1,5 +1,6 @@
 """What a process costs, as Linux counts it."""
 
+import time
 from pathlib import Path
 
 
@@ -8,3 +9,12 @@ def memory(pid):
     rows = map(str.split, Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
     wanted = {"Pss:": "pss_mib", "Rss:": "rss_mib"}
     return {wanted[row[0]]: round(int(row[1]) / 1024, 1) for row in rows if row[0] in wanted}
+
+
+def cpu_seconds(pid):
+    return time.clock_gettime((~pid << 3) | 2)  # as clock_getcpuclockid gives
+
+
+def written_bytes(pid):
+    """Sent to the disk: whole pages of the database, its log and the log's index."""
+    return int(Path(f"/proc/{pid}/io").read_text().split("write_bytes:")[1].split()[0])

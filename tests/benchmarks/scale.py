@@ -21,7 +21,7 @@ from pathlib import Path
 import aiohttp
 
 from tests.benchmarks._big_home import BigHome, store_year
-from tests.benchmarks._process import memory
+from tests.benchmarks._process import cpu_seconds, memory, written_bytes
 from tests.support import eventually
 from tests.support.broker import Broker
 from tests.support.hub import KEY, HubProcess
@@ -42,12 +42,10 @@ class Bench:
         self.words = itertools.cycle(("on", "off"))
 
     def cpu(self):
-        return time.clock_gettime((~self.hub.process.pid << 3) | 2)  # as clock_getcpuclockid gives
+        return cpu_seconds(self.hub.process.pid)
 
     def written(self):
-        """Bytes sent to the disk: whole pages of the database, its log and the log's index."""
-        counts = Path(f"/proc/{self.hub.process.pid}/io").read_text()
-        return int(counts.split("write_bytes:")[1].split()[0])
+        return written_bytes(self.hub.process.pid)
 
     async def call(self, method, path, body=None):
         async with self.session.request(method, f"/api/v1{path}", json=body) as response:

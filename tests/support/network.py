@@ -10,17 +10,20 @@ import pytest
 from tests.support import ROOT, program
 
 
-async def run_in_own_network(module, *arguments):
-    """What the module printed. It must succeed."""
+def in_own_network(module, *arguments):
+    """The command that runs the module there."""
     alone = [program("unshare"), "--net", "--map-root-user"]
     if subprocess.run([*alone, "true"], check=False).returncode:
         pytest.skip("this user may not make a network namespace")
     ip = program("ip")
     prepare = f'{ip} link set lo up multicast on && {ip} route add 224.0.0.0/4 dev lo && exec "$@"'
-    script = sys.executable, "-m", module, *arguments
-    child = await asyncio.create_subprocess_exec(
-        *alone, "sh", "-c", prepare, "-", *script, cwd=ROOT, stdout=subprocess.PIPE
-    )
+    return [*alone, "sh", "-c", prepare, "-", sys.executable, "-m", module, *arguments]
+
+
+async def run_in_own_network(module, *arguments):
+    """What the module printed. It must succeed."""
+    command = in_own_network(module, *arguments)
+    child = await asyncio.create_subprocess_exec(*command, cwd=ROOT, stdout=subprocess.PIPE)
     printed = (await child.communicate())[0].decode()
     assert child.returncode == 0, printed
     return printed
