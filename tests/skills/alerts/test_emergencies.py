@@ -60,6 +60,25 @@ async def test_one_that_began_unseen_counts_once_and_the_next_counts_again(hub):
     assert await hub.texts() == [("", LEAK)]
 
 
+async def test_one_that_stays_on_after_its_answer_is_raised_again_ever_later(hub):
+    still = "Cellar Leak still reports a water leak."
+    await hub.report("cellar-leak", water_leak=True)
+    for minutes in (15, 60):
+        await hub.tool("alert_answer")
+        await hub.texts()
+        await hub.restart()
+        await hub.report("cellar-leak", live=False, water_leak=True)
+        await hub.wait(minutes * 60 - 5)
+        assert await hub.texts() == []
+        await hub.wait(10)
+        assert await hub.texts() == [("", still)]
+    await hub.tool("alert_answer")
+    await hub.texts()
+    await hub.report("cellar-leak", water_leak=False)
+    await hub.wait(86400, 6 * 3600)
+    assert await hub.texts() == []
+
+
 async def test_a_plugin_cannot_answer_but_an_owner_can_leave_a_sensor_out(hub):
     await hub.report("cellar-leak", water_leak=True)
     assert "only a person" in (await hub.pager.tools.call("alert_answer", {})).result
