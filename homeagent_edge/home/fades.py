@@ -17,6 +17,7 @@ from .confirmation import PendingCommand
 STEP_SECONDS = 1
 """No faster than this, which any radio can carry."""
 _LEVELS = ("brightness", "color_temp")
+_SWITCH_ON = {"on", "color", *_LEVELS}
 _SLACK = 3
 """Percent by which a lamp may round a step, before it counts as changed by someone."""
 _DRIVERS_START_SECONDS = 15
@@ -31,6 +32,13 @@ class Fade(Struct, frozen=True):
     cause: Origin
 
 
+class FadedOut(Struct, frozen=True):
+    """Stored, since such a lamp would otherwise come on again at its dimmest."""
+
+    before: float
+    reached: float
+
+
 class Fader:
     def __init__(
         self,
@@ -41,29 +49,34 @@ class Fader:
     ) -> None:
         self._sdk, self._kernel, self._run, self._wish = sdk, kernel, run, wish
         self._running: dict[str, tuple[PendingCommand, asyncio.Task[None]]] = {}
-        self._faded_out: dict[str, tuple[float, float]] = {}
-        """From and to which level. Such a lamp would otherwise come on again at its dimmest."""
 
     async def open(self) -> None:
         self._jobs = await self._kernel.scheduler.open("home/fades", Fade, self._on_due)
+        self._faded = await self._kernel.scheduler.open("home/faded", FadedOut, lambda *_: None)
         self._sdk.own(self._jobs.close)
+        self._sdk.own(self._faded.close)
 
     async def send(self, command: PendingCommand, send: Send) -> None:
         """Every command comes through here, as any ends a fade of its device."""
         device, changes = command.device, command.changes
+        old_level = self._old_level(device)
         for other, (fading, task) in list(self._running.items()):
             if {other, *fading.device.members} & {device.id, *device.members}:
                 task.cancel()
                 self._end(fading, "a later command took over")
         if self._jobs.get(device.id):
             self._jobs.remove(device.id)
-        changes = self._old_level(device, changes) | changes
+        if changes.keys() & _SWITCH_ON and changes.get("on") is not False:
+            changes = {"brightness": old_level} | changes if old_level else changes
+            self._forget(device)
         if "transition" not in changes or _fades_itself(device, changes["transition"]):
             return await send(changes)
         end = values.lasting(changes)
         steps = _steps(device, end, changes["transition"])
         await send(steps[0])
         if steps[1:]:
+            if end.get("on") is False:
+                self._remember(device, steps[0]["brightness"])
             command.fade_seconds = changes["transition"]
             seconds = command.fade_seconds + _DRIVERS_START_SECONDS
             self._jobs.put(Job(device.id, Fade(end, command.origin)), seconds)
@@ -71,14 +84,28 @@ class Fader:
             self._running[device.id] = command, self._sdk.spawn(self._step(command, steps, send))
         return None
 
-    def _old_level(self, device: Device, changes: State) -> dict[str, Any]:
-        """For a lamp that is switched on after a fade out, unless someone has raised it since."""
-        if not changes.keys() & {"on", "brightness"} or changes.get("on") is False:
-            return {}
-        before, after = self._faded_out.pop(device.id, (0, 0))
+    def _old_level(self, device: Device) -> float | None:
+        """Of a lamp that is faded or fading out, unless someone has raised it since."""
+        if not (job := self._faded.get(device.id)):
+            return None
         now = device.state.get("brightness")
-        raised = isinstance(now, int | float) and now > after + _SLACK
-        return {"brightness": before} if before and not (raised or device.state.get("on")) else {}
+        raised = isinstance(now, int | float) and now > job.data.reached + _SLACK
+        return None if raised and device.id not in self._running else job.data.before
+
+    def _remember(self, device: Device, level: float) -> None:
+        """A group's members are switched on one by one too."""
+        for lamp in filter(None, (device, *map(self._sdk.devices.get, device.members))):
+            before = self._old_level(lamp) or lamp.state.get("brightness")
+            if isinstance(before, int | float) and before:
+                self._faded.put(Job(lamp.id, FadedOut(before, level)))
+
+    def _note_level(self, device: Device, level: float) -> None:
+        for job in filter(None, map(self._faded.get, (device.id, *device.members))):
+            self._faded.update(job.id, FadedOut(job.data.before, level))
+
+    def _forget(self, device: Device) -> None:
+        for job in filter(None, map(self._faded.get, (device.id, *device.members))):
+            self._faded.remove(job.id)
 
     async def _step(self, command: PendingCommand, steps: list[dict[str, Any]], send: Send) -> None:
         device, clock, first = command.device, self._sdk.clock, steps[0].get("brightness")
@@ -90,11 +117,13 @@ class Fader:
                 on, now = device.state.get("on"), device.state.get("brightness")
                 if seen_on and (on is False or _strays(now, first, steps[number - 1])):
                     command.overruled = True
+                    if on is not False:
+                        self._forget(device)
                     return self._end(command, "someone changed it meanwhile")
                 seen_on = seen_on or (on is not False and not _strays(now, first, step))
                 await send(step)
-                if steps[-1].get("on") is False and first:
-                    self._faded_out[device.id] = first, steps[number - 1]["brightness"]
+                if steps[-1].get("on") is False:
+                    self._note_level(device, steps[number - 1]["brightness"])
         except HubError as error:
             return self._end(command, str(error))
         return self._end(command, "")

@@ -158,6 +158,24 @@ async def test_the_old_level_outlasts_another_off_but_not_a_new_level(
     assert levels(hub)[-1] == level
 
 
+@pytest.mark.parametrize("meanwhile", ["nothing", "restart", "second fade", "the end"])
+async def test_a_rule_that_lights_a_fading_lamp_gives_it_its_old_level(start_hub, meanwhile):
+    hub = await lamp(start_hub, on=True, brightness=61)
+    for phrase, changes in {"bye": {"on": False, "transition": 6}, "hi": {"on": True}}.items():
+        steps = [{"device": "Lamp", "set": changes}]
+        await hub.api("POST", "/rules", {"when": {"phrase": f"{phrase} lamp"}, "then": steps})
+    await hub.chat("bye lamp")
+    await wait(hub, 3 if meanwhile in ("nothing", "second fade") else 7)
+    if meanwhile == "second fade":
+        await hub.chat("bye lamp")
+        await wait(hub, 2)
+    elif meanwhile == "restart":
+        await hub.restart()
+        hub.driver.link.report("lamp", {"on": False, "brightness": 11}, live=False)
+    await hub.chat("hi lamp")
+    assert hub.driver.sent[-1] == ("lamp", {"on": True, "brightness": 61})
+
+
 @pytest.mark.parametrize("by_hand", [{"on": False}, {"brightness": 100}, None])
 async def test_a_fade_gives_way_to_a_person(start_hub, by_hand):
     hub = await lamp(start_hub, on=True, brightness=10)
