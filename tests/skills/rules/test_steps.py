@@ -23,6 +23,18 @@ async def hub(household):
     return hub
 
 
+async def test_an_off_after_a_wait_is_kept_for_a_device_that_is_not_listed_yet(hub):
+    await hub.rule(PRESS, step("Hall Light", ON), MINUTE, step("Hall Light", OFF))
+    await press(hub)
+    devices, hub.driver.devices = hub.driver.devices, []
+    await hub.restart()
+    await hub.wait(90, 10)
+    assert taken(hub) == [HALL_ON]
+    hub.driver.link.sync(devices)
+    await hub.wait(60, 5)
+    assert taken(hub) == [HALL_OFF]
+
+
 async def test_a_wait_starts_again_and_outlives_a_restart(hub):
     rule = await hub.rule(PRESS, step("Hall Light", ON), MINUTE, step("Hall Light", OFF))
     assert rule["sentence"].endswith(

@@ -75,9 +75,9 @@ class ChangeDevice(ActionType):
         return bool(step.set_from)
 
     async def run(self, step: Step, context: Context) -> Action | str:
-        if not (device := self.home.get(step.device)):
-            raise HubError("one of its devices is gone")
         rule, cause, firing = context.rule, context.cause, context.firing
+        if not (device := self.home.get(step.device)):
+            return self._wait_for_device(step, context)
         if firing and firing.lasts and not step.for_seconds:
             step = structs.replace(step, for_seconds=firing.lasts)
         if not (changes := self._changes(device, step)):
@@ -101,6 +101,14 @@ class ChangeDevice(ActionType):
             key, held = firing.key(rule), firing.holds(rule)
             await self._timers.follow_up(action, cause, key, held, step.for_seconds)
         return action
+
+    def _wait_for_device(self, step: Step, context: Context) -> str:
+        """After a power cut, the hub may be running long before a driver has listed it."""
+        if not (context.firing and not context.firing.lasts and step.shuts(self.home)):
+            raise HubError("one of its devices is gone")
+        cause = self.engine.runner.towards_maker(context.rule, context.cause)
+        self._timers.catch_up([Command(step.device, step.set)], self.sdk.clock.time(), cause)
+        return "One of its devices is missing, so the command waits for it."
 
     def _changes(self, device: Device, step: Step) -> dict[str, Any]:
         if step.toggle:
