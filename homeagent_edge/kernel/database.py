@@ -25,7 +25,7 @@ def migrations_in(folder: Path) -> list[Path]:
 
 
 def suspect_marker(path: Path) -> Path:
-    """Exists once a running hub has met damage, so that the next start checks the whole file."""
+    """Exists once a hub or a backup has met damage, so that the next start checks everything."""
     return _beside(path, ".suspect")
 
 
@@ -76,11 +76,10 @@ def _formats(db: apsw.Connection) -> dict[str, int]:
 
 
 def _inspect(path: Path, migrations: Migrations) -> None:
-    thorough = (
-        path.stat().st_size <= ALWAYS_CHECK_BYTES
-        or _beside(path, "-wal").exists()  # left by a crash or a power cut
-        or suspect_marker(path).exists()
-    )
+    crashed = _beside(path, "-wal").exists()
+    check = "quick_check" if crashed or path.stat().st_size <= ALWAYS_CHECK_BYTES else ""
+    if suspect_marker(path).exists():
+        check = "integrity_check"  # which also holds each index against its table
     with _read_only(path) as db:
         # Parts that this version does not know keep their tables, untouched.
         for part, version in _formats(db).items():
@@ -90,7 +89,7 @@ def _inspect(path: Path, migrations: Migrations) -> None:
                     f" version reads up to {len(migrations[part])}). It was left untouched: update"
                     " the hub, or choose another --data-dir"
                 )
-        if thorough and db.pragma("quick_check", 1) != "ok":
+        if check and db.pragma(check, 1) != "ok":
             raise apsw.CorruptError
 
 
@@ -144,5 +143,5 @@ def _salvage(damaged: Path, db: apsw.Connection) -> None:
             names, marks = ", ".join(f"[{c}]" for c in columns), ", ".join("?" * len(columns))
             insert = f"INSERT OR IGNORE INTO [{table}] ({names}) VALUES ({marks})"
             with contextlib.suppress(*DAMAGE, apsw.SQLError, UnicodeDecodeError):
-                for row in old.execute(f"SELECT {names} FROM [{table}]"):
+                for row in old.execute(f"SELECT {names} FROM [{table}] NOT INDEXED"):
                     db.execute(insert, row)

@@ -61,11 +61,12 @@ def need_space(folder: Path, size: int) -> None:
         raise StorageError("there is too little space on the disk. Delete older backups")
 
 
-def is_sound(database: Path) -> bool:
+def is_sound(database: Path, check: str = "quick_check") -> bool:
+    """The quick check leaves out the indexes, and a backup with a bad one is better than none."""
     try:
         opening = apsw.Connection(str(database), flags=apsw.SQLITE_OPEN_READWRITE)
         with contextlib.closing(opening) as db:
-            return bool(db.pragma("quick_check", 1) == "ok" and db.pragma("user_version"))
+            return bool(db.pragma(check, 1) == "ok" and db.pragma("user_version"))
     except (apsw.CorruptError, apsw.NotADBError, apsw.CantOpenError, *_MISSHAPEN):
         return False
 

@@ -4,15 +4,21 @@ Each function writes only in `bench`, a scratch folder. Its caller puts the resu
 """
 
 import contextlib
+import gzip
+import os
+import shutil
+import sys
 import tarfile
+import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import apsw
 import msgspec
 
 from homeagent_edge import __version__
-from homeagent_edge.sdk import BusyError, HubError
+from homeagent_edge.sdk import BusyError, HubError, InvalidError, StorageError
 from homeagent_edge.support import files
 from homeagent_edge.support.data_folder import DATABASE, RESTORED
 from homeagent_edge.upkeep import root_helper
@@ -40,11 +46,30 @@ def make(data: Path, bench: Path, now: float, root_socket: str) -> list[str]:
                 snapshot.add_folder(data)
             if before == _plugins_changed_at(data):
                 (bench / "made").chmod(0o600)
-                files.sync(bench / "made")
+                _read_back(bench / "made", _unzip)
                 return left_out + [
                     name.encode(errors="replace").decode() for name in snapshot.left_out
                 ]
     raise BusyError("plugins are being installed: make the backup afterwards")
+
+
+def _unzip(source: IO[bytes], target: IO[bytes]) -> None:
+    with gzip.open(source) as plain:
+        shutil.copyfileobj(plain, target)
+
+
+def _read_back(path: Path, decode: Callable[[IO[bytes], IO[bytes]], None]) -> None:
+    """A worn card or stick takes a write and gives back something else. `decode` notices."""
+    files.sync(path)
+    with path.open("rb") as file, Path(os.devnull).open("wb") as nowhere:
+        if sys.platform == "linux":  # or it would be read from memory
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        try:
+            decode(file, nowhere)
+        except (InvalidError, gzip.BadGzipFile, zlib.error, EOFError):
+            raise StorageError(
+                "the disk did not give back what was written to it, and may be worn out"
+            ) from None
 
 
 def _plugins_changed_at(data: Path) -> list[int]:
@@ -59,7 +84,7 @@ def seal(source: Path, bench: Path, target: Path, passphrase: str) -> None:
         try:
             with _as_file(source, bench).open("rb") as plain, draft.open("wb") as sealed:
                 age.seal(plain, sealed, passphrase)
-            files.sync(draft)
+            _read_back(draft, lambda sealed, plain: age.unseal(sealed, plain, passphrase))
             files.move(draft, target)
         finally:
             with contextlib.suppress(OSError):

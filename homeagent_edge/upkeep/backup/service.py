@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct
 
-from homeagent_edge.sdk import HubError, InvalidError, Sdk, Setting, StorageError
+from homeagent_edge.contracts.kernel import STATUS
+from homeagent_edge.sdk import HubError, InvalidError, Role, Sdk, Setting, StorageError
 from homeagent_edge.support import data_folder, files
 from homeagent_edge.support.data_folder import Backup
 from homeagent_edge.text.words import listed
@@ -123,26 +124,28 @@ class BackupService:
         await self.job(
             "seal", object, source=backup.path, bench=bench, target=target, passphrase=passphrase
         )
-        await asyncio.to_thread(_thin_copies, target, self._sdk.settings.get(NIGHTS))
+        await asyncio.to_thread(_thin_copies, target, self._sdk.settings.get(NIGHTS), self.offer)
 
     async def every_night(self) -> None:
         """A night on which the hub was off is made up for."""
-        sdk = self._sdk
+        sdk, told = self._sdk, None
         while True:
             await sdk.clock.sleep(LOOK_SECONDS)
             if sdk.settings.get(EVERY_NIGHT) and self._due():
                 try:
                     await self.make(NIGHTLY)
                 except HubError as error:
-                    sdk.status.warn("failed", f"The nightly backup failed: {error}.")
+                    if told != (news := (self._night_of(None), str(error))):
+                        told, text = news, f"The nightly backup failed: {error}."
+                        sdk.services.get(STATUS).report(sdk.name, "failed", text, Role.OWNER)
                     await sdk.clock.sleep(RETRY_SECONDS)
 
-    def _due(self) -> bool:
-        def night_of(moment: float | None) -> object:
-            return (self._sdk.clock.local(moment) - timedelta(hours=HOUR)).date()
+    def _night_of(self, moment: float | None) -> date:
+        return (self._sdk.clock.local(moment) - timedelta(hours=HOUR)).date()
 
+    def _due(self) -> bool:
         latest = next((backup for backup in self.store.all() if backup.kind == NIGHTLY), None)
-        return not latest or night_of(latest.created) != night_of(None)
+        return not latest or self._night_of(latest.created) != self._night_of(None)
 
     @property
     def offer(self) -> Backup | None:
@@ -179,10 +182,13 @@ class BackupService:
         self._damage = damage
 
 
-def _thin_copies(newest: Path, nights: int) -> None:
+def _thin_copies(newest: Path, nights: int, offer: Backup | None) -> None:
+    """While a backup is on offer, the last copy from before the damage stays."""
     with files.explained("delete old copies"):
         for draft in newest.parent.glob(f".*{SEALED_SUFFIX}.new"):  # left by a power cut
             draft.unlink()
         copies = sorted(copies_in(newest.parent), key=lambda copy: copy.path != newest)
+        good = next((copy for copy in copies if offer and copy.created <= offer.created), None)
         for old in expired(copies, nights):
-            old.path.unlink()
+            if old != good:
+                old.path.unlink()

@@ -16,6 +16,7 @@ from typing import IO
 import apsw
 import msgspec
 
+from homeagent_edge.kernel.database import DAMAGE, suspect_marker
 from homeagent_edge.sdk import StorageError
 from homeagent_edge.support.data_folder import DATABASE, contents
 
@@ -42,6 +43,13 @@ class Snapshot:
     def add_folder(self, data: Path) -> None:
         try:
             self._add_database(DATABASE, (data / DATABASE).resolve(), checked=True)
+        except DAMAGE:
+            with contextlib.suppress(OSError):
+                suspect_marker(data / DATABASE).touch()
+            raise StorageError(
+                "the database is damaged, and cannot be backed up. The earlier backups are kept."
+                " Restart the hub: it saves what can be read, and offers the last good backup"
+            ) from None
         except apsw.Error as error:
             raise StorageError(f"the database cannot be backed up: {error}") from None
         for entry in contents(data):
@@ -124,8 +132,8 @@ class Snapshot:
                 target.pragma("synchronous", "OFF")
                 with target.backup("main", source, "main") as backup:
                     backup.step()
-            if checked and not is_sound(copy):
-                raise StorageError("the database is damaged, so it was not backed up")
+            if checked and not is_sound(copy, "integrity_check"):
+                raise apsw.CorruptError
             with copy.open("rb") as file:
                 self._add(f"{DATA}/{name}", file)
         finally:

@@ -68,7 +68,7 @@ def database(context: DoctorContext) -> Iterator[Finding]:
     try:
         with open_database(context) as db:
             db.set_busy_timeout(5000)
-            sound = db.pragma("quick_check", 1) == "ok"
+            sound = db.pragma("integrity_check", 1) == "ok"
     except (apsw.CorruptError, apsw.NotADBError):
         sound = False
     if sound:
