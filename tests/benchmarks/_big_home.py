@@ -91,11 +91,11 @@ class BigHome(Bridge):
             when = {"device": "Kitchen Motion", "property": "occupancy", "equals": seen}
             yield {"when": when, "then": [{"device": "Kitchen Light", "set": {"on": seen}}]}
 
-    def other_rules(self):
+    def other_rules(self, count=RULES):
         """Ten kinds, spread evenly over the other rooms."""
         rooms = self.rooms[2:]
-        for number in range(RULES - 2):
-            room = rooms[number * len(rooms) // RULES]
+        for number in range(count - 2):
+            room = rooms[number * len(rooms) // count]
             yield {"name": f"Rule {number}"} | _kinds_of_rule(room, number)[number % 10]
 
 

@@ -4,15 +4,16 @@ import time
 from pathlib import Path
 
 
+def cpu_seconds(*pids):
+    """By the clock that `clock_getcpuclockid` gives, which also counts threads that have ended."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
+
+
 def memory(pid):
     """PSS falls when other processes share Python's pages, so RSS stands beside it."""
     rows = map(str.split, Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
     wanted = {"Pss:": "pss_mib", "Rss:": "rss_mib"}
     return {wanted[row[0]]: round(int(row[1]) / 1024, 1) for row in rows if row[0] in wanted}
-
-
-def cpu_seconds(pid):
-    return time.clock_gettime((~pid << 3) | 2)  # as clock_getcpuclockid gives
 
 
 def written_bytes(pid):

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks._process import memory
+from tests.benchmarks._process import cpu_seconds, memory
 from tests.device_drivers.home_assistant.steps import connected
 from tests.support.esphome import KEY, ROUTE, StandIn
 from tests.support.home_assistant import HomeAssistant
@@ -34,10 +34,6 @@ def furnish(ha, per_device):
             ha.add(
                 f"sensor.{measure}_{n}", "1", name, device_class=measure, unit_of_measurement=unit
             )
-
-
-def cpu_seconds(pid):
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
 
 
 async def idle(folder, off):

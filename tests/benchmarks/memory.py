@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks._process import memory
+from tests.benchmarks._process import cpu_seconds, memory
 from tests.memory.looking import found, get, status
 from tests.support.hub import HubProcess
 from tests.support.weights import model_folder, with_models
@@ -42,11 +42,6 @@ class Writer:
         return {"id": str(number), "content": content, "thread": f"t{number // 20}", "time": when}
 
 
-def cpu_seconds(pids):
-    """By Linux's clock for a whole process, which also counts threads that have ended."""
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
-
-
 async def fill(hub, size):
     for start in range((await get(hub, "/memory/stats"))["doc_count"], size, 1000):
         writer = Writer(start)
@@ -63,10 +58,10 @@ async def measure(hub):
     wall, cpu = [], []
     for number in range(QUERIES):
         text = f"what did {PEOPLE[number % 4]} say about {writer.sentence(5)}"
-        used, began = cpu_seconds(pids), time.perf_counter()
+        used, began = cpu_seconds(*pids), time.perf_counter()
         assert len(await found(hub, text)) == 10
         wall.append(1000 * (time.perf_counter() - began))
-        cpu.append(1000 * (cpu_seconds(pids) - used))
+        cpu.append(1000 * (cpu_seconds(*pids) - used))
     return {
         "documents": (await get(hub, "/memory/stats"))["doc_count"],
         **{

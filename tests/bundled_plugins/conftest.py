@@ -36,23 +36,21 @@ def repack(requirements, folder):
             repack(found.requires or (), folder)
 
 
+def build(name, scratch):
+    (wheels := scratch / "wheels").mkdir(parents=True, exist_ok=True)
+    leave_out = shutil.ignore_patterns("plg.lock", "dist")  # it pins the published wheels
+    project = shutil.copytree(SOURCES / name, scratch / name, ignore=leave_out)
+    edit_project(project, python=[this_python()])
+    repack(json.loads((project / "plg.json").read_text()).get("dependencies", ()), wheels)
+    arguments = ["build", str(project), "--target", f"linux/{HERE}", "--wheels", str(wheels)]
+    done = CliRunner().invoke(main, arguments, env={"XDG_CACHE_HOME": str(scratch / "cache")})
+    assert done.exit_code == 0 and len(done.output.splitlines()) == 1, done.output
+    return next(project.glob("dist/*.hmap"))
+
+
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    scratch = tmp_path_factory.mktemp("examples")
-    (wheels := scratch / "wheels").mkdir()
-
-    @functools.cache
-    def build(name):
-        leave_out = shutil.ignore_patterns("plg.lock", "dist")  # it pins the published wheels
-        project = shutil.copytree(SOURCES / name, scratch / name, ignore=leave_out)
-        edit_project(project, python=[this_python()])
-        repack(json.loads((project / "plg.json").read_text()).get("dependencies", ()), wheels)
-        arguments = ["build", str(project), "--target", f"linux/{HERE}", "--wheels", str(wheels)]
-        done = CliRunner().invoke(main, arguments, env={"XDG_CACHE_HOME": str(scratch / "cache")})
-        assert done.exit_code == 0 and len(done.output.splitlines()) == 1, done.output
-        return next(project.glob("dist/*.hmap"))
-
-    return build
+    return functools.cache(functools.partial(build, scratch=tmp_path_factory.mktemp("examples")))
 
 
 class Example(Installed):
