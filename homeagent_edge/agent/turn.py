@@ -171,7 +171,7 @@ class Turn:
             return await language.understand(self._state.text, self._state.origin)
         except Exception:
             self._deps.sdk.log.exception("the parser failed on turn %s", self._state.origin.id)
-            return Unplaced()
+            return Unplaced("Sorry, I did not understand that.")
 
     async def _carry_out(self, plan: Plan) -> str | Unplaced:
         said: list[str | None] = []

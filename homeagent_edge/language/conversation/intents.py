@@ -73,7 +73,7 @@ def _up_to_comma(said: Said, start: int, _: Turn) -> list[tuple[None, int]]:
 
 def with_reason(slots: Slots, turn: Turn) -> Result:
     """The reason is passed over, if the request can do without it and moves nothing."""
-    text, why = slots["text"], slots["lead"] + slots["why"]
+    text, why = slots["text"], slots["lead"] + slots.get("why", Said())
     fresh = replace(turn, topic=Topic())
     if EN.holds(why.words, "hedge") or EN.holds(text.words, "it"):
         return None
@@ -82,7 +82,7 @@ def with_reason(slots: Slots, turn: Turn) -> Result:
     plan, other = fresh.read(text.text), fresh.read(why.text)
     if other and other.calls:
         return None
-    if not plan or plan.stakes != "stores" or not plan.calls:
+    if not plan or plan.stakes != ("answers" if slots.given else "stores") or not plan.calls:
         return None
     # "I work tomorrow, so wake me at 7" says on which day.
     timed = any(timing_end(why.words, start) > start for start in range(len(why)))

@@ -7,7 +7,9 @@ from .grammar import EN
 
 def is_disowned(said: Said) -> bool:
     """It is taken back, refused, quoted or only wondered about."""
-    return bool(EN.find("disowning", said.words)) or EN.first("taken_back", said) is not None
+    if EN.find("disowning", said.words):
+        return True
+    return EN.first("taken_back", said) is not None and not EN.is_a(said.words[-2:], "negated")
 
 
 def put_off_from(said: Said) -> int | None:

@@ -3,16 +3,18 @@
 import math
 import operator
 from collections.abc import Callable
-from pathlib import Path
 
 from homeagent_edge.language.errors import CannotError
-from homeagent_edge.language.grammar import Grammar
 from homeagent_edge.language.numbers import FRACTION_SLASH, parse_amount, parse_ordinal
 from homeagent_edge.language.vocabulary import Words
+from homeagent_edge.language.word_classes import words_in
+from homeagent_edge.language.words import stem
 
+from .grammar import EN
+from .measures import UNITS
 from .wording import MAX_EXACT
 
-EN = Grammar.of(Path(__file__).parent)
+_OWN_WORDS = set().union(*map(words_in, (*EN.classes.values(), UNITS["unit"])))
 
 
 class Percent(float):
@@ -41,6 +43,7 @@ OPERATIONS: dict[str, Callable[[float, float], float]] = {
     "difference": lambda a, b: abs(_subtract(a, b)),
     "multiply": operator.mul,
     "of": operator.mul,
+    "area": operator.mul,
     "off": lambda a, b: _subtract(b, a),
     "divide": operator.truediv,
     "modulo": operator.mod,
@@ -72,6 +75,7 @@ class Expression:
 
     def __init__(self, words: Words, last: float | None) -> None:
         self._words, self._last, self._at = words, last, 0
+        self._counted = ""
         self.calculates = FRACTION_SLASH in words
         """It is more than a number."""
 
@@ -165,7 +169,17 @@ class Expression:
             raise _NoSumError
         self._take("money")
         number = Percent(number / 100) if self._take("percent") else float(number)
+        self._skip_counted()
         return lambda: number
+
+    def _skip_counted(self) -> None:
+        """As in "5 apples and 3 more apples". Only things of one sort make a sum."""
+        if self._counted and self._words[self._at : self._at + 2] != ("more", "than"):
+            self._skip("more")
+        word = "".join(self._words[self._at : self._at + 1])
+        plural = word.isalpha() and stem(word) != word
+        if plural and self._counted in ("", word) and word not in _OWN_WORDS:
+            self._counted, self._at = word, self._at + 1
 
 
 def _too_long() -> float:

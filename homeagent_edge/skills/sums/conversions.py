@@ -15,7 +15,7 @@ from homeagent_edge.text.times import zone_name
 from homeagent_edge.text.units import Unit, convert
 from homeagent_edge.text.words import sentence
 
-from .arithmetic import EN
+from .grammar import EN
 from .measures import US_CUP, Measure, parse_measure, plural
 from .wording import figure
 

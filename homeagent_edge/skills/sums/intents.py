@@ -19,8 +19,9 @@ from homeagent_edge.language.slots import any_run_of
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.text.words import listed
 
-from .arithmetic import EN, OPERATIONS, Expression, Value, result_of
+from .arithmetic import OPERATIONS, Expression, Value, result_of
 from .conversions import convert_units
+from .grammar import EN
 from .measures import UNITS
 from .wording import figure, signs_in_words
 

@@ -7,7 +7,7 @@ from homeagent_edge.language.vocabulary import Words
 from homeagent_edge.language.word_classes import WordClasses
 from homeagent_edge.text.units import Unit, unit_of
 
-from .arithmetic import EN
+from .grammar import EN
 
 _US_GALLON, _IMPERIAL_GALLON, _POUND, _FOOT = 3.785411784, 4.54609, 453.59237, 0.3048
 US_CUP = _US_GALLON / 16

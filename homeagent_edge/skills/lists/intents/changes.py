@@ -43,6 +43,8 @@ def list_change(slots: Slots, turn: Turn) -> Result:
     held = [item for one in lists.all() for item in one.items]
     if deed != "add" and said.words in {key_of(item.text) for item in held}:
         items = [said.text]
+    if not name and turn.depth and turn.topic.about == "list" and _are_plain_goods(said, turn):
+        name = turn.topic.which  # "add corn to the shopping list and remove wine"
     # With no list named, only what is on one can be meant.
     if not (name or "list" in slots) and not all(matching(held, text) for text in items):
         return None
@@ -50,6 +52,10 @@ def list_change(slots: Slots, turn: Turn) -> Result:
     if deed == "add" and not name and others and not EN.holds(said.words, "staple"):
         return _ask_which("Which list", lambda name: _change(deed, name, items), turn)
     return _change(deed, name, items)
+
+
+def _are_plain_goods(said: Said, turn: Turn) -> bool:
+    return are_goods(said, turn) and not EN.holds(said.after(EN["the"]).words, "not_list")
 
 
 def list_edit(slots: Slots, turn: Turn) -> Result:

@@ -64,6 +64,8 @@ def _name(said: Said, turn: Turn, *, own: bool = True) -> str:
         return usual[0]
     if found := turn.sdk.services.get(LISTS).named(said.text) if said.words else None:
         return found.name
+    if EN.is_a(said.words, "shop"):
+        return "shopping"
     # "My spring cleaning to do list" is the spring cleaning list.
     for _, start, end in EN.search("usual", said.words):
         if end == len(said) and own and "do" in said.words[start:]:
@@ -135,5 +137,5 @@ def are_goods(said: Said, turn: Turn) -> bool:
     homely = homely or any(p.has("name") and len(p.words) > 1 for p in phrases)
     talk = at(phrases, 0).has("question", "asks", "filler", "aside", "pronoun", "undo", "verb")
     talk = talk or EN.holds(said.words, "personal") or "list" in said.words
-    talk = talk or said.words[-1] in EN["not_goods"]
+    talk = talk or said.words[-1] in EN["not_goods"] or "help" in said.words
     return len(said) <= _MAX_GOODS and not (homely or talk)

@@ -7,13 +7,22 @@ from .ending import stopwatch, timer_cancel, timer_snooze, timer_stop
 from .grammar import EN
 from .later import for_a_while, scheduled
 from .reminders import remind
-from .setting import sleep_timer, timer_named, timer_set, timer_unitless, wake
+from .setting import sleep_timer, timer_asked, timer_named, timer_set, timer_unitless, wake
 
 SKILL = Skill(
     EN,
     [
-        *(timer_set, timer_named, timer_unitless, sleep_timer, wake, remind, stopwatch),
+        *(
+            timer_set,
+            timer_asked,
+            timer_named,
+            timer_unitless,
+            sleep_timer,
+            wake,
+            remind,
+            stopwatch,
+        ),
         *(timer_list, timer_read, timer_read_any, timer_change, timer_reset, timer_cancel),
-        *(timer_stop, timer_snooze, scheduled, for_a_while),
+        *(timer_stop, timer_snooze, scheduled, for_a_while, stopwatch),
     ],
 )

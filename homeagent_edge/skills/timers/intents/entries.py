@@ -105,6 +105,11 @@ def select(wanted: Described, turn: Turn, among: Sequence[Entry] = ()) -> list[E
         return None
     days = days_named(timing, turn)
     found = [e for e in named if _at_the_time(e, timing) and _on_the_day(e, timing, days, turn)]
+    if not found and timing.only("day", "at", "part") and timing.day == 1:
+        # In the small hours "tomorrow" is the coming day, unless nothing is set for that.
+        days = [turn.sdk.clock.local().date() + timedelta(1)]
+        once = (e for e in named if e.timer and _at_the_time(e, timing))
+        found = [e for e in once if _on_the_day(e, timing, days, turn)]
     if timing.within:
         found = [e for e in found if e.due and e.due <= turn.sdk.clock.time() + timing.within]
     if timing.repeats or len(timing.days) > 1:

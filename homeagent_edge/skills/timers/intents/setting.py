@@ -58,6 +58,11 @@ def timer_named(slots: Slots, turn: Turn) -> Result:
     return set_timers([Timing(delay=slots.typed["duration"])], name.text, turn, alarm=False)
 
 
+def timer_asked(slots: Slots, turn: Turn) -> Result:
+    """ "How do I set an alarm?" gets the question that "set an alarm" gets."""
+    return turn.read(f"set a {slots.typed.get('noun', 'timer')}")
+
+
 def sleep_timer(slots: Slots, turn: Turn) -> Result:
     if not (targets := parse_targets(slots["what"].phrases(turn.names))):
         return None
