@@ -4,6 +4,8 @@ import sys
 
 try:
     import asyncio
+    import gc
+    import os
     from pathlib import Path
     from typing import Any
 
@@ -65,10 +67,13 @@ def run(data_dir: Path, host: str, port: int, plugin_port: int, demo: bool) -> N
     """Run the hub until it is stopped."""
     launch = Launch(data_dir.expanduser().absolute(), host, port, plugin_port, demo)
     launcher.launch(launch.data_dir)
+    gc.disable()  # until the hub has started: an import leaves next to no garbage
+    # aiohttp's lists of callbacks gain nothing from C++, whose runtime takes 1 MiB.
+    os.environ.setdefault("FROZENLIST_NO_EXTENSIONS", "1")
     from .app import serve  # the other commands need none of it
-    from .upkeep.process.certificates import import_aiohttp
+    from .upkeep.process import certificates
 
-    import_aiohttp()
+    certificates.look_up_by_hash()
     if asyncio.run(serve(launch, systemd := Systemd())):
         if systemd.present:
             sys.exit(RESTART_STATUS)

@@ -123,6 +123,7 @@ async def serve(launch: Launch, systemd: Systemd) -> bool:
         asyncio.get_running_loop().add_signal_handler(number, hub.lifecycle.ending.set)
     await hub.start()
     gc.freeze()  # what start-up made lives for good, so collections need not visit it
+    gc.enable()
     systemd.tell("READY=1\nSTATUS=" + ("In safe mode" if hub.lifecycle.safe_mode else "Running"))
     feeding = asyncio.create_task(systemd.feed_watchdog())
     try:

@@ -42,6 +42,8 @@ class Manifest(Struct, frozen=True):
     """Private: this built-in's screens on the page."""
     critical: bool = False
     """Private: if this built-in cannot start at boot, the hub exits with its error."""
+    slow_imports: tuple[str, ...] = ()
+    """Private: modules that a thread imports first. Devices and rules start ahead of it."""
     demo_only: bool = False
     """Private: this built-in runs only with `--demo`."""
 

@@ -15,6 +15,7 @@ from homeagent_edge.kernel.core import Kernel
 from homeagent_edge.kernel.settings import CORE
 from homeagent_edge.sdk import ConflictError, HubError, Manifest, NotFoundError, Origin, Sdk
 from homeagent_edge.sdk.api_kernel import Storage
+from homeagent_edge.support.imports import import_in_thread
 
 from .discovery import Candidate, in_build_order
 from .profile import FILE_NAME, KERNEL_PARTS, Profile, read_profile, write_profile
@@ -30,7 +31,7 @@ class Disabled(Struct, frozen=True):
     disabled_by: str
 
 
-@dataclass
+@dataclass(eq=False)
 class _Slot:
     candidate: Candidate
     scope: Scope | None = None
@@ -274,6 +275,7 @@ class Host:
 
 
 async def _launch(candidate: Candidate, scope: Scope) -> None:
+    await import_in_thread(*candidate.manifest.slow_imports)
     plugin = candidate.create()
     await plugin.start(Sdk(scope))
     scope.closers.append(plugin.stop)  # last in, so it runs while its registrations still stand

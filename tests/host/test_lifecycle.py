@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 import sys
 
 import pytest
@@ -34,7 +36,7 @@ def chain(log):
 async def test_plugins_start_in_dependency_order_and_stop_in_reverse(start_hub):
     log = []
     hub = await start_hub(plugins=chain(log))
-    assert list(await states(hub))[-3:] == ["bottom", "middle", "top"]
+    assert list(await states(hub))[-5:] == ["bottom", "middle", "top", "pluginmgr", "webui"]
     await hub.stop()
     assert log == ["+bottom", "+middle", "+top", "-top", "-middle", "-bottom"]
 
@@ -232,3 +234,16 @@ async def test_storage_is_typed_durable_and_each_plugins_own(start_hub):
     assert await held[-1].storage.get("a/1", dict) is None
     await hub.sdk.storage.delete("a/1")
     assert await hub.sdk.storage.get("a/1", dict) is None
+
+
+def test_rules_and_drivers_need_not_wait_for_aiohttp():
+    code = """
+import sys
+import homeagent_edge.app
+from homeagent_edge.host.discovery import built_ins, load
+for manifest in (one.manifest for one in built_ins()):
+    if not (manifest.slow_imports or manifest.demo_only):
+        load(manifest.entry)
+        assert "aiohttp" not in sys.modules, manifest.name
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,11 +11,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 CLIENT = """
-import asyncio, os, sys
-from homeagent_edge.upkeep.process.certificates import import_aiohttp
-before = dict(os.environ)
-import_aiohttp()
-assert os.environ == before
+import asyncio, sys
+from homeagent_edge.upkeep.process import certificates
+certificates.look_up_by_hash()
 import aiohttp
 
 async def main():

@@ -1,14 +1,10 @@
 """Explains why a model source gave no answer, and whether a retry may help."""
 
 import re
-import socket
 from collections.abc import Mapping
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from os import strerror
 from typing import Any, Literal
-
-import aiohttp
 
 from homeagent_edge.sdk import InvalidError, parse_json
 
@@ -84,24 +80,6 @@ def from_event(error: object) -> SourceError:
     if not 400 <= status < 600:
         return SourceError("failed while answering", "passing", _message(error))
     return _classify(status, _message(error), str(error))
-
-
-def from_network(error: Exception, place: str) -> SourceError:
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        reason = getattr(error.certificate_error, "verify_message", "")
-        hint = "; is the hub's clock right?" if re.search("yet valid|expired", reason) else ""
-        return SourceError(f"has a certificate that is not trusted ({reason}{hint})", "down")
-    if isinstance(error, aiohttp.ClientSSLError):
-        return SourceError(f"does not speak TLS at {place}; should the URL be http://?", "down")
-    if isinstance(error, aiohttp.ConnectionTimeoutError):
-        return SourceError(f"cannot be reached at {place} (no answer)", "down")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        unknown = isinstance(error.os_error, socket.gaierror)
-        reason = "name not found" if unknown else strerror(error.errno or 0).lower()
-        return SourceError(f"cannot be reached at {place} ({reason})", "down")
-    if isinstance(error, aiohttp.ClientResponseError):
-        return SourceError(f"does not speak HTTP at {place}", "down")
-    return broke_off()
 
 
 def broke_off() -> SourceError:

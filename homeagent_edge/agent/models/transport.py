@@ -1,8 +1,11 @@
 """One HTTP exchange with a source, bounded in time and size. Nothing stays open after it."""
 
 import asyncio
+import re
+import socket
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from os import strerror
 
 import aiohttp
 from yarl import URL
@@ -83,7 +86,7 @@ async def exchange(
     except (aiohttp.ClientError, OSError) as error:
         if limit.expired():
             raise watchdog.error() from None
-        raise failures.from_network(error, URL(url).authority) from None
+        raise _from_network(error, URL(url).authority) from None
 
 
 async def _refusal(response: aiohttp.ClientResponse, now: float) -> SourceError:
@@ -164,3 +167,21 @@ async def _lines(chunks: AsyncIterator[bytes], chunk: bytes) -> AsyncIterator[by
 def _bound(size: int, limit: int) -> None:
     if size > limit:
         raise SourceError(f"sent more than {limit // 1024**2} MiB in one reply", "refused")
+
+
+def _from_network(error: Exception, place: str) -> SourceError:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        reason = getattr(error.certificate_error, "verify_message", "")
+        hint = "; is the hub's clock right?" if re.search("yet valid|expired", reason) else ""
+        return SourceError(f"has a certificate that is not trusted ({reason}{hint})", "down")
+    if isinstance(error, aiohttp.ClientSSLError):
+        return SourceError(f"does not speak TLS at {place}; should the URL be http://?", "down")
+    if isinstance(error, aiohttp.ConnectionTimeoutError):
+        return SourceError(f"cannot be reached at {place} (no answer)", "down")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        unknown = isinstance(error.os_error, socket.gaierror)
+        reason = "name not found" if unknown else strerror(error.errno or 0).lower()
+        return SourceError(f"cannot be reached at {place} ({reason})", "down")
+    if isinstance(error, aiohttp.ClientResponseError):
+        return SourceError(f"does not speak HTTP at {place}", "down")
+    return failures.broke_off()
