@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NODE_BIN := .venv/node/node_modules/.bin
 
-.PHONY: demo test lint format bench soak fuzz install lock image image-test
+.PHONY: demo test lint format reference bench soak fuzz install lock image image-test
 
 demo: .venv/.base
 	$(BIN)/homeagent run --demo $(ARGS)
@@ -18,6 +18,7 @@ lint: .venv/.dev .venv/.node
 	$(BIN)/mypy systemd/homeagent_root
 	$(BIN)/mypy image/card image/manifest.py
 	$(BIN)/lint-imports
+	$(BIN)/python -m docgen --check
 	$(NODE_BIN)/biome ci --error-on-warnings
 	$(NODE_BIN)/tsc
 
@@ -25,6 +26,9 @@ format: .venv/.dev .venv/.node
 	$(BIN)/ruff check --fix --exit-zero .
 	$(BIN)/ruff format .
 	$(NODE_BIN)/biome check --write
+
+reference: .venv/.dev
+	$(BIN)/python -m docgen
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)

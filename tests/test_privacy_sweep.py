@@ -1,7 +1,6 @@
 """One member plants a marker everywhere. Nobody else may find it, by any way in."""
 
 import asyncio
-import json
 import re
 
 import aiohttp
@@ -9,9 +8,10 @@ import pytest
 
 from homeagent_edge.sdk import HOUSEHOLD, Message
 from tests.skills.household import DEVICES
-from tests.support import ROOT, eventually
+from tests.support import eventually
 from tests.support.hub import KEY
 from tests.support.installed import install
+from tests.support.openapi import OPERATIONS
 
 MARKER, PIN = "quokka", "482916"
 SECRETS = re.compile(f"{MARKER}|{PIN}", re.IGNORECASE)
@@ -52,7 +52,6 @@ QUESTIONS = [
     "undo",
 ]
 WORDS = "present cake locker diary letter remind wrap number"
-OPENAPI = json.loads((ROOT / "homeagent_edge/channels/webui/static/openapi.json").read_text())
 
 
 async def plant(hub, key):
@@ -73,8 +72,8 @@ async def plant(hub, key):
 
 async def by_routes(hub, key, ids):
     query = f"?q={WORDS}&query={WORDS}&name=diary&limit=200"
-    for path, methods in OPENAPI["paths"].items():
-        if "get" in methods and not re.search("events|backups/|wifi|catalogue|doctor", path):
+    for method, path in OPERATIONS:
+        if method == "GET" and not re.search("events|backups/|wifi|catalogue|doctor", path):
             for one in ids if "{" in path else [""]:
                 url = re.sub(r"\{.*?\}", one, path.removeprefix("/api/v1"))
                 for ending in ("", query):

@@ -63,18 +63,22 @@ class EsphomePlugin(Plugin):
         return self._driver
 
     async def _list(self, _request: Request) -> object:
+        """The ESPHome devices."""
         return {"devices": self._driver.overview() if self._driver else []}
 
     async def _add(self, request: Request) -> Response:
+        """Connect to an ESPHome device and add it."""
         from .configs import read_config
 
         config = read_config(request)
         return Response.json(await (await self._load()).add(config, request.origin()), 201)
 
     async def _show(self, request: Request) -> object:
+        """One ESPHome device."""
         return self._loaded().node(request.params["id"]).overview()
 
     async def _change(self, request: Request) -> object:
+        """Change how an ESPHome device is reached."""
         from .configs import read_config
 
         driver = self._loaded()
@@ -82,10 +86,12 @@ class EsphomePlugin(Plugin):
         return await driver.change(request.params["id"], config, request.origin())
 
     async def _remove(self, request: Request) -> object:
+        """Remove an ESPHome device."""
         await self._loaded().remove(request.params["id"], request.origin())
         return {"removed": request.params["id"]}
 
     async def _find(self, _request: Request) -> object:
+        """Ask the network for ESPHome devices."""
         await self._import(".discovery")
         from .discovery import find
 

@@ -15,7 +15,9 @@ class GpioPlugin(Plugin):
         sdk.routes.add("GET", f"{ROUTE}/thermometers", self._thermometers)
 
     async def _header(self, _request: Request) -> object:
+        """The 40-pin header, with the pins in use."""
         return self._driver.overview()
 
     async def _thermometers(self, _request: Request) -> object:
+        """The 1-Wire thermometers that are connected."""
         return {"thermometers": self._driver.thermometers()}

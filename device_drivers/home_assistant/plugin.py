@@ -70,6 +70,7 @@ class HomeAssistantPlugin(Plugin):
                 await self._agent.follow_settings()
 
     async def _overview(self, _request: Request) -> object:
+        """The connection to Home Assistant."""
         driver, agent = self._driver, self._agent
         return {
             "url": driver.address if driver else "",
@@ -81,6 +82,7 @@ class HomeAssistantPlugin(Plugin):
         }
 
     async def _connect(self, request: Request) -> object:
+        """Try an address and a token of Home Assistant's, and save them."""
         from .connection import try_login
 
         if self._sdk.launch.demo:
@@ -94,6 +96,7 @@ class HomeAssistantPlugin(Plugin):
         return await self._overview(request)
 
     async def _disconnect(self, request: Request) -> object:
+        """Disconnect from Home Assistant, and remove its devices."""
         await self._save(None, None)
         await self._sdk.audit(request.origin(), "disconnected from Home Assistant")
         return await self._overview(request)

@@ -32,6 +32,7 @@ def _check_drivers(drivers: tuple[str, ...]) -> None:
 
 
 PREFIX = Setting("prefix", "homeassistant", "Discovery prefix", check=_check_prefix)
+"""For devices that come in and for those that are offered."""
 DISCOVER = Setting("discover", True, "Add devices that announce themselves")
 EXPORT = Setting(
     "export",
@@ -106,6 +107,7 @@ class DiscoveryPlugin(Plugin):
                 self._presence.offer_as(self._hub if drivers else None)
 
     async def _overview(self, _request: Request) -> object:
+        """What has announced itself over MQTT."""
         driver, announced = self._driver, []
         for address in self._importer.addresses():
             node = driver.nodes.get(("announced", address))
@@ -120,6 +122,7 @@ class DiscoveryPlugin(Plugin):
         }
 
     async def _forget(self, request: Request) -> object:
+        """Remove an announced device."""
         self._importer.forget(address := request.params["address"])
         summary = f"removed the announced device {address}"
         await self._sdk.audit(request.origin(), summary)

@@ -60,9 +60,11 @@ class SerialPlugin(Plugin):
         sdk.routes.add("POST", f"{ROUTE}/preview", self._preview)
 
     async def _ports(self, _request: Request) -> object:
+        """The serial ports."""
         return {"ports": self._driver.overview()}
 
     async def _preview(self, request: Request) -> Response:
+        """A port's lines, as server-sent events."""
         options = request.json(_Options)
         port = ports.stable_name(self._sdk, options.port)
         in_use = self._driver.speed_in_use(port)

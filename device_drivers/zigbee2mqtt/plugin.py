@@ -56,6 +56,7 @@ class ZigbeePlugin(Plugin):
         sdk.routes.add("DELETE", f"{ROUTE}/devices/{{address}}", self._remove)
 
     async def _overview(self, _request: Request) -> dict[str, Any]:
+        """The Zigbee network."""
         driver = self._driver
         return {
             "online": driver.bridge_online if self._sdk.mqtt.connected else False,
@@ -66,10 +67,12 @@ class ZigbeePlugin(Plugin):
         }
 
     async def _pair(self, request: Request) -> dict[str, Any]:
+        """Open or close the network for pairing."""
         await self._driver.manager.permit_join(request.json(_Pairing).seconds)
         return self._driver.manager.pairing()
 
     async def _rename(self, request: Request) -> dict[str, Any]:
+        """Rename a device in Zigbee2MQTT."""
         node, name = self._node(request), request.json(_Rename).name.strip()
         _check_path(name, "a Zigbee name")
         if name != node.name:
@@ -77,6 +80,7 @@ class ZigbeePlugin(Plugin):
         return self._describe(node) | {"name": name}
 
     async def _remove(self, request: Request) -> dict[str, Any]:
+        """Remove a Zigbee device."""
         node, force = self._node(request), request.options(_Removal).force
         await self._driver.manager.request("device/remove", {"id": node.address, "force": force})
         self._sdk.log.info("%s removed %r from the Zigbee network", request.actor.name, node.name)

@@ -88,6 +88,7 @@ class AgentRoutes:
         add("GET", "/api/v1/channels", self.channels, role=Role.MEMBER)
 
     async def chat(self, request: Request) -> object:
+        """Say something, and wait for the reply."""
         chat = request.json(Chat)
         if not chat.client_msg_id:
             return await self._agent.ask(*_message(request, chat))
@@ -113,6 +114,7 @@ class AgentRoutes:
         return msgspec.to_builtins(kept[1].reply if kept else reply) | {"deduplicated": True}
 
     async def interrupt(self, request: Request) -> object:
+        """Stop the model's answer."""
         message, origin = _message(request, request.json(Interruption))
         if message.text.strip():
             self._agent.submit(message, origin)
@@ -121,6 +123,7 @@ class AgentRoutes:
         return {"status": "interrupted"}
 
     async def history(self, request: Request) -> object:
+        """Your earlier messages."""
         query = request.options(HistoryQuery)
         turns = await self._deps.log.latest(request.actor.id, request.channel, query.conversation)
         roles = [
@@ -137,6 +140,7 @@ class AgentRoutes:
         return {"messages": messages, "total": len(roles), "offset": start, "has_more": start > 0}
 
     async def turns(self, request: Request) -> object:
+        """The latest turns that you may read."""
         query, actor = request.options(TurnsQuery), request.actor
         found = await self._deps.log.recent(
             actor.id, may_see(actor, None, SHARED_TURNS), query.before, query.limit
@@ -149,6 +153,7 @@ class AgentRoutes:
         return {"turns": self._deps.kernel.secrets.scrub(turns)}
 
     async def turn(self, request: Request) -> object:
+        """A turn, with its tool calls and exact model requests."""
         turn, actor = request.params["id"], request.actor
         if found := await self._deps.log.get(turn):
             speaker, record = found
@@ -161,6 +166,7 @@ class AgentRoutes:
         raise NotFoundError(f"there is no turn of yours with the id {turn}")
 
     async def tools(self, request: Request) -> object:
+        """The tools."""
         shown = ("name", "description", "parameters", "read_only", "needs_approval", "no_memory")
         return {
             "tools": [
@@ -170,6 +176,7 @@ class AgentRoutes:
         }
 
     async def call(self, request: Request) -> object:
+        """Call a tool."""
         call = ToolCall(request.params["name"], request.json(ToolRequest).arguments)
         result = await self._agent.call(call, Origin(request.actor, request.channel, "model"))
         if result.success:
@@ -178,6 +185,7 @@ class AgentRoutes:
         return Response.json({"error": problem}, result.code)
 
     async def channels(self, request: Request) -> object:
+        """Inputs, outputs and drivers."""
         return {"channels": self._agent.channels()}
 
     def _shown(self, turn: TurnRecord, role: str, undone: set[str]) -> dict[str, object]:

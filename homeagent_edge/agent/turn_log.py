@@ -31,6 +31,7 @@ KEPT_REQUESTS = Setting(
     minimum=1,
     maximum=10_000,
 )
+"""They take at most 32 MiB."""
 
 
 class StageTime(Struct, frozen=True, omit_defaults=True):

@@ -54,11 +54,13 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """A test of one property: `equals`, `above` and/or `below`, or `compare`."""
 
     device: Text = ""
+    """Its name or id. It is stored by id, so renaming is safe."""
     property: Text = ""
     equals: bool | int | float | Text | None = None
     above: int | float | None = None
     below: int | float | None = None
     compare: Comparison | None = None
+    """Tests against another device's reading in place of a fixed value."""
     any_device: bool = False
     """In place of `device`: each that reports the property, also one that is added later."""
     area: Text = ""
@@ -68,31 +70,38 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
 
 class Trigger(Reading, frozen=True):
-    """One of the kinds in docs/reference/rules.md."""
+    """One of the triggers in docs/reference/generated/rule-parts.md."""
 
     hysteresis: Annotated[float, Meta(ge=0)] | None = None
-    """How far back a value must go before it can cross again. The default suits the property."""
+    """How far back a value must go before it can cross again. The defaults are 0.5 °C, 2% of
+    humidity, 5% of battery, 50 ppm of CO₂, a tenth of a threshold of light and a twentieth of one
+    of power; for anything else, none.
+    """
     for_seconds: Seconds = 0
     """The test must hold this long."""
     delay_seconds: Seconds = 0
     """Run this long afterwards, whatever the device does meanwhile. A repeat starts it again."""
     press: Text = ""
-    """`single`, `double`, `triple`, `hold`, `release`, `turn`, `any`, or a raw action."""
+    """`single`, `double`, `triple`, `quadruple`, `quintuple`, `hold`, `release` (of a hold),
+    `turn`, or `any` but a release. Any other word is a raw action, such as `shake`.
+    """
     button: Text = ""
-    """With `press`: which one, or which way it is turned."""
+    """Its name, such as `up` or `1`, or `any`. For a turn, `left` or `right`. Without it, the
+    remote's unnamed button if that has the gesture, and otherwise any.
+    """
     at: Text = ""
     """`19:00`, `sunrise` or `sunset`."""
     offset_minutes: Minutes = 0
     """From sunrise, sunset or an alarm; negative is before."""
     days: tuple[Day, ...] = ()
-    """With `at`. None is every day."""
+    """With `at`. Without it, every day."""
     phrase: Text = ""
     until: Text = ""
     """With `at`: devices are changed back then. On a day when that comes first, nothing runs."""
     date: Text = ""
     """`12-24` for every year, or `2027-12-24`."""
     day_of_month: Annotated[int, Meta(ge=-1, le=31)] = 0
-    """-1 is the last."""
+    """-1 is the last day, which also stands in for one that a month lacks."""
     season: Season | None = None
     """Its first day."""
     every_seconds: Seconds = 0
@@ -101,6 +110,7 @@ class Trigger(Reading, frozen=True):
     webhook: bool = False
     topic: Text = ""
     event: Text = ""
+    """Written `plugin.NAME.TOPIC`."""
     plugin: Text = ""
     """A trigger that a plugin has added, as in `tea.brewed`."""
     options: dict[str, Any] = {}
@@ -113,9 +123,13 @@ class Condition(Reading, frozen=True):
     """`22:00`, `sunrise` or `sunset`. A window may span midnight: after sunset, before sunrise."""
     before: Text = ""
     days: tuple[Day, ...] = ()
+    """Beside a window that spans midnight, the days on which it begins."""
     for_seconds: Seconds = 0
-    """The reading has been so for at least this long."""
+    """The reading has been so for at least this long, counted from the rule's saving or the hub's
+    start at the earliest.
+    """
     dark: bool | None = None
+    """True from sunset to sunrise, and false by day."""
     margin_minutes: Minutes = 0
     """It counts as dark from this long before sunset until this long after sunrise."""
     season: Season | None = None
@@ -135,29 +149,36 @@ Conditions = Annotated[tuple[Condition, ...], Meta(max_length=100)]
 
 
 class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """One of the actions in docs/reference/rules.md."""
+    """One of the actions in docs/reference/generated/rule-parts.md."""
 
     device: Text = ""
     set: dict[str, Any] = {}
+    """The new value of each property."""
     toggle: bool = False
+    """Flips `on`, `open` or `locked`."""
     for_seconds: Seconds = 0
     """With `set`: change it back after this long. Another run starts the time again."""
     scene: Text = ""
     """A scene's name."""
     message: Text = ""
+    """`{device}`, `{area}` and `{value}` stand for what set the rule off, and `{temperature of
+    Kitchen Sensor}` for any reading.
+    """
     channel: Text = ""
     """An output channel for `message`. By default, the conversation that made the rule."""
     prompt: Annotated[str, Meta(max_length=1000)] = ""
-    """Said to the agent in the maker's name."""
+    """It takes a message's placeholders, but no value that is text."""
     adjust: dict[str, int | float] = {}
     """By how much to raise each level, or to lower it if negative."""
     set_from: dict[str, ValueOf] = {}
+    """For each property, another device's reading to set it to."""
     to: Text = ""
     """Who is alerted: `me`, `everyone`, a person, or `{device}` for whoever came or went."""
     urgency: Urgency = "normal"
     wait_seconds: Seconds = 0
     wait_until: Conditions = ()
     timeout_seconds: Seconds = 0
+    """By default, a day. Then the run ends, unless `continue_on_timeout` is set."""
     continue_on_timeout: bool = False
     if_: Conditions = field(default=(), name="if")
     repeat: Annotated[int, Meta(ge=0, le=100)] = 0
@@ -217,11 +238,13 @@ def without_reminders(steps: Iterable[Step]) -> tuple[Step, ...]:
 class Definition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     when: Trigger
     then: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=200)]
+    """The actions, in order."""
     name: Annotated[str, Meta(max_length=100)] = ""
     """Without one, a rule goes by its own wording."""
     or_when: Annotated[tuple[Trigger, ...], Meta(max_length=100)] = ()
     """Further triggers, as for "when the door or the window opens"."""
     only_if: Conditions = ()
+    """Conditions, all of which must hold."""
     once: bool = False
     """Delete it as it runs, as for "next time the door opens"."""
     paused: bool = False

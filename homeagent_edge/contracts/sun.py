@@ -33,6 +33,7 @@ def _angle(degrees: str, minutes: str, seconds: str, side: str) -> float:
     return -size if degrees.startswith("-") or side in ("S", "W") else size
 
 
+# A setting of the rules plugin.
 LOCATION = Setting(
     "location",
     "",
@@ -41,7 +42,6 @@ LOCATION = Setting(
     " the time zone's city. It never leaves the hub.",
     check=parse_place,
 )
-"""A setting of the rules plugin."""
 
 
 @lru_cache(maxsize=4)

@@ -10,6 +10,7 @@ UNITS = Setting(
     description="With us, temperatures are shown, spoken and heard in Fahrenheit.",
     options=("metric", "us"),
 )
+"""The API stays in °C."""
 
 
 def in_fahrenheit(settings: Settings) -> bool:

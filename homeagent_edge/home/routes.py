@@ -46,15 +46,18 @@ class HomeRoutes:
         add("DELETE", "/api/v1/areas/{name}", self.remove_area, role=Role.MEMBER)
 
     async def devices(self, request: Request) -> object:
+        """The devices and their state."""
         devices = self._home.devices(request.actor)
         in_use = {device.kind for device in devices}
         kinds = [kind for kind in self._home.kinds() if kind.name in in_use]
         return {"devices": devices, "kinds": kinds, "areas": self._registry.rooms_on_home()}
 
     async def device(self, request: Request) -> object:
+        """One device."""
         return self._registry.record(request.params["id"], request.actor).device
 
     async def change_device(self, request: Request) -> object:
+        """Name, place or guard a device."""
         change = request.json(UserEdits)
         change = structs.replace(
             change,
@@ -72,44 +75,55 @@ class HomeRoutes:
         return device
 
     async def set(self, request: Request) -> object:
+        """Command a device, and wait for its report."""
         changes = request.json(dict[str, Any])
         return await self._home.set(request.params["id"], changes, request.origin())
 
     async def why(self, request: Request) -> object:
+        """Why a device last changed."""
         device = self._registry.record(request.params["id"]).device
         return await self._home.why(device, request.actor, request.query.get("property", ""))
 
     async def dependents(self, request: Request) -> object:
+        """Name the rules, scenes and timers that use a device."""
         return {"dependents": self._home.dependencies.of(request.params["id"])}
 
     async def replace(self, request: Request) -> object:
+        """Move what uses a device to another one."""
         old, new = request.params["id"], request.json(Replacement).device
         await self._home.dependencies.replace(old, new, request.origin())
         return self._registry.record(new).device
 
     async def undo(self, request: Request) -> object:
+        """Restore what an action changed."""
         return await self._home.undoer.undo_action(request.params["id"], request.origin())
 
     async def areas(self, request: Request) -> object:
+        """The rooms."""
         return {"areas": self._home.areas()}
 
     async def order_areas(self, request: Request) -> object:
+        """Put the rooms in order."""
         await self._editor.order(request.json(Order).order)
         return await self.areas(request)
 
     async def add_area(self, request: Request) -> object:
+        """Add a room."""
         return await self._editor.add(request.json(AreaChange), request.origin())
 
     async def put_area(self, request: Request) -> object:
+        """Make a room, or set its floor and aliases."""
         change = request.json(AreaChange)
         if change.name is not UNSET:
             self._editor.get(request.params["name"])
         return await self._editor.change(request.params["name"], change, request.origin())
 
     async def merge_area(self, request: Request) -> object:
+        """Merge a room into another."""
         into = request.json(Merge).into
         return await self._editor.merge(request.params["name"], into, request.origin())
 
     async def remove_area(self, request: Request) -> object:
+        """Remove a room."""
         await self._editor.remove(request.params["name"], request.origin())
         return {"status": "removed"}

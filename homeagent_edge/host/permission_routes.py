@@ -26,6 +26,7 @@ class PermissionRoutes:
         add("POST", "/api/v1/plugins/{name}/actions/{item}/{action}", self.press, Role.MEMBER)
 
     async def requests(self, request: Request) -> object:
+        """Permissions that plugins have asked for."""
         return {
             "requests": [
                 {"plugin": name, "permission": wanted, "about": (BASELINE | GRANTABLE)[wanted]}
@@ -35,10 +36,12 @@ class PermissionRoutes:
         }
 
     async def permissions(self, request: Request) -> object:
+        """What a plugin may do."""
         rights = self._runners.rights(self._name(request))
         return structs.asdict(rights) | {"about": BASELINE | GRANTABLE}
 
     async def decide(self, request: Request) -> object:
+        """Grant or revoke permissions."""
         name, decision = self._name(request), request.json(Decision)
         grant, deny = expanded(decision.grant or ()), expanded(decision.deny or ())
         if grant & deny or (decision.grant is None and not deny):
@@ -50,12 +53,15 @@ class PermissionRoutes:
         return await self.permissions(request)
 
     async def log(self, request: Request) -> object:
+        """A plugin's latest log lines."""
         return {"lines": list(self._runners.log_of(self._name(request)).lines)}
 
     async def ui(self, request: Request) -> object:
+        """Plugins' widgets, overlays, themes and language packs."""
         return self._runners.contributions.listing(request.actor.role)
 
     async def press(self, request: Request) -> object:
+        """Press a button of a plugin's widget."""
         name, item, action = (request.params[part] for part in ("name", "item", "action"))
         press = self._runners.contributions.press
         return {"result": await press(name, item, action, request.origin())}

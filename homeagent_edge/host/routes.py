@@ -47,6 +47,7 @@ class HostRoutes:
         PermissionRoutes(kernel, host.runners)
 
     async def status(self, request: Request) -> object:
+        """Version, uptime and standing notices."""
         clock, board = self._kernel.clock, self._kernel.status
         uptime = clock.monotonic() - self._started
         return {
@@ -67,6 +68,7 @@ class HostRoutes:
         }
 
     async def settings(self, request: Request) -> object:
+        """Settings, with their types and ranges."""
         values, meta = self._kernel.settings.describe(request.query.get("prefix", ""))
         for name, hints in self._host.runners.plugin_settings.hints().items():
             if isinstance(described := meta.get(name), dict):
@@ -84,22 +86,27 @@ class HostRoutes:
         }
 
     async def change_setting(self, request: Request) -> object:
+        """Change a setting."""
         change = request.json(SettingChange)
         key = change.key if change.key.startswith(("plugin.", "core.")) else f"core.{change.key}"
         await self._kernel.settings.change(key, change.value, request.origin())
         return {"status": "ok"}
 
     async def disabled(self, request: Request) -> object:
+        """Who disabled what, and when."""
         return {"disabled": list(self._host.disabled.values())}
 
     async def reload(self, request: Request) -> object:
+        """Look for plugins again, and retry those that failed."""
         await self._host.reload()
         return {"status": "reloaded"}
 
     async def disable(self, request: Request) -> object:
+        """Switch a plugin off."""
         await self._host.disable(_plugin_name(request), request.origin())
         return {"status": "disabled"}
 
     async def enable(self, request: Request) -> object:
+        """Switch a plugin on."""
         await self._host.enable(_plugin_name(request), request.origin())
         return {"status": "enabled"}

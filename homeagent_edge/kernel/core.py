@@ -41,6 +41,7 @@ def _zone(name: str) -> zoneinfo.ZoneInfo | None:
 
 
 TIME_ZONE = Setting("timezone", "", "Time zone", description="Blank is the system's.", check=_zone)
+"""A name such as `Europe/Paris`."""
 
 
 class Kernel:

@@ -160,6 +160,10 @@ class Settings:
         defined = self._defined.get(full_key(plugin, key))
         return defined[1].secret if defined else None
 
+    def defined(self) -> dict[str, Setting[Any]]:
+        """By full key."""
+        return {name: setting for name, (_, setting) in self._defined.items()}
+
     def describe(self, prefix: str = "") -> tuple[dict[str, object], dict[str, object]]:
         """Values and definitions by full key, fit to be shown."""
         values: dict[str, object] = {}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .registry import Registry
 
 _DEVICE_GRAMMAR = (read_refusal, read_commands, read_correction, read_question, read_second_thought)
-_OWN_SKILLS = [f"{__package__}.{part}.intents" for part in ("conversation", "devices", "joins")]
+OWN_SKILLS = [f"{__package__}.{part}.intents" for part in ("conversation", "devices", "joins")]
 _RANKING = f"{__package__}.ranking"
 
 
@@ -30,7 +30,7 @@ class Pipeline:
     def __init__(self, modules: Sequence[SkillModule], added: Sequence[AddedIntent] = ()) -> None:
         self.modules, self.added = modules, added
         # In an order that does not depend on which plugin started first.
-        self._skills = [*sorted(module.name for module in modules), *_OWN_SKILLS]
+        self._skills = [*sorted(module.name for module in modules), *OWN_SKILLS]
 
     @cached_property
     def registry(self) -> "Registry":

@@ -42,6 +42,7 @@ class LanguagePlugin(Plugin):
         sdk.routes.add("GET", "/api/v1/search", self._search, role=Role.GUEST)
 
     async def _search(self, request: Request) -> object:
+        """The devices that some words describe."""
         await import_in_thread(_PARSER)
         return {"devices": self._parser.search(request.options(_Search).q, request.origin())}
 

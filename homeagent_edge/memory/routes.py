@@ -126,34 +126,41 @@ class MemoryRoutes:
         add("POST", "/api/v1/memory/import", self.restore, max_body=128 * _MIB, streamed=True)
 
     async def recall(self, request: Request) -> object:
+        """Recall facts, as entities and their relations."""
         asked = request.options(_Options)
         return await self._memory.facts.recall(
             asked.q.split(","), asked.depth, _user(request), history=asked.history
         )
 
     async def commit(self, request: Request) -> object:
+        """Commit facts as triples."""
         count = await self._memory.facts.commit(request.json(_Triples).triples, _user(request))
         return Response.json({"status": "committed", "committed": count}, 201)
 
     async def purge(self, request: Request) -> object:
+        """Purge facts."""
         body = request.json(_Purge)
         hard = body.mode == "hard"
         return {"deleted": await self._memory.facts.purge(body.criteria, hard, _user(request))}
 
     async def stats(self, request: Request) -> object:
+        """Sizes and cache hit rates."""
         memory, user = self._memory, _user(request)
         return await memory.facts.introspect(user) | await memory.documents.stats(user)
 
     async def merge(self, request: Request) -> object:
+        """Merge two entities."""
         body = request.json(_Merge)
         return {"merged": await self._memory.facts.merge(body.source, body.target, _user(request))}
 
     async def remember(self, request: Request) -> object:
+        """Remember a sentence."""
         body = request.json(_Text)
         said = await self._memory.dialogue.remember(body.text, request.origin(), body.private)
         return Response.json({"response": said}, 201)
 
     async def correct(self, request: Request) -> object:
+        """Correct a fact."""
         body, dialogue = request.json(_Correction), self._memory.dialogue
         private = await dialogue.correct(
             _fact_id(request), body.text, request.origin(), body.private
@@ -161,11 +168,13 @@ class MemoryRoutes:
         return {"status": "corrected", "private": private}
 
     async def forget_fact(self, request: Request) -> object:
+        """Forget a fact."""
         if not await self._memory.facts.purge({"id": _fact_id(request)}, True, _user(request)):
             raise NotFoundError(f"there is no fact with the id {_fact_id(request)}")
         return {"status": "deleted"}
 
     async def forget(self, request: Request) -> object:
+        """Forget a phrase everywhere."""
         body = request.json(_Unwanted)
         text = checks.text(body.text, "what to forget", 2000)
         forgetting, user = self._memory.forgetting, _user(request)
@@ -183,6 +192,7 @@ class MemoryRoutes:
         return {"deleted": len(matches), "turns": await forgetting.erase(matches, user)}
 
     async def search(self, request: Request) -> object:
+        """Search every layer of memory."""
         asked, origin = request.options(_Options), request.origin()
         visibility = access.sight_of(origin)
         found = await self._memory.index.search(asked.q, visibility, EVERY_KIND, asked.limit)
@@ -201,27 +211,33 @@ class MemoryRoutes:
         }
 
     async def context(self, request: Request) -> object:
+        """What would be recalled for a sentence."""
         text = request.options(_Options).q
         return {"notes": await self._memory.notes(text, request.origin(), ())}
 
     async def people(self, request: Request) -> object:
+        """The people who are remembered."""
         return {"people": await self._memory.people.names(_user(request))}
 
     async def person(self, request: Request) -> object:
+        """A person's traits and relations."""
         name, depth = request.params["name"], request.options(_Options).depth
         if not (found := await self._memory.people.network(name, depth, _user(request))):
             raise NotFoundError(f"I know nobody called {name[:100]}")
         return {**structs.asdict(found[0]), "network": found[1:]}
 
     async def log(self, request: Request) -> object:
+        """The text log."""
         asked = request.options(_Options)
         return {"events": await self._memory.log.latest(asked.limit, asked.before, _user(request))}
 
     async def append(self, request: Request) -> object:
+        """Add to the text log."""
         await self._memory.log.append(request.json(TextEvent), _user(request))
         return Response.json({"status": "created"}, 201)
 
     async def attachment(self, request: Request) -> object:
+        """An attachment."""
         digest, visibility = request.params["digest"], access.visibility(_user(request))
         found = await self._memory.index.store.read(lambda db: media.load(db, digest, visibility))
         if found.mime in _SHOWN_INLINE:
@@ -230,6 +246,7 @@ class MemoryRoutes:
         return Response(found.data, content_type="application/octet-stream", headers=headers)
 
     async def export(self, request: Request) -> object:
+        """Export memories."""
         from .import_export import export
 
         headers = {"Content-Disposition": 'attachment; filename="memory.jsonl"'}
@@ -237,6 +254,7 @@ class MemoryRoutes:
         return Response(lines, content_type="application/jsonl", headers=headers)
 
     async def restore(self, request: Request) -> object:
+        """Import an export, sent as the body."""
         from tempfile import TemporaryFile
 
         from .import_export import restore
@@ -248,21 +266,25 @@ class MemoryRoutes:
             return {"imported": await restore(self._memory.index, file, _user(request))}
 
     async def documents(self, request: Request) -> object:
+        """Search the documents."""
         asked, documents = request.options(_Options), self._memory.documents
         if asked.q.strip():
             return {"documents": await documents.search(asked.q, asked.limit, _user(request))}
         return {"documents": await documents.latest(asked.limit, _user(request))}
 
     async def add_documents(self, request: Request) -> object:
+        """Store documents."""
         documents = request.json(_Documents).documents
         return {"stored": len(await self._memory.documents.add(documents, _user(request)))}
 
     async def remove_document(self, request: Request) -> object:
+        """Forget a document."""
         if not await self._memory.documents.remove(request.params["id"], _user(request)):
             raise NotFoundError(f"there is no document with the id {request.params['id'][:200]}")
         return {"status": "deleted"}
 
     async def knowledge(self, request: Request) -> object:
+        """List or search notes and manuals."""
         asked, knowledge, user = request.options(_Options), self._memory.knowledge, _user(request)
         if asked.name:
             note = await knowledge.get(asked.name, user)
@@ -279,6 +301,7 @@ class MemoryRoutes:
         return {"results": results, "category": asked.category}
 
     async def add_note(self, request: Request) -> object:
+        """Store a note."""
         note = request.json(_Note)
         kept = await self._memory.knowledge.add(
             note.name, note.content, _user(request), media=note.media, private=note.private
@@ -286,6 +309,7 @@ class MemoryRoutes:
         return Response.json({"status": "created", "name": note.name.strip(), "media": kept}, 201)
 
     async def upload(self, request: Request) -> object:
+        """Store a text, Markdown or PDF file, sent as the body."""
         asked = request.options(_Options)
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise InvalidError("send the file itself as the body, not a form")
@@ -295,6 +319,7 @@ class MemoryRoutes:
         return Response.json({"status": "created", "name": asked.name.strip()}, 201)
 
     async def remove_note(self, request: Request) -> object:
+        """Forget a note or a manual."""
         name = checks.text(request.options(_Options).name, "the name", checks.MAX_NAME)
         if not await self._memory.knowledge.remove(name, _user(request)):
             raise NotFoundError(f"there is no note called {name}")

@@ -21,10 +21,12 @@ MODEL = Setting(
     description="`embeddings`, an ONNX model's hub name (owner/name), or a folder's full path.",
     check=_check_model,
 )
+"""A folder needs `model.onnx` and `tokenizer.json`. Token vectors are averaged."""
 CONTEXT_TOKENS = Setting(
     "context_tokens", 250, "Tokens of recalled text in a prompt", minimum=0, maximum=20_000
 )
 LOG_DAYS = Setting("log_days", 90, "Days to keep the text log", minimum=1, maximum=36_500)
+"""Its attachments take at most 256 MiB."""
 CONVERSATION_DAYS = Setting(
     "conversation_days",
     0,
@@ -39,6 +41,9 @@ DISTIL_WITH_MODEL = Setting(
     "Let the model draw facts from old conversations",
     description="They are sent to the model again, which counts towards its daily cap.",
 )
+"""That happens only in an hour in which the model was used anyway."""
 PROVIDER = Setting("provider", BUILT_IN, "Memory provider")
+"""The name of a plugin's `memory` provider."""
 ENGINE = Setting("context_engine", BUILT_IN, "Context engine")
+"""The name of a plugin's `context` provider."""
 GENERAL = (MODEL, CONTEXT_TOKENS, LOG_DAYS, CONVERSATION_DAYS, DISTIL_WITH_MODEL)

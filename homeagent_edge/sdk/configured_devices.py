@@ -140,12 +140,15 @@ class ConfiguredDevices(Generic[C]):
         return {other: known for other, known in self.configs.items() if other != key}
 
     async def _list(self, _request: Request) -> object:
+        """The devices that an owner has described."""
         return {"devices": [self._entry(key) for key in self.configs]}
 
     async def _show(self, request: Request) -> object:
+        """How a device is set up."""
         return self._entry(self._key(request))
 
     async def _add(self, request: Request) -> Response:
+        """Test and add a device."""
         async with self._changing:
             if len(self.configs) >= MAX_DEVICES:
                 raise ConflictError(f"a driver takes at most {MAX_DEVICES} described devices")
@@ -155,11 +158,13 @@ class ConfiguredDevices(Generic[C]):
             return Response.json(self._entry(key), 201)
 
     async def _change(self, request: Request) -> object:
+        """Test and change a device."""
         async with self._changing:
             await self._put(key := self._key(request), request)
             return self._entry(key)
 
     async def _remove(self, request: Request) -> object:
+        """Remove a device."""
         async with self._changing:
             key = self._key(request)
             await self._remember_guard(key)

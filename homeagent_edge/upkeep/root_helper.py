@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 SOCKET_VARIABLE = "HOMEAGENT_ROOT_SOCKET"
 SOCKET = Setting("root_socket", "", "Root helper", env=SOCKET_VARIABLE, env_only=True)
+"""The socket of the appliance's helper, which its systemd unit sets."""
 CARD_VARIABLE = "HOMEAGENT_CARD_SOCKET"
 """Where a card takes the part of an update that needs root."""
 STATE_FILE = "appliance-state.json"

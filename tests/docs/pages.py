@@ -20,7 +20,8 @@ class Block(NamedTuple):
 
 
 def text(page):
-    return PAGES[page].read_text()
+    """By its name, or as `generated/NAME`."""
+    return PAGES.get(page, ROOT / "docs/reference" / page).read_text()
 
 
 def prose(page):

@@ -1,6 +1,5 @@
 """What the product offers today, read from the product itself."""
 
-import json
 import re
 
 import click
@@ -9,7 +8,6 @@ from homeagent_edge.__main__ import main as homeagent
 from homeagent_edge.channels.webui import event_stream
 from homeagent_edge.hmapdev.__main__ import main as hmapdev
 from homeagent_edge.host.rpc import events as for_plugins
-from tests.channels.webui.openapi import FILE
 from tests.support import ROOT
 
 PRIVATE_VARIABLES = {"HOMEAGENT_BASE_PYTHON", "HOMEAGENT_ROOT_SOCKET"}
@@ -45,12 +43,6 @@ def flags(command):
 def variables():
     pattern = r'["{]((?:HOMEAGENT|HA_PLUGIN|HF)_[A-Z_]+)["}]'
     return in_source(pattern, "homeagent_edge", "device_drivers", "systemd") - PRIVATE_VARIABLES
-
-
-def routes():
-    """`tests/channels/webui/test_openapi.py` holds this file to the running hub."""
-    paths = json.loads(FILE.read_text())["paths"]
-    return {(method.upper(), path): it for path in paths for method, it in paths[path].items()}
 
 
 def topics():

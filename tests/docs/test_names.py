@@ -1,11 +1,11 @@
 """What the manual names exists, and what exists is in the manual."""
 
-import json
 import re
 import shlex
 
 from tests.docs import product
 from tests.docs.pages import PAGES, blocks, prose, section, text
+from tests.support.openapi import OPERATIONS
 
 METHOD = "GET|POST|PUT|PATCH|DELETE"
 COMMANDS = product.commands()
@@ -29,14 +29,11 @@ def routes_named(page):
             yield f"{method} {path}", {(method, shape(start + path)) for start in starts}
 
 
-def test_routes():
-    real = {(method, shape(path)) for method, path in product.routes()}
+def test_the_routes_in_the_manual_exist():
+    real = {(method, shape(path)) for method, path in OPERATIONS}
     real.add(("GET", "/login"))  # a link for browsers, which the description leaves out
     named = [(page, *mention) for page in PAGES for mention in routes_named(page)]
     assert [(page, said) for page, said, meant in named if not meant & real] == []
-    # Of `/devices` and `/drivers/gpio/devices`, the driver's page means the longer.
-    covered = {max(meant & real, key=lambda it: len(it[1])) for _, _, meant in named}
-    assert sorted(real - covered) == []
 
 
 def command_lines():
@@ -85,43 +82,17 @@ def test_environment_variables():
     assert listed == {name for name in product.variables() if not name.startswith("HA_")}
 
 
-def settings_tables(page):
-    """The rows of tables that are headed by a plugin's prefix: each key, and its default if any."""
-    table = r"^\|[^|\n]*`(plugin\.\w+)\.?`[^|\n]*\|( Default \|)?.*\n.*\n((?:\|.*\n)+)"
-    for prefix, has_default, rows in re.findall(table, prose(page), re.MULTILINE):
-        for keys, default in re.findall(r"^\|(.*?)\|(.*?)\|", rows, re.MULTILINE):
-            for key in re.findall(r"`(\w+)`", keys):
-                yield f"{prefix}.{key}", has_default and default.strip()
-
-
-def printed(value):
-    if isinstance(value, list):
-        return ", ".join(map(printed, value))
-    if isinstance(value, str):
-        return f"`{value}`"
-    return json.dumps(value) if isinstance(value, bool) else f"{value:,}"
-
-
-async def test_settings_and_tools(start_hub):
+async def test_the_settings_in_the_manual_exist_and_every_tool_is_in_it(start_hub):
     hub = await start_hub()
     meta = (await hub.api("GET", "/settings"))["meta"]
     names = {page: set(quoted(page)) for page in PAGES}
-    rows = dict(row for page in PAGES for row in settings_tables(page))
     full = {
         it
         for page in PAGES
         for it in names[page]
         if re.fullmatch(r"(core|plugin\.[a-z]\w+)\.\w+", it)
     }
-    assert (full | rows.keys()) - meta.keys() - product.STREAMED_EVENTS == set()
-    defaults = {key: default for key, default in rows.items() if default}
-    assert defaults and defaults == {key: printed(meta[key]["default"]) for key in defaults}
-
-    def documented(key):
-        prefix, _, leaf = key.rpartition(".")
-        return key in full or any(leaf in names[it] and prefix in text(it) for it in PAGES)
-
-    assert [key for key in meta if not documented(key)] == []
+    assert full - meta.keys() - product.STREAMED_EVENTS == set()
 
     tools = {tool["name"] for tool in (await hub.api("GET", "/tools"))["tools"]}
     plain = {name for name in tools if not name.startswith("output_send__")}
@@ -131,7 +102,8 @@ async def test_settings_and_tools(start_hub):
 def test_events():
     first_column = re.findall(r"^\|(.*?)\|", section("http.md", "Events"), re.MULTILINE)
     assert set(re.findall(r"`(.+?)`", "".join(first_column))) == product.STREAMED_EVENTS
-    assert set(re.findall(r"`(.+?)`", section("sdk.md", "Events"))) >= product.PLUGIN_EVENTS
+    for_plugins = section("generated/sdk.md", "Events")
+    assert set(re.findall(r"`(.+?)`", for_plugins)) >= product.PLUGIN_EVENTS
 
 
 def test_topics():

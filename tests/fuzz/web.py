@@ -8,12 +8,12 @@ from urllib.parse import quote
 import aiohttp
 from yarl import URL
 
-from homeagent_edge.channels.webui.page import FOLDER
 from tests.fuzz.dice import NUMBERS, TIMES, Dice, encoded, names
 from tests.fuzz.rig import Target
 from tests.support import eventually
 from tests.support.hub import KEY
 from tests.support.model_server import ModelServer
+from tests.support.openapi import OPERATIONS, inlined
 
 # These stop the hub or its server, or reach beyond it whatever their body says.
 LEFT_OUT = re.compile(
@@ -98,12 +98,10 @@ class Routes(Target):
         self.model = await self.stack.enter_async_context(ModelServer())
         hub = await self.start_hub(demo=True)
         self.session = await self.stack.enter_async_context(aiohttp.ClientSession())
-        paths = json.loads((FOLDER / "openapi.json").read_bytes())["paths"]
         self.operations = [
-            (method.upper(), path, about)
-            for path, methods in paths.items()
-            for method, about in methods.items()
-            if not LEFT_OUT.search(f"{method.upper()} {path}")
+            (method, path, inlined(about | {"responses": {}}))
+            for (method, path), about in OPERATIONS.items()
+            if not LEFT_OUT.search(f"{method} {path}")
         ]
         self.shapes, self.listed = Shapes(self.dice), defaultdict(list)
         self.settings = (await hub.api("GET", "/settings"))["settings"]

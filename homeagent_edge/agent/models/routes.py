@@ -59,24 +59,29 @@ class ModelRoutes:
             self._sdk.routes.add(method, f"/api/v1/models/{path}", handler)
 
     async def _list(self, request: Request) -> object:
+        """The model sources."""
         return {"sources": [self._describe(source) for source in self._sources.all()]}
 
     async def _put(self, request: Request) -> object:
+        """Add or replace a model source."""
         source = await self._sources.put(request.params["name"], request.json(SourceForm))
         await self._audit(request, f"set the model source {source.name} to {source.url}")
         return self._describe(source)
 
     async def _remove(self, request: Request) -> object:
+        """Remove a model source."""
         await self._sources.remove(name := request.params["name"])
         await self._audit(request, f"removed the model source {name}")
         return await self._list(request)
 
     async def _reorder(self, request: Request) -> object:
+        """Set the order of fallback."""
         await self._sources.reorder(request.json(_Order).order)
         await self._audit(request, "reordered the model sources")
         return await self._list(request)
 
     async def _usage(self, request: Request) -> object:
+        """Tokens used, by day."""
         ledger = self._service.ledger
         days = [
             {"date": date, **msgspec.structs.asdict(ledger.days[date])}
@@ -86,7 +91,7 @@ class ModelRoutes:
         return {"daily_tokens": ledger.cap, **today, "days": days}
 
     async def _test(self, request: Request) -> object:
-        """Try the source in the body without saving it, or with no body the one that is saved."""
+        """Try the model source in the body without saving it, or with no body the saved one."""
         name = request.params["name"]
         if request.json(dict[str, Any]):
             source = self._sources.preview(name, request.json(SourceForm))

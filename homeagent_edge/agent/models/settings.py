@@ -3,6 +3,7 @@
 from homeagent_edge.sdk import Setting
 
 URL = Setting("url", "", "Model server", env="HOMEAGENT_LLM_URL", env_only=True)
+"""The address of a model source that needs no setting up on the page."""
 MODEL = Setting("model", "", "Model name", env="HOMEAGENT_LLM_MODEL", env_only=True)
 KEY = Setting("key", "", "Model key", env="HOMEAGENT_LLM_KEY", env_only=True, secret=True)
 
@@ -13,6 +14,7 @@ DAILY_TOKENS = Setting(
     description="Past this, only sources marked free are asked until midnight. 0 is no cap.",
     minimum=0,
 )
+"""It counts tokens in and out, over all sources that are not free."""
 REPLY_TOKENS = Setting(
     "reply_tokens",
     4096,
@@ -30,6 +32,7 @@ TEMPERATURE = Setting(
     minimum=0,
     maximum=2,
 )
+"""It is not sent to Anthropic either."""
 STALL_SECONDS = Setting(
     "stall_seconds",
     90,

@@ -44,9 +44,11 @@ class McpPlugin(Plugin):
         await asyncio.gather(*(remote.retire() for remote in self._remotes.values()))
 
     async def _list(self, request: Request) -> object:
+        """The MCP servers and their tools."""
         return {"servers": [self._describe(remote) for remote in self._remotes.values()]}
 
     async def _put(self, request: Request) -> object:
+        """Test and save an MCP server."""
         name = checked_name(request.params["name"])
         saved = Saved(request.json(Address))
         async with self._changing:
@@ -67,6 +69,7 @@ class McpPlugin(Plugin):
         return self._describe(remote)
 
     async def _remove(self, request: Request) -> object:
+        """Remove an MCP server."""
         async with self._changing:
             remote = self._named(request)
             await self._sdk.storage.delete(STORED + remote.name)
@@ -75,6 +78,7 @@ class McpPlugin(Plugin):
         return await self._list(request)
 
     async def _refresh(self, request: Request) -> object:
+        """List an MCP server's tools again."""
         async with self._changing:
             remote = self._named(request)
             await remote.adopt(await remote.survey())
@@ -82,6 +86,7 @@ class McpPlugin(Plugin):
         return self._describe(remote)
 
     async def _allow(self, request: Request) -> object:
+        """Let a tool run without approval, or not."""
         tool, allowed = request.params["tool"], request.json(_Terms).allowed
         async with self._changing:
             remote = self._named(request)

@@ -33,6 +33,7 @@ class Server:
         self._version = version
 
     async def answer(self, request: Request) -> Response:
+        """The hub's tools over MCP."""
         try:
             message = parse_json(request.body, Envelope, "the request body")
         except InvalidError as error:

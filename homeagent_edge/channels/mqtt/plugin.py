@@ -33,6 +33,7 @@ URL = Setting(
     env="HOMEAGENT_MQTT_URL",
     check=lambda url: url and parse_url(url),
 )
+"""Percent-encode `/ ? # % [ ]` in the user and password."""
 CA_FILE = Setting(
     "ca_file",
     "",
@@ -40,6 +41,7 @@ CA_FILE = Setting(
     description="The path of a PEM file, if the broker's certificate is your own",
     check=lambda path: path and tls_context(path),
 )
+"""It is trusted in place of the system's authorities. The host name is always verified."""
 
 
 class _Trial(Struct, forbid_unknown_fields=True):
@@ -135,13 +137,14 @@ class MqttPlugin(Plugin):
             self._announce(b"online")
 
     async def _show(self, request: Request) -> dict[str, object]:
-        """All but the password."""
+        """The broker, without its password."""
         if not (at := self._address):
             return {"broker": None}
         shown = {"host": at.host, "port": at.port, "tls": at.tls, "user": at.user}
         return {"broker": shown | {"has_password": bool(at.password)}}
 
     async def _test(self, request: Request) -> dict[str, bool]:
+        """Try a broker without saving it."""
         trial = request.json(_Trial)
         ca_file = self._sdk.settings.get(CA_FILE) if trial.ca_file is None else trial.ca_file
         address = parse_url(trial.url, ca_file)

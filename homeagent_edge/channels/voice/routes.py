@@ -60,6 +60,7 @@ def _audio_buffer(wav: bytes) -> AudioBuffer:
 
 
 async def status(sites: Sites, request: Request) -> object:
+    """The state of the speech engines."""
     engines = sites.shared.engines
     found, mqtt = engines.status(), sites.shared.sdk.services.find(MQTT)
     return {
@@ -72,6 +73,7 @@ async def status(sites: Sites, request: Request) -> object:
 
 
 async def prepare(sites: Sites, request: Request) -> object:
+    """Start the speech engines ahead of use."""
     sites.shared.engines.check_hearing()
     sites.shared.engines.warm_up()
     return Response.json({}, 202)
@@ -87,12 +89,14 @@ async def _hear(sites: Sites, wav: bytes, guide: Guide) -> Transcript | None:
 
 
 async def transcribe(sites: Sites, request: Request) -> object:
+    """The words in a recording, with nothing done about them."""
     guide = Guide(sites.shared.sdk, Message("", request.channel, request.actor))
     heard = await _hear(sites, request.body, guide)
     return {"heard": heard.text if heard else ""}
 
 
 async def turn(sites: Sites, request: Request) -> object:
+    """Say something, sent as a WAV body."""
     shared, who = sites.shared, request.options(_Speaker)
     heard, answer = "", Answer(_NOTHING)
     message = Message("", request.channel, request.actor, who.conversation, who.area)
@@ -115,6 +119,7 @@ async def turn(sites: Sites, request: Request) -> object:
 
 
 async def speak(sites: Sites, request: Request) -> object:
+    """Text as a WAV file."""
     engines = sites.shared.engines
     if not (pieces := engines.sentences(request.json(_Speech).text)):
         raise InvalidError("there is nothing to say in that text")
@@ -126,10 +131,12 @@ async def speak(sites: Sites, request: Request) -> object:
 
 
 async def list_sites(sites: Sites, request: Request) -> object:
+    """The places that listen and speak."""
     return {"sites": [sites.info(name) for name in sites.names()]}
 
 
 async def change_site(sites: Sites, request: Request) -> object:
+    """Set a site's room or address."""
     name, given = request.params["id"], msgspec.to_builtins(request.json(_Change))
     if wanted := given.get("area"):
         if not (area := sites.shared.sdk.services.get(HOME).area(wanted)):
@@ -140,17 +147,20 @@ async def change_site(sites: Sites, request: Request) -> object:
 
 
 async def forget_site(sites: Sites, request: Request) -> object:
+    """Forget a site."""
     info = sites.info(request.params["id"])
     await sites.choose(info.id, None)
     return info
 
 
 async def listen(sites: Sites, request: Request) -> object:
+    """Start listening at a site."""
     name = sites.listen(request.params["id"], request.json(_Prompt).prompt)
     return Response.json(sites.info(name), 202)
 
 
 async def say(sites: Sites, request: Request) -> object:
+    """Speak at a site."""
     info = sites.info(request.params["id"])
     sites.say(info.id, request.json(_Speech).text)
     return Response.json(info, 202)

@@ -89,6 +89,7 @@ WAKE_WORD = Setting(
     "Wake word",
     description=f"{', '.join(_WAKE_WORDS)}, or the path of a microWakeWord .tflite",
 )
+"""A file's `.json` goes beside it, if it has one."""
 WAKE_THRESHOLD = Setting(
     "wake_threshold",
     0.0,
@@ -98,6 +99,7 @@ WAKE_THRESHOLD = Setting(
     maximum=1,
 )
 PAUSE = Setting("pause", 0.7, "Seconds of silence that end a sentence", minimum=0.3, maximum=2.5)
+"""Half of it ends a plain order to switch or dim one device."""
 STT_MODEL = Setting(
     "stt_model",
     "auto",
@@ -106,6 +108,7 @@ STT_MODEL = Setting(
     options=("auto", "tiny", "base"),
 )
 LANGUAGE = Setting("language", "en", "Spoken language", check=_check_language)
+"""A code, such as `de`."""
 TTS_PROGRAM = Setting(
     "tts_program",
     "auto",
@@ -113,6 +116,7 @@ TTS_PROGRAM = Setting(
     description="auto takes Piper where it is installed, and else espeak-ng",
     options=("auto", "espeak-ng"),
 )
+"""With under 2 GB of memory, auto takes Piper only if `tts_voice` names a voice."""
 TTS_VOICE = Setting(
     "tts_voice", "", "Voice", description="The path of a Piper voice, or a server's name for one"
 )
@@ -138,6 +142,7 @@ SATELLITES = Setting[tuple[str, ...]](
 MICROPHONE = Setting(
     "microphone", "", "The hub's microphone", description="An ALSA name, as `arecord -L` lists them"
 )
+"""Its site is called `hub`."""
 SPEAKER = Setting("speaker", "default", "The hub's speaker", description="As `aplay -L` lists them")
 
 _OTHERS = (

@@ -29,6 +29,7 @@ HOSTNAMES = Setting(
     env="HOMEAGENT_HOSTNAMES",
     check=_check,
 )
+"""A request with no valid key that names the hub by any other public name gets 421."""
 
 
 class _MisdirectedError(HubError):

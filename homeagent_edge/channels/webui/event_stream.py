@@ -187,6 +187,7 @@ class EventStream:
         return own < MAX_STREAMS_PER_USER and len(self._listeners) < MAX_STREAMS
 
     async def _open(self, request: Request) -> Response:
+        """Server-sent events."""
         if not self._has_room(request.actor):
             raise BusyError(
                 f"too many event streams are open ({MAX_STREAMS_PER_USER} for a user, "

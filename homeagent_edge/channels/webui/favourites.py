@@ -34,9 +34,11 @@ class Favourites:
         self._sdk.events.subscribe("user_removed", self._on_user_removed)
 
     async def _get(self, request: Request) -> Choices:
+        """Your favourite and hidden devices."""
         return await self._sdk.storage.get(f"home/{request.actor.id}", Choices) or Choices()
 
     async def _put(self, request: Request) -> Choices:
+        """Make a device one of your favourites, or hide it."""
         placing, device, user = request.json(Placing), request.params["id"], request.actor
         if all(one.id != device for one in self._sdk.services.get(HOME).devices(user)):
             raise NotFoundError(f"there is no device with the id {device[:100]}")

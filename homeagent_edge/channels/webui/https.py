@@ -88,6 +88,7 @@ class Https:
             return b""
 
     async def _describe(self, request: Request) -> object:
+        """The state of HTTPS."""
         own = bool(self._sdk.settings.get(CERTIFICATE))
         authority = b"" if own else await asyncio.to_thread(self._authority)
         return {
@@ -100,6 +101,7 @@ class Https:
         }
 
     async def _take_upload(self, request: Request) -> object:
+        """Upload a certificate and its key."""
         upload, file = request.json(_Upload), self._sdk.data_dir.absolute() / UPLOADED
         parts = (part.lstrip("\ufeff") for part in (upload.certificate, upload.key))
         await asyncio.to_thread(_save_if_usable, file, "\n".join(parts))
@@ -107,6 +109,7 @@ class Https:
         return {"status": "saved"}
 
     async def _drop_upload(self, request: Request) -> object:
+        """Go back to the hub's own certificate."""
         await self._use(None, request, "went back to the hub's own certificate")
         await asyncio.to_thread((self._sdk.data_dir / UPLOADED).unlink, missing_ok=True)
         return {"status": "removed"}

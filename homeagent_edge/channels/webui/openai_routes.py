@@ -64,10 +64,12 @@ class Completions:
         add("POST", "/v1/chat/completions", self._chat, role=Role.GUEST, max_body=MAX_BODY_BYTES)
 
     async def _models(self, request: Request) -> object:
+        """The one model, in OpenAI's format."""
         model = {"id": MODEL, "object": "model", "created": self._started, "owned_by": MODEL}
         return {"object": "list", "data": [model]}
 
     async def _chat(self, request: Request) -> object:
+        """Chat, in OpenAI's format."""
         question = request.json(_Question)
         text, images = _content(question)
         conversation = question.user or "default"

@@ -17,6 +17,7 @@ from .site import Dispatcher
 EXTRA_PORT = Setting(
     "extra_port", 0, "Second port", maximum=65535, env="HOMEAGENT_EXTRA_PORT", env_only=True
 )
+"""A second plain port, such as 80."""
 
 
 class WebUiPlugin(Plugin):

@@ -58,7 +58,9 @@ class Dispatcher:
     def __init__(self, sdk: Sdk, https: Https) -> None:
         self._sdk = sdk
         self._claim = sdk.services.get(CLAIM)
-        self._open: dict[tuple[str, str], Callable[[BaseRequest], Awaitable[Response]]] = {
+        self._https = https
+        self.open: dict[tuple[str, str], Callable[[BaseRequest], Awaitable[Response]]] = {
+            ("GET", "/healthz"): self._health,
             ("POST", "/api/v1/login"): self._login,
             ("POST", "/api/v1/logout"): self._logout,
             ("GET", "/api/v1/setup"): self._setup_state,
@@ -66,8 +68,9 @@ class Dispatcher:
             ("GET", "/api/v1/setup/restore"): self._offer,
             ("POST", "/api/v1/setup/restore"): self._restore,
             ("POST", "/api/v1/setup/reset"): self._reset,
-            ("GET", "/authority.crt"): lambda request: https.authority(),
+            ("GET", "/authority.crt"): self._authority,
         }
+        """The routes that take no credentials."""
         self._auth = sdk.services.get(AUTH)
         self._host = sdk.services.get(HOST)
         self._router = sdk.services.get(ROUTER)
@@ -77,7 +80,7 @@ class Dispatcher:
         # A page that has been pointed at the hub holds no key, and a monitor learns nothing.
         if path != "/healthz" and not self._identify(stated_key(request) or ""):
             check_host(request.headers.get("Host", ""), names_in(self._sdk.settings.get(HOSTNAMES)))
-        if handler := self._open.get((method, path)):
+        if handler := self.open.get((method, path)):
             return await handler(request)
         if f"{path}/".startswith(("/api/v1/", "/v1/", "/mcp/")):
             return await self._api(request, path)
@@ -87,7 +90,7 @@ class Dispatcher:
             error = Response.json({"error": f"{method} is only for /api/v1 and /v1"}, 405)
             return structs.replace(error, headers={"Allow": "GET, HEAD"})
         if path == "/healthz":
-            return _OK if self._host.ready else _NOT_READY
+            return await self._health(request)
         if path == "/login":
             return await self._open_link(request)
         return await page.serve(path, request.headers)
@@ -133,7 +136,16 @@ class Dispatcher:
             if isinstance(chunks, AsyncGenerator):
                 await chunks.aclose()
 
+    async def _health(self, request: BaseRequest) -> Response:
+        """Whether the hub is ready."""
+        return _OK if self._host.ready else _NOT_READY
+
+    async def _authority(self, request: BaseRequest) -> Response:
+        """The hub's certificate authority."""
+        return await self._https.authority()
+
     async def _login(self, request: BaseRequest) -> Response:
+        """Sign in, and get a session cookie."""
         check_origin(request)
         login = parse_json(await read_body(request, MAX_LOGIN_BYTES), Login, "the request body")
         session = await self._auth.login(
@@ -144,9 +156,11 @@ class Dispatcher:
         return structs.replace(_OK, headers=cookie(request, session))
 
     async def _setup_state(self, request: BaseRequest) -> Response:
+        """Whether the hub can be claimed."""
         return Response.json({"state": self._claim.state})
 
     async def _set_up(self, request: BaseRequest) -> Response:
+        """Claim a new hub."""
         check_origin(request)
         body = await read_body(request, MAX_LOGIN_BYTES)
         owner = parse_json(body, FirstOwner, "the request body")
@@ -155,6 +169,7 @@ class Dispatcher:
         return structs.replace(_OK, headers=cookie(request, session))
 
     async def _reset(self, request: BaseRequest) -> Response:
+        """Set the owner's password with the reset code."""
         check_origin(request)
         new = parse_json(await read_body(request, MAX_LOGIN_BYTES), NewPassword, "the request body")
         self._sdk.services.get(LIFECYCLE).refuse_on_trial()
@@ -162,18 +177,21 @@ class Dispatcher:
         return Response.json({"name": name})
 
     async def _offer(self, request: BaseRequest) -> Response:
+        """The last good backup of a hub that has lost its owner."""
         if self._claim.state not in ("open", "needs_code"):
             return Response.json({"offer": None})
         return await self._dispatch(request, "/api/v1/backups/offer", self._auth.owner(), FIRST_RUN)
 
     async def _restore(self, request: BaseRequest) -> Response:
-        """A backup brings an owner with it, so this is a claim by other means."""
+        """Restore a backup on a hub that can be claimed (with X-Setup-Code)."""
+        # A backup brings an owner with it, so this is a claim by other means.
         check_origin(request)
         self._claim.admit(unquote(request.headers.get("X-Setup-Code", "")), _client(request))
         owner = self._auth.owner()
         return await self._dispatch(request, "/api/v1/backups/restore", owner, FIRST_RUN)
 
     async def _logout(self, request: BaseRequest) -> Response:
+        """End the session."""
         check_origin(request)
         if self._identify(token := session_token(request)):
             await self._auth.logout(token)

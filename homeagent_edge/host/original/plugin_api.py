@@ -80,9 +80,11 @@ class Api:
         add("DELETE", "/api/v1/plugins/{name}", self.remove)
 
     async def listing(self, request: Request) -> Response:
+        """The installed plugins."""
         return Response.json([self._manager.summary(s) for s in self._manager.runners.installed()])
 
     async def details(self, request: Request) -> Response:
+        """One installed plugin."""
         try:
             details = await self._manager.details(name := _name(request))
         except NotFoundError as error:
@@ -92,7 +94,8 @@ class Api:
         return Response.json(details)
 
     async def install(self, request: Request, upload: download.Chunks | None = None) -> Response:
-        """The terminal sends no headers, and only JSON."""
+        """Install a plugin; a body that is not JSON is the package itself."""
+        # The terminal sends no headers, and only JSON.
         if is_json(request.headers) or request.channel == "cli":
             body = await request.whole()
             try:
@@ -142,6 +145,7 @@ class Api:
         return Response.json(reply)
 
     async def remove(self, request: Request) -> Response:
+        """Remove an installed plugin."""
         name, options = _name(request), request.options(_RemoveOptions)
         purge = self._by_owner and (options.purge or request.json(_RemoveOptions).purge)
         try:

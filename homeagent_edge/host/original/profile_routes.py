@@ -22,15 +22,18 @@ class ProfileRoutes:
         add("PUT", "/v1/plugins/profile", self.replace_profile)
 
     async def plugins(self, request: Request) -> object:
+        """Every plugin, in start order."""
         return {
             "plugins": self._host.plugins(),
             "warnings": self._host.warnings(self._host.profile),
         }
 
     async def profile(self, request: Request) -> object:
+        """Read plugins.json."""
         return self._masked(await asyncio.to_thread(read_profile, self._kernel.launch.data_dir))
 
     async def replace_profile(self, request: Request) -> object:
+        """Replace plugins.json."""
         if self._kernel.launch.demo:
             raise ConflictError("a demo does not change plugins.json, which the real hub reads too")
         if not request.body:

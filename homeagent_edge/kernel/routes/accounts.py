@@ -71,26 +71,31 @@ class AccountRoutes:
         add("PUT", "/api/v1/pin", self.set_pin)
 
     async def me(self, request: Request) -> object:
+        """Who you are."""
         units = self._settings.get(CORE, UNITS)  # a guest's page needs it too
         zone = {"time_zone": zone_name(self._clock), "utc_offset": f"{self._clock.local():%z}"}
         return _shown(self._users.get(request.actor.id)) | {"units": units} | zone
 
     async def change_me(self, request: Request) -> object:
+        """Change your name or password."""
         change = request.json(OwnChange)
         user = self._users.get(request.actor.id)
         own = UserChange(change.name, None, change.password, change.current_password)
         return await self._change(request, user, own)
 
     async def users(self, request: Request) -> object:
+        """The people who may sign in."""
         return {"users": [_shown(user) for user in self._users.all()]}
 
     async def add_user(self, request: Request) -> object:
+        """Add a person."""
         new = request.json(NewUser)
         user = await self._users.add(new.name, new.role, new.password)
         await self._audit.admin(request.origin(), f"added the {user.role} {user.name}")
         return Response.json(_shown(user), 201)
 
     async def change_user(self, request: Request) -> object:
+        """Change a person's name, role or password."""
         user = self._users.get(request.params["id"])
         change = request.json(UserChange)
         if change.password is None or not self._is_closed_to(request.actor, user.id):
@@ -109,6 +114,7 @@ class AccountRoutes:
         )
 
     async def remove_user(self, request: Request) -> object:
+        """Remove a person."""
         user = await self._users.remove(request.params["id"])
         self._approvals.drop_those_of(user.id)
         self._status.clear_those(lambda notice: notice.audience == user.id)
@@ -117,11 +123,13 @@ class AccountRoutes:
         return {"status": "removed"}
 
     async def keys(self, request: Request) -> object:
+        """Keys and sessions."""
         everyone = request.actor.role is Role.OWNER
         keys = self._auth.keys()
         return {"keys": [key for key in keys if everyone or key.user == request.actor.id]}
 
     async def add_key(self, request: Request) -> object:
+        """Make a key, which is shown once."""
         new = request.json(NewKey)
         if new.user not in (None, request.actor.id):
             roles.require(request.actor, Role.OWNER, "make keys for others")
@@ -134,6 +142,7 @@ class AccountRoutes:
         return Response.json(structs.asdict(key) | {"key": token}, 201)
 
     async def revoke_key(self, request: Request) -> object:
+        """Revoke a key or a session."""
         key = self._auth.key(request.params["id"])
         if key.user != request.actor.id:
             roles.require(request.actor, Role.OWNER, "revoke the keys of others")
@@ -142,9 +151,11 @@ class AccountRoutes:
         return {"status": "revoked"}
 
     async def pin(self, request: Request) -> object:
+        """Whether a PIN is set."""
         return {"set": self._pin.is_set}
 
     async def set_pin(self, request: Request) -> object:
+        """Set or remove the PIN."""
         await self._pin.set(request.json(NewPin).pin)
         await self._audit.admin(request.origin(), "changed the PIN")
         return await self.pin(request)

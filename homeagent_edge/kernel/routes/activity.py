@@ -31,9 +31,11 @@ class ActivityRoutes:
         kernel.router.add("POST", "/api/v1/clock/trust", self.trust_clock)
 
     async def pending(self, request: Request) -> object:
+        """Requests that wait for a person."""
         return {"approvals": self._approvals.visible_to(request.actor)}
 
     async def decide(self, request: Request) -> object:
+        """Approve or decline a request."""
         decision, approval = request.json(Decision), request.params["id"]
         if decision.approve:
             return await self._approvals.approve(approval, request.origin(), decision.pin)
@@ -41,6 +43,7 @@ class ActivityRoutes:
         return {"status": "declined"}
 
     async def trail(self, request: Request) -> object:
+        """What happened and why, newest first."""
         query = request.options(AuditQuery)
         entries = await self._audit.recent(
             query.limit, device=query.device, turn=query.turn, before=query.before
@@ -48,11 +51,13 @@ class ActivityRoutes:
         return {"entries": [entry.shown_to(request.actor) for entry in entries]}
 
     async def dismiss(self, request: Request) -> object:
+        """Dismiss a notice."""
         self._kernel.status.dismiss(request.params["id"], request.actor)
         await self._kernel.scheduler.flush()
         return {"status": "dismissed"}
 
     async def trust_clock(self, request: Request) -> object:
+        """Accept the hub's clock as right."""
         self._kernel.wall_clock.accept()
         await self._audit.admin(request.origin(), "confirmed the hub's clock")
         return {"time": self._kernel.clock.local().isoformat(timespec="seconds")}

@@ -55,22 +55,27 @@ class AlertRoutes:
         add("PUT", "/api/v1/alerts/sensors/{id}", self._watch, role=Role.OWNER)
 
     async def _list(self, request: Request) -> object:
+        """The latest alerts."""
         records = sorted(self._service.store.visible_to(request.actor), key=lambda one: one.id)
         return {"alerts": [_view(record, request.actor) for record in reversed(records)]}
 
     async def _send(self, request: Request) -> object:
+        """Send an alert."""
         said = send(self._sdk, self._service, request.json(NewAlert), request.origin())
         await self._sdk.database.commit()
         return {"response": said}
 
     async def _seen(self, request: Request) -> object:
+        """Mark alerts as seen."""
         self._service.mark_seen(request.actor, request.json(Seen).id)
         return await self._list(request)
 
     async def _answer(self, request: Request) -> object:
+        """Answer an alert."""
         return {"response": self._service.answer(request.params["id"], request.actor)}
 
     async def _setup(self, request: Request) -> object:
+        """Where your alerts go."""
         actor, quiet_hours = request.actor, self._service.quiet_hours
         linkable = [it for it in self._destinations.transports.values() if it.link]
         return {
@@ -92,6 +97,7 @@ class AlertRoutes:
         }
 
     async def _link(self, request: Request) -> object:
+        """Add a device for alerts, or get a code that links a chat."""
         link = request.json(Link)
         transport = self._destinations.transports.get(link.transport)
         if not (transport and transport.link):
@@ -111,29 +117,35 @@ class AlertRoutes:
         return self._describe(added)
 
     async def _unlink(self, request: Request) -> object:
+        """Remove a device for alerts."""
         if not (destination := self._chosen(request)).user:
             raise ConflictError(f"an owner changes that in the settings of {destination.transport}")
         await self._destinations.remove(destination)
         return await self._setup(request)
 
     async def _test(self, request: Request) -> object:
+        """Send a test to one device."""
         destination = self._chosen(request)
         alert = Alert("Alerts reach you here.", request.actor.id, "urgent", shown=True, expires=0)
         self._service.send(alert, only=destination)
         return {"response": f"A test is on its way to {destination.label}."}
 
     async def _push_key(self, request: Request) -> object:
+        """The key with which a browser subscribes."""
         return {"key": await self._web_push.public_key()}
 
     async def _subscribe(self, request: Request) -> object:
+        """Store a browser's push subscription."""
         added = await self._web_push.subscribe(request.json(Subscription), request.actor)
         return self._describe(added)
 
     async def _choose_hours(self, request: Request) -> object:
+        """Choose your quiet hours."""
         await self._service.quiet_hours.choose(request.actor.id, request.json(Hours).hours)
         return await self._setup(request)
 
     async def _watch(self, request: Request) -> object:
+        """Choose whether a sensor raises emergencies."""
         watched = request.json(Watched).watched
         device = next((it for it in self._hazards.sensors() if it.id == request.params["id"]), None)
         if not device:

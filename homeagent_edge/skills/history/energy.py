@@ -25,9 +25,11 @@ PRICE = Setting(
     minimum=0,
     maximum=1e6,
 )
+"""It applies to every hour, and to the past too."""
 STANDING_CHARGE = Setting(
     "standing_charge", 0.0, "Standing charge for a day", minimum=0, maximum=1e6
 )
+"""It is added to the whole home's cost only."""
 CURRENCY = Setting("currency", "", "Currency", description="A sign or a code, such as € or CHF.")
 
 Basis = Literal["main_meter", "largest_meter", "sum", "none"]

@@ -27,6 +27,7 @@ class EnergyRoutes:
         sdk.routes.add("GET", ROUTE + "/power", self._power, role=READ_BY)
 
     async def _power(self, request: Request) -> object:
+        """The power in use now."""
         total = self._energy.power(self._devices(request.options(_Now)))
         devices = [
             {"device": one.device, "name": one.name, "watts": one.amount, "counted": one.counted}
@@ -35,6 +36,7 @@ class EnergyRoutes:
         return {"watts": _tidy(total.amount), "devices": devices} | _grounds(total)
 
     async def _use(self, request: Request) -> object:
+        """Electricity used and its cost, by day and by device."""
         energy, asked = self._energy, request.options(_Range)
         start, end = span(self._sdk.clock, asked.start, asked.end)
         total = await energy.use(start, end, self._devices(asked))

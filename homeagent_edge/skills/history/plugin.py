@@ -26,7 +26,9 @@ DETAIL_DAYS = Setting(
     minimum=1,
     maximum=3650,
 )
+"""A reading may stay up to 8 days longer."""
 KEEP_DAYS = Setting("keep_days", 1825, "Days for which history is kept", minimum=1, maximum=36500)
+"""Only days on which the hub ran count, so a wrong clock cannot erase the past."""
 
 
 class HistoryPlugin(Plugin):

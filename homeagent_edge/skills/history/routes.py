@@ -53,25 +53,30 @@ class HistoryRoutes:
             sdk.routes.add("GET", ROUTE + path, handler, role=READ_BY)
 
     async def _overview(self, _request: Request) -> object:
+        """What history is kept."""
         return {"devices": await self._history.recorded(), "simulated": self._sdk.launch.demo}
 
     async def _points(self, request: Request) -> object:
+        """A reading's changes over a range."""
         asked, device, name, heading = await self._one(request)
         start, end = span(self._sdk.clock, asked.start, asked.end)
         points = await self._history.points(device.id, name, start, end, asked.limit + 1)
         return heading | {"points": points[: asked.limit], "has_more": len(points) > asked.limit}
 
     async def _summary(self, request: Request) -> object:
+        """A reading's minimum, maximum and mean."""
         asked, device, name, heading = await self._one(request)
         start, end = span(self._sdk.clock, asked.start, asked.end)
         return heading | {"summary": await self._history.summary(device.id, name, start, end)}
 
     async def _last_change(self, request: Request) -> object:
+        """When a reading last changed."""
         asked, device, name, heading = await self._one(request)
         to = None if asked.to is None else device.value(name, asked.to)
         return heading | {"last_change": await self._history.last_change(device.id, name, to)}
 
     async def _charts(self, request: Request) -> object:
+        """Evenly spaced readings of several series."""
         asked = request.options(_Charts)
         start, end = span(self._sdk.clock, asked.start, asked.end)
         listed = [item.partition("/") for item in asked.series.split(",")]
@@ -95,6 +100,7 @@ class HistoryRoutes:
         }
 
     async def _export(self, request: Request) -> Response:
+        """Readings as CSV."""
         sdk, history, asked = self._sdk, self._history, request.options(_Export)
         start, end = span(sdk.clock, asked.start, asked.end)
         if asked.device:

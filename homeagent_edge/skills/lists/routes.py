@@ -32,14 +32,17 @@ class ListRoutes:
         )
 
     async def _all(self, request: Request) -> object:
+        """The lists and their items."""
         return {"lists": self._store.all()}
 
     async def _add(self, request: Request) -> object:
+        """Add to a list."""
         name = request.params["name"]
         await self._service.add(structs.replace(request.json(Entries), list=name), request.origin())
         return self._store.get(name)
 
     async def _clear(self, request: Request) -> object:
+        """Clear a list."""
         name, before = (found := self._store.get(request.params["name"])).name, found.items
         clearing = Clearing(name, request.options(ClearQuery).done_only)
         await self._service.clear(clearing, request.origin())
@@ -49,9 +52,11 @@ class ListRoutes:
         }
 
     async def _tick(self, request: Request) -> object:
+        """Tick or change an item."""
         return await self._mark(request.json(Tick).done, request)
 
     async def _mark(self, done: bool | None, request: Request) -> object:
+        """Remove an item."""
         found, item_id = self._store.get(request.params["name"]), request.params["id"]
         if all(item.id != item_id for item in found.items):
             raise NotFoundError(f"the {found.name} list has no item with the id {item_id}")

@@ -24,17 +24,21 @@ class ModeRoutes:
         add("DELETE", "/api/v1/modes/{id}", self._delete)
 
     async def _all(self, request: Request) -> object:
+        """List the modes and stored values."""
         return {"modes": [_view(*one) for one in self._service.all().items()]}
 
     async def _create(self, request: Request) -> object:
+        """Make a flag, choice, number or counter."""
         device = await self._service.create(request.json(Mode), request.origin())
         return Response.json(_view(device, self._service.all()[device]), 201)
 
     async def _change(self, request: Request) -> object:
+        """Change a mode's name, options or range."""
         change = request.json(Change)
         device = await self._service.change(request.params["id"], change, request.origin())
         return _view(device, self._service.all()[device])
 
     async def _delete(self, request: Request) -> object:
+        """Delete a mode."""
         await self._service.delete(request.params["id"], request.origin())
         return {"status": "removed"}

@@ -44,11 +44,13 @@ class PeopleRoutes:
         hook(HOOK + "/{secret}/owntracks", self._owntracks)
 
     async def _all(self, request: Request) -> object:
+        """Say who is home."""
         whole = self._sdk.devices.get(HOUSEHOLD_DEVICE)
         people = [self._view(device, request) for device in self._service.everyone()]
         return {"people": people, "home": whereabouts(whole)}
 
     async def _add(self, request: Request) -> object:
+        """Begin to follow a person."""
         if (name := request.json(NewPerson).name) is None:
             device = await self._service.person_for(request.origin())
         elif request.actor.role is Role.OWNER:
@@ -58,29 +60,35 @@ class PeopleRoutes:
         return Response.json(self._one(device, request), 201)
 
     async def _change(self, request: Request) -> object:
+        """Change a person's name or sources."""
         await self._service.change(request.params["id"], request.json(Change), request.origin())
         return self._one(request.params["id"], request)
 
     async def _remove(self, request: Request) -> object:
+        """Stop following a person."""
         await self._service.remove(request.params["id"], request.origin())
         return {"status": "removed"}
 
     async def _new_address(self, request: Request) -> object:
+        """Make a personal secret address."""
         secret = await self._service.set_secret(request.params["id"], request.origin(), wanted=True)
         paths = {name: f"{HOOK}/{secret}/{name}" for name in ("home", "away", "owntracks")}
         return Response.json(paths, 201)
 
     async def _end_address(self, request: Request) -> object:
+        """End a personal secret address."""
         await self._service.set_secret(request.params["id"], request.origin(), wanted=False)
         return {"status": "removed"}
 
     async def _mark(self, home: bool, request: Request) -> object:
+        """Say that a person has come home, or has left."""
         action = await self._service.mark_by_secret(request.params["secret"], home)
         if action.status != "confirmed":
             raise UnavailableError(f"the hub could not note that: {action.detail or 'try again'}")
         return {"home": home}
 
     async def _owntracks(self, request: Request) -> object:
+        """Take a message from OwnTracks."""
         await self._service.take_owntracks(request.params["secret"], request.body)
         return []  # the app takes the reply for a list of commands
 

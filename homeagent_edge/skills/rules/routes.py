@@ -45,14 +45,17 @@ class RuleRoutes:
         add("GET", "/api/v1/rules/parts", self._parts)
 
     async def _parts(self, request: Request) -> object:
+        """The triggers, conditions and actions that rules can use."""
         people = [[user.id, user.name] for user in self._auth.users()]
         return self._engine.registry.forms() | {"people": people}
 
     async def _renew(self, request: Request) -> object:
+        """Give a rule's webhook a new address."""
         rule = await self._editor.renew_webhook(self._rule(request), request.origin())
         return self._views.of(rule, request.actor)
 
     async def _list(self, request: Request) -> object:
+        """The rules."""
         return {
             "rules": [
                 self._views.of(r, request.actor) for r in self._engine.visible_to(request.actor)
@@ -60,15 +63,18 @@ class RuleRoutes:
         }
 
     async def _get(self, request: Request) -> object:
+        """A rule and its recent runs."""
         rule = self._rule(request)
         runs = [self._views.of_run(run) for run in self._views.runs(rule)]
         return self._views.of(rule, request.actor) | {"runs": runs}
 
     async def _post(self, request: Request) -> object:
+        """Save a rule."""
         definition = parse_value(_fields(request), Definition, "the rule")
         return self._answer(request, await self._editor.save(definition, request.origin()))
 
     async def _put(self, request: Request) -> object:
+        """Change a rule."""
         rule, fields = self._rule(request), _fields(request)
         if {"when", "then"} <= fields.keys():
             definition = parse_value(fields, Definition, "the rule")
@@ -78,12 +84,14 @@ class RuleRoutes:
         return self._answer(request, await self._editor.change(rule, fields, request.origin()))
 
     async def _delete(self, request: Request) -> object:
+        """Delete a rule."""
         rule = self._rule(request)
         shown = self._views.of(rule, request.actor)
         await self._editor.delete(rule, request.origin())
         return shown
 
     async def _try(self, request: Request) -> object:
+        """Run a rule now, as a trial."""
         run = await self._engine.run_for(self._rule(request), request.origin(), trial=True)
         return self._views.of_run(run)
 

@@ -48,17 +48,21 @@ class WatchRoutes:
         sdk.routes.add("DELETE", ROUTE + "/{id}", self._remove, role=Role.MEMBER)
 
     async def _list(self, _request: Request) -> dict[str, list[Watch]]:
+        """Sensors that wake the agent."""
         return {"watches": [_as_watch(rule) for rule in self._engine.all() if rule.cooldown]}
 
     async def _add(self, request: Request) -> Response:
+        """Have a sensor wake the agent."""
         if len((await self._list(request))["watches"]) >= MAX_WATCHES:
             raise ConflictError(f"there can be at most {MAX_WATCHES} watches")
         return Response.json(await self._put(None, request), 201)
 
     async def _change(self, request: Request) -> object:
+        """Change a watch."""
         return await self._put(self._find(request), request)
 
     async def _remove(self, request: Request) -> object:
+        """Remove a watch."""
         rule = self._find(request)
         await self._engine.swap(rule.id, rule, None)
         await self._sdk.audit(request.origin(), f"removed {self._engine.runner.label(rule)}")

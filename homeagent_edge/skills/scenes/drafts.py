@@ -14,7 +14,8 @@ class SceneSentence(Struct, forbid_unknown_fields=True):
 
 
 async def draft(sdk: Sdk, request: Request) -> object:
-    """All of the sentence must set devices: half of what was meant is never offered."""
+    """Read a sentence as a scene, without saving it."""
+    # All of the sentence must set devices: half of what was meant is never offered.
     text = request.json(SceneSentence).sentence
     if not (language := sdk.services.find(LANGUAGE)):
         raise UnavailableError("the language plugin is off, so sentences cannot be read")

@@ -26,25 +26,31 @@ class SceneRoutes:
         add("POST", "/api/v1/scenes/{name}/activate", self._press, role=Role.GUEST)
 
     async def _get(self, request: Request) -> object:
+        """The scenes."""
         return {"scenes": [self._view(scene) for scene in self._service.all()]}
 
     async def _post(self, request: Request) -> object:
+        """Save the present state as a scene."""
         asked = request.json(NewScene)
         await self._service.save(asked, request.origin())
         return self._view(self._service.get(names.tidy(asked.name)))
 
     async def _patch(self, request: Request) -> object:
+        """Rename a scene, or change its commands."""
         name, change = request.params["name"], request.json(SceneChange)
         return self._view(await self._service.change(name, change, request.origin()))
 
     async def _now(self, request: Request) -> object:
+        """Commands for a scene's devices as they are now."""
         return {"commands": self._service.as_now(request.params["name"])}
 
     async def _remove(self, request: Request) -> object:
+        """Delete a scene."""
         await self._service.delete(request.params["name"], request.origin())
         return {"status": "removed"}
 
     async def _press(self, request: Request) -> object:
+        """Set a scene."""
         actions, problem = await self._service.activate(request.params["name"], request.origin())
         return {"actions": actions, "problem": problem or None}
 

@@ -39,12 +39,14 @@ class TimerRoutes:
         add("POST", "/api/v1/timers/{id}/snooze", self._snooze)
 
     async def _get(self, request: Request) -> dict[str, object]:
+        """Timers, reminders and delayed actions."""
         return {
             "timers": [self._view(t, request.actor) for t in self._store.visible_to(request.actor)],
             "ringing": [self._ring_view(r) for r in self._unanswered.visible_to(request.actor)],
         }
 
     async def _post(self, request: Request) -> object:
+        """Set a timer."""
         # Not the device's own button, so a guarded one still asks.
         origin = structs.replace(request.origin(), via="timer")
         result = await self._service.set(request.json(NewTimer), origin)
@@ -53,18 +55,22 @@ class TimerRoutes:
         return await self._answer(said, request)
 
     async def _patch(self, request: Request) -> object:
+        """Pause or extend a timer."""
         change = structs.replace(request.json(Change), id=request.params["id"])
         return await self._answer(await self._editor.change(change, request.origin()), request)
 
     async def _delete(self, request: Request) -> object:
+        """Cancel a timer."""
         said = await self._editor.cancel(Match(request.params["id"]), request.origin())
         return await self._answer(said, request)
 
     async def _stop(self, request: Request) -> object:
+        """Stop what is ringing."""
         said = await self._unanswered.stop(Stop(request.params["id"]), request.origin())
         return await self._answer(said, request)
 
     async def _snooze(self, request: Request) -> object:
+        """Snooze what is ringing."""
         snooze = structs.replace(request.json(Snooze), id=request.params["id"])
         return await self._answer(await self._unanswered.snooze(snooze, request.origin()), request)
 

@@ -54,12 +54,12 @@ class AppliancePlugin(Plugin):
         sdk.settings.define(root_helper.SOCKET)
         self._socket = "" if sdk.launch.demo else sdk.settings.get(root_helper.SOCKET)
         add = sdk.routes.add
-        add("GET", f"{PATH}/logins", lambda request: self._ask("logins.list"))
+        add("GET", f"{PATH}/logins", self._logins)
         add("POST", f"{PATH}/logins", self._add_login)
         add("DELETE", PATH + "/logins/{name}", self._remove_login)
-        add("GET", f"{PATH}/zigbee", lambda request: self._ask("zigbee.status"))
+        add("GET", f"{PATH}/zigbee", self._zigbee)
         add("PUT", f"{PATH}/zigbee", self._choose_stick)
-        add("GET", f"{PATH}/wifi", lambda request: self._ask("wifi.status"))
+        add("GET", f"{PATH}/wifi", self._wifi)
         add("PUT", f"{PATH}/wifi", self._join)
         reason = None if self._socket else NOT_HERE
         sdk.status.section(lambda: {"available": not reason, "reason": reason})
@@ -76,18 +76,29 @@ class AppliancePlugin(Plugin):
         await self._sdk.audit(request.origin(), summary)
         return answer
 
+    async def _logins(self, request: Request) -> object:
+        """The broker's logins."""
+        return await self._ask("logins.list")
+
     async def _add_login(self, request: Request) -> object:
+        """Make a broker login, whose password is shown once."""
         login = request.json(_Login)
         summary = f"made the broker login {login.name} ({login.kind})"
         return await self._change(request, summary, "logins.add", **structs.asdict(login))
 
     async def _remove_login(self, request: Request) -> object:
+        """Remove a broker login."""
         name = request.params["name"]
         return await self._change(
             request, f"removed the broker login {name}", "logins.remove", name=name
         )
 
+    async def _zigbee(self, request: Request) -> object:
+        """The Zigbee sticks, and the state of Zigbee2MQTT."""
+        return await self._ask("zigbee.status")
+
     async def _choose_stick(self, request: Request) -> object:
+        """Choose the Zigbee stick, or none."""
         stick = request.json(_Stick)
         summary = f"chose the Zigbee stick {stick.port}" if stick.port else "switched Zigbee off"
         chosen = (await self._ask("zigbee.status")).get("chosen") or {}
@@ -97,7 +108,12 @@ class AppliancePlugin(Plugin):
             )
         return await self._change(request, summary, "zigbee.choose", **structs.asdict(stick))
 
+    async def _wifi(self, request: Request) -> object:
+        """The Wi-Fi networks in reach."""
+        return await self._ask("wifi.status")
+
     async def _join(self, request: Request) -> object:
+        """Join a Wi-Fi network."""
         network = request.json(_Network)
         summary = f"joined the Wi-Fi network {network.ssid}"
         return await self._change(request, summary, "wifi.join", **structs.asdict(network))

@@ -77,6 +77,8 @@ class BackupPlugin(Plugin):
             self._sdk.log.warning("%s %s", request.actor.name, summary)
 
     async def _list(self, request: Request) -> object:
+        """The backups that the hub keeps."""
+
         def described() -> list[object]:
             return [_shown(backup) | {"size": size_of(backup)} for backup in self._store.all()]
 
@@ -94,6 +96,7 @@ class BackupPlugin(Plugin):
         return {"offer": offer and _shown(offer)}
 
     async def _offers(self, request: Request) -> object:
+        """The last good backup, after the database was damaged."""
         found = []
         for stick in await self._sticks.plugged_in():
             with contextlib.suppress(HubError):
@@ -102,18 +105,22 @@ class BackupPlugin(Plugin):
         return await self._offer(request) | ({"on_sticks": found} if found else {})
 
     async def _list_sticks(self, request: Request) -> object:
+        """The USB sticks that are plugged in."""
         chosen = self._sdk.settings.get(STICK) or None
         return {"sticks": await self._sticks.plugged_in(), "chosen": chosen}
 
     async def _decline(self, request: Request) -> object:
+        """Decline that backup."""
         await self._service.decline_offer()
         return {"offer": None}
 
     async def _make(self, request: Request) -> object:
+        """Make a backup now."""
         self._need_real()
         return _shown(await self._service.make(MANUAL))
 
     async def _delete(self, request: Request) -> object:
+        """Delete a backup."""
         self._need_real()
         with self._store.turn():
             backup = self._store.find(request.params["name"])
@@ -124,6 +131,7 @@ class BackupPlugin(Plugin):
         return {"deleted": backup.name}
 
     async def _download(self, request: Request) -> Response:
+        """A backup, encrypted with a passphrase."""
         self._need_real()
         check_passphrase(passphrase := request.json(_Download).passphrase)
         backup = self._store.find(request.params["name"])
@@ -162,6 +170,7 @@ class BackupPlugin(Plugin):
             raise InvalidError("send a backup file, or name one of the hub's own with ?name=")
 
     async def _restore(self, request: Request) -> object:
+        """Restore the file in the body (with X-Passphrase), or the backup ?name=, and restart."""
         self._need_real()
         with self._store.bench() as bench:
             async with self._source(request, bench) as source:

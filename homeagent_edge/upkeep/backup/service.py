@@ -48,6 +48,7 @@ COPY_TO = Setting(
     description="On a USB stick or a network drive. Each backup is copied there, encrypted",
     check=_check_folder,
 )
+"""Give each hub a folder of its own. Copies are kept as long as their backups."""
 PASSPHRASE = Setting(
     "passphrase",
     "",

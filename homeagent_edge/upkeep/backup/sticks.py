@@ -24,6 +24,7 @@ STICK = Setting(
     "USB stick for copies",
     description="Its id. Choose it under System, Backups",
 )
+"""Only on an appliance. Copies go in its folder `homeagent-backups`."""
 
 
 class Stick(Struct, frozen=True):

@@ -15,6 +15,7 @@ from homeagent_edge.support.model_files import models_folder
 
 CHECK_SECONDS = 5
 MODEL_DIR = Setting("model_dir", "", "Models", env="HOMEAGENT_MODEL_DIR", env_only=True)
+"""Where model files are kept."""
 
 
 class DoctorPlugin(Plugin):
@@ -36,6 +37,7 @@ class DoctorPlugin(Plugin):
             )
 
     async def _examine(self, request: Request) -> object:
+        """Check the hub and its machine, and rank the likely causes."""
         from homeagent_edge.support.child_job import run_job
 
         sdk = self._sdk
@@ -60,6 +62,8 @@ class DoctorPlugin(Plugin):
             )
 
     async def _findings(self, request: Request) -> list[Finding]:
+        """Ask the running plugins for their own checks."""
+
         async def ask(plugin: str, check: Check) -> list[Finding]:
             try:
                 async with self._sdk.clock.timeout(CHECK_SECONDS):
@@ -73,6 +77,7 @@ class DoctorPlugin(Plugin):
         return self._redacted([it for found in answers for it in found])
 
     async def _hardware(self, request: Request) -> list[Finding]:
+        """Check pins, ports, the Zigbee stick, audio and speech."""
         from .hardware import Examination
 
         return self._redacted(await Examination(self._sdk, request).findings())
@@ -82,6 +87,7 @@ class DoctorPlugin(Plugin):
         return [structs.replace(it, detail=redact(it.detail)) for it in findings]
 
     async def _restart(self, request: Request) -> object:
+        """Restart the hub, which ends safe mode."""
         with contextlib.suppress(StorageError):  # a restart may be what mends the database
             await self._sdk.audit(request.origin(), "restarted the hub")
         self._lifecycle.restart()

@@ -11,7 +11,9 @@ from homeagent_edge.sdk import BusyError, HubError, Plugin, Request, Response, S
 from homeagent_edge.support.model_files import ModelFiles, declared, models_folder, named
 
 FOLDER = Setting("folder", "", "Model folder", env="HOMEAGENT_MODEL_DIR", env_only=True)
+"""Where model files are kept."""
 ENDPOINT = Setting("endpoint", "", "Model mirror", env="HF_ENDPOINT", env_only=True)
+"""A server from which model files are fetched in place of Hugging Face."""
 MAX_PULLS = 16
 RENEW_SECONDS = 600
 
@@ -73,6 +75,7 @@ class DownloadsPlugin(Plugin):
         return weights.folder(self._folder) if weights.ready(self._folder) else None
 
     async def _list(self, request: Request) -> object:
+        """Model files, and how far each is fetched."""
         entries = {weights.name: _entry(weights) for weights in declared()} | self._pulls
         for entry in entries.values():
             if self.find(entry.name):
@@ -80,6 +83,7 @@ class DownloadsPlugin(Plugin):
         return {"downloads": list(entries.values())}
 
     async def _begin(self, request: Request) -> object:
+        """Fetch model files."""
         wanted = [named(name) for name in request.json(_Wanted).names]
         self._pulls = {name: pull for name, pull in self._pulls.items() if pull.state in _BUSY}
         if len(self._pulls) + len(wanted) > MAX_PULLS:

@@ -88,6 +88,7 @@ class HealthcheckPlugin(Plugin):
         return {"ok": ok, "checked_at": self._checked_at}
 
     async def _report(self, request: Request) -> object:
+        """Run the self-check."""
         await self._check()
         return self._summary() | {
             "checks": [self._findings[name] for name in sorted(self._findings)],
@@ -96,6 +97,7 @@ class HealthcheckPlugin(Plugin):
         }
 
     async def _acknowledge(self, request: Request) -> object:
+        """Stop warning of tools that have vanished."""
         await self._inventory.acknowledge()
         return await self._report(request)
 

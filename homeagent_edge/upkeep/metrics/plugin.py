@@ -55,6 +55,7 @@ class MetricsPlugin(Plugin):
         self._actions[(event.payload["action"].status,)] += 1
 
     async def _scrape(self, request: Request) -> Response:
+        """Figures in Prometheus's text format."""
         services = self._sdk.services
         devices = home.devices() if (home := services.find(HOME)) else []
         named = ("device", "name", "area")

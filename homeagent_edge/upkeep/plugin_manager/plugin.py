@@ -28,9 +28,11 @@ class PluginManagerPlugin(Plugin):
         Api(sdk, manager, by_owner=True).add_routes()
 
         async def catalogue(request: Request) -> object:
+            """The plugins in the catalogue."""
             return await manager.catalogue.read()
 
         async def bundled(request: Request) -> object:
+            """The plugins that come with the hub."""
             from . import sources
 
             return {"plugins": await asyncio.to_thread(sources.listing)}

@@ -15,7 +15,9 @@ def _check_catalogue(location: str) -> None:
 
 
 APPLIANCE = Setting("appliance", False, "Appliance", env="HOMEAGENT_APPLIANCE", env_only=True)
+"""`1` turns the default of `developer_mode` off."""
 BUNDLED = Setting("bundled", "", "Bundled plugins", env="HOMEAGENT_BUNDLED_PLUGINS", env_only=True)
+"""A folder of plugins to install once."""
 CATALOGUE = Setting(
     "catalogue",
     "",
@@ -31,6 +33,7 @@ TRUSTED_KEYS = Setting[tuple[str, ...]](
     check=_check_keys,
 )
 REQUIRE_SIGNATURE = Setting("require_signature", False, "Install only signed plugins")
+"""The signature must be by one of `trusted_keys`."""
 
 
 def developer_mode(*, appliance: bool) -> Setting[bool]:

@@ -18,6 +18,7 @@ _SHOWN = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".we
 
 def add_route(sdk: Sdk) -> None:
     async def serve(request: Request) -> Response:
+        """A file that a plugin shares."""
         name, path = request.params["name"], request.params["path"]
         known = name in [plugin.name for plugin in sdk.services.get(RUNNERS).installed()]
         folder = data_folder(sdk.launch, name)

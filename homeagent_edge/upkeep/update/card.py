@@ -13,6 +13,7 @@ from homeagent_edge.upkeep import releases, root_helper
 from homeagent_edge.upkeep.releases import State, Trial
 
 SOCKET = Setting("card_socket", "", "Card updates", env=root_helper.CARD_VARIABLE, env_only=True)
+"""The socket of the appliance's helper that updates the rest of the card."""
 BRIDGE_STATE = "zigbee2mqtt/bridge/state"
 STAGE_SECONDS = 30 * 60
 BEGIN_SECONDS = 10 * 60

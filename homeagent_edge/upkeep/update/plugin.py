@@ -33,10 +33,13 @@ MAX_BUNDLE_BYTES = 400 * 1024 * 1024
 KEY_VARIABLE = "HOMEAGENT_UPDATE_KEY"
 
 FOLDER = Setting("folder", "", "Releases", env=releases.FOLDER_VARIABLE, env_only=True)
+"""The folder in which installed versions are kept."""
 KEY_FILE = Setting("key_file", "", "Trusted keys", env=KEY_VARIABLE, env_only=True)
+"""The file of public keys, one of which must have signed an update."""
 PROBATION = Setting(
     "probation", 60.0, "Trial", maximum=600, env="HOMEAGENT_UPDATE_PROBATION", env_only=True
 )
+"""The seconds for which a new version must run before it is kept."""
 
 
 class _Link(Struct, frozen=True, forbid_unknown_fields=True):
@@ -109,6 +112,7 @@ class UpdatePlugin(Plugin):
         return None
 
     async def _describe(self, request: Request) -> object:
+        """The version, and how the last update went."""
         idle = "installing" if self._busy.locked() else "idle"
         return {
             "available": not self._why_not(),
@@ -121,12 +125,14 @@ class UpdatePlugin(Plugin):
         }
 
     async def _check(self, request: Request) -> object:
+        """Ask the owner's address for a newer version."""
         if reason := self._why_not():
             raise UnavailableError(reason)
         await self._checker.look()
         return await self._describe(request)
 
     async def _install(self, request: Request) -> object:
+        """Install a signed bundle, from a URL or as the body, and restart."""
         sdk = self._sdk
         if reason := self._why_not():
             raise UnavailableError(reason)

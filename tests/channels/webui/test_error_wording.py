@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from homeagent_edge.contracts.sun import parse_place
-from tests.channels.webui.openapi import FILE
+from tests.support.openapi import OPERATIONS, body_of
 
 RAW = re.compile(
     r"Expected `|`(int|str|float|bool|array|object|null)\b|\$\.\w|\$\[|enum value"  # msgspec's
@@ -37,12 +37,10 @@ def closed():
 
 
 def forms():
-    for path, operations in json.loads(FILE.read_text())["paths"].items():
-        for method, operation in operations.items():
-            if body := operation.get("requestBody"):
-                schema = body["content"]["application/json"]["schema"]
-                for one in schema.get("anyOf", [schema]):
-                    yield method.upper(), path.removeprefix("/api/v1"), one
+    for (method, path), operation in OPERATIONS.items():
+        if schema := body_of(operation):
+            for one in schema.get("anyOf", [schema]):
+                yield method, path.removeprefix("/api/v1"), one
 
 
 def plausible(schema, key, closed):

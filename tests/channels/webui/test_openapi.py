@@ -1,24 +1,16 @@
-import json
-
-import jsonschema
 from openapi_spec_validator import validate
 
-from tests.channels.webui.openapi import OPEN, describe
-from tests.support.homes import SMALL_HOME
+from tests.support.openapi import DESCRIPTION, OPERATIONS
 
 
-async def test_the_published_description_is_valid_and_matches_the_routes(start_hub):
-    hub = await start_hub(devices=SMALL_HOME)
-    status, published = await hub.request("GET", "/../../openapi.json", key=None)
-    assert status == 200
-    assert published == json.loads(json.dumps(describe(hub))), (
-        "run python -m tests.channels.webui.openapi"
-    )
-    validate(published)
-    paths = published["paths"]
-    assert not [(m, path) for path in paths for m in paths[path] if not paths[path][m]["summary"]]
+async def test_the_published_description_is_valid(start_hub):
+    hub = await start_hub()
+    assert await hub.request("GET", "/../../openapi.json", key=None) == (200, DESCRIPTION)
+    validate(DESCRIPTION)
 
-    for method, path in OPEN:
-        assert (await hub.request(method, f"/../..{path}", key=None))[0] != 401
-    chat = paths["/api/v1/chat"]["post"]["responses"]["2XX"]["content"]["application/json"]
-    jsonschema.validate(await hub.chat("turn on the heater"), chat["schema"])
+
+async def test_a_route_asks_for_credentials_unless_it_is_described_as_open(start_hub):
+    hub = await start_hub()
+    for (method, path), operation in OPERATIONS.items():
+        status, _ = await hub.request(method, f"/../..{path}", key=None)
+        assert (status == 401) == ("security" not in operation), f"{method} {path}"

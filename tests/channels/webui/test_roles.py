@@ -1,17 +1,15 @@
 """The page only hides what a role may not do. The server refuses it."""
 
-import json
 import re
 
 import pytest
 
-from tests.channels.webui.openapi import FILE
+from tests.support.openapi import OPERATIONS
 
 ROLES = ["guest", "member", "owner"]
 LEAST = {
-    (method.upper(), path): operation["x-least-role"]
-    for path, operations in json.loads(FILE.read_text())["paths"].items()
-    for method, operation in operations.items()
+    route: operation["x-least-role"]
+    for route, operation in OPERATIONS.items()
     if "x-least-role" in operation
 }
 

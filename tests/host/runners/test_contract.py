@@ -13,7 +13,7 @@ from homeagent_edge.hmapdev.scaffold import lua_mock
 from homeagent_edge.host.rpc.dispatch import HANDLERS
 from homeagent_edge.sdk import DeniedError, HubError
 from homeagent_plugin.api import CALLS
-from tests.docs import pages, sdk_reference
+from tests.docs import pages
 from tests.support import ROOT, program
 from tests.support.hub import plugin
 from tests.support.installed import install
@@ -147,8 +147,7 @@ def test_the_mock_runs_a_tool_and_reads_json():
     assert json.loads(printed[-1]) == value
 
 
-def test_the_reference_is_the_table():
-    assert pages.text("sdk.md") == sdk_reference.current(), "run python -m tests.docs.sdk_reference"
+def test_every_permission_is_in_the_manual():
     page = pages.text("plugins.md")
     assert [name for name in BASELINE | GRANTABLE if f"`{name}`" not in page] == []
 

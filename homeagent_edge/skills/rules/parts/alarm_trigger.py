@@ -22,6 +22,11 @@ class _Alarm(Struct, frozen=True):
 
 
 class AlarmClock(AttachedTrigger):
+    """When an alarm clock rings, or with a negative offset that long before.
+
+    {"alarm": true, "offset_minutes": -20}
+    """
+
     key, title, start = "alarm", "An alarm clock rings, or is about to", True
     fields = (
         FormField(

@@ -21,6 +21,15 @@ from .time_triggers import time_problem
 
 
 class DeviceIs(ConditionType):
+    """If a reading passes its test now.
+
+    An unknown value, or a device out of reach, does not. But a rule for an alarm, or one that
+    locks, closes or switches off, waits 12 hours for it, under a notice. Unless its trigger still
+    holds, only those steps run late.
+
+    {"device": "Heater", "property": "on", "equals": false}
+    """
+
     key, title, depends_on = "device", "A device", "device"
     other_keys = *Reading.__struct_fields__, "for_seconds"
 
@@ -51,6 +60,11 @@ class DeviceIs(ConditionType):
 
 
 class AnyDeviceIs(DeviceIs):
+    """If at least one device passes the test.
+
+    {"any_device": true, "device_class": "window", "property": "open", "equals": true}
+    """
+
     key, title, start = "any_device", "Any device, such as a window", True
     fields = ANY_DEVICE_FIELDS
 
@@ -84,6 +98,13 @@ class _ByClock(ConditionType):
 
 
 class Window(_ByClock):
+    """Between two times, on certain days, or both.
+
+    An open end is midnight, but after sunset lasts until sunrise.
+
+    {"after": "22:00", "before": "sunrise", "days": ["fri", "sat"]}
+    """
+
     key, title, start = "after", "The time or the day", "sunset"
     other_keys = "before", "days"
 
@@ -110,6 +131,11 @@ class Window(_ByClock):
 
 
 class Dark(_ByClock):
+    """By night or by day.
+
+    {"dark": true, "margin_minutes": 30}
+    """
+
     key, title, start = "dark", "Dark or light", True
     fields = (
         FormField("dark", "It is dark outside", "boolean", required=True),
@@ -131,6 +157,11 @@ class Dark(_ByClock):
 
 
 class InSeason(_ByClock):
+    """In that season.
+
+    {"season": "summer"}
+    """
+
     key, title, start = "season", "The season", "winter"
     fields = (FormField("season", "Season", "choice", True, dates.SEASONS),)
 
@@ -142,6 +173,11 @@ class InSeason(_ByClock):
 
 
 class BetweenDates(_ByClock):
+    """Between two dates of any year.
+
+    {"from_date": "12-01", "to_date": "01-06"}
+    """
+
     key, title = "from_date", "The date"
     fields = (
         FormField("from_date", "First day", required=True, hint="Month and day, as in 12-01."),
@@ -162,6 +198,11 @@ class BetweenDates(_ByClock):
 
 
 class SetOffBy(ConditionType):
+    """If that trigger set the rule off.
+
+    {"trigger": 1}
+    """
+
     key, title, start = "trigger", "What set the rule off", 1
     fields = (FormField("trigger", "It was", "trigger", required=True),)
 
@@ -178,6 +219,11 @@ class SetOffBy(ConditionType):
 
 
 class AnyOf(ConditionType):
+    """If at least one of them holds.
+
+    {"any_of": [{"dark": true}, {"season": "winter"}]}
+    """
+
     key, title, start = "any_of", "Any of several", [{"device": ""}, {"device": ""}]
     fields = (FormField(key, "Any of", "conditions", required=True),)
 
@@ -192,6 +238,11 @@ class AnyOf(ConditionType):
 
 
 class AllOf(ConditionType):
+    """If all of them hold.
+
+    {"all_of": [{"dark": true}, {"season": "winter"}]}
+    """
+
     key, title, start = "all_of", "All of several", [{"device": ""}, {"device": ""}]
     fields = (FormField(key, "All of", "conditions", required=True),)
 
@@ -206,6 +257,11 @@ class AllOf(ConditionType):
 
 
 class Not(ConditionType):
+    """The opposite. That of an unknown value is unknown, and does not hold.
+
+    {"not": {"days": ["sun"]}}
+    """
+
     key, title, start = "not", "Unless", {"device": ""}
     fields = (FormField(key, "Unless", "condition", required=True),)
 

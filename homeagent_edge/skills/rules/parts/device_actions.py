@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 
 
 class ChangeDevice(ActionType):
+    """Changes a device, for good or for a while.
+
+    {"device": "Hall Light", "set": {"on": true, "brightness": 30}, "for_seconds": 120}
+    """
+
     key, title = "device", "Change a device"
     other_keys = "set", "adjust", "set_from", "toggle", "for_seconds"
 
@@ -123,6 +128,11 @@ class ChangeDevice(ActionType):
 
 
 class StartScene(ActionType):
+    """Activates a scene as it is by then.
+
+    {"scene": "Movie night"}
+    """
+
     key, title = "scene", "Start a scene"
 
     def check(self, part: Step, validator: Validator) -> Step:

@@ -46,6 +46,14 @@ class _OnDevice(TriggerType):
 
 
 class Press(_OnDevice):
+    """At a gesture on a remote.
+
+    A gesture or a button that the remote never sends is refused. `gestures` in `GET /devices` lists
+    what it has.
+
+    {"device": "Hall Remote", "press": "double"}
+    """
+
     key, title = "press", "A button is pressed"
     other_keys = "device", "button", "delay_seconds"
 
@@ -72,6 +80,14 @@ class Press(_OnDevice):
 
 
 class Change(_OnDevice):
+    """When a value becomes `equals`, or crosses into the range of `above` and `below`.
+
+    With no test, at any change. With the property `available` and `equals: false`, when the device
+    has been out of reach for a minute, or for `for_seconds`.
+
+    {"device": "Office Sensor", "property": "temperature", "above": 26, "for_seconds": 600}
+    """
+
     key, title = "device", "A device changes"
     other_keys = *Reading.__struct_fields__, "for_seconds", "delay_seconds", "hysteresis", "days"
 
@@ -100,6 +116,11 @@ class Change(_OnDevice):
 
 
 class AnyChange(Change):
+    """The same as `device`, for each device that reports the property.
+
+    {"any_device": true, "property": "battery", "below": 15}
+    """
+
     key, title, start = "any_device", "Any device changes, such as a battery", True
     fields = ANY_DEVICE_FIELDS
 

@@ -13,6 +13,11 @@ _BLANK = [{"device": ""}]
 
 
 class Wait(ActionType):
+    """Waits. The run is on the disk, and goes on after a restart.
+
+    {"wait_seconds": 300}
+    """
+
     key, title, start = "wait_seconds", "Wait", 60
     fields = (FormField(key, "Wait for", "duration", required=True),)
 
@@ -21,6 +26,11 @@ class Wait(ActionType):
 
 
 class WaitUntil(ActionType):
+    """Waits until the conditions hold.
+
+    {"wait_until": [{"dark": true}], "timeout_seconds": 3600}
+    """
+
     key, title, start = "wait_until", "Wait until…", _BLANK
     fields = (
         FormField(key, "Until", "conditions", required=True),
@@ -40,6 +50,11 @@ class WaitUntil(ActionType):
 
 
 class If(ActionType):
+    """One list of steps or the other. If the conditions are unknown, neither.
+
+    {"if": [{"dark": true}], "then": [{"message": "Night"}], "else": [{"message": "Day"}]}
+    """
+
     key, title, start = "if", "If… then… otherwise…", _BLANK
     fields = (
         FormField(key, "If", "conditions", required=True),
@@ -65,6 +80,11 @@ class If(ActionType):
 
 
 class Repeat(ActionType):
+    """The same steps several times. A rule has at most 1,000 steps, with its repeats.
+
+    {"repeat": 4, "then": [{"device": "Hall Light", "toggle": true}, {"wait_seconds": 1}]}
+    """
+
     key, title, start = "repeat", "Repeat", 3
     fields = (
         FormField(key, "Times", "number", required=True, minimum=1, maximum=100),
@@ -81,6 +101,11 @@ class Repeat(ActionType):
 
 
 class Stop(ActionType):
+    """Ends this run, and the rule's runs that wait.
+
+    {"stop": true}
+    """
+
     key, title, start = "stop", "Stop this rule's runs", True
 
     def say(self, part: Step) -> str:

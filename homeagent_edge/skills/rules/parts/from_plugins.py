@@ -140,6 +140,11 @@ class FromPlugin(PartType[P]):
 
 
 class PluginTrigger(FromPlugin[Trigger], AttachedTrigger):
+    """At a trigger that a plugin adds.
+
+    {"plugin": "tea.brewed", "options": {"leaf": "green"}}
+    """
+
     from_outside = True
 
     async def open(self) -> None:
@@ -165,6 +170,11 @@ class PluginTrigger(FromPlugin[Trigger], AttachedTrigger):
 
 
 class PluginCondition(FromPlugin[Condition], ConditionType):
+    """If a plugin says so within two seconds.
+
+    {"plugin": "tea.is_hot"}
+    """
+
     depends_on = "plugin"
 
     def __init__(self, engine: "Engine") -> None:
@@ -196,6 +206,11 @@ class PluginCondition(FromPlugin[Condition], ConditionType):
 
 
 class PluginAction(FromPlugin[Step], ActionType):
+    """An action that a plugin adds. Its text options take a message's placeholders.
+
+    {"plugin": "tea.brew", "options": {"leaf": "green"}}
+    """
+
     async def run(self, step: Step, context: Context) -> Action | str:
         rule, firing, readings = context.rule, context.firing, self.engine.readings
         options = {

@@ -42,6 +42,11 @@ def _spoken(phrase: str) -> str:
 
 
 class SpokenPhrase(AttachedTrigger):
+    """When someone says it. It runs as the speaker, who can undo it.
+
+    {"phrase": "goodnight"}
+    """
+
     key, title = "phrase", "Someone says a phrase"
     fields = (FormField("phrase", "Phrase", required=True),)
 
@@ -112,6 +117,14 @@ class _OnPayload(AttachedTrigger):
 
 
 class Webhook(_OnPayload):
+    """At a `POST` to the rule's `webhook_path`, which needs no key.
+
+    `equals`, `above` and `below` test the payload, which may have 16 KiB. With `property`, such as
+    `door.state`, they test one key of its JSON.
+
+    {"webhook": true, "property": "door.state", "equals": "open"}
+    """
+
     key, title, start = "webhook", "Its web address is called", True
     fields = _PAYLOAD_FIELDS
 
@@ -133,7 +146,8 @@ class Webhook(_OnPayload):
         return detach
 
     async def _call(self, request: Request) -> object:
-        """The caller learns nothing of the home, not even whether the conditions held."""
+        """Call a rule's webhook."""
+        # The caller learns nothing of the home, not even whether the conditions held.
         if not (triggers := self._by_digest.get(_digest(request.params["secret"]))):
             raise NotFoundError("no running rule has this address")
         payload = _decoded(request.body) if request.body else dict(request.query) or ""
@@ -148,6 +162,13 @@ def _digest(secret: str) -> bytes:
 
 
 class Topic(_OnPayload):
+    """At an MQTT message that is not retained.
+
+    Wildcards work. Only an owner may name a topic. The payload is tested as for a webhook.
+
+    {"topic": "garden/+/moisture", "below": 20}
+    """
+
     key, title = "topic", "An MQTT message arrives"
     fields = FormField("topic", "Topic", required=True), *_PAYLOAD_FIELDS
 
@@ -206,6 +227,11 @@ class Topic(_OnPayload):
 
 
 class PluginEvent(_OnPayload):
+    """At a plugin's event. The payload is tested as for a webhook.
+
+    {"event": "plugin.weather.warning"}
+    """
+
     key, title = "event", "A plugin publishes an event"
     fields = FormField("event", "Event", required=True, hint="plugin.NAME.TOPIC"), *_PAYLOAD_FIELDS
 

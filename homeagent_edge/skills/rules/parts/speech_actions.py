@@ -113,6 +113,11 @@ def recipient(step: Step, rule: Rule) -> str | None:
 
 
 class SendMessage(_Speech):
+    """Tells the conversation that made the rule, and alerts its maker or someone else.
+
+    {"message": "{device} is at {value}", "to": "everyone", "urgency": "urgent"}
+    """
+
     key, title = "message", "Send a message"
     fields = FormField("message", "Message", required=True, hint=_HINT), _TO, _URGENCY
     other_keys = ("channel",)
@@ -158,6 +163,15 @@ class SendMessage(_Speech):
 
 
 class Ask(_Speech):
+    """Says any request or question to the hub, and tells the rule's maker the reply.
+
+    It is said in the maker's name, with at most a member's rights. With `to`, the reply is an
+    alert. If someone else runs the rule, it is in their name, and sees nothing private unless the
+    reply goes straight back to them. It is skipped while its last one is being answered.
+
+    {"prompt": "which windows are open?", "to": "me"}
+    """
+
     key, title = "prompt", "Ask the assistant"
     fields = (
         FormField("prompt", "What to ask", required=True, hint="Any request or question."),

@@ -36,6 +36,11 @@ def time_problem(engine: "Engine", *times: str) -> str:
 
 
 class TimeOfDay(TriggerType):
+    """At a time of day, daily or on the given days.
+
+    {"at": "sunset", "offset_minutes": -30, "days": ["sat", "sun"]}
+    """
+
     key, title, start = "at", "It is a time of day", "19:00"
     other_keys: tuple[str, ...] = "days", "offset_minutes", "until"
 
@@ -89,6 +94,11 @@ class _Dated(TimeOfDay):
 
 
 class Date(_Dated):
+    """On a date. Without `at`, at 09:00.
+
+    {"date": "12-24", "at": "17:00"}
+    """
+
     key, title, start = "date", "It is a date", ""
     fields = (
         FormField("date", "Date", required=True, hint="12-24 for every year, or 2027-12-24."),
@@ -103,6 +113,11 @@ class Date(_Dated):
 
 
 class DayOfMonth(_Dated):
+    """Monthly. Without `at`, at 09:00.
+
+    {"day_of_month": -1}
+    """
+
     key, title = "day_of_month", "It is a day of the month"
     start = 1  # type: ignore[assignment]
     fields = (
@@ -112,11 +127,21 @@ class DayOfMonth(_Dated):
 
 
 class SeasonStart(_Dated):
+    """On 1 March, June, September or December, with the seasons reversed south of the equator.
+
+    {"season": "winter"}
+    """
+
     key, title, start = "season", "A season begins", "winter"
     fields = FormField("season", "Season", "choice", True, dates.SEASONS), _AT
 
 
 class Interval(AttachedTrigger):
+    """At an interval, counted from saving and through restarts.
+
+    {"every_seconds": 3600}
+    """
+
     key, title, start = "every_seconds", "Every so often", 300
     fields = (FormField(key, "Every", "duration", required=True),)
 
@@ -163,6 +188,11 @@ class Interval(AttachedTrigger):
 
 
 class Startup(AttachedTrigger):
+    """A few seconds after the hub starts. It opens and unlocks nothing.
+
+    {"startup": true}
+    """
+
     key, title, start = "startup", "The hub starts", True
 
     def say(self, part: Trigger) -> str:
