@@ -1,7 +1,6 @@
 import asyncio
 import subprocess
 import sys
-import sys
 
 import pytest
 
