@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.installed import RUNNERS, TABLE
 from homeagent_edge.contracts.kernel import PluginState
-from homeagent_edge.contracts.scope import Scope, contain
+from homeagent_edge.contracts.scope import Scope, Tasks, contain
 from homeagent_edge.kernel.core import Kernel
 from homeagent_edge.kernel.settings import CORE
 from homeagent_edge.sdk import ConflictError, HubError, Manifest, NotFoundError, Origin, Sdk
@@ -22,6 +22,8 @@ from .profile import FILE_NAME, KERNEL_PARTS, Profile, read_profile, write_profi
 from .runners import Runners
 
 START_SECONDS = 20
+RETRY_SECONDS = (5, 60, 600)
+"""The waits before a start that took too long is tried again, each time with twice as long."""
 _LOG = logging.getLogger("homeagent.host")
 
 
@@ -37,7 +39,8 @@ class _Slot:
     scope: Scope | None = None
     """Set while the plugin runs."""
     error: str | None = None
-    """Why it could not start. It is tried again only when an owner asks."""
+    """Why it could not start. Unless it was only slow, it is tried again when an owner asks."""
+    late_starts: int = 0
     reason: str | None = None
     failed: bool = False
 
@@ -57,6 +60,8 @@ class Host:
         self._clashes: list[str] = []
         self._storage = Storage(Scope(CORE, frozenset({"storage"}), kernel.services))
         self._changing = asyncio.Lock()
+        self._booted = asyncio.Event()
+        self._retries = Tasks(_LOG)
         unique: dict[str, Candidate] = {}
         for candidate in candidates:
             name = candidate.manifest.name
@@ -78,10 +83,12 @@ class Host:
         for warning in self.warnings(self.profile):
             self._kernel.status.warn("host", warning, warning)
         self.ready = True
+        self._booted.set()
         self._kernel.bus.announce("plugins_changed")
 
     async def stop(self) -> None:
         self.ready = False
+        await self._retries.close()
         await self.runners.stop()
         async with self._changing:
             for slot in reversed(self._slots.values()):
@@ -240,19 +247,31 @@ class Host:
         scope = slot.scope = Scope(
             manifest.name, frozenset(manifest.permissions), self._kernel.services
         )
+        seconds = START_SECONDS * 2**slot.late_starts
         try:
-            async with self._kernel.clock.timeout(START_SECONDS):
+            async with self._kernel.clock.timeout(seconds):
                 await contain(_launch(slot.candidate, scope))
         except Exception as error:
             await self._stop(slot)
             if booting and manifest.critical and isinstance(error, HubError):
                 raise
             if isinstance(error, TimeoutError):
-                slot.error = f"it took more than {START_SECONDS} s"
+                slot.error = f"it took more than {seconds} s"
+                if slot.late_starts < len(RETRY_SECONDS):  # a small board is slowest as it boots
+                    wait = RETRY_SECONDS[slot.late_starts]
+                    slot.late_starts += 1
+                    slot.error += f"; it is started again after {wait} s"
+                    self._retries.spawn(self._try_again(slot, wait))
             else:
                 slot.error = self._kernel.secrets.redact(str(error) or type(error).__name__)
             if not isinstance(error, HubError | TimeoutError):
                 _LOG.exception("%s raised while starting", manifest.name)
+
+    async def _try_again(self, slot: _Slot, wait: float) -> None:
+        await self._kernel.clock.sleep(wait)
+        await self._booted.wait()
+        slot.error = None
+        await self._settle()
 
     async def _stop(self, slot: _Slot) -> None:
         if scope := slot.scope:

@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -108,6 +109,41 @@ async def test_one_that_fails_is_reported_with_its_dependents(start_hub, fault, 
     assert now["bad"]["tools"] == []
     assert "The plugin user is off" in str((await hub.api("GET", "/status"))["notices"])
     assert (await hub.set("Heater", on=True))["status"] == "confirmed"
+
+
+async def test_one_that_was_only_slow_is_started_again_with_more_time(start_hub):
+    async def slow(sdk):
+        asyncio.get_running_loop().call_soon(sdk.clock.advance, 21)
+        await sdk.clock.sleep(30)
+
+    plugins = [plugin("slow", slow, provides=("slow",)), plugin("user", requires=("slow",))]
+    hub = await start_hub(plugins=plugins)
+    assert "started again after 5 s" in (await states(hub))["slow"]["reason"]
+    hub.clock.advance(5)
+
+    async def running(name):
+        return (await states(hub))[name]["enabled"]
+
+    await eventually(lambda: running("slow"))
+    hub.clock.advance(10)
+    await eventually(lambda: running("user"))
+    assert "is off" not in str((await hub.api("GET", "/status"))["notices"])
+
+
+async def test_one_that_always_hangs_is_given_up(start_hub):
+    async def start(sdk):
+        asyncio.get_running_loop().call_soon(sdk.clock.advance, 161)
+        await asyncio.Event().wait()
+
+    hub = await start_hub(plugins=[plugin("stuck", start)])
+
+    async def ends_with(words):
+        return str((await states(hub))["stuck"]["reason"]).endswith(words)
+
+    for wait in (5, 60, 600):
+        await eventually(partial(ends_with, f"after {wait} s"))
+        hub.clock.advance(wait)
+    await eventually(partial(ends_with, "it took more than 160 s"))
 
 
 async def test_reload_tries_a_failed_plugin_again(start_hub):
