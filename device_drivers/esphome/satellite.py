@@ -279,7 +279,9 @@ class Satellite(VoiceSatellite):
             self._tell_timer("CANCELLED", timer)
 
     def ring(self) -> bool:
-        return self._tell_timer("FINISHED", Countdown(new_id(), "", 0, 0, False))
+        """The protocol has no message that ends a device's own ringing, so it is a last resort."""
+        finished = Countdown(new_id(), "", 0, 0, False)
+        return not self._has(Feature.ANNOUNCE) and self._tell_timer("FINISHED", finished)
 
     def _tell_timer(self, event: str, timer: Countdown) -> bool:
         if self._connection and self._has(Feature.TIMERS):

@@ -112,7 +112,7 @@ class Language(Protocol):
     def nearest(self, text: str, origin: Origin) -> str:
         """A sentence that works in this home and is like `text`, or nothing."""
 
-    def expected(self, viewer: Actor) -> Expected:
+    async def expected(self, viewer: Actor) -> Expected:
         """The same object for as long as no name or intent changes."""
 
 

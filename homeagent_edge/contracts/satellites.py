@@ -67,7 +67,7 @@ class VoiceSatellite:
         """All that were set there."""
 
     def ring(self) -> bool:
-        """Ring until someone stops it there. False leaves the ringing to the hub."""
+        """Ring by itself, for one that cannot `speak` unasked. False leaves that to the hub."""
         return False
 
 

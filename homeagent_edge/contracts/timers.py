@@ -141,8 +141,8 @@ class Timers(Protocol):
     def sounding_for(self, origin: Origin) -> list[Ring]:
         """What has rung in the last ten minutes, and a bare "stop" or "snooze" would answer."""
 
-    def silence(self, origin: Origin) -> None:
-        """Stop those."""
+    def silence(self, origin: Origin, set_at: str = "") -> None:
+        """Stop those; or, of those, only the timers that were set on the channel `set_at`."""
 
     def seconds_left(self, timer: Timer) -> float: ...
 

@@ -87,5 +87,6 @@ class LanguagePlugin(Plugin):
     def nearest(self, text: str, origin: Origin) -> str:
         return self._parser.nearest(text, origin)
 
-    def expected(self, viewer: Actor) -> Expected:
-        return self._parser.expected(viewer)
+    async def expected(self, viewer: Actor) -> Expected:
+        await import_in_thread(_PARSER, f"{__package__}.expected")
+        return await self._parser.expected(viewer)

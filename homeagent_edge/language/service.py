@@ -108,10 +108,11 @@ class Parser:
         found = described(turn.phrases, turn.names)
         return [device.id for device in self._home.devices(origin.actor) if device.id in found]
 
-    def expected(self, viewer: Actor) -> Expected:
+    async def expected(self, viewer: Actor) -> Expected:
         from .expected import expected
 
         names, pipeline = key = self._names(viewer), self._pipeline()
         if self._expected is None or self._expected[0] != key:
-            self._expected = key, expected(names, pipeline.registry)
+            await pipeline.load()
+            self._expected = key, await asyncio.to_thread(expected, names, pipeline.registry)
         return self._expected[1]

@@ -6,6 +6,8 @@ from array import array
 
 from .wav import RATE, Sound
 
+BETWEEN_CHIMES_SECONDS = 3
+
 
 @functools.cache
 def chime() -> Sound:

@@ -25,6 +25,8 @@ SORRY = "Sorry?"
 _AGAIN = "I did not catch the PIN. What are its digits?"
 _FROM_THE_START = "That may have held the PIN, so I dropped it. What shall I do, without the PIN?"
 
+_SOMEONE = Origin(HOUSEHOLD, "voice", "local")
+
 Thread = tuple[str, str, str]
 
 
@@ -94,11 +96,15 @@ class Dialogue:
     def silence(self) -> None:
         """Someone said "stop", which answers whatever rings, on pages and phones too."""
         self._arbiter.ringing.clear()
-        heard = Origin(HOUSEHOLD, "voice", "local")
         if timers := self._sdk.services.find(TIMERS):
-            timers.silence(heard)
+            timers.silence(_SOMEONE)
         if alerts := self._sdk.services.find(ALERTS):
-            alerts.answer_emergencies(heard)
+            alerts.answer_emergencies(_SOMEONE)
+
+    def silence_timers(self, site: str) -> None:
+        """Someone has quieted that site, so its timers stop on pages and phones too."""
+        if timers := self._sdk.services.find(TIMERS):
+            timers.silence(_SOMEONE, f"voice/{site}")
 
     async def answer(self, understood: Understood) -> Answer:
         if understood.stop:  # from any room, or a phone

@@ -15,6 +15,11 @@ def says(pattern: str, text: str) -> bool:
     return _EN.first(pattern, written(text).trimmed()) is not None
 
 
+def is_unfinished(text: str) -> bool:
+    trails_off = text.endswith(("...", "\u2026"))
+    return trails_off or (says("unfinished", text) and not says("asks", text))
+
+
 def with_in_for_and(text: str, areas: Sequence[Area]) -> str:
     """See `and_for_in` among the sentences."""
     rooms = {written(name).words for area in areas for name in (area.name, *area.aliases)}

@@ -10,7 +10,7 @@ from homeagent_edge.language.words import BREAKS, split
 from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, Sdk
 
 from .messages import Reading, Transcript
-from .phrases import with_in_for_and
+from .phrases import is_unfinished, with_in_for_and
 
 CLOSE, CLOSE_FOR_DEVICES = 2.5, 3.5
 """A rival within this doubt is at least a twelfth as likely, or a thirty-third."""
@@ -29,14 +29,6 @@ class Choice(Struct, frozen=True):
     """Otherwise each is asked about."""
     plan: Plan | None = None
     """Of the first, if it makes sense."""
-
-    @property
-    def is_whole(self) -> bool:
-        """A plain order to one device. Others are often followed by "except", or by a PIN."""
-        calls = self.plan.calls if self.plan and self.sure else ()
-        if len(calls) != 1 or calls[0].name != "device_set":
-            return False
-        return calls[0].arguments.keys() <= {"device", "on", "brightness", "color", "color_temp"}
 
 
 class _Candidate(Struct, frozen=True):
@@ -75,14 +67,14 @@ class Guide:
 
     def __init__(self, sdk: Sdk, message: Message) -> None:
         self._language, self._origin = sdk.services.find(LANGUAGE), origin_of(message)
-        self._areas = sdk.devices.areas()
+        self._areas, self._expected = sdk.devices.areas(), _NOTHING
 
-    @functools.cached_property
-    def _expected(self) -> Expected:
-        return self._language.expected(self._origin.actor) if self._language else _NOTHING
+    async def _load(self) -> None:
+        if self._language:
+            self._expected = await self._language.expected(self._origin.actor)
 
-    @property
-    def expected(self) -> str:
+    async def expected(self) -> str:
+        await self._load()
         return _lines(self._expected)
 
     async def plan(self, text: str) -> Plan | None:
@@ -92,6 +84,7 @@ class Guide:
     async def choose(self, heard: Transcript) -> Choice:
         if not heard.text:
             return Choice([], sure=False)
+        await self._load()
         readings = [Reading(heard.text, 0), *heard.others]
         best, *others = [await self._candidate(one) for one in readings if one.doubt <= MAX_DOUBT]
         sure = heard.confidence >= FAIR_CONFIDENCE
@@ -137,7 +130,8 @@ class Guide:
         # The first word tells an order from a remark.
         opening = lost.intersection(best.words[:1], self._expected.words)
         near = meant.doubt <= DOUBT_PER_WORD * len(set(meant.words))
-        if opening or not near or not _is_like(best, meant):
+        cut_short = is_unfinished(best.text) and not gained
+        if opening or cut_short or not near or not _is_like(best, meant):
             return False
         if _moves_devices(meant.plan) or not gained:
             return not self._decides(lost)

@@ -37,7 +37,7 @@ SLOW_ANSWER_SECONDS = 1
 LATE_PLAYBACK_SECONDS = 0.7
 """How much longer to stay deaf after a question, where the speaker does not say when it is done."""
 MAX_RETRY_SECONDS = 3
-RING_SECONDS, BETWEEN_CHIMES_SECONDS = 120, 4
+RING_SECONDS, FIRST_CHIME_SECONDS = 120, 1
 
 State = Literal["idle", "listening", "thinking", "speaking"]
 
@@ -66,6 +66,7 @@ class Site:
         self._called, self._hushed = asyncio.Event(), asyncio.Event()
         self._listening: Reader | None = None
         self._finished_at = 0
+        self._ringing_was_hushed = False
         self._slow_answers: set[asyncio.Task[None]] = set()
         self._current: asyncio.Task[Ending] | None = None
         self._task = shared.sdk.spawn(self._run())
@@ -89,7 +90,8 @@ class Site:
         if session.contested and self._is_own_voice():
             self.port.passed_over()
             return
-        self._shared.arbiter.ringing.pop(self.name, None)
+        if self._shared.arbiter.ringing.pop(self.name, None):
+            self._ringing_was_hushed = True
         if self.state != "listening" and (not self._waiting or self._waiting[0].say):
             if session.position is None and self.state != "speaking":
                 session = replace(session, position=self._audio_buffer.end)
@@ -105,6 +107,7 @@ class Site:
     def ring(self) -> None:
         """Chime again and again after the next announcement, until someone speaks up."""
         self._shared.arbiter.ringing[self.name] = self._clock.monotonic() + RING_SECONDS
+        self._ringing_was_hushed = False
 
     def abort(self) -> None:
         """End the present session, if there is one."""
@@ -129,6 +132,9 @@ class Site:
     async def _run(self) -> None:
         while True:
             if not self._waiting:
+                if self._ringing_was_hushed:  # not before the turn, which may be "snooze"
+                    self._ringing_was_hushed = False
+                    self._shared.dialogue.silence_timers(self.name)
                 async with alongside(self._keep_ringing()):
                     await race(self._woken(self._audio_buffer.start), self._requested())
             if not self._waiting:
@@ -148,10 +154,11 @@ class Site:
 
         async def chimes() -> None:
             with suppress(HubError):
-                await self._clock.sleep(BETWEEN_CHIMES_SECONDS)
+                await self._clock.sleep(FIRST_CHIME_SECONDS)
                 while self._clock.monotonic() < ringing.get(self.name, -math.inf):
-                    await self.port.play("", chime())
-                    await self._clock.sleep(BETWEEN_CHIMES_SECONDS)
+                    if not await self.port.chime(self._clock):
+                        self._shared.dialogue.silence_timers(self.name)
+                        break
 
         if self.name in ringing and self.port.ring():
             del ringing[self.name]

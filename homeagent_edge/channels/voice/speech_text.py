@@ -38,6 +38,8 @@ _INVENTED = re.compile(
     r"|subtitles by .*"
 )
 _SOUND_EFFECT = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]")
+_FILLER = re.compile(r",? (?:um+|uh+m?|erm)\b[,.\u2026]*(?= \w)")
+"""One at the very end stays, as a sign that more is to come."""
 
 
 def sentences(text: str, language: str = "en") -> list[str]:
@@ -90,7 +92,7 @@ def after_wake_word(text: str, wake_word: str) -> str | None:
 
 def what_was_said(transcript: str, wake_word: str) -> str:
     """Without the wake word, or what recognisers make up for noise."""
-    text = _SOUND_EFFECT.sub(" ", transcript)
+    text = _FILLER.sub("", _SOUND_EFFECT.sub(" ", transcript))
     while (rest := after_wake_word(text, wake_word)) is not None:
         text = rest
     text = " ".join(text.split()).lstrip(" ,.!?:;").rstrip(" ,")

@@ -7,13 +7,15 @@ from homeagent_edge.sdk import Clock, HubError
 
 from . import speech_text
 from .audio_buffer import AudioBuffer, Reader, StalledError, offset
-from .engines.protocols import Span, TooLongError
+from .engines.protocols import MAX_UTTERANCE_SECONDS, Span, TooLongError
 from .engines.selection import Engines
 from .messages import Reading, Transcript
-from .phrases import says
+from .phrases import is_unfinished, says
 from .readings import Guide
 
 PATIENCE_SECONDS = 6
+HESITATION_SECONDS = 2
+"""How much longer to wait after words that cannot end a sentence."""
 BEFORE, AFTER = offset(0.35), offset(0.19)
 WIDE_MARGIN = offset(1)
 WAKE_WORD_LENGTH = offset(1.2)
@@ -27,13 +29,15 @@ UNCLEAR = Transcript("", 0)
 
 
 class Transcriber:
-    """Transcribes at the first short pause, so the text is ready when the pause proves final."""
+    """Transcribes at the first short pause, so the text is ready when the pause proves final.
+
+    Words that make a whole order do not shorten the pause: any may be followed by "in ten minutes".
+    """
 
     def __init__(self, engines: Engines, audio: Reader, guide: Guide, *, woke: bool = False):
         self._engines, self._audio, self._guide = engines, audio, guide
         self._first, self._woke = audio.position, woke
         self._early: tuple[Span, asyncio.Task[Transcript]] | None = None
-        self._whole: Span | None = None
 
     async def utterance(self) -> Transcript | None:
         """None is silence. Speech that was not made out has no text."""
@@ -43,7 +47,7 @@ class Transcriber:
                 if span is None:
                     return None
                 if not self._is_wake_word(span.end):
-                    heard = await self._final(span)
+                    heard = await self._with_the_rest(span)
                     if heard.text or (heard == UNCLEAR and self._is_long(span)):
                         return heard
             return None
@@ -65,18 +69,22 @@ class Transcriber:
     def _is_long(self, span: Span) -> bool:
         return span.end - span.start >= SHORTEST_SENTENCE
 
-    def _paused(self, span: Span) -> bool:
+    def _paused(self, span: Span) -> None:
         if early := self._early:
             if early[0] == span or not early[1].done():
-                return self._whole == span
+                return
             early[1].exception()  # the final attempt will meet it again
         if self._engines.transcribes_here and not self._is_wake_word(span.end):
-            self._early = span, asyncio.create_task(self._glance(span))
-        return False
+            self._early = span, asyncio.create_task(self._text(span))
 
-    async def _glance(self, span: Span) -> Transcript:
-        heard = await self._text(span)
-        self._whole = span if (await self._guide.choose(heard)).is_whole else None
+    async def _with_the_rest(self, span: Span) -> Transcript:
+        heard = await self._final(span)
+        while is_unfinished(heard.text):
+            if not (rest := await self._engines.find_speech(self._audio, HESITATION_SECONDS)):
+                break
+            if rest.end - span.start > offset(MAX_UTTERANCE_SECONDS):
+                raise TooLongError
+            heard = await self._final(Span(span.start, rest.end))
         return heard
 
     async def _final(self, span: Span) -> Transcript:
@@ -92,7 +100,7 @@ class Transcriber:
 
     async def _text(self, span: Span, *, thorough: bool = False) -> Transcript:
         engines, audio_buffer, end = self._engines, self._audio.audio_buffer, span.end + AFTER
-        start, expected = span.start - BEFORE, self._guide.expected
+        start, expected = span.start - BEFORE, await self._guide.expected()
         if thorough:  # in noise, speech is found late and lost early
             start, end = span.start - WIDE_MARGIN, span.end + WIDE_MARGIN
         if self._is_wake_word(span.start):

@@ -80,9 +80,10 @@ class Unanswered:
     def sounding_for(self, origin: Origin) -> list[Ring]:
         return [ring for ring in self._within_reach(Stop(), origin) if self.is_sounding(ring)]
 
-    def silence(self, origin: Origin) -> None:
+    def silence(self, origin: Origin, set_at: str = "") -> None:
         for ring in self.sounding_for(origin):
-            self._end(ring)
+            if not set_at or (ring.timer.kind, ring.timer.maker.channel) == ("timer", set_at):
+                self._end(ring)
 
     async def stop(self, which: Stop, origin: Origin) -> str:
         for ring in self._meant(which, origin):

@@ -23,6 +23,7 @@ from tests.support.weights import with_models
 RAW = "--raw", "--format=s16le", "--rate=16000", "--channels=1"
 PATIENCE = 120
 SAID = "Hey Jarvis.", "Turn on the kitchen light.", "Set a timer.", "Ten seconds."
+STOP = "Set a timer for five seconds.", "Stop."
 
 
 class Room:
@@ -114,10 +115,33 @@ async def converse(hub, room):
     await room.say(length)  # with no wake word
     assert "second" in await answer()
     assert "timer" in await answer()
-    mark = room.mark()
-    await asyncio.sleep(6)
-    ringing = room.since(mark)
-    assert max(loudness(ringing[at : at + SECOND]) for at in (3 * SECOND, 4 * SECOND)) > 50
+
+    async def sounds():
+        mark = room.mark()
+        await asyncio.sleep(6)
+        pcm = room.since(mark)
+        return max(loudness(pcm[at : at + SECOND]) for at in range(0, 5 * SECOND, SECOND)) > 50
+
+    async def ringing():
+        return (await hub.api("GET", "/timers"))["ringing"]
+
+    assert await sounds() and await sounds()
+    await hub.api("POST", f"/timers/{(await ringing())[0]['id']}/stop")
+    await asyncio.sleep(2)
+    assert not await sounds()
+
+    again, stop = spoken(list(STOP))
+    await call(again)
+    await eventually(ringing, PATIENCE)
+    assert await sounds() and await sounds()
+
+    async def is_stopped():
+        await room.say(stop)
+        await asyncio.sleep(3)
+        return not await ringing()
+
+    await eventually(is_stopped, 30)
+    assert not await sounds()
 
 
 async def main(satellite, folder):

@@ -83,17 +83,41 @@ async def test_announcements_and_questions(hub, add):
     (timer,) = await eventually(lambda: puck.got(pb.VoiceAssistantTimerEventResponse))
     assert (timer.event_type, timer.total_seconds) == (pb.VOICE_ASSISTANT_TIMER_STARTED, 300)
 
+
+@pytest.mark.parametrize("where", ["page", "satellite"])
+async def test_a_timer_that_is_stopped_anywhere_stops_everywhere(hub, add, where):
+    puck = await add(formats=[FLAC[0] | {"format": "wav"}])
+    await tell(puck, "set a timer for 5 minutes")
+    await says(puck)
+    await hub.reaches("puck", "idle")
     puck.may_finish.clear()
+
+    async def ringing():
+        return (await hub.api("GET", "/timers"))["ringing"]
+
+    def finish_after(seconds):
+        hub.clock.advance(seconds)
+        puck.may_finish.set()
+        puck.may_finish.clear()
+
     hub.clock.advance(300)
-    await says(puck, 5)
-    rang = pb.VOICE_ASSISTANT_TIMER_FINISHED
+    for count in (2, 3):  # what it says, and a chime
+        await says(puck, count)
+        finish_after(4)
+    await says(puck, 4)
+    if where == "page":
+        await hub.api("POST", f"/timers/{(await ringing())[0]['id']}/stop")
+    finish_after(4 if where == "page" else 0)
 
-    def rings():
-        return [t for t in puck.got(pb.VoiceAssistantTimerEventResponse) if t.event_type == rang]
+    async def is_over():
+        return not await ringing()
 
-    assert not rings()  # it would cut the announcement short
-    puck.may_finish.set()
-    assert len(await eventually(rings)) == 1
+    await eventually(is_over)
+    hub.clock.advance(10)
+    await hub.api("POST", "/voice/sites/puck/say", {"text": "Hello."})
+    assert await says(puck, 5) == "Hello."
+    events = {one.event_type for one in puck.got(pb.VoiceAssistantTimerEventResponse)}
+    assert pb.VOICE_ASSISTANT_TIMER_FINISHED not in events  # nothing could end that ringing
 
 
 async def test_one_with_a_bare_speaker_and_no_wake_word(hub, add):

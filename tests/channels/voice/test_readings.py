@@ -6,9 +6,8 @@ import pytest
 
 from homeagent_edge.channels.voice.engines.remote import Server
 from homeagent_edge.channels.voice.messages import Reading, Transcript
-from homeagent_edge.channels.voice.readings import Guide
 from homeagent_edge.contracts.language import LANGUAGE
-from homeagent_edge.sdk import HOUSEHOLD, Message
+from homeagent_edge.sdk import HOUSEHOLD
 from tests.channels.voice import script
 from tests.channels.voice.satellites import wav
 from tests.channels.voice.servers import command, quiet, say
@@ -74,6 +73,7 @@ async def test_a_doubt_that_matters_is_asked_about(hub):
             ("Switch on the copy machine.", ("Switch on the coffee machine.", 3.5)),
             ("Switch on the copy machine. " * 2, ("Switch on the coffee machine. " * 2, 3.2)),
             ("Turn on the heater if.", ("Turn on the heater.", 0.5)),
+            ("Turn on the heater at", ("Turn on the heater.", 0.5)),
             ("Switch the heater arm.", ("Switch the heater on.", 1), ("Switch the heater off.", 2)),
         ]
     ):
@@ -124,18 +124,6 @@ async def test_speech_that_is_not_made_out_gets_sorry_and_an_open_microphone(hub
     assert hub.driver.sent == [("heater", {"on": True})]
 
 
-async def test_only_a_plain_order_to_one_device_is_taken_as_whole(hub):
-    guide = Guide(hub.sdk, Message("", "voice", HOUSEHOLD))
-    for text, whole in {
-        "Turn on the porch light.": True,
-        "Turn off all the lights.": False,
-        "Unlock the front door.": False,
-        "Set a timer for an hour.": False,
-        "Turn on the": False,
-    }.items():
-        assert (await guide.choose(Transcript(text))).is_whole == whole, text
-
-
 async def test_a_plugins_words_are_expected_for_as_long_as_it_has_them(hub):
     async def brew(slots, origin):
         return f"Brewing {slots['leaf']}."
@@ -145,11 +133,10 @@ async def test_a_plugins_words_are_expected_for_as_long_as_it_has_them(hub):
         "slots": {"leaf": ["lapsang", "red"]},
     }
     language, remove = hub.sdk.services.get(LANGUAGE), hub.sdk.intents.add("tea", definition, brew)
-    assert {"steep lapsang", "a lapsang", "lapsang tea"} <= set(
-        language.expected(HOUSEHOLD).phrases
-    )
+    expected = await language.expected(HOUSEHOLD)
+    assert {"steep lapsang", "a lapsang", "lapsang tea"} <= set(expected.phrases)
     reply = await hub.hear("Steep a lap song tea.", ("Steep a lapsang tea.", 2))
     assert reply["response"] == "Brewing lapsang."
     assert (await hub.hear("Brew a red tea.", ("Brew a lapsang tea.", 2)))["asks"]
     remove()
-    assert "lapsang" not in language.expected(HOUSEHOLD).words
+    assert "lapsang" not in (await language.expected(HOUSEHOLD)).words

@@ -12,7 +12,7 @@ import pymicro_wakeword
 import pytest
 
 from homeagent_edge.channels.voice.audio_buffer import offset
-from homeagent_edge.channels.voice.engines.local import Endpoint
+from homeagent_edge.channels.voice.engines.local import Endpoint, Whisper
 from homeagent_edge.channels.voice.engines.protocols import TooLongError
 from homeagent_edge.channels.voice.engines.silence_gate import STEP, SilenceGate
 from homeagent_edge.channels.voice.wav import parse_wav
@@ -82,18 +82,36 @@ async def test_hey_jarvis_turns_on_the_light_and_is_answered(voice_hub, kitchen,
     await eventually(all_have_left)
 
 
-async def test_a_whole_command_needs_only_half_the_pause(voice_hub, kitchen, clips):
-    hub = await voice_hub(real=True, env=with_models("whisper-base"))
+async def test_an_order_is_not_carried_out_while_its_speaker_hesitates(
+    voice_hub, kitchen, clips, monkeypatch
+):
+    hub, finished, transcribe = (
+        await voice_hub(real=True, env=with_models("whisper-base")),
+        [],
+        Whisper.transcribe,
+    )
+
+    async def noted(self, request):
+        finished.append(await transcribe(self, request))
+        return finished[-1]
+
+    monkeypatch.setattr(Whisper, "transcribe", noted)
     await hub.configure(stt_model="base", tts_program="espeak-ng", pause=2.5)
-    await hub.api("POST", "/voice/transcribe", wav(clips[1]))
+    rest = spoken(["In ten minutes."])[0]
     said = silence(0.5) + clips[0] + silence(0.6) + clips[1]
-    kitchen.stream(said[: offset(speech_ends(said))] + silence(1.3))
-    for _ in range(30):  # less than a second more
-        kitchen.stream(silence(0.032))
-        await asyncio.sleep(0.5)
-        if hub.driver.sent:
-            break
-    assert hub.driver.sent == [ON]
+    kitchen.stream(said[: offset(speech_ends(said))] + silence(0.4))
+
+    def is_written():
+        kitchen.stream(silence(1 / 16000))  # or the stream would seem to have stopped
+        return any("kitchen light" in one.text for one in finished)
+
+    await eventually(is_written, 120)
+    kitchen.stream(silence(1.8) + rest + silence(3))
+    assert await kitchen.ending(120) == "nominal"
+    assert "minutes" in kitchen.got("asr/textCaptured")[0]["text"]
+    assert not hub.driver.sent
+    hub.clock.advance(601)
+    await eventually(lambda: hub.driver.sent == [ON])
 
 
 async def test_a_short_reply_is_said_again_without_piper(voice_hub):

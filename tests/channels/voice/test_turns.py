@@ -243,6 +243,17 @@ async def test_a_timer_rings_where_it_was_set_even_after_a_restart(hub, kitchen,
     assert len(hall.played) == 1
 
 
+async def test_words_that_cannot_end_a_sentence_are_given_longer(hub, kitchen):
+    for first, rest in (
+        ("turn on the heater in", " ten minutes"),
+        ("turn on the heater, um", " at 9 pm"),
+    ):
+        kitchen.stream(command(first) + quiet(0.5) + say(rest) + quiet(1))
+        assert await kitchen.ending() == "nominal"
+        assert kitchen.got("asr/textCaptured")[-1]["text"] == first.removesuffix(", um") + rest
+    assert not hub.driver.sent
+
+
 async def ringing(hub, kitchen, request="set a timer for 5 minutes"):
     await kitchen.ask(request)
     kitchen.played.clear()
@@ -293,8 +304,13 @@ async def test_a_timer_rings_until_it_is_stopped(hub, kitchen, broker, engines, 
     else:
         hub.clock.advance(120)
     await stays_quiet(hub, kitchen)
-    answered = how not in ("wake word", "button", "time")
-    assert len((await hub.api("GET", "/timers"))["ringing"]) == (not answered)
+    assert len((await hub.api("GET", "/timers"))["ringing"]) == (how == "time")
+
+
+async def test_the_wake_word_leaves_a_ringing_timer_to_be_snoozed(hub, kitchen):
+    await ringing(hub, kitchen)
+    await kitchen.ask("snooze")
+    assert len((await hub.api("GET", "/timers"))["timers"]) == 1
 
 
 async def test_an_emergency_is_said_again_until_someone_says_stop(hub, kitchen):

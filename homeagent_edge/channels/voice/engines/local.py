@@ -82,7 +82,7 @@ class LocalDetectors:
                     return audio.position - len(pcm) + at
 
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], bool]
+        self, audio: Reader, patience: float, paused: Callable[[Span], None]
     ) -> Span | None:
         endpoint, limit = Endpoint(audio.position, self._pause), audio.position + offset(patience)
         with self._stream("speech") as feed:
@@ -91,9 +91,8 @@ class LocalDetectors:
                     if endpoint.ends(speech) or (not endpoint.span and endpoint.position > limit):
                         audio.position = endpoint.position
                         return endpoint.span
-                is_whole = endpoint.span and endpoint.quiet >= SHORT_PAUSE and paused(endpoint.span)
-                if is_whole and endpoint.quiet >= offset(self._pause / 2):
-                    break
+                if endpoint.span and endpoint.quiet >= SHORT_PAUSE:
+                    paused(endpoint.span)
         return endpoint.span
 
     async def close(self) -> None:

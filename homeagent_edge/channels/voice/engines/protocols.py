@@ -33,12 +33,11 @@ class WakeWordDetector(Protocol):
 
 class SpeechDetector(Protocol):
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], bool]
+        self, audio: Reader, patience: float, paused: Callable[[Span], None]
     ) -> Span | None:
         """The next utterance, if one starts within `patience` seconds.
 
-        `paused` may be told of one that seems to be over, before that is certain. If it answers
-        True, the words are a whole command, and half the usual pause will do.
+        `paused` may be told of one that seems to be over, before that is certain.
         """
 
 

@@ -44,7 +44,7 @@ class Server:
             return position
 
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], bool]
+        self, audio: Reader, patience: float, paused: Callable[[Span], None]
     ) -> Span | None:
         first = audio.position
 

@@ -4,12 +4,20 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from homeagent_edge.contracts.timers import TIMERS
-from homeagent_edge.sdk import HOUSEHOLD, Countdown, Event, Sdk, VoiceSatellite
+from homeagent_edge.sdk import HOUSEHOLD, Clock, Countdown, Event, Sdk, VoiceSatellite
 
-from ..chime import beep
+from ..audio_buffer import offset
+from ..chime import BETWEEN_CHIMES_SECONDS, beep, chime
 from ..site import Site
 from ..wav import Converter, Sound
 from .port import Ending, Port, VoiceSession
+
+CUT_SHORT_SECONDS = 0.3
+WAKE_SOUND_SECONDS = 2
+
+
+async def _only(sound: Sound) -> AsyncIterator[Sound]:
+    yield sound
 
 
 class DriverPort(Port):
@@ -97,11 +105,8 @@ class DriverPort(Port):
             self._unanswered, self._is_open = False, True
 
     async def open_microphone(self) -> None:
-        async def prompt() -> AsyncIterator[Sound]:
-            yield beep()
-
         if not self._is_open:
-            await self.play_whole("", prompt(), True)
+            await self.play_whole("", _only(beep()), True)
 
     def listening(self) -> None:
         self._satellite.listening()
@@ -121,6 +126,16 @@ class DriverPort(Port):
 
     def ring(self) -> bool:
         return self._satellite.ring()
+
+    async def chime(self, clock: Clock) -> bool:
+        """The gap is played too: only then does it hear "stop", which it shows by ending early."""
+        sound = Sound(chime().data + bytes(offset(BETWEEN_CHIMES_SECONDS)))
+        due = clock.monotonic() + sound.seconds - CUT_SHORT_SECONDS
+        await self.play_whole("", _only(sound), False)
+        if clock.monotonic() >= due:
+            return True
+        await clock.sleep(WAKE_SOUND_SECONDS)  # it may have been the wake word, before "snooze"
+        return False
 
     def failed(self, problem: str) -> None:
         self._problem = problem

@@ -5,8 +5,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from homeagent_edge.sdk import new_id
+from homeagent_edge.sdk import Clock, new_id
 
+from ..chime import BETWEEN_CHIMES_SECONDS, chime
 from ..wav import Sound
 
 Ending = Literal["nominal", "abortedByUser", "timeout", "error"]
@@ -65,6 +66,12 @@ class Port:
     def ring(self) -> bool:
         """Whether it has begun to ring by itself, so that the hub need not chime."""
         return False
+
+    async def chime(self, clock: Clock) -> bool:
+        """Chime once, and leave a gap. False if someone has stopped it at the satellite."""
+        await self.play("", chime())
+        await clock.sleep(BETWEEN_CHIMES_SECONDS)
+        return True
 
     def failed(self, problem: str) -> None: ...
 
