@@ -1,7 +1,7 @@
 """The registry through which built-ins find each other's services by name."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from homeagent_edge.support.errors import ConflictError, UnavailableError
 
@@ -19,8 +19,8 @@ class Service(Generic[T]):
 
 class Registry:
     def __init__(self) -> None:
-        self._services: dict[str, object] = {}
-        self.stand_ins: dict[str, object] = {}
+        self._services: dict[str, Any] = {}
+        self.stand_ins: dict[str, Any] = {}
         """Replacements that an owner chose, by the service's name."""
 
     def provide(self, service: Service[T], provider: T) -> Undo:
@@ -34,7 +34,8 @@ class Registry:
         return withdraw
 
     def find(self, service: Service[T]) -> T | None:
-        return cast("T | None", self.stand_ins.get(service.name, self._services.get(service.name)))
+        found: T | None = self.stand_ins.get(service.name, self._services.get(service.name))
+        return found
 
     def get(self, service: Service[T]) -> T:
         if (provider := self.find(service)) is None:

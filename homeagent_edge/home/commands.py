@@ -217,8 +217,9 @@ class Commands:
 
     async def _send(self, command: PendingCommand, *, guarded: bool = False) -> Action:
         device = command.device
-        opens = not self.is_safe(device.id, command.changes)  # a lock need not wait for the card
-        if (guarded or device.guarded) and opens and not self._obstacle(command):
+        guarded = guarded or device.guarded
+        # Only opening waits for the card.
+        if guarded and not (self.is_safe(device.id, command.changes) or self._obstacle(command)):
             await self._kernel.audit.commit(structs.replace(command.entry, status="unconfirmed"))
         if obstacle := self._obstacle(command):
             return self._settle(command, "failed", obstacle)
@@ -237,7 +238,7 @@ class Commands:
             await self._transmit(command, wait=confirmable)
         finally:  # even if the caller is cancelled, it may have happened and must be on record
             self._conclude(command, confirmable)
-        if (guarded or device.guarded) and command.action.status != "unconfirmed":
+        if guarded and command.action.status != "unconfirmed":
             await self._kernel.audit.commit(command.entry)
         return command.action
 

@@ -108,13 +108,19 @@ class ReportTracker:
         self, record: Record, report: State, live: bool, cause: Origin | None = None
     ) -> None:
         device, state = record.device, record.state
-        confirmed = self._confirm(device, report) if live else None
-        changes = {name: value for name, value in report.items() if state.get(name) != value}
+        # Most reports come from sensors, which were never sent anything.
+        commanded = live and device.id in self.latest
+        confirmed = self._confirm(device, report) if commanded else None
+        changes, previous, moved = {}, {}, []
+        for name, value in report.items():
+            if (before := state.get(name)) != value:
+                changes[name], previous[name] = value, before
+                if device.can_set(name):
+                    moved.append(name)
         if not changes:
             return
-        previous = {name: state.get(name) for name in changes}
         state.update(changes)
-        if live and (moved := [name for name in changes if device.can_set(name)]):
+        if live and moved:
             if command := confirmed or self._explaining(device, changes):
                 cause = command.origin
             elif known := {name: changes[name] for name in moved if previous[name] is not None}:

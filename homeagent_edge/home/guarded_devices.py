@@ -17,7 +17,7 @@ def needs_approval(
     """`related` are a group's members, and the other functions of the same physical device."""
     if not origin.may_act:
         raise DeniedError("this request may not change devices")
-    if is_safe(kind, changes, device.state):
+    if not (device.guarded or related) or is_safe(kind, changes, device.state):
         return False
     raw = any(device.properties[name].setting for name in changes)
     if any(other.guarded and (raw or other.id in device.members) for other in related):

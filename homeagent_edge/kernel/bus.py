@@ -59,18 +59,19 @@ class _Subscriber:
         if self._task:
             self._task.cancel()
 
-    def take_turn(self) -> None:
-        """Most handlers return at once, and so are spared the cost of a task."""
-        if waiting := self._handle():
-            self._task = self._bus.tasks.spawn(self._wait(*waiting))
-            if isinstance(pending := waiting[0], Coroutine):  # it may be cancelled unstarted
-                self._task.add_done_callback(lambda _: pending.close())
+    def finish_later(self, pending: Awaitable[object], event: Event) -> None:
+        self._task = self._bus.tasks.spawn(self._wait(pending, event))
+        if isinstance(pending, Coroutine):  # it may be cancelled unstarted
+            self._task.add_done_callback(lambda _: pending.close())
 
-    def _handle(self) -> tuple[Awaitable[object], Event] | None:
-        for _ in range(TURN):
-            if not self._queue:
-                self._due, self._behind, self._crowded_since = False, False, None
+    def take_turn(self) -> tuple[Awaitable[object], Event] | None:
+        """Stops at a handler that must wait. Most need not, and so are spared a task."""
+        left = TURN
+        while self._queue:
+            if not left:
+                self._bus.line_up(self)
                 return None
+            left -= 1
             event = self._queue.popleft()
             try:
                 if pending := self._handler(event):
@@ -78,7 +79,7 @@ class _Subscriber:
                 self._failing = False
             except (Exception, SystemExit, asyncio.CancelledError):
                 self._failed(event)
-        self._bus.line_up(self)
+        self._due, self._behind, self._crowded_since = False, False, None
         return None
 
     async def _wait(self, pending: Awaitable[object], event: Event) -> None:
@@ -90,7 +91,7 @@ class _Subscriber:
                 self._failed(event)
             if not handled % TURN:  # a coroutine need never wait for anything
                 await asyncio.sleep(0)
-            if not (waiting := self._handle()):
+            if not (waiting := self.take_turn()):
                 return
             pending, event = waiting
 
@@ -142,7 +143,8 @@ class Bus:
     def _serve(self) -> None:
         line, self._line = self._line, []
         for subscriber in line:
-            subscriber.take_turn()
+            if waiting := subscriber.take_turn():
+                subscriber.finish_later(*waiting)
 
     async def close(self) -> None:
         for listening in self._subscribers.values():

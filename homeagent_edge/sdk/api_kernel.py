@@ -1,6 +1,7 @@
 """The parts of the SDK that the kernel serves."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,11 +17,13 @@ from homeagent_edge.contracts.kernel import (
     SETTINGS,
     STATUS,
     STORE,
+    Bus,
     Check,
 )
 from homeagent_edge.contracts.scope import Scope
 from homeagent_edge.contracts.services import Service
 from homeagent_edge.contracts.settings import Setting
+from homeagent_edge.support.clock import Clock
 from homeagent_edge.support.parsing import parse_json
 
 T = TypeVar("T")
@@ -104,6 +107,11 @@ class Storage(Part):
 
 
 class Events(Part):
+    @cached_property
+    def _kernel(self) -> tuple[Bus, Clock]:
+        """Looked up once, since every report is an event."""
+        return self._use(BUS), self._use(CLOCK)
+
     def subscribe(self, pattern: str, handler: EventHandler) -> Undo:
         """`pattern` is a type, or `*`. A handler that falls far behind loses its oldest events."""
         bus = self._use(BUS, "bus.read")
@@ -113,10 +121,10 @@ class Events(Part):
         self, event_type: str, payload: Mapping[str, Any], *, audience: str | None = None
     ) -> None:
         """Types that start with `plugin.NAME.` take `bus.write`; all others, `bus.kernel`."""
-        own = event_type.startswith(f"plugin.{self._scope.plugin}.")
-        bus = self._use(BUS, "bus.write" if own else "bus.kernel")
-        now = self._scope.services.get(CLOCK).time()
-        bus.publish(Event(event_type, self._scope.plugin, payload, now, audience))
+        scope, (bus, clock) = self._scope, self._kernel
+        own = event_type.startswith(f"plugin.{scope.plugin}.")
+        scope.need("bus.write" if own else "bus.kernel")
+        bus.publish(Event(event_type, scope.plugin, payload, clock.time(), audience))
 
 
 class StatusApi(Part):

@@ -10,6 +10,7 @@ everything else. Whatever is read after an answer left the broker after that pro
 import asyncio
 import contextlib
 import logging
+import select
 import socket
 import ssl
 import struct
@@ -53,6 +54,7 @@ class Connection:
         self._address, self._deliver, self._log = address, deliver, log
         self._loop = asyncio.get_running_loop()
         self._socket: socket.socket | None = None
+        self._readable = select.poll()
         self._accepted = False
         self._reason = ""
         self._answered, self._ended = asyncio.Event(), asyncio.Event()
@@ -77,6 +79,7 @@ class Connection:
         paho.on_connect, paho.on_subscribe = self._on_connect, self._on_subscribe
         paho.on_unsubscribe, paho.on_socket_close = self._on_probe_answer, self._on_socket_close
         paho.on_message = lambda _client, _data, message: self._inbox.append(message)
+        self._readable.register(self._socket, select.POLLIN)
         self._loop.add_reader(self._socket, self._read)
         if not await self._answer(CONNECT_SECONDS):
             self._drop(f"{self._broker} does not answer")
@@ -179,10 +182,14 @@ class Connection:
             if not self._inbox:
                 break
             self._hand_on(self._inbox.pop())
-        decrypted = isinstance(self._socket, ssl.SSLSocket) and self._socket.pending()
-        if decrypted and not self._rereading:
+            if not (self._readable.poll(0) or self._has_decrypted()):
+                return  # paho would take longer to find that out
+        if self._has_decrypted() and not self._rereading:
             self._rereading = True  # the socket will not signal what has already left it
             self._loop.call_soon(self._reread)
+
+    def _has_decrypted(self) -> bool:
+        return isinstance(self._socket, ssl.SSLSocket) and self._socket.pending() > 0
 
     def _reread(self) -> None:
         self._rereading = False

@@ -41,10 +41,12 @@ class TimerStore:
         return sorted(visible, key=self.seconds_left)
 
     def endings(self, device_id: str) -> list[Timer]:
-        return [timer for timer in self._by_device.get(device_id, {}).values() if timer.ending]
+        timers = self._by_device.get(device_id)
+        return [timer for timer in timers.values() if timer.ending] if timers else []
 
     def overdue(self, device_id: str) -> list[Timer]:
-        return [timer for timer in self._by_device.get(device_id, {}).values() if timer.overdue]
+        timers = self._by_device.get(device_id)
+        return [timer for timer in timers.values() if timer.overdue] if timers else []
 
     def holds(self, timer: Timer) -> bool:
         """False once it has been changed or removed."""
