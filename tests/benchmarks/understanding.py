@@ -1,4 +1,15 @@
-"""How long the parser takes, in a running hub with 50 and with 1,000 devices."""
+"""How fast and how well the hub understands, with no model.
+
+make bench ARGS=understanding             the parser's time, with 50 and with 1,000 devices
+make bench ARGS="understanding FOLDER"    how many of people's own sentences it gets right
+
+FOLDER holds three files, each `{"cases": [...]}`. docs/performance.md names their sources.
+
+everyday.json       {text, given: {lists?, alarms?, reminders?}, expect: [outcomes]}. Any one of the
+                    outcomes will do: see `_outcomes.py`. With none, it is not a request for a hub
+hwu_iot.json        {sentence, expect: {kind, action, slots}}, with the source's own slots
+hwu_negatives.json  {sentence}
+"""
 
 import asyncio
 import contextlib
@@ -117,5 +128,11 @@ async def measure(size, folder):
 
 def main():
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        report = {n: asyncio.run(measure(n, Path(folder) / str(n))) for n in (50, 1000)}
+        if len(sys.argv) > 1:
+            # Imported here, as it loads parts of the parser whose loading is timed.
+            from tests.benchmarks._peoples_sentences import score
+
+            report = asyncio.run(score(Path(sys.argv[1]), Path(folder)))
+        else:
+            report = {n: asyncio.run(measure(n, Path(folder) / str(n))) for n in (50, 1000)}
     print(json.dumps(report, indent=2))
