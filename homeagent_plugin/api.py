@@ -221,7 +221,7 @@ class ToolsCalls(Group, name="tools"):
 class IntentsCalls(Group, name="intents"):
     @call("intents.add")
     def add(self, name: str, def_: Json, fn: Function) -> Cancel:
-        """Understand [more sentences](plugins.md#sentences); `fn(slots)` gives the reply."""
+        """Understand [more sentences](../plugins.md#sentences); `fn(slots)` gives the reply."""
 
 
 class HooksCalls(Group, name="hooks"):
@@ -549,11 +549,11 @@ class ProvidersCalls(Group, name="providers"):
 class AlertsCalls(Group, name="alerts"):
     @call("alerts.send", "input")
     def send(self, text: str, opts: Json = EMPTY, **options: Any) -> None:
-        """Send the household an [alert](alerts.md). Options: `title`, `urgent`."""
+        """Send the household an [alert](../../alerts.md). Options: `title`, `urgent`."""
 
     @call("alerts.carry", "alerts")
     def carry(self, transport: Json, fn: Function) -> Cancel:
-        """Be [a way out](alerts.md#a-plugin-as-a-way-out) for alerts; `fn(alert)` sends one."""
+        """Be [a way out](../plugins.md#carrying-alerts) for alerts; `fn(alert)` sends one."""
 
     @call("alerts.link", "alerts", "person")
     def link(self, code: str, address: str, label: str) -> str | None:

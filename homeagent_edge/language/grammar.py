@@ -16,7 +16,7 @@ Rank = Literal["own_name", "usual", "late", "last"]
 
 
 class Intent(Struct, frozen=True, forbid_unknown_fields=True):
-    """One thing that can be asked for. docs/reference/intents.md explains each field."""
+    """One thing that can be asked for. docs/reference/built-ins.md explains each field."""
 
     stakes: Stakes
     sentences: tuple[str, ...] = ()

@@ -84,7 +84,7 @@ class Sdk:
         return self._scope.services.get(TABLE)(self)
 
     async def call(self, name: str, /, **params: Any) -> Any:
-        """Make a call of the table in docs/reference/sdk.md, as in `call("http.get", url=...)`.
+        """Make a call of docs/reference/generated/sdk.md, as in `call("http.get", url=...)`.
 
         One that takes `fn`, which may be async, returns a number for `cancel`.
         """

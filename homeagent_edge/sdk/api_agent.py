@@ -49,7 +49,7 @@ class Intents(Part):
         return scope.own(self._use(AGENT).add_intent(intent))
 
     def load(self, module: str, has_own_names: Callable[[], bool] | None = None) -> Undo:
-        """Private: add the intents of a built-in's module. See docs/reference/intents.md."""
+        """Private: add the intents of a built-in's module. See docs/reference/built-ins.md."""
         return self._scope.own(self._use(AGENT).add_skill(SkillModule(module, has_own_names)))
 
 

@@ -115,9 +115,6 @@ def is_answered(outcome, reply, before, now):
     reply = reply.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     items = [it for it in before if it.list_name]
 
-    def names(day):
-        return has(rf"\b({day.day} {day:%B}|{day:%B} {day.day})\b", reply)
-
     def holds(key, value):
         match key:
             case "ask":
@@ -138,16 +135,23 @@ def is_answered(outcome, reply, before, now):
                 there = now.astimezone(ZoneInfo(value) if value else now.tzinfo)
                 return f"{there:%H:%M}" in _times(reply)
             case "date":
-                return any(map(names, days(value, now.date())))
-            case "weekday" if "guess" in outcome and has(r"^(yes|no)\b", reply):
-                day = days(value, now.date())[0]
-                return has("^yes", reply) == has(outcome["guess"], f"{day:%A %d %B}")
+                return any(_names(reply, day) for day in days(value, now.date()))
             case "weekday":
-                said = [day for day in days(value, now.date()) if f"{day:%A}" in reply]
-                return any(names(day) or not names(now.date()) for day in said)
+                return _gives_weekday(reply, days(value, now.date()), outcome.get("guess"), now)
         return True
 
     return all(holds(key, value) for key, value in outcome.items())
+
+
+def _names(reply, day):
+    return has(rf"\b({day.day} {day:%B}|{day:%B} {day.day})\b", reply)
+
+
+def _gives_weekday(reply, meant, guess, now):
+    if guess is not None and has(r"^(yes|no)\b", reply):
+        return has("^yes", reply) == has(guess, f"{meant[0]:%A %d %B}")
+    said = [day for day in meant if f"{day:%A}" in reply]
+    return any(_names(reply, day) or not _names(reply, now.date()) for day in said)
 
 
 def _numbers(reply):

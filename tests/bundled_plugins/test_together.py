@@ -56,7 +56,7 @@ async def test_all_come_with_an_image_and_leave_the_home_working(built, start_hu
         for question in ("read my memos", "what is on my calendar"):
             assert "not for guests" in (await hub.chat(question, key=guest))["response"]
 
-        manual = " ".join(pages.prose("bundled-plugins.md").split())
+        manual = " ".join(pages.prose("using-plugins.md").split())
         listed = re.findall(r'(?:With no model:|Say) ((?:"[^"]+"[^".]*)+)', manual)
         assert len(listed) == 5
         for sentence in re.findall(r'"(.+?)"', " ".join(listed)):
@@ -64,9 +64,9 @@ async def test_all_come_with_an_image_and_leave_the_home_working(built, start_hu
 
 
 def test_the_manual_names_every_setting_and_the_locks_are_current():
-    manual = pages.text("bundled-plugins.md")
+    manual = pages.text("using-plugins.md")
     for name, project in PROJECTS.items():
-        section = manual.split(f"## {name}\n")[1].split("\n## ")[0]
+        section = manual.split(f"## {name}\n")[1].split("\n#")[0]
         fields = project.get("contributes", {}).get("configuration", {}).get("properties", {})
         assert [key for key in fields if f"`{key}`" not in section] == []
         if "dependencies" in project:

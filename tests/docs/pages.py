@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from tests.support import ROOT
 
-README = ROOT / "README.md"
-CHAPTERS = sorted(ROOT.glob("docs/*.md"))
-REFERENCE = sorted(ROOT.glob("docs/reference/*.md"))
-PAGES = {path.name: path for path in [*sorted(ROOT.glob("*.md")), *CHAPTERS, *REFERENCE]}
+INDEX = "docs/README.md"
+GENERATED = sorted(ROOT.glob("docs/reference/generated/*.md"))
+WRITTEN = sorted({*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")} - {*GENERATED})
+PAGES = {INDEX if path == ROOT / INDEX else path.name: path for path in WRITTEN}
+WALKED_THROUGH = [page for page in PAGES if page.startswith("add-")]
+"""`test_guides.py` runs every block of these."""
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 
@@ -44,13 +46,6 @@ def example(page, holding):
     found = [block.code for block in blocks(page) if holding in block.code]
     assert len(found) == 1, f"{len(found)} blocks of {page} hold {holding!r}"
     return found[0]
-
-
-def examples(page, language):
-    """All of the page's blocks in a language, for a test that runs each one."""
-    found = [block.code for block in blocks(page) if block.language == language]
-    assert found, f"{page} has no {language} block"
-    return found
 
 
 def json_lines(code):

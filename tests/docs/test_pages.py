@@ -1,4 +1,4 @@
-"""The manual's shape: its chapters, its links, and that no example goes unrun."""
+"""The manual's shape: its index, its links, and that no example goes unrun."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.docs import pages
-from tests.docs.pages import CHAPTERS, PAGES, README, REFERENCE, blocks, example, examples, prose
+from tests.docs.pages import GENERATED, INDEX, PAGES, WALKED_THROUGH, blocks, example, prose
 from tests.support import ROOT
 
 # A page, and text that is in just that block.
@@ -19,30 +19,29 @@ NOT_RUN = {
     ("appliance.md", "make image"): "It needs root and 12 GB. `make image-test` boots the result",
     ("upkeep.md", "age --decrypt"): "age asks at a terminal. tests/upkeep opens one with pyrage",
     ("architecture.md", "channel -> lane"): "It is a diagram",
-    ("model-servers.md", "ollama create"): "It needs a real model server",
 }
+MAX_WORDS = 25_000
+EVERY_PAGE = PAGES | {f"generated/{path.name}": path for path in GENERATED}
 
 
 def links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
-        yield (PAGES[page].parent / target).resolve() if target else PAGES[page], anchor
+        yield (EVERY_PAGE[page].parent / target).resolve() if target else EVERY_PAGE[page], anchor
 
 
 def taken_by_tests():
-    """The code of each block that some test asks `example` or `examples` for."""
+    """The code of each block that some test asks `example` for."""
     for file in ROOT.glob("tests/**/test_*.py"):
         if pages.__name__ not in (source := file.read_text()) or file.samefile(__file__):
             continue
         for call in ast.walk(ast.parse(source)):
-            name = isinstance(call, ast.Call) and getattr(call.func, "id", "")
-            if name in ("example", "examples"):
-                page, wanted = map(ast.literal_eval, call.args)
-                found = [example(page, wanted)] if name == "example" else examples(page, wanted)
-                yield from ((page, code) for code in found)
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "example":
+                page, holding = map(ast.literal_eval, call.args)
+                yield page, example(page, holding)
 
 
 def test_every_code_block_is_run_or_has_a_reason():
-    run = set(taken_by_tests())
+    run = {*taken_by_tests(), *((block.page, block.code) for block in blocks(*WALKED_THROUGH))}
     excused = {(page, example(page, holding)) for page, holding in NOT_RUN}
     assert not run & excused
     others = [block for block in blocks() if (block.page, block.code) not in run | excused]
@@ -55,23 +54,28 @@ def test_code_is_fenced_and_names_its_language(page):
     assert re.findall(r"\n\n(?: {4}|\t).*|```.*|~~~.*", prose(page)) == []
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", EVERY_PAGE)
 def test_links_lead_somewhere(page):
     for path, anchor in links(page):
         assert path.exists(), path
         if anchor:
-            headings = re.findall(r"^#+ (.*)", prose(path.name).lower(), re.MULTILINE)
+            headings = re.findall(
+                r"^#+ (.*)", pages.FENCED.sub("", path.read_text()).lower(), re.MULTILINE
+            )
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], path
     for picture in re.findall(r'src="(.+?)"', prose(page)):
-        assert (PAGES[page].parent / picture).exists()
+        assert (EVERY_PAGE[page].parent / picture).exists()
 
 
-def test_the_readme_leads_to_each_chapter_and_a_chapter_to_each_reference_page():
-    assert len(PAGES) == len([*ROOT.glob("*.md")]) + len(CHAPTERS) + len(REFERENCE), (
-        "two pages have the same name"
-    )
-    assert set(CHAPTERS) - {path for path, _ in links(README.name)} == set()
-    assert set(REFERENCE) - {path for page in CHAPTERS for path, _ in links(page.name)} == set()
+def test_the_index_leads_to_every_page():
+    assert len(PAGES) == len(pages.WRITTEN), "two pages have the same name"
+    listed = {path for path, _ in links(INDEX)}
+    assert set(EVERY_PAGE.values()) - listed == {PAGES["README.md"], PAGES[INDEX]}
+
+
+def test_the_manual_is_short():
+    written = [path for path in pages.WRITTEN if path.parent != ROOT]
+    assert sum(len(path.read_text().split()) for path in written) <= MAX_WORDS
 
 
 def test_the_pages_that_code_and_messages_name_exist():

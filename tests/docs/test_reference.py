@@ -55,21 +55,21 @@ async def test_a_bundled_plugin_is_built_installed_and_removed(start_hub, shell,
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=built)
     hub = await start_hub()
     terminal, weather = shell(hub), Installed(hub, "weather")
-    await terminal.run(example("bundled-plugins.md", "hmapdev build"))
+    await terminal.run(example("using-plugins.md", "hmapdev build"))
     await weather.until(running=True)
     await weather.rights(deny=["network"])
     await hub.api("POST", "/plugins/weather/disable")
-    await terminal.run(example("bundled-plugins.md", "plugin grant"))
+    await terminal.run(example("using-plugins.md", "plugin grant"))
     await weather.until(running=True)
     assert (await weather.rights())["granted"] == ["devices.provide", "network"]
-    assert "visit" in await terminal.run(example("bundled-plugins.md", "hmapdev debug"))
+    assert "visit" in await terminal.run(example("using-plugins.md", "hmapdev debug"))
 
     await hub.api("DELETE", "/plugins/weather")
     bundle = shutil.copy(tmp_path / "image/plugins/weather/dist/weather_bundle.hmap", tmp_path)
     async with FileServer() as server:
         url = server.add("/weather_bundle.hmap", (tmp_path / bundle).read_bytes())
         terminal.swaps["https://example.org/weather_bundle.hmap"] = url
-        await terminal.run(example("installing-plugins.md", "plugin install"))
+        await terminal.run(example("using-plugins.md", "plugin remove"))
     assert await hub.api("GET", "/plugins") == []
 
 
@@ -88,7 +88,7 @@ async def test_adding_a_model_source(start_hub, shell):
     async with ModelServer() as model:
         hub = await start_hub()
         terminal = shell(hub, {"https://api.anthropic.com/v1": model.url})
-        await terminal.run(example("model-servers.md", "sources/cloud"))
+        await terminal.run(example("models.md", "sources/cloud"))
         assert (await hub.chat("write me a poem"))["route"] == "model"
         assert "YOUR-API-KEY" in model.headers[0]["Authorization"]
 
@@ -96,7 +96,7 @@ async def test_adding_a_model_source(start_hub, shell):
 async def test_adding_an_mcp_server(start_hub, shell, tmp_path):
     hub, pantry = await start_hub(), await start_hub(tmp_path / "pantry")
     swaps = {"http://nas.local:8000": pantry.url, "ITS-KEY": await pantry.add_user("hub", "guest")}
-    server = json.loads(await shell(hub, swaps).run(example("mcp.md", "servers/pantry")))
+    server = json.loads(await shell(hub, swaps).run(example("api.md", "servers/pantry")))
     assert "mcp_pantry_device_set" in [tool["hub_name"] for tool in server["tools"]]
 
 
@@ -105,12 +105,12 @@ async def test_a_relay_and_mqtt_discovery_both_ways(start_hub, shell, broker, mo
     monkeypatch.setattr(backends, "open_pins", lambda sdk: ("mock", board))
     hub, heard = await start_hub(env=broker.env), await broker.peer("homeassistant/#")
     terminal = shell(hub, mosquitto_swaps(broker))
-    await terminal.run(example("gpio.md", "curl"))
+    await terminal.run(example("wiring.md", "curl"))
     assert (await hub.set("Porch Light", on=True))["status"] == "confirmed"
-    await terminal.run(example("mqtt-discovery.md", "plugin.mqtt_discovery.export"))
+    await terminal.run(example("drivers.md", "plugin.mqtt_discovery.export"))
     await eventually(lambda: [it for it in heard.messages if b"Porch Light" in it.payload])
 
-    announce, report = example("mqtt-discovery.md", "mosquitto_pub").strip().rsplit("\n", 1)
+    announce, report = example("drivers.md", "mosquitto_pub").strip().rsplit("\n", 1)
     await terminal.run(announce)
     await hub.path("Pond")
     await subscribed(hub)

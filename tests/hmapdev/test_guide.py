@@ -43,5 +43,5 @@ async def test_five_commands_lead_to_a_tool_that_answers(start_hub, tmp_path, mo
 
 
 def test_the_example_catalogue_is_one():
-    listing = parse_json(example("installing-plugins.md", "removed"), Listing)
+    listing = parse_json(example("plugins.md", "removed"), Listing)
     assert (listing.plugins[0].name, listing.removed[0].reason) == ("greeter", "They leak keys.")

@@ -37,8 +37,8 @@ def add_skill(talk, tmp_path, monkeypatch):
 
 
 async def test_the_manuals_skill_is_understood_by_template_and_by_likeness(talk, add_skill):
-    sentences = example("intents.md", "[intents.tea_brew]")
-    remove = add_skill("tea_skill", sentences, example("intents.md", "def tea_brew"))
+    sentences = example("built-ins.md", "[intents.tea_brew]")
+    remove = add_skill("tea_skill", sentences, example("built-ins.md", "def tea_brew"))
     table = {
         "please brew me three cups of sencha tea": "Steep 6 grams of green tea.",
         "I could really do with a pot of builder's tea": "Steep 2 grams of black tea.",

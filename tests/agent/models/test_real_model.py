@@ -1,4 +1,14 @@
-"""A sentence through a real model to a device. Opt-in: see docs/reference/model-servers.md."""
+"""A sentence through a real model to a device. It runs only if REAL_LLM_URL is set.
+
+`prepare_smollm2.py FOLDER` makes a model for it. Serve that with one of:
+
+    ollama create smollm2 -f FOLDER/Modelfile     and set REAL_LLM_MODEL=smollm2
+    llama-server -m FOLDER/smollm2.gguf --jinja -c 4096 --chat-template-file FOLDER/template.jinja
+
+It passes with conda-forge's Ollama 0.24.0 and llama.cpp 9222, each in its own environment:
+installed together, Ollama crashes. It proves the protocol, and not that so small a model can run
+a home.
+"""
 
 import json
 import os

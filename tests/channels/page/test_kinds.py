@@ -29,7 +29,7 @@ async def test_the_demos_appliances_have_tiles_that_work(demo, visit):
 
 async def test_a_plugins_kind_gets_a_tile_a_sentence_and_a_place_in_a_scene(start_hub, visit):
     hub = await furnished(start_hub)
-    source = example("kinds.md", "declare_kind({")
+    source = example("add-a-kind.md", "declare_kind({")
     await install(hub, "mower", {"main.lua": source}, grant=["devices.provide"])
 
     async def reply(sentence):

@@ -1,4 +1,4 @@
-"""Real ESPHome firmware obeys every kind of command. Opt-in: see docs/reference/esphome.md."""
+"""Real ESPHome firmware obeys every kind of command. Opt-in: see CONTRIBUTING.md."""
 
 from pathlib import Path
 

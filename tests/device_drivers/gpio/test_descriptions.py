@@ -3,7 +3,7 @@
 from device_drivers.gpio import onewire
 from tests.device_drivers.gpio.test_inputs import reading
 from tests.device_drivers.gpio.wiring import DEVICES, add, in_time, refusal, state
-from tests.docs.pages import examples, json_lines
+from tests.docs.pages import example, json_lines
 
 
 async def test_a_rename_moves_nothing_and_keeps_the_id(hub, board):
@@ -103,7 +103,7 @@ async def test_a_lifted_guard_returns_when_the_opener_moves_to_another_pin(hub):
 
 async def test_the_recipes_work(hub, tmp_path, monkeypatch):
     monkeypatch.setattr(onewire, "BUS", tmp_path / "w1")
-    recipes = [recipe for code in examples("gpio.md", "json") for recipe in json_lines(code)]
+    recipes = json_lines(example("wiring.md", "Garden Pump"))
     for recipe in recipes:
         if "sensor" in recipe:
             (probe := onewire.BUS / recipe["sensor"]).mkdir(parents=True)

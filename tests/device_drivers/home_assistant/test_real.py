@@ -1,4 +1,4 @@
-"""Against a real Home Assistant. Opt-in: see docs/reference/home-assistant.md."""
+"""Against a real Home Assistant. Opt-in: see CONTRIBUTING.md."""
 
 import asyncio
 

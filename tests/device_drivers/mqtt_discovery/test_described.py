@@ -8,7 +8,7 @@ RELAY = {"platform": "switch", "command_topic": "pump/set", "state_topic": "pump
 
 
 async def test_the_manuals_device_is_added_changed_and_removed(hub, peer):
-    config = json.loads(example("mqtt-discovery.md", '"entities"'))
+    config = json.loads(example("drivers.md", '"entities"'))
     entry = await hub.api("POST", DEVICES, config)
     peer.publish("pond/status", {"relay": "on", "watts": 35}, retain=True)
     await state_of(hub, "Pond Pump", on=True, power=35)

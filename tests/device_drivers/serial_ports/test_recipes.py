@@ -1,4 +1,4 @@
-"""The examples in docs/reference/serial.md."""
+"""The examples in docs/reference/wiring.md."""
 
 import json
 import subprocess
@@ -15,12 +15,12 @@ async def follow(hub, board, *recipes):
 
 
 async def test_the_sketch(hub, board, tmp_path):
-    sketch = example("serial.md", "void setup")
+    sketch = example("wiring.md", "void setup")
     header, binary = Path(__file__).with_name("arduino.h"), tmp_path / "sketch"
     compiler = [program("g++"), "-include", header, "-x", "c++", "-", "-o", binary]
     subprocess.run(compiler, input=sketch, text=True, check=True)
     await follow(
-        hub, board, example("serial.md", "Shed Heater"), example("serial.md", "Shed Sensor")
+        hub, board, example("wiring.md", "Shed Heater"), example("wiring.md", "Shed Sensor")
     )
     board.stop_listening()
     with subprocess.Popen([binary], stdin=board.fd, stdout=board.fd) as process:
@@ -37,9 +37,9 @@ async def test_the_other_recipes(hub, board):
     await follow(
         hub,
         board,
-        example("serial.md", "Gate Button"),
-        example("serial.md", "Desk Strip"),
-        example("serial.md", "Cellar"),
+        example("wiring.md", "Gate Button"),
+        example("wiring.md", "Desk Strip"),
+        example("wiring.md", "Cellar"),
     )
     presses = hub.record("device_action")
     board.say('{"node": 8, "action": "double"}', '{"node": 7, "action": "single", "battery": 80}')
