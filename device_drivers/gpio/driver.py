@@ -1,9 +1,8 @@
 """Keeps the described devices on their pins."""
 
 import contextlib
-from collections import defaultdict
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from homeagent_edge.sdk import (
     ConfiguredDevices,
@@ -20,8 +19,9 @@ from homeagent_edge.sdk import (
 from . import backends, configs, header, onewire
 from .base import Hardware, Part
 from .configs import Opener, Sensed, Shape, Switched, Thermometer
-from .inputs import Input
-from .outputs import Interlock, Pulser, Switch
+
+if TYPE_CHECKING:
+    from .outputs import Interlock
 
 RETRY_SECONDS = 15
 
@@ -36,7 +36,7 @@ class GpioDriver(Driver):
         self._backend: str | None = None
         self._factory: Any = None
         self._parts: dict[str, Part[Any]] = {}
-        self._interlocks: defaultdict[str, Interlock] = defaultdict(Interlock)
+        self._interlocks: dict[str, Interlock] = {}
 
     async def start(self) -> None:
         self._hardware = Hardware(
@@ -118,10 +118,13 @@ class GpioDriver(Driver):
             part.close()
 
     def _make(self, key: str, config: Shape) -> Part[Any]:
+        from .inputs import Input  # most hubs use no pin
+        from .outputs import Interlock, Pulser, Switch
+
         match config:
             case Switched():
                 name = (config.interlock or "").strip().casefold()
-                interlock = self._interlocks[name] if name else Interlock()
+                interlock = self._interlocks.setdefault(name, Interlock()) if name else Interlock()
                 return Switch(self._hardware, key, config, interlock)
             case Opener():
                 return Pulser(self._hardware, key, config)

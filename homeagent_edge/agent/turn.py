@@ -36,7 +36,6 @@ from homeagent_edge.text.words import sentence
 from .added_intents import run_handler
 from .deps import Deps
 from .memory_record import exchange
-from .pin_redaction import mask_pin, take_pin
 from .queues import TurnQueue
 from .state import TurnState
 from .tool_calls import as_text
@@ -62,6 +61,8 @@ class Turn:
         text, self._pin = message.text.strip(), None
         self._confides = False
         if deps.kernel.pin.is_set:
+            from .pin_redaction import mask_pin, take_pin  # a hub with no PIN never needs it
+
             asked = deps.kernel.approvals.just_asked_in(origin)
             text, self._pin = take_pin(text, self._names, asked=asked)
             text = mask_pin(

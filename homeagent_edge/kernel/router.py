@@ -60,7 +60,8 @@ class Router:
     def __init__(self, secrets: Secrets, pin: Pin, lifecycle: Lifecycle, users: Users) -> None:
         self._secrets, self._pin, self._lifecycle, self._users = secrets, pin, lifecycle, users
         self._paths: dict[str, dict[str, Route]] = {}
-        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._patterns: dict[str, list[str]] = {}
+        """Paths with parameters, as their fixed parts and the parameters' names in turn."""
         self.switched_off: dict[str, str] = {}
         """Path prefixes of plugins that are not running, with the reason."""
 
@@ -78,8 +79,7 @@ class Router:
             raise ConflictError(f"the route {method} {path} is already taken")
         methods[method] = Route(handler, role, max_body, streamed)
         if "{" in path:
-            pattern = _PARAMETER.sub(r"(?P<\1>[^/]+)", path.replace(".", r"\."))
-            self._patterns[path] = re.compile(pattern)
+            self._patterns[path] = _PARAMETER.split(path)
 
         def remove() -> None:
             del methods[method]
@@ -127,14 +127,20 @@ class Router:
         allowed = {} if path in self._patterns else dict(self._paths.get(path, {}))
         if method in allowed:
             return allowed[method], {}
-        for template, pattern in self._patterns.items():
-            if match := pattern.fullmatch(path):
+        for template, parts in self._patterns.items():
+            if path.startswith(parts[0]) and (match := _parameters_in(parts, path)):
                 allowed |= self._paths[template]
                 if method in allowed:
-                    return allowed[method], {k: unquote(v) for k, v in match.groupdict().items()}
+                    values = map(unquote, match.groups())
+                    return allowed[method], dict(zip(parts[1::2], values, strict=True))
         for prefix, reason in self.switched_off.items():
             if f"{path}/".startswith(f"{prefix}/"):
                 raise UnavailableError(f"not configured: {reason}")
         if allowed:
             raise _WrongMethodError(f"{path} takes {', '.join(sorted(allowed))}, not {method}")
         raise NotFoundError(f"there is no route {path}")
+
+
+def _parameters_in(parts: list[str], path: str) -> re.Match[str] | None:
+    """The pattern is compiled on its first use: all of them together would slow the start."""
+    return re.fullmatch("([^/]+)".join(map(re.escape, parts[::2])), path)

@@ -7,7 +7,6 @@ from msgspec import Meta, Struct, structs
 from homeagent_edge.contracts.history import READ_BY
 from homeagent_edge.sdk import InvalidError, Request, Response, Sdk
 
-from .export import as_csv
 from .queries import Subject, span, subject
 from .service import History
 
@@ -101,6 +100,8 @@ class HistoryRoutes:
 
     async def _export(self, request: Request) -> Response:
         """Readings as CSV."""
+        from .export import as_csv
+
         sdk, history, asked = self._sdk, self._history, request.options(_Export)
         start, end = span(sdk.clock, asked.start, asked.end)
         if asked.device:
