@@ -40,7 +40,7 @@ def built_ins() -> list[Candidate]:
         manifest = parse_json(file.read_bytes(), Manifest, str(file))
         manifest = structs.replace(manifest, version=__version__, permissions=(EVERYTHING,))
         found.append(Candidate(manifest, file.parent))
-    return found
+    return sorted(found, key=lambda candidate: bool(candidate.manifest.slow_imports))
 
 
 def entry_points() -> list[Candidate]:
@@ -73,11 +73,11 @@ def _fail(error: Exception) -> Plugin:
 
 
 def in_build_order(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Providers before those that require them, slow imports last, and otherwise as given.
+    """Providers before those that require them, and otherwise as given.
 
     Plugins in a cycle come last, where they find that what they need is not running.
     """
-    waiting, ordered = sorted(candidates, key=lambda c: bool(c.manifest.slow_imports)), []
+    waiting, ordered = list(candidates), []
     while waiting:
         ready = next((c for c in waiting if not _waits_for(c, waiting)), waiting[0])
         waiting.remove(ready)

@@ -36,7 +36,7 @@ def chain(log):
 async def test_plugins_start_in_dependency_order_and_stop_in_reverse(start_hub):
     log = []
     hub = await start_hub(plugins=chain(log))
-    assert list(await states(hub))[-5:] == ["bottom", "middle", "top", "pluginmgr", "webui"]
+    assert list(await states(hub))[-3:] == ["bottom", "middle", "top"]
     await hub.stop()
     assert log == ["+bottom", "+middle", "+top", "-top", "-middle", "-bottom"]
 
