@@ -53,7 +53,7 @@ _SECRECY_WITHIN = re.compile(
     r"|be (?:told|shared)|(?:see|read) (?:it|this))"
     r"|\bnot (?:to be (?:shared|told|seen|repeated)|for (?:the )?(?:others|anyone|everyone))"
     r"|\b(?:hide|keep) (?:it|this|that)(?: \w+)? from\b|(?:['\u2019]s|\bis|\bas) a surprise\W*$"
-    r"|\(\W*(?:just|only) me"
+    r"|\([^\w(]*(?:just|only) me"
     r"|\b(?:nobody|no[ -]?one) else\W*$|\bunder (?:your hat|wraps)\b|\bon the quiet\b",
     re.I,
 )
