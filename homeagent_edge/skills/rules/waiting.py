@@ -136,13 +136,14 @@ class Waiting:
         self._unwatch(key)
         if step.wait_until:
             self._watch(job, rule, _Until(step, watched=True))
-        if any(step.shuts(engine.home) for step in all_steps(self._rest(job, rule))):
-            await self._scheduler.flush()
-        else:
+        risk = ""
+        if not any(step.shuts(engine.home) for step in all_steps(self._rest(job, rule))):
             self._scheduler.flush_soon()
+        elif not await self._scheduler.flush():
+            risk = ", unless I restart first: I cannot write to my disk"
         if step.wait_until:
-            return f"It waits until {engine.wording.state(step.wait_until)}."
-        return f"It goes on in {length_in_words(seconds)}."
+            return f"It waits until {engine.wording.state(step.wait_until)}{risk}."
+        return f"It goes on in {length_in_words(seconds)}{risk}."
 
     def _of(self, rule: Rule) -> list[Job[Paused]]:
         return [job for job in self._jobs.all() if job.data.rule == rule.id]

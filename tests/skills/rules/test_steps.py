@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from homeagent_edge.contracts.kernel import STORE
 from tests.docs.pages import example
 from tests.skills.household import DOOR_OPENS, OFF, ON, step
 from tests.skills.rules.parts import HOME, PRESS, branch, heard, press, reading, spoken, taken
@@ -51,6 +52,15 @@ async def test_a_wait_starts_again_and_outlives_a_restart(hub):
     await hub.wait(6)
     assert taken(hub) == [HALL_OFF]
     assert not (await hub.rules())[0]["waiting"]
+
+
+async def test_an_off_after_a_wait_that_cannot_be_stored_is_not_promised_outright(hub):
+    rule = await hub.rule(PRESS, MINUTE, step("Hall Light", OFF))
+    store, run = hub.sdk.services.get(STORE), f"/rules/{rule['id']}/run"
+    await store.query("PRAGMA query_only = 1")
+    assert "unless I restart first" in str(await hub.api("POST", run))
+    await store.query("PRAGMA query_only = 0")
+    assert "It goes on in 1 minute." in str(await hub.api("POST", run))
 
 
 async def test_after_a_missed_wait_it_only_shuts_and_tells_of_the_rest(hub):
