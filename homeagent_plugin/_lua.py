@@ -217,7 +217,7 @@ class LuaPlugin:
         if isinstance(value, dict):
             return self._lua.table_from({self._to_lua(k): self._to_lua(value[k]) for k in value})
         if isinstance(value, int) and not isinstance(value, bool):
-            return float(value)
+            return float(str(value))  # infinite if it is too large, where float(value) raises
         if callable(value):
             return self._wrap(
                 self._outside(lambda *given: (self._to_lua(value(*map(self._from_lua, given))),))

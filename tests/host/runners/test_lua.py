@@ -42,6 +42,7 @@ async def test_values_convert_as_in_the_original(hub):
         '{"n":3,"a":[]}',
     )
     assert await lua.run(r"""return sdk.json.decode('"\\u00e9"')""") == "é"
+    assert await lua.run("return sdk.json.decode(('9'):rep(400)) == math.huge") is True
     assert await lua.run("return select('#', sdk.json.decode('{'), sdk.get_setting('x'))") == 2
     assert await lua.run("return select(2, sdk.inject_input_sync('a', 'b', 'c'))") == (
         "inject_input_sync is not supported in Lua"
