@@ -1,7 +1,21 @@
-from tests.fuzz import archives, broker, peers, plugins, talk, web, wires
+from tests.fuzz import (
+    archives,
+    bridges,
+    broker,
+    peers,
+    plugins,
+    programs,
+    services,
+    talk,
+    web,
+    wires,
+    wording,
+)
 
 TARGETS = {
     "sentences": talk.Sentences,
+    "sentence-templates": wording.Templates,
+    "sums": wording.Sums,
     "models": talk.ModelStreams,
     "model-loops": talk.ModelLoops,
     "serial": wires.SerialLines,
@@ -11,6 +25,11 @@ TARGETS = {
     "zigbee": broker.Zigbee,
     "discovery": broker.Discovery,
     "templates": broker.Templates,
+    "home-assistant": bridges.Assistant,
+    "esphome": bridges.Board,
+    "ntfy": services.Ntfy,
+    "telegram": services.Telegram,
+    "mpd": services.Mpd,
     "frames": plugins.Frames,
     "shared-memory": plugins.SharedMemory,
     "packages": archives.Packages,
@@ -20,5 +39,7 @@ TARGETS = {
     "heads": peers.Heads,
     "routes": web.Routes,
     "rules": web.Rules,
+    "programs": programs.Programs,
+    "webhooks": programs.Webhooks,
     "tools": web.Tools,
 }

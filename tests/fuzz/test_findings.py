@@ -18,6 +18,7 @@ from homeagent_edge.upkeep.backup import archive
 from tests.fuzz.archives import database, tarred
 from tests.fuzz.dice import Dice
 from tests.fuzz.peers import RESULTS, SCHEMA, McpServer
+from tests.fuzz.services import Mpd
 from tests.support import eventually
 from tests.support.broker import broker, peer  # noqa: F401
 from tests.support.model_server import ModelServer
@@ -46,6 +47,7 @@ def test_a_run_of_one_character_is_read_once():
         "a" + "?" * MANY + "b",
         False,
     )
+    assert not statement_framing.told("remember " + "(" * MANY).private
     request = "open" + "." * MANY + "the door"
     assert spoken_pin.split_pin(f"{request} with pin 1234", expected=True) == (request, "1234")
     assert spoken_pin.split_pin(f"{request} with 1234", expected=True) == (request, "1234")
@@ -118,3 +120,10 @@ async def test_the_schema_of_an_mcp_server_is_not_run_in_the_hub(tmp_path, odd):
         await (target := McpServer(tmp_path, stack, Dice(0))).start()
         listed = {"tools": [{"name": "t", "inputSchema": SCHEMA | odd}]}
         assert await target.feed((RESULTS | {"tools/list": listed}, False))
+
+
+async def test_the_speaker_outlives_a_status_that_is_not_mpds(tmp_path):
+    async with contextlib.AsyncExitStack() as stack:
+        await (target := Mpd(tmp_path, stack, Dice(0))).start()
+        await target.feed(({"status": "volume: loud\nstate: play\n"}, {"volume": 50}))
+        await target.check()

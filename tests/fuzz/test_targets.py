@@ -10,7 +10,7 @@ async def test_input_is_handled_or_refused(name):
     kind, tally = TARGETS[name], Tally()
     await run(kind, tally, 0, kind.quick)
     assert not tally.findings, tally.report()
-    assert tally.cases - tally.refused > kind.quick / 20, "hardly any input got past the door"
+    assert tally.cases - tally.refused > kind.quick / 20, "hardly any input was accepted"
 
 
 class Faulty(Target):

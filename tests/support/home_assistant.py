@@ -51,15 +51,15 @@ class HomeAssistant:
     def area(self, name, floor=None, aliases=()):
         self.areas.append({"area_id": name, "name": name, "floor_id": floor, "aliases": aliases})
         self.floors += [{"floor_id": floor, "name": floor}] if floor else []
-        self._tell("area_registry_updated", {})
+        self.tell("area_registry_updated", {})
 
     def device(self, name, area=None, **row):
         self.devices[name] = (
             {"id": name.replace(" ", "-"), "name": name, "area_id": area} | _TIMES | row
         )
-        self._tell("device_registry_updated", {})
+        self.tell("device_registry_updated", {})
 
-    def add(self, entity_id, state, device=None, *, row=None, **attributes):
+    def add(self, entity_id, /, state, device=None, *, row=None, **attributes):
         """Its name is made from its id, unless `friendly_name` is given."""
         name = entity_id.partition(".")[2].replace("_", " ").title()
         self.states[entity_id] = {"s": state, "a": {"friendly_name": name} | attributes}
@@ -67,15 +67,15 @@ class HomeAssistant:
         own = {"id": entity_id.replace(".", "-"), "entity_id": entity_id, "platform": "test"}
         own |= {"device_id": device and self.devices[device]["id"], "aliases": [None]}
         self.entities[entity_id] = own | _TIMES | (row or {})
-        self._tell("states", {"a": {entity_id: self.states[entity_id]}})
+        self.tell("states", {"a": {entity_id: self.states[entity_id]}})
 
     def remove(self, entity_id):
         del self.states[entity_id], self.entities[entity_id]
-        self._tell("states", {"r": [entity_id]})
+        self.tell("states", {"r": [entity_id]})
 
     def edit(self, entity_id, **row):
         self.entities[entity_id] |= row
-        self._tell("entity_registry_updated", {})
+        self.tell("entity_registry_updated", {})
 
     def set(self, entity_id, state=None, **attributes):
         """Like the real one, it tells only of what differs."""
@@ -85,9 +85,9 @@ class HomeAssistant:
             added["a"] = changed
         known["s"], known["a"] = state or known["s"], known["a"] | attributes
         if added:
-            self._tell("states", {"c": {entity_id: {"+": added}}})
+            self.tell("states", {"c": {entity_id: {"+": added}}})
 
-    def _tell(self, topic, event):
+    def tell(self, topic, event):
         for socket, number in self._subscribers.get(topic, ()):
             if socket in self._outboxes:
                 self._send(socket, {"id": number, "type": "event", "event": event})

@@ -59,6 +59,8 @@ class Speaker:
             raise Error(_explained(error)) from None
         except (MPDError, OSError, UnicodeError) as error:
             raise Error("MPD does not answer at {}:{}".format(*self._address)) from error
+        except (LookupError, TypeError, ValueError) as error:
+            raise Error("the answer from {}:{} is not MPD's".format(*self._address)) from error
         finally:
             client.disconnect()
 
