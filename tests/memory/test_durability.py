@@ -2,13 +2,7 @@ import base64
 import json
 
 from homeagent_edge.contracts.kernel import STORE
-from tests.benchmarks import kills
 from tests.memory.looking import check_indexes, found, get, kept, say
-from tests.support.weights import with_models
-
-
-async def test_kills_during_writes_lose_nothing_acknowledged(hub_process):
-    assert await kills.run(hub_process(env=with_models("embeddings")), 4) >= 4
 
 
 async def export(hub):

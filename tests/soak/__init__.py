@@ -1,1 +1,1 @@
-"""The whole hub under mixed traffic and faults, with a ledger kept outside it."""
+"""The whole hub under mixed traffic and faults, with a checker kept outside it."""

@@ -2,7 +2,8 @@
 
 `python -m tests.soak.clock FILE ARGUMENTS` is `homeagent ARGUMENTS`, with `time.time()` ahead by
 the seconds in FILE. That is where the hub reads the time of day. libfaketime would reach further,
-but 0.9.10 breaks Python's `time.sleep` when it is told to spare the monotonic clock.
+but 0.9.10 breaks Python's `time.sleep` when it is told to spare the monotonic clock. A second
+number in FILE is the hub's answer when it is asked for its memory.
 """
 
 import mmap
@@ -10,16 +11,19 @@ import sys
 import time
 from pathlib import Path
 
+from . import heap
 
-def _shared_number(path):
+
+def _shared_numbers(path):
     with path.open("r+b") as file:
-        return memoryview(mmap.mmap(file.fileno(), 8)).cast("d")
+        numbers = memoryview(mmap.mmap(file.fileno(), 16)).cast("d")
+    return numbers[:1], numbers[1:]
 
 
 class HubClock:
     def __init__(self, path):
-        path.write_bytes(bytes(8))
-        self._offset = _shared_number(path)
+        path.write_bytes(bytes(16))
+        self._offset, self.memory = _shared_numbers(path)
         self.command = [sys.executable, "-m", __name__, path]
 
     def time(self):
@@ -30,7 +34,8 @@ class HubClock:
 
 
 if __name__ == "__main__":
-    offset, true_time = _shared_number(Path(sys.argv.pop(1))), time.time
+    (offset, memory), true_time = _shared_numbers(Path(sys.argv.pop(1))), time.time
+    heap.answer_in(memory)
     time.time = lambda: true_time() + offset[0]
     time.time_ns = lambda: int(time.time() * 1e9)
 

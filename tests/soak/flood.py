@@ -51,7 +51,7 @@ async def pour(port, seconds):
         writer.close()
 
 
-async def flood(rig, errands, page, floods, seconds):
+async def flood(rig, commands, page, floods, seconds):
     began, shown = time.monotonic(), page.reports
 
     async def timed_pour():
@@ -63,6 +63,6 @@ async def flood(rig, errands, page, floods, seconds):
         pouring = group.create_task(timed_pour())
         while not pouring.done():
             asked = time.monotonic()
-            floods.unconfirmed += not await errands.typed("Pantry Lamp")
+            floods.unconfirmed += not await commands.typed("Pantry Lamp")
             floods.waits.append(time.monotonic() - asked)
             await asyncio.sleep(0.25)

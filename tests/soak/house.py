@@ -1,15 +1,28 @@
-"""The devices: on a simulated Zigbee2MQTT and a pseudo-terminal. They tell the ledger all."""
+"""The devices: on a simulated Zigbee2MQTT and a pseudo-terminal. They tell the checker all."""
 
+import itertools
 import re
 
 from tests.device_drivers.serial_ports.board import Board
 from tests.support import bridge as zigbee
+
+from .peers import BOARD_MOTION, HA_MOTION
 
 SENSORS = [f"Zone {number} Climate" for number in range(40)]
 KEYS = range(2, 52)
 DECOY = "Attic Lamp"
 """Nobody ever asks for it. Replayed state, retained input and broken model streams name it."""
 LAMPS = ["Kitchen", "Hall", "Study", "Porch", "Garden", "Landing", "Bedroom", "Pantry", "Attic"]
+FAN, WAIT = "Cellar Plug", 1
+WAITING_RULE = {
+    "when": {"webhook": True},
+    "then": [
+        {"device": FAN, "set": {"on": True}},
+        {"wait_seconds": WAIT},
+        {"device": FAN, "set": {"on": False}},
+    ],
+}
+PEOPLE = ["Lodger", "Visitor"]
 STRIP = {
     "name": "Shed Strip",
     "kind": "light",
@@ -23,7 +36,14 @@ def rules():
 
     moving = {"property": "occupancy", "equals": True}
     yield rule({"device": "Hall Motion", **moving}, "Hall Plug", on=True)
-    yield rule({"device": "Attic Motion", **moving}, DECOY, on=True)
+    for sensor in ("Attic Motion", HA_MOTION, BOARD_MOTION):
+        yield rule({"device": sensor, **moving}, DECOY, on=True)
+    for person, home in itertools.product(PEOPLE, (True, False)):
+        yield rule(
+            {"device": person, "property": "home", "equals": home}, f"{person} Plug", on=home
+        )
+    away = {"device": "Visitor", "property": "home", "equals": False, "for_seconds": 10}
+    yield rule(away, DECOY, on=True)
     for key in KEYS:
         yield rule({"device": "Keypad", "press": f"key_{key}"}, "Porch Lamp", brightness=key)
     for sensor in SENSORS:  # so that each report of a flood has a rule to be held against
@@ -31,14 +51,14 @@ def rules():
 
 
 class Zigbee(zigbee.Bridge):
-    def __init__(self, peer, ledger):
+    def __init__(self, peer, checker):
         super().__init__(peer, "zigbee2mqtt", 2, "json")
-        self._ledger, self.online = ledger, False
+        self._checker, self.online = checker, False
         for room in LAMPS:
             self.add(f"{room} Lamp", zigbee.LIGHT, state="OFF", brightness=1)
         for room in ("Hall", "Attic"):
             self.add(f"{room} Motion", zigbee.MOTION, occupancy=False)
-        for name in ("Hall Plug", "Towel Rail"):
+        for name in ("Hall Plug", "Towel Rail", FAN, *(f"{person} Plug" for person in PEOPLE)):
             self.add(name, zigbee.PLUG, state="OFF")
         for name in SENSORS:
             self.add(name, zigbee.CLIMATE, temperature=20, humidity=50)
@@ -46,10 +66,10 @@ class Zigbee(zigbee.Bridge):
         self.add("Keypad", [zigbee.expose("enum", "action", values=[f"key_{k}" for k in KEYS])])
 
     @classmethod
-    async def on(cls, broker, ledger):
+    async def on(cls, broker, checker):
         # Not every topic, or a flood would come back here.
         filters = ("zigbee2mqtt/+/set", "zigbee2mqtt/+/get", "zigbee2mqtt/bridge/request/#")
-        return cls(await broker.peer(*filters), ledger)
+        return cls(await broker.peer(*filters), checker)
 
     async def start(self):
         await self.peer.ready()
@@ -61,16 +81,16 @@ class Zigbee(zigbee.Bridge):
 
     def _obey(self, name, changes):
         if "brightness" in changes:
-            self._ledger.arrive(name, round(changes["brightness"] / 2.54))
+            self._checker.arrive(name, round(changes["brightness"] / 2.54))
         elif changes:
-            self._ledger.arrive(name, changes.get("state", str(changes)))
+            self._checker.arrive(name, changes.get("state", str(changes)))
         super()._obey(name, changes)
 
 
 class Dimmer(Board):
-    def __init__(self, dev, ledger):
+    def __init__(self, dev, checker):
         super().__init__(dev)
-        self._ledger = ledger
+        self._checker = checker
 
     def say(self, *lines):
         if self.fd is not None:
@@ -81,6 +101,6 @@ class Dimmer(Board):
         *lines, self.received = self.received.split(b"\n")
         for line in lines:
             level = re.fullmatch(rb"DIM (\d+)", line)
-            self._ledger.arrive(STRIP["name"], int(level[1]) if level else line)
+            self._checker.arrive(STRIP["name"], int(level[1]) if level else line)
             if level:
                 self.say(f"level={int(level[1])}")

@@ -1,22 +1,18 @@
 """The real parts, put together: a hub, its disk and clock, a broker, devices and a model."""
 
 import contextlib
-import random
-from dataclasses import dataclass
 
-import aiohttp
-
-from tests.support import ROOT, eventually
+from tests.support import ROOT
 from tests.support.broker import Broker
-from tests.support.hub import KEY, HubProcess
+from tests.support.esphome import ROUTE
+from tests.support.hub import HubProcess
 
-from . import house, plugins
+from . import house, peers, plugins
+from .client import Client
 from .clock import HubClock
 from .disk import small_disk
-from .ledger import BROKE, Ledger
 from .model import Model
 
-ANSWER_SECONDS = 60
 SETTINGS = {
     "core.timezone": "UTC",
     "plugin.models.daily_tokens": 0,
@@ -24,26 +20,7 @@ SETTINGS = {
 }
 
 
-@dataclass
-class Answer:
-    status: int | None
-    """None if no answer came, so that the request may or may not have been carried out."""
-    body: dict
-
-    @property
-    def ok(self):
-        return None if self.status is None else self.status < 300
-
-
-class Rig:
-    def __init__(self, folder, seed):
-        self.folder, self.seed = folder, seed
-        self.ledger = Ledger()
-
-    def random(self, purpose):
-        """One for each purpose, so that timing does not change what any of them draws."""
-        return random.Random(f"{self.seed}/{purpose}")
-
+class Rig(Client):
     @contextlib.asynccontextmanager
     async def running(self):
         async with contextlib.AsyncExitStack() as stack:
@@ -52,53 +29,46 @@ class Rig:
             self.clock = HubClock(self.folder / "clock")
             self.broker = await enter(Broker(self.folder / "broker"))
             self.model = await enter(Model(self.random("model")))
-            self.zigbee = await house.Zigbee.on(self.broker, self.ledger)
+            self.zigbee = await house.Zigbee.on(self.broker, self.checker)
             self.speaker = await self.broker.peer("homeagent/reply/#")
-            self.dimmer = house.Dimmer(self.folder / "dev", self.ledger)
+            self.dimmer = house.Dimmer(self.folder / "dev", self.checker)
             self.dimmer.plug()
             stack.callback(self.dimmer.unplug)
+            self.assistant = await enter(peers.Assistant(self.checker))
+            self.board = await peers.Board(self.checker).start()
+            stack.callback(self.board.stop)
+            self.phone = await enter(peers.Phone())
+            env = self.broker.env | self.model.env | self.assistant.env
             self.hub = hub = HubProcess(
                 self.folder / "disk/data",
-                env=self.broker.env | self.model.env | {"PYTHONPATH": str(ROOT)},
+                env=env | {"PYTHONPATH": str(ROOT)},
                 command=[*self.disk.enter, *self.clock.command],
             )
             hub.log = self.folder / "hub.log"
             stack.push_async_callback(hub.stop, kill=True)
-            headers = {"Authorization": f"Bearer {KEY}"}
-            self.session = await enter(aiohttp.ClientSession(hub.url, headers=headers))
+            await enter(self.open_session(hub))
             await self.zigbee.start()
             await hub.start()
-            await self._furnish()
+            await self._set_up()
             yield self
 
-    async def _furnish(self):
+    async def _set_up(self):
         hub = self.hub
         for key, value in SETTINGS.items():
             await hub.api("PUT", "/settings", {"key": key, "value": value})
         await hub.api("POST", "/drivers/serial/devices", house.STRIP | {"port": self.dimmer.port})
-        await eventually(lambda: hub.device("Keypad"))
+        await hub.api("POST", ROUTE, self.board.config)
+        await hub.api("POST", "/alerts/push", self.phone.subscription)
+        self.hooks = {}
+        for name in house.PEOPLE:
+            person = await hub.api("POST", "/people", {"name": name})
+            self.hooks[name] = await hub.api("POST", f"/people/{person['id']}/address")
+            await hub.api("POST", self.hooks[name]["home"])
+        for name in ("Keypad", peers.LAMP, peers.PUMP):
+            await hub.path(name)
         self.paths = {d["name"]: await hub.path(d["name"]) for d in await hub.devices()}
         self.ids = {device["name"]: device["id"] for device in await hub.devices()}
         for rule in house.rules():
             await hub.api("POST", "/rules", rule)
+        self.waiting_rule = (await hub.api("POST", "/rules", house.WAITING_RULE))["id"]
         await plugins.install(hub, self.folder)
-
-    async def ask(self, method, path, body=None):
-        """A request that may meet a hub that is down."""
-        timeout = aiohttp.ClientTimeout(ANSWER_SECONDS)
-        url = path if path.startswith("/v1") else f"/api/v1{path}"
-        try:
-            async with self.session.request(method, url, json=body, timeout=timeout) as response:
-                answer = Answer(response.status, await response.json())
-        except TimeoutError:
-            self.ledger.find(BROKE, f"{method} {path} got no answer in {ANSWER_SECONDS} s")
-            return Answer(None, {})
-        except aiohttp.ClientError:
-            return Answer(None, {})
-        self.ledger.counts["requests"] += 1
-        if answer.status == 500 and not path.startswith("/tools/"):  # a plugin's own error
-            self.ledger.find(BROKE, f"{method} {path} gave 500: {answer.body}")
-        return answer
-
-    async def tool(self, tool, /, **arguments):
-        return await self.ask("POST", f"/tools/{tool}", {"arguments": arguments})

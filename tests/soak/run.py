@@ -8,10 +8,10 @@ import traceback
 from collections import Counter
 
 from .browsers import OpenPage
+from .checker import BROKE, STUCK
 from .faults import Faults
 from .flood import Floods
-from .gauges import Gauges, sample
-from .ledger import BROKE, STUCK
+from .resources import Resources
 from .rig import Rig
 from .traffic import Traffic
 
@@ -24,8 +24,11 @@ ROUND = [
     "plugin_crash",
     "serial_unplugged",
     "flood_and_frozen_page",
+    "peers_restart",
+    "push_service_down",
+    "presence_flaps",
 ]
-KILLS = ["kill", "kill", "kill_on_full_disk", "kill_with_clock_behind"]
+KILLS = ["kill", "kill_in_mid_wait", "kill_on_full_disk", "kill_with_clock_behind"]
 """A clean restart follows these, since a fifth crash in a row would bring on safe mode."""
 KILLING_SHARE = 0.15
 _LOG = logging.getLogger(__package__)
@@ -36,7 +39,7 @@ class Soak:
 
     def __init__(self, folder, seed, minutes=0):
         self.rig, self.minutes = Rig(folder, seed), minutes
-        self.ledger, self.gauges, self.floods = self.rig.ledger, Gauges(), Floods()
+        self.checker, self.resources, self.floods = self.rig.checker, Resources(), Floods()
         self.done, self.slowest_recovery = Counter(), 0
         self._random = self.rig.random("order")
 
@@ -46,7 +49,7 @@ class Soak:
                 await self._run()
             except* Exception as errors:  # what has been found so far is still worth telling
                 traceback.print_exception(errors)
-                self.ledger.find(BROKE, f"the run broke off: {errors.exceptions[0]!r}")
+                self.checker.find(BROKE, f"the run broke off: {errors.exceptions[0]!r}")
         self.seconds = self._elapsed()
         self._read_log()
 
@@ -57,8 +60,8 @@ class Soak:
             background = [group.create_task(part.run()) for part in (self._traffic, page)]
             await self._recover()
             for name in self._plan():
-                await self._inflict(name)
-                if self.ledger.findings[STUCK]:
+                await self._inject(name)
+                if self.checker.findings[STUCK]:
                     break
             for task in background:
                 task.cancel()
@@ -70,20 +73,21 @@ class Soak:
         took = 0
         while not took or self._elapsed() + took < seconds:
             began = self._elapsed()
-            self.gauges.rounds.append([])
+            self.resources.rounds.append([])
             yield from self._shuffled(ROUND)
             took = self._elapsed() - began
-        yield "kill"
+        yield "kill_in_mid_wait"
 
-    async def _inflict(self, name):
-        self.ledger.during = name.replace("_", " ")
+    async def _inject(self, name):
+        self.checker.during = name.replace("_", " ")
         await getattr(self._faults, name)()
         await self._recover()
         self.done[name] += 1
-        hub = self.rig.hub.process.pid
+        held = ""
         if name in ROUND:
-            await self.gauges.read(hub, self.rig.hub.port)
-        _LOG.info("%5.0f s  %s: %.1f MiB", self._elapsed(), self.ledger.during, sample(hub).mib)
+            await self.resources.read(self.rig)
+            held = self.resources.rounds[-1][-1]
+        _LOG.info("%5.0f s  %s %s", self._elapsed(), self.checker.during, held)
 
     async def _recover(self):
         began = self._elapsed()
@@ -91,17 +95,17 @@ class Soak:
         self.slowest_recovery = max(self.slowest_recovery, self._elapsed() - began)
         plugins = (await self.rig.hub.api("GET", "/v1/plugins"))["plugins"]
         if off := {each["name"]: each["reason"] for each in plugins if not each["enabled"]}:
-            self.ledger.find(STUCK, f"plugins are off: {off}")
+            self.checker.find(STUCK, f"plugins are off: {off}")
 
     def _read_log(self):
-        self.ledger.during = "in the log"
+        self.checker.during = "in the log"
         text = self.rig.hub.log.read_text(errors="replace")
         headings = re.findall(r"^(?:[\d-]+ [\d:]+ )?(.*)\nTraceback \(most", text, re.MULTILINE)
         for heading, count in Counter(filter(None, headings)).items():
-            self.ledger.find(BROKE, f"{count} tracebacks after: {heading}")
+            self.checker.find(BROKE, f"{count} tracebacks after: {heading}")
 
     def _elapsed(self):
-        return time.monotonic() - self.ledger.began
+        return time.monotonic() - self.checker.began
 
     def _shuffled(self, names):
         return self._random.sample(names, len(names))

@@ -11,4 +11,4 @@ async def test_the_hub_keeps_its_promises_through_each_fault(tmp_path):
     soak = Soak(tmp_path, seed=1)
     await soak.run()
     assert verdict.passed(soak), verdict.report(soak)
-    assert set(soak.done) == {*ROUND, "kill"}
+    assert set(soak.done) == {*ROUND, "kill_in_mid_wait"}

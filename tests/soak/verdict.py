@@ -3,14 +3,15 @@
 import statistics
 from dataclasses import dataclass
 
+from .checker import BROKE, CLAIMED, LOST, MOVED, STUCK, UNKEPT
 from .flood import RATE
-from .ledger import BROKE, CLAIMED, LOST, MOVED, STUCK, UNKEPT
 
 COMMAND_SECONDS = 0.25
-LEAST_ROUNDS = 4
+LEAST_ROUNDS = 6
 """The first rounds fill caches, so fewer cannot show whether memory levels off."""
-MIB_AN_HOUR = 10
-NOISE_MIB = 1.5
+SPARE_MIB_IN_USE = 1
+SPARE_MIB_RESIDENT = 10
+"""Enough for what glibc keeps. This finds only a large leak, but also one in a child process."""
 SPARE_DESCRIPTORS = 3
 
 
@@ -23,7 +24,7 @@ class Row:
 
 
 def rows(soak):
-    counts, found = soak.ledger.counts, soak.ledger.findings
+    counts, found = soak.checker.counts, soak.checker.findings
 
     def counted(check, kind, total):
         return Row(check, f"{len(found[kind])} {total}", not found[kind])
@@ -43,25 +44,25 @@ def rows(soak):
             STUCK,
             f"of {soak.done.total()} faults; the slowest took {soak.slowest_recovery:.0f} s",
         ),
-        *levels(soak.gauges),
+        *levels(soak.resources),
         *flood(soak.floods, judged=bool(soak.minutes)),
     ]
 
 
-def levels(gauges):
-    """From the middle round to the last. A descriptor too many is judged in any run."""
-    if not (rounds := [held for held in gauges.rounds if held]):
+def levels(resources):
+    """A descriptor too many is judged in any run."""
+    if not (rounds := [held for held in resources.rounds if held]):
         return []
-    middle, last = rounds[(len(rounds) - 1) // 2], rounds[-1]
-    mib = [statistics.median(one.mib for one in held) for held in (rounds[0], middle, last)]
-    minutes = (last[-1].taken - middle[-1].taken) / 60
-    level = mib[2] - mib[1] <= max(NOISE_MIB, MIB_AN_HOUR * minutes / 60)
-    first, final = (min(one.descriptors for one in few) for few in (rounds[0][:3], last[-3:]))
+    in_use, resident = _floors(rounds, "mib_in_use"), _floors(rounds, "mib")
+    level = in_use[1] - in_use[0] <= SPARE_MIB_IN_USE
+    level &= resident[1] - resident[0] <= SPARE_MIB_RESIDENT
+    ends = rounds[0][:3], rounds[-1][-3:]
+    first, final = (min(one.descriptors for one in few) for few in ends)
     return [
         Row(
             "Memory levels off",
-            f"{mib[0]:.1f}, {mib[1]:.1f} and {mib[2]:.1f} MiB in the first, middle and last"
-            f" of {len(rounds)} rounds",
+            f"{in_use[0]:.1f} and {in_use[1]:.1f} MiB in use, {resident[0]:.1f} and"
+            f" {resident[1]:.1f} resident, in the middle and at the end of {len(rounds)} rounds",
             level if len(rounds) >= LEAST_ROUNDS else None,
         ),
         Row(
@@ -70,6 +71,13 @@ def levels(gauges):
             final - first <= SPARE_DESCRIPTORS,
         ),
     ]
+
+
+def _floors(rounds, measure):
+    """The least of the middle two rounds and of the last two. Buffers empty; a leak does not."""
+    middle = max(len(rounds) // 2 - 1, 0)
+    pairs = rounds[middle : middle + 2], rounds[-2:]
+    return [min(getattr(one, measure) for held in pair for one in held) for pair in pairs]
 
 
 def flood(floods, *, judged):
@@ -101,6 +109,6 @@ def report(soak):
     words = {True: "pass", False: "FAIL", None: "-"}
     lines = [f"Seed {soak.rig.seed}, {soak.seconds / 60:.1f} minutes. Disk: {soak.rig.disk.about}."]
     lines += [f"{words[row.passed]:<5} {row.check:<29} {row.figure}" for row in rows(soak)]
-    for findings in soak.ledger.findings.values():
+    for findings in soak.checker.findings.values():
         lines += [f"  {finding[:300]}" for finding in findings[:5]]
     return "\n".join([*lines, "PASSED" if passed(soak) else "FAILED"])

@@ -133,12 +133,15 @@ class HubProcess(Client):
         self.env |= {"HOMEAGENT_API_KEY": KEY, "HOMEAGENT_MODEL_DIR": str(data_dir / "models")}
         self.env |= env or {}
 
+    @property
+    def arguments(self):
+        ports = ["--port", str(self.port), "--plugin-port", str(self.plugin_port)]
+        return ["run", "--data-dir", self.data_dir, *ports, *self.flags]
+
     async def spawn(self, **options):
-        arguments = ["run", "--data-dir", self.data_dir, "--port", str(self.port)]
-        arguments += ["--plugin-port", str(self.plugin_port), *self.flags]
         with self.log.open("ab") as log:
             self.process = await asyncio.create_subprocess_exec(
-                *self.command, *arguments, env=self.env, stdout=log, stderr=log, **options
+                *self.command, *self.arguments, env=self.env, stdout=log, stderr=log, **options
             )
 
     async def start(self, **options):

@@ -8,8 +8,8 @@ import itertools
 import time
 from collections import defaultdict
 
-from . import house
-from .ledger import LATE_SECONDS, UNKEPT
+from . import house, peers
+from .checker import LATE_SECONDS, UNKEPT
 
 
 async def within(seconds, check):
@@ -19,16 +19,16 @@ async def within(seconds, check):
     return bool(check())
 
 
-class Errands:
+class Commands:
     def __init__(self, rig):
-        self._rig, self._ledger, self._ask = rig, rig.ledger, rig.ask
-        self._random = rig.random("errands")
+        self._rig, self._checker, self._ask = rig, rig.checker, rig.ask
+        self._random = rig.random("commands")
         self._levels = defaultdict(lambda: itertools.cycle(range(2, 101)))
         self._keys, self._numbers = itertools.cycle(house.KEYS), itertools.count()
 
     def all(self):
         names = "reports typed spoken model button motion delayed temporary serial plugin lua door"
-        return {name: getattr(self, name) for name in names.split()}
+        return {name: getattr(self, name) for name in (*names.split(), "assistant", "board")}
 
     async def reports(self):
         for sensor in self._random.sample(house.SENSORS, 5):
@@ -58,13 +58,13 @@ class Errands:
 
     async def button(self):
         key = next(self._keys)
-        permit = self._ledger.permit("Porch Lamp", key)
+        permit = self._checker.permit("Porch Lamp", key)
         self._report("Keypad", action=f"key_{key}")
         return await within(2, lambda: permit.arrived)
 
     async def motion(self):
         self._report("Hall Motion", occupancy=False)
-        permit = self._ledger.permit("Hall Plug", "ON")
+        permit = self._checker.permit("Hall Plug", "ON")
         self._report("Hall Motion", occupancy=True)
         return await within(2, lambda: permit.arrived)
 
@@ -82,8 +82,8 @@ class Errands:
     async def temporary(self):
         """Its "off" is owed even after a kill, unless the hub has warned that it would not be."""
         rail = "Towel Rail"
-        on = self._ledger.permit(rail, "ON")
-        off = self._ledger.permit(rail, "OFF", within=120, may_repeat=True)
+        on = self._checker.permit(rail, "ON")
+        off = self._checker.permit(rail, "OFF", within=120, may_repeat=True)
         actions = [{"device": rail, "set": {"on": True}}]
         answer = await self._ask("POST", "/timers", {"for_seconds": 1, "actions": actions})
         if answer.ok and on.arrived and "unless I restart" not in str(answer.body):
@@ -92,9 +92,15 @@ class Errands:
 
     async def serial(self):
         level, permit = self._next(house.STRIP["name"])
-        path = self._rig.paths[house.STRIP["name"]]
-        answer = await self._ask("POST", f"{path}/set", {"brightness": level})
-        return self._settle(permit, [answer.body] if answer.ok else [])
+        return await self._set(house.STRIP["name"], permit, brightness=level)
+
+    async def assistant(self):
+        level, permit = self._next(peers.LAMP)
+        return await self._set(peers.LAMP, permit, brightness=level)
+
+    async def board(self):
+        on = not self._rig.board.states[peers.PUMP].state
+        return await self._set(peers.PUMP, self._checker.permit(peers.PUMP, on), on=on)
 
     async def plugin(self):
         level, permit = self._next("Garden Lamp")
@@ -114,18 +120,22 @@ class Errands:
             return False
         approve = self._random.random() < 0.5
         if approve:
-            self._ledger.permit("Front Door", "UNLOCK")
+            self._checker.permit("Front Door", "UNLOCK")
         answer = await self._ask("POST", f"/approvals/{waiting[-1]['id']}", {"approve": approve})
         self._report("Front Door", state="LOCK", lock_state="locked")
         return answer.ok
 
     def _next(self, device, **window):
         level = next(self._levels[device])
-        return level, self._ledger.permit(device, level, **window)
+        return level, self._checker.permit(device, level, **window)
+
+    async def _set(self, device, permit, **changes):
+        answer = await self._ask("POST", f"{self._rig.paths[device]}/set", changes)
+        return self._settle(permit, [answer.body] if answer.ok else [])
 
     def _report(self, name, **values):
         if self._rig.zigbee.online:
-            self._ledger.counts["reports"] += 1
+            self._checker.counts["reports"] += 1
             self._rig.zigbee.report(name, **values)
 
     async def _chat(self, message, permit):
@@ -138,20 +148,20 @@ class Errands:
         return self._settle(permit, answer.body.get("actions"))
 
     def _settle(self, permit, actions):
-        return bool(actions) and self._ledger.settle(permit, actions[0]["status"])
+        return bool(actions) and self._checker.settle(permit, actions[0]["status"])
 
     async def _owed(self, permit, notice):
         """It must arrive, or else a lasting notice must hold these words, if there are any."""
-        self._ledger.counts["promises"] += 1
+        self._checker.counts["promises"] += 1
         patience = LATE_SECONDS
         while not await within(1, lambda: permit.arrived):
             answer = await self._ask("GET", "/status")
             for one in answer.body.get("notices", ()):
                 if notice and one.get("id") and notice in one["text"]:
-                    self._ledger.counts["reported"] += 1
+                    self._checker.counts["reported"] += 1
                     await self._ask("DELETE", f"/notices/{one['id']}")
                     return
             patience -= bool(answer.ok and self._rig.zigbee.online)
             if not patience:
-                self._ledger.find(UNKEPT, f"{permit.what} was neither set nor reported")
+                self._checker.find(UNKEPT, f"{permit.what} was neither set nor reported")
                 return

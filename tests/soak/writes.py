@@ -3,41 +3,43 @@
 import itertools
 import re
 
+from .checker import StoredNames
+from .client import Answer
 from .house import DECOY
-from .ledger import Account
-from .rig import Answer
 
 MAX_NAMES = 12
 _NAME = re.compile(r"\bkept\d+x\b")
 _NEVER = [{"device": DECOY, "set": {"on": True}}]
 
 
-class Shelf:
+class Store:
     """`add` and `remove` give the hub's answer. `listing` is a route that shows every name."""
 
     listing = ""
 
     def __init__(self, rig):
         self.rig, self.ask, self.name = rig, rig.ask, type(self).__name__.lower()
-        self._account = Account(rig.ledger, self.name)
+        self._names = StoredNames(rig.checker, self.name)
         self._random, self._numbers = rig.random(self.name), itertools.count()
         self._listed = {}
 
     async def step(self):
-        if not await self.audit():
-            return False
-        held = self._account.held
+        return await self.audit() and await self.write()
+
+    async def write(self):
+        """Once after each `audit`, which learns the ids."""
+        held = self._names.held
         adding = self._random.random() >= len(held) / MAX_NAMES
         name = f"kept{next(self._numbers)}x" if adding else self._random.choice(sorted(held))
         answer = await (self.add if adding else self.remove)(name)
-        self._account.wrote(name, present=adding, accepted=answer.ok)
+        self._names.wrote(name, present=adding, accepted=answer.ok)
         return answer.ok
 
     async def audit(self):
         answer = await self.read()
         if answer.ok:
             self._listed = answer.body
-            self._account.compare(set(_NAME.findall(str(answer.body))))
+            self._names.compare(set(_NAME.findall(str(answer.body))))
         return answer.ok
 
     async def read(self):
@@ -56,7 +58,7 @@ def _rows(value):
             yield from _rows(inner)
 
 
-class Lists(Shelf):
+class Lists(Store):
     listing = "/lists"
 
     def add(self, name):
@@ -66,7 +68,7 @@ class Lists(Shelf):
         return self.ask("DELETE", f"/lists/shopping/items/{self.id_of(name)}")
 
 
-class Rules(Shelf):
+class Rules(Store):
     listing = "/rules"
 
     def add(self, name):
@@ -76,7 +78,7 @@ class Rules(Shelf):
         return self.ask("DELETE", f"/rules/{self.id_of(name)}")
 
 
-class Scenes(Shelf):
+class Scenes(Store):
     listing = "/scenes"
 
     def add(self, name):
@@ -86,7 +88,7 @@ class Scenes(Shelf):
         return self.ask("DELETE", f"/scenes/{name}")
 
 
-class Reminders(Shelf):
+class Reminders(Store):
     listing = "/timers"
 
     def add(self, name):
@@ -96,7 +98,7 @@ class Reminders(Shelf):
         return self.ask("DELETE", f"/timers/{self.id_of(name)}")
 
 
-class Facts(Shelf):
+class Facts(Store):
     listing = "/memory/graph"
 
     def add(self, name):
@@ -106,7 +108,7 @@ class Facts(Shelf):
         return self.ask("DELETE", "/memory", {"criteria": {"entity": name}, "mode": "hard"})
 
 
-class Notes(Shelf):
+class Notes(Store):
     listing = "/knowledge"
 
     def add(self, name):
@@ -116,7 +118,7 @@ class Notes(Shelf):
         return self.ask("DELETE", f"/knowledge?name={name}")
 
 
-class Rooms(Shelf):
+class Rooms(Store):
     listing = "/areas"
 
     def add(self, name):
@@ -126,7 +128,7 @@ class Rooms(Shelf):
         return self.ask("DELETE", f"/areas/{name}")
 
 
-class Keys(Shelf):
+class Keys(Store):
     listing = "/keys"
 
     def add(self, name):
@@ -136,7 +138,34 @@ class Keys(Shelf):
         return self.ask("DELETE", f"/keys/{self.id_of(name)}")
 
 
-class Storage(Shelf):
+class Modes(Store):
+    listing = "/modes"
+
+    def add(self, name):
+        return self.ask("POST", "/modes", {"name": name})
+
+    def remove(self, name):
+        return self.ask("DELETE", f"/modes/{self.id_of(name)}")
+
+
+class Settings(Store):
+    """One setting that takes any text holds all the names."""
+
+    KEY = "plugin.alerts.push_contact"
+    listing = f"/settings?prefix={KEY}"
+
+    def add(self, name):
+        return self._put(self._names.held | {name})
+
+    def remove(self, name):
+        return self._put(self._names.held - {name})
+
+    def _put(self, names):
+        value = f"mailto:{'.'.join(['hub', *sorted(names)])}@example.com"
+        return self.ask("PUT", "/settings", {"key": self.KEY, "value": value})
+
+
+class Storage(Store):
     """An installed plugin's. It may crash between a write and its answer."""
 
     def read(self):
@@ -153,4 +182,5 @@ class Storage(Shelf):
         return answer if answer.ok else Answer(None, {})
 
 
-SHELVES = [Lists, Rules, Scenes, Reminders, Facts, Notes, Rooms, Keys, Storage]
+BUILT_IN_STORES = [Lists, Rules, Scenes, Reminders, Facts, Notes, Rooms, Keys, Modes, Settings]
+STORES = [*BUILT_IN_STORES, Storage]

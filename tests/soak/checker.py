@@ -14,7 +14,7 @@ LATE_SECONDS = 20
 
 @dataclass
 class Permit:
-    """Leave for one command to reach one device."""
+    """Permission for one command to reach one device."""
 
     what: str
     earliest: float
@@ -25,7 +25,7 @@ class Permit:
     refused: bool = False
 
 
-class Ledger:
+class Checker:
     def __init__(self):
         self.began = time.monotonic()
         self.during = "the start"
@@ -76,11 +76,11 @@ def _offence(permit, now):
     return "early" if now < permit.earliest else f"{now - permit.earliest:.0f} s late"
 
 
-class Account:
-    """The names on one shelf. One whose write got no answer may be there or not, until read."""
+class StoredNames:
+    """The names on one store. One whose write got no answer may be there or not, until read."""
 
-    def __init__(self, ledger, shelf):
-        self._ledger, self._shelf = ledger, shelf
+    def __init__(self, checker, store):
+        self._checker, self._store = checker, store
         self.held, self._unsure = set(), set()
 
     def wrote(self, name, *, present, accepted):
@@ -88,11 +88,11 @@ class Account:
             self._unsure.add(name)
         elif accepted:
             (self.held.add if present else self.held.discard)(name)
-            self._ledger.counts["writes"] += 1
-            self._ledger.acknowledged.set()
+            self._checker.counts["writes"] += 1
+            self._checker.acknowledged.set()
 
     def compare(self, found):
         for name in sorted((self.held ^ found) - self._unsure):
             how = "is gone" if name in self.held else "is there, though removed or refused"
-            self._ledger.find(LOST, f"{name} of the {self._shelf} {how}")
+            self._checker.find(LOST, f"{name} of the {self._store} {how}")
         self.held, self._unsure = set(found), set()

@@ -1,11 +1,12 @@
-"""Memory and descriptors of the hub and all its children, read from /proc."""
+"""Memory and descriptors of the hub and all its children."""
 
 import asyncio
 import contextlib
 import re
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+
+from . import heap
 
 GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 ESTABLISHED = "01"
@@ -14,8 +15,10 @@ ESTABLISHED = "01"
 @dataclass
 class Sample:
     mib: float = 0
+    """Resident, in all the processes."""
+    mib_in_use: float = 0
+    """In the hub's own."""
     descriptors: int = 0
-    taken: float = field(default_factory=time.monotonic)
 
 
 def family(pid):
@@ -50,17 +53,19 @@ def sample(hub):
     return total
 
 
-class Gauges:
+class Resources:
     """Samples in the calm after each fault, by round. A round holds each fault once."""
 
     def __init__(self):
         self.rounds = []
 
-    async def read(self, hub, port):
+    async def read(self, rig):
         """The least of a few readings, which leaves out requests that are under way."""
-        readings = []
+        readings, hub, port = [], rig.hub.process.pid, rig.hub.port
         for _ in range(3):
             readings.append(sample(hub))
             readings[-1].descriptors -= calls_to(port)  # the soak's pool grows with each stall
             await asyncio.sleep(0.05)
-        self.rounds[-1].append(min(readings, key=lambda one: (one.descriptors, one.mib)))
+        least = min(readings, key=lambda one: (one.descriptors, one.mib))
+        least.mib_in_use = await heap.ask(rig.hub.process, rig.clock.memory)
+        self.rounds[-1].append(least)
