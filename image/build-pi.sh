@@ -17,8 +17,11 @@ trap 'rm -rf "$deploy"' EXIT
 (cd "$pi_gen" && CLEAN=1 DEPLOY_DIR=$deploy ./build.sh -c "$IMAGE_DIR/config")
 
 name=homeagent-edge-$VERSION-raspios-arm64
-mv "$deploy"/*.img.xz "$IMAGE_OUT/$name.img.xz"
+made=$(echo "$deploy"/*.img*)
+image=$name.img${made##*.img}
+rm -f "$IMAGE_OUT/$name".img*
+mv "$made" "$IMAGE_OUT/$image"
 cat "$deploy"/*.info <(part_versions) >"$IMAGE_OUT/$name.packages.txt"
-finish "$name.img.xz"
-"$IMAGE_PYTHON" "$IMAGE_DIR/manifest.py" "$IMAGE_OUT/$name.img.xz" "${IMAGE_URL:-}" \
+finish "$image"
+"$IMAGE_PYTHON" "$IMAGE_DIR/manifest.py" "$IMAGE_OUT/$image" "${IMAGE_URL:-}" \
   >"$IMAGE_OUT/homeagent-edge.rpi-imager-manifest"

@@ -4,7 +4,7 @@
 set -euo pipefail
 # shellcheck source=image/lib.sh
 source "$(dirname "$0")/lib.sh"
-key=$(realpath "${1:?name the signing key}")
+key=$(realpath -e "${1:?name the signing key}")
 oldest=${2:?name the tag of the oldest card}
 begin
 # shellcheck source=image/parts.sh
@@ -23,5 +23,11 @@ sort -u -o "$wheels/all.txt" "$wheels/all.txt"
 [[ ! -s $wheels/all.txt ]] ||
   pip_for_the_card download --dest "$wheels" --require-hashes -r "$wheels/all.txt"
 
-"$IMAGE_TOOLS/homeagent" bundle --key "$key" --source "$REPO" --wheels "$wheels" \
-  --card "$PART_NODE" "$PART_ZIGBEE" --output "$IMAGE_OUT/homeagent-$VERSION.haupdate"
+name=homeagent-$VERSION.haupdate
+said=$("$IMAGE_TOOLS/homeagent" bundle --key "$key" --source "$REPO" --wheels "$wheels" \
+  --card "$PART_NODE" "$PART_ZIGBEE" --output "$wheels/$name")
+public=${said##* }
+[[ ${UPDATE_KEY:-$public} == *"$public"* ]] ||
+  die "no card would take this update: its key, $public, is not in UPDATE_KEY"
+mv "$wheels"/{"$name",homeagent-update.json} "$IMAGE_OUT"
+say "wrote $IMAGE_OUT/$name, for cards that trust $public"

@@ -6,6 +6,8 @@ REPO=$(dirname "$IMAGE_DIR")
 : "${IMAGE_CACHE:=${XDG_CACHE_HOME:-$HOME/.cache}/homeagent-image}"
 : "${IMAGE_OUT:=$REPO/dist}"
 umask 022
+# QEMU's default processor checks pointers, which makes Debian's programs several times slower.
+export QEMU_CPU=cortex-a53
 
 say() { printf '%(%T)T %s\n' -1 "$*" >&2; }
 

@@ -1,4 +1,4 @@
-"""manifest.py IMAGE.img.xz [FOLDER_URL]: prints what lets Raspberry Pi Imager customise it."""
+"""manifest.py IMAGE [FOLDER_URL]: prints what lets Raspberry Pi Imager customise it."""
 
 import hashlib
 import json
@@ -16,7 +16,10 @@ MODELS = {
 
 image = Path(sys.argv[1]).resolve()
 folder = "".join(sys.argv[2:]).rstrip("/")
-with lzma.open(image) as unpacked, image.open("rb") as packed:
+with (
+    lzma.open(image) if image.suffix == ".xz" else image.open("rb") as unpacked,
+    image.open("rb") as packed,
+):
     system = {
         "name": "HomeAgent Edge",
         "description": "A home agent that works with no model and no internet",

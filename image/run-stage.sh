@@ -21,7 +21,8 @@ ln -s /proc/self/fd "$ROOTFS_DIR/dev/fd"
 
 on_chroot() {
   env -i PATH=/usr/sbin:/usr/bin HOME=/root LC_ALL=C.UTF-8 DEBIAN_FRONTEND=noninteractive \
-    ${http_proxy:+"http_proxy=$http_proxy"} "$(command -v chroot)" "$ROOTFS_DIR" bash -e
+    QEMU_CPU="$QEMU_CPU" ${http_proxy:+"http_proxy=$http_proxy"} \
+    "$(command -v chroot)" "$ROOTFS_DIR" bash -e
 }
 export -f on_chroot
 
