@@ -11,16 +11,18 @@ import sys
 import tempfile
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.image import steps, steps_new_card, steps_pi_gen, steps_raspi3b
+from tests.image import steps, steps_new_card, steps_pi_gen, steps_raspi3b, steps_updates
 from tests.image.machine import Machine
 
 DEBIAN, PI_GEN = "*-debian-arm64.img", "pi-gen/*-raspios-arm64.img"
 MACHINES = {
     "512mb": (DEBIAN, steps, {}),
-    "1gb": (DEBIAN, steps_new_card, {"memory_mb": 1024, "counted": True}),
+    "updates": (DEBIAN, steps_updates, {}),
     "raspi3b": (DEBIAN, steps_raspi3b, {"board": "raspi3b"}),
+    "1gb": (DEBIAN, steps_new_card, {"memory_mb": 1024, "counted": True}),
     "pi-gen": (PI_GEN, steps_pi_gen, {"memory_mb": 1024}),
 }
 
@@ -45,9 +47,8 @@ async def run(machine, module, wanted):
                 except Exception as error:
                     traceback.print_exc()
                     outcome, note, stopped = "FAILED", repr(error)[:300], step in module.NEEDED
-            line = (
-                f"{outcome:8}{time.monotonic() - began:4.0f} s  {step.__name__.replace('_', ' ')}"
-            )
+            line = f"{machine.folder.name:9}{outcome:8}{time.monotonic() - began:4.0f} s"
+            line += f"  {step.__name__.replace('_', ' ')}"
             print(f"{line}: {note}" if note else line, flush=True)
             outcomes.append(outcome)
     finally:
@@ -60,28 +61,47 @@ def newest(folder, pattern):
     return max(images, key=lambda path: path.stat().st_mtime, default=None)
 
 
+def boot(folder, image, wanted):
+    _, module, options = MACHINES[folder.name]
+    machine = Machine(image, folder, **options)
+    try:
+        return asyncio.run(run(machine, module, wanted))
+    finally:
+        machine.card.unlink()
+        for log in folder.glob("console-*.log"):
+            log.replace(folder.parents[1] / log.name)
+
+
+def boot_after(earlier, *arguments):
+    if earlier:
+        earlier.exception()
+    return boot(*arguments)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where `make image` wrote the image")
     parser.add_argument("--machines", nargs="+", choices=MACHINES, help="only these")
     parser.add_argument("--steps", default="", help="only those whose name has this pattern")
-    given, outcomes = parser.parse_args(), []
-    with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
-        for name in given.machines or MACHINES:
-            pattern, module, options = MACHINES[name]
-            if not (image := newest(given.folder, pattern)):
-                if pattern == DEBIAN or given.machines:
-                    sys.exit(f"There is no {given.folder / pattern}: build it first.")
-                print(f"{name}: not booted, since there is no {given.folder / pattern}")
-                continue
+    parser.add_argument("--jobs", type=int, default=2, help="how many machines run side by side")
+    given, images, runs = parser.parse_args(), {}, {}
+    for name in filter((given.machines or MACHINES).__contains__, MACHINES):
+        pattern = MACHINES[name][0]
+        if image := newest(given.folder, pattern):
             print(f"{name}: {image.name}", flush=True)
-            machine = Machine(image, Path(scratch, name), **options)
-            try:
-                outcomes += asyncio.run(run(machine, module, given.steps))
-            finally:
-                machine.card.unlink()
-                for log in machine.folder.glob("console-*.log"):
-                    log.replace(given.folder / log.name)
+            images[name] = image
+        elif pattern == DEBIAN or given.machines:
+            sys.exit(f"There is no {given.folder / pattern}: build it first.")
+        else:
+            print(f"{name}: not booted, since there is no {given.folder / pattern}")
+    with (
+        tempfile.TemporaryDirectory(dir=given.folder) as scratch,
+        ThreadPoolExecutor(given.jobs) as pool,
+    ):
+        for name, image in images.items():
+            earlier = runs.get("512mb") if name == "1gb" else None  # which fills the USB stick
+            runs[name] = pool.submit(boot_after, earlier, Path(scratch, name), image, given.steps)
+    outcomes = [outcome for done in runs.values() for outcome in done.result()]
     print(f"{outcomes.count('passed')} of {len(outcomes)} steps passed")
     sys.exit(set(outcomes) != {"passed"})
 

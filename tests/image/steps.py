@@ -5,17 +5,13 @@ import asyncio
 import base64
 import contextlib
 import itertools
-import json
 import os
 import re
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import aiohttp
 
-from homeagent_edge.upkeep.update.bundle import PACKAGES
 from tests.image.machine import CARD_BYTES, until
 from tests.image.standin import accepts
 from tests.support import ROOT
@@ -27,7 +23,7 @@ CODE = 'a "$etup" code'
 OWNER = {"name": "Owner", "password": "a long enough password"}
 PASSPHRASE = "a passphrase"
 ZIGBEE_SETTINGS = "/var/lib/zigbee2mqtt/configuration.yaml"
-PENDING = "/var/lib/homeagent-root/card-trial.json"
+MAX_USED_MIB = 191
 FACT = "The spare key is under the blue flowerpot"
 
 
@@ -168,19 +164,22 @@ async def _memory(card):
     total, available, swap, free = (
         int(sizes[name]) // 1024 for name in ("MemTotal", "MemAvailable", "SwapTotal", "SwapFree")
     )
-    return f"{total - available} of {total} MiB in use, {swap - free} swapped"
+    used = total - available
+    return used + swap - free, f"{used} of {total} MiB in use, {swap - free} swapped"
 
 
 async def the_whole_systems_memory(card):
     await until(lambda: _found_by_meaning(card), 400, "a match by meaning")
     worker = (await card.api("GET", "/status"))["memory"]["worker"]
     assert worker
-    return f"{await _memory(card)}, with the embedding model loaded"
+    used, said = await _memory(card)
+    assert used <= MAX_USED_MIB, said
+    return f"{said}, with the embedding model loaded"
 
 
 async def local_speech_is_off_in_so_little_memory(card):
     engine = (await card.api("GET", "/voice"))["engines"]["stt"]
-    assert not engine["ready"] and "2 GB" in engine["problem"], engine
+    assert not engine["ready"] and "1 GB" in engine["problem"], engine
 
 
 def _loud(wav):
@@ -297,120 +296,6 @@ async def a_usb_stick_is_offered_and_gets_a_copy(card):
     assert name in subprocess.check_output(
         ["mdir", "-b", "-i", stick, "::homeagent-backups"], text=True
     )
-
-
-def _source(card, version, broken):
-    """A checkout whose Zigbee2MQTT, units and root helper show which version they are."""
-    source = card.folder / version
-    for name in ("systemd", *([] if broken else PACKAGES)):
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    if broken:
-        (source / "homeagent_edge").mkdir()
-        (source / "homeagent_edge/__init__.py").write_text('__version__ = "0"\n')
-        (source / "homeagent_edge/__main__.py").write_text(broken)
-        (source / "systemd/homeagent_root/wifi.py").write_text("raise SystemExit(0)")
-    with (source / "systemd/units/homeagent.service").open("a") as unit:
-        unit.write(f"[Service]\nEnvironment=FROM_UPDATE={version}\n")
-    sticks = source / "systemd/homeagent_root/sticks.py"
-    sticks.write_text(sticks.read_text().replace("ADAPTERS = [", f'ADAPTERS = ["{version}", '))
-    card.on_card(f"rdump /opt/node /opt/zigbee2mqtt {source}")
-    script = (
-        f"console.log('Error: Zigbee2MQTT of {version}, on', process.execPath); process.exit(1)"
-    )
-    (source / "zigbee2mqtt/node_modules/zigbee2mqtt/index.js").write_text(script)
-    return source
-
-
-async def _card_runs(card):
-    """The versions of the hub's unit and of the root helper. None is the card's own."""
-    unit = await card.shell("cat /proc/$(systemctl show -P MainPID homeagent)/environ")
-    helper = (await card.api("GET", "/appliance/zigbee"))["adapters"][0]
-    found = re.search(r"FROM_UPDATE=([\d.]+)", unit)
-    return found and found[1], None if helper == "deconz" else helper
-
-
-async def _bundle(card, version, broken=""):
-    """The test's own key is added to the card's, since it has not the builder's private one."""
-    source = _source(card, version, broken)
-    bundle = card.folder / f"{version}.haupdate"
-    command = [sys.executable, "-m", "homeagent_edge", "bundle", "--key", card.folder / "key.pem"]
-    command += ["--version", version, "--source", source, "-o", bundle]
-    command += ["--card", source / "node", source / "zigbee2mqtt"]
-    public = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).split()[-1]
-    await card.shell(f"echo {public} >>/etc/homeagent/update-keys")
-    return bundle
-
-
-async def _update(card, version, broken="", meanwhile=None):
-    bundle = await _bundle(card, version, broken)
-    before, areas = await card.api("GET", "/update"), await card.api("GET", "/areas")
-    await card.api("POST", "/update", bundle.read_bytes())
-    if meanwhile:
-        await meanwhile()
-
-    async def judged():
-        return (update := await card.api("GET", "/update"))["last"] != before["last"] and update
-
-    after = await until(judged, 900, "the update to be judged")
-    await until(lambda: card.shell(f"test ! -e {PENDING} && echo over"), 300, "the card to follow")
-    await until(lambda: card.shell('[ -z "$(systemctl list-jobs -q)" ] && echo idle'), 300, "units")
-    await until(card.healthy, 600, "the hub")
-    assert await card.api("GET", "/areas") == areas
-    return before, after
-
-
-async def a_broken_update_of_the_whole_card_is_rolled_back(card):
-    before, after = await _update(card, "998.0", broken="raise SystemExit(1)")
-    assert (after["version"], after["last"]["outcome"]) == (before["version"], "rolled_back")
-    assert await _card_runs(card) == (None, None)
-    return json.dumps(after["last"]["reason"])
-
-
-async def a_good_update_of_the_whole_card_stays(card):
-    _, after = await _update(card, "999.0")
-    assert (after["version"], after["last"]["outcome"]) == ("999.0", "installed"), after
-    assert "999.0" in await card.shell("homeagent --version")
-    assert await _card_runs(card) == ("999.0", "999.0")
-    said = await _zigbee_problem(card, "999.0")
-    assert "/opt/homeagent/card/" in said
-    return f"{(card.folder / '999.0.haupdate').stat().st_size / 1e6:.0f} MB; {said}"
-
-
-async def a_power_cut_in_a_trial_brings_back_the_card_from_before(card):
-    before, key = await _card_runs(card), await card.shell(f"cat {ZIGBEE_SETTINGS}")
-
-    async def cut():
-        await until(lambda: card.shell("ls /var/lib/homeagent/data/tried"), 600, "the trial")
-        await card.shell(f"echo converted >{ZIGBEE_SETTINGS}; sync")
-        await card.kill()
-        await card.start()
-
-    hang = "import time; open('/var/lib/homeagent/data/tried', 'w'); time.sleep(900)"
-    _, after = await _update(card, "999.0.1", broken=hang, meanwhile=cut)
-    assert after["last"]["outcome"] == "rolled_back"
-    assert await _card_runs(card) == before
-    assert await card.shell(f"cat {ZIGBEE_SETTINGS}") == key
-
-
-async def an_update_and_a_reset_code_are_taken_from_the_boot_partition(card):
-    bundle = await _bundle(card, "999.1")
-    await card.shell("sync")
-    await card.kill()
-    card.put_on_boot_partition(bundle.name, bundle.read_bytes())
-    card.put_on_boot_partition("homeagent.txt", "reset_code=let me in 42")
-    await card.power_on()
-    await until(card.healthy, 1500, "the hub to start")
-    reset = {"code": "let me in 42", "password": "another long password"}
-
-    async def installed():
-        last = (await card.api("GET", "/update"))["last"]
-        return (last["version"], last["outcome"]) == ("999.1", "installed")
-
-    await until(installed, 600, "the update to be judged")
-    await until(lambda: card.shell("! ls /boot/firmware/*.haupdate"), 200, "the file to go")
-    assert await _card_runs(card) == ("999.1", "999.1")
-    async with aiohttp.request("POST", f"{card.url()}/api/v1/setup/reset", json=reset) as reply:
-        assert reply.ok, await reply.text()
 
 
 async def a_phone_chooses_wifi_on_the_hotspot_with_simulated_radios(card):

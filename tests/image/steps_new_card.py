@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import json
-import subprocess
 from urllib.parse import quote
 
+from tests.channels.voice.clips import silence, spoken
+from tests.channels.voice.satellites import wav
 from tests.frozen import world
 from tests.frozen.test_samples import PASSING, losses
 from tests.image import steps
@@ -51,16 +52,25 @@ async def _owner(card):
         await steps._claim(card)
 
 
-async def a_spoken_command_switches_a_light(card):
-    """With so little memory, the owner must ask for speech to text."""
-    await _owner(card)
-    await card.api("PUT", "/settings", {"key": "plugin.voice.stt_model", "value": "tiny"})
-    made = await card.api("POST", "/appliance/logins", {"name": "second", "kind": "full"})
-    login = "second", made["password"]
+async def _peer(card, name, kind, topics):
+    made = await card.api("POST", "/appliance/logins", {"name": name, "kind": kind})
+    login = name, made["password"]
     await until(lambda: asyncio.to_thread(steps.accepts, card.ports[1883], *login), 90, "the login")
-    command = ["espeak-ng", "-v", "en-us", "-s", "140", "--stdout", "Turn on the kitchen light."]
-    with contextlib.closing(Peer(card.ports[1883], ["zigbee2mqtt/#"], login)) as peer:
-        await peer.ready()
+    peer = Peer(card.ports[1883], [topics], login)
+    await peer.ready()
+    return contextlib.closing(peer)
+
+
+async def the_wake_word_and_a_spoken_command_switch_a_light(card):
+    """A satellite only streams. The card detects, hears and answers, with its default settings."""
+    await _owner(card)
+    wake, command = spoken(["Hey Jarvis.", "Turn on the kitchen light."])
+    sound = silence(0.5) + wake + silence(0.6) + command + silence(1.2)
+    site = "hermes/audioServer/hall"
+    with (
+        await _peer(card, "second", "full", "zigbee2mqtt/#") as peer,
+        await _peer(card, "hall", "satellite", f"{site}/playBytes/+") as satellite,
+    ):
         bridge = Bridge(peer, "zigbee2mqtt", 2, "json")
         bridge.add("Kitchen Light", LIGHT, state="OFF")
         await bridge.start()
@@ -69,10 +79,17 @@ async def a_spoken_command_switches_a_light(card):
             devices = (await card.api("GET", "/devices"))["devices"]
             return [device for device in devices if device["available"] and device["state"]]
 
+        async def answered():
+            return bridge.commands and satellite.messages
+
         await until(listed, 120, "the light")
-        reply = await card.api("POST", "/voice/turn", subprocess.check_output(command))
-        assert bridge.commands == [("Kitchen Light", {"state": "ON"})], reply
-    return f"heard {reply['heard']!r}; {await steps._memory(card)}"
+        for at in range(0, len(sound), 4096):
+            satellite.publish(f"{site}/audioFrame", wav(sound[at : at + 4096]))
+        await until(answered, 900, "the command and its answer")
+        assert bridge.commands == [("Kitchen Light", {"state": "ON"})]
+    engines = (await card.api("GET", "/voice"))["engines"].values()
+    assert not any(engine["problem"] for engine in engines), engines
+    return f"{', '.join(it['engine'] for it in engines)}; {(await steps._memory(card))[1]}"
 
 
 async def the_doctor_reports_on_the_hardware(card):

@@ -32,5 +32,5 @@ sed -i '/^mount .* -t vfat$/d; /^ensure_loopdev_partitions/i partx --update "$LO
   "$stages/export/prerun.sh"
 
 export PI_GEN_BASE_STAGES="$stages/stage0 stage1 $stages/stage2" EXPORT_CONFIG_DIR=$stages/export
-export COMPRESSION_LEVEL=0 IMAGE_OUT=$IMAGE_OUT/pi-gen
+export IMAGE_XZ=${IMAGE_XZ:-0} IMAGE_OUT=$IMAGE_OUT/pi-gen
 unshare --mount "$IMAGE_DIR/build-pi.sh" "$pi_gen"
