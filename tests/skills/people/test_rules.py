@@ -6,6 +6,7 @@ from homeagent_edge.sdk import Kind
 from homeagent_edge.sdk.testing import fake_device
 from tests.skills.household import ON, step
 from tests.skills.people.conftest import TAG, follow, switched, where
+from tests.support import eventually
 
 ARRIVES = {"device": "Sam", "property": "home", "equals": True}
 UNLOCK = step("Front Door", {"locked": False})
@@ -92,3 +93,37 @@ async def test_presence_does_not_unlock_by_ending_another_rule(unguarded):
         await hub.wait(1)
     assert [changes["locked"] for _, changes in hub.sent] == [True, False, True]
     assert "I have not put Front Door back as it was: presence" in await hub.notices()
+
+
+PARTY_ON = step("Party Mode", ON)
+
+
+@pytest.mark.parametrize(
+    ("sets", "when"),
+    [
+        ([PARTY_ON], {"equals": True}),
+        ([PARTY_ON], {"equals": True, "for_seconds": 30}),
+        ([{"wait_seconds": 30}, PARTY_ON], {"equals": True}),
+        ([PARTY_ON | {"for_seconds": 30}], {"equals": False}),
+        ([{"prompt": "turn on party mode"}], {"equals": True}),
+        ([{"prompt": "turn on party mode in 30 seconds"}], {"equals": True}),
+    ],
+)
+async def test_presence_does_not_unlock_by_way_of_a_mode(unguarded, sets, when):
+    hub = unguarded
+    await hub.api("POST", "/modes", {"name": "Party Mode"})
+    await hub.report("front-door", locked=True)
+    await hub.rule(
+        {"device": "Party Mode", "property": "on"} | when, UNLOCK, step("Hall Light", ON)
+    )
+    await hub.rule(ARRIVES, *sets)
+    await hub.set("Sam", home=True)
+
+    async def has_run():
+        return any(rule["last_run"] or rule["waiting"] for rule in await hub.rules())
+
+    await eventually(has_run)
+    await hub.restart()
+    await hub.wait(40)
+    await hub.settle()
+    assert [changes for _, changes in hub.sent] == [ON]

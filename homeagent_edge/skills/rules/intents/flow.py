@@ -13,12 +13,13 @@ from homeagent_edge.language.devices.events import tests
 from homeagent_edge.language.devices.resolve import AmbiguousError
 from homeagent_edge.language.devices.targets import Target
 from homeagent_edge.language.errors import CannotError
+from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.joins.actions import Act, Step, parse_acts, starts_action
 from homeagent_edge.language.numbers import parse_number
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
 from homeagent_edge.language.times.timing import timing_end
-from homeagent_edge.language.turn import Turn
+from homeagent_edge.language.turn import Result, Turn, Understood
 
 from .causes import conditions_of
 from .clauses import parse_clauses
@@ -53,6 +54,45 @@ def parse_flow(said: Said, turn: Turn, watched: tuple[Target, ...] = ()) -> list
             return None
         acts += more
     return acts
+
+
+def parse_steps(said: Said, turn: Turn) -> list[Act] | None:
+    """For a phrase, which has no clauses that a closing "if" could join."""
+    said = with_own_condition(said, turn)
+    acts = parse_flow(said, turn) or _block(said, turn, ())
+    return acts and with_waits(acts)
+
+
+def condition(_: Slots, turn: Turn) -> Result:
+    """Another skill reads the "if" at the end of its own request through this."""
+    it = (Target(ids=turn.topic.devices),) if turn.topic.devices else ()
+    found = _conditions(written(turn.text), turn, it) if turn.depth else None
+    return Understood(step={"if": found}) if found else None
+
+
+def with_own_condition(said: Said, turn: Turn) -> Said:
+    """Reword "A, and B if C" as "A, and if C, B": the comma, or a "then", keeps C from A.
+
+    Nothing does in "A and B if C", in "A, B, and C if D" or in "A, and B, but only if C".
+    """
+    words = said.words
+    marker = max((start for _, start, _ in EN.search("when", words)), default=0)
+    joints = [found[1:] for found in EN.search("apart", words[:marker])]
+    if not (joints and EN.find("if", words, marker)) or EN.holds(words, "else"):
+        return said
+    before, last = said[: joints[-1][0]], said[joints[-1][1] : marker].trimmed(EN["only"])
+    earlier = [at for at in range(len(before)) if starts_action(before[at : at + 5], turn)]
+    verb = max((at for at in earlier if not EN.is_a(words[at : at + 1], "way")), default=0)
+    listed = "then" not in words[slice(*joints[-1])] and (
+        "," in before.words[verb:] or (verb > min(earlier, default=0) and words[verb - 1] == ",")
+    )
+    if listed or "," in words[joints[-1][1] : marker] or EN.holds(last.words, "wondering"):
+        return said
+    if last.words[:1] == ("the",) and "the" in before.words[verb:]:  # the verb is said once
+        last = before[verb : words.index("the", verb)] + last
+    if not starts_action(last, turn):
+        return said
+    return before + written(", and") + said[marker:] + written(",") + last
 
 
 def _pieces(said: Said) -> Iterator[tuple[str, Said]]:

@@ -20,7 +20,7 @@ from homeagent_edge.sdk import ToolCall
 from .clauses import Clause, parse_clauses, trigger_first
 from .drafting import draft
 from .endings import endings, take_limit
-from .flow import parse_flow, with_waits
+from .flow import parse_flow, with_own_condition, with_waits
 from .grammar import EN
 from .remotes import as_one
 from .unmarked import take_unmarked
@@ -29,10 +29,32 @@ _MAX_TRIES = 8
 _MAX_RULES = 8
 _MOTION_LIGHT = "when there is motion until 2 minutes after the last motion"
 _STARTS = ("when", "once", "if")
+_FOR_WHICH = (
+    "I changed nothing, as I cannot tell if that condition is for all of it. Put the condition"
+    " first, or say one thing at a time."
+)
 
 
 def rule_make(slots: Slots, turn: Turn) -> Result:
     said = without_lead(slots["text"])
+    if EN.first("lesson", said) or _is_put_off(said):
+        return None
+    if (reworded := with_own_condition(said, turn)) is said:
+        return _read(said, turn)
+    plan = _read(reworded, turn)
+    return plan or (Understood(say=_FOR_WHICH) if _saved(_read(said, turn)) else None)
+
+
+def _is_put_off(said: Said) -> bool:
+    """As is "off in ten minutes if it is open", which looks once, when the time is up."""
+    markers = [start for _, start, _ in EN.search("when", said.words)]
+    if len(markers) != 1 or not EN.find("if", said.words, markers[0]):
+        return False
+    words = said.words[: markers[0]]
+    return any(word == "in" and parse_duration(words, at + 1) for at, word in enumerate(words))
+
+
+def _read(said: Said, turn: Turn) -> Result:
     if said.words[:2] == ("should", "the"):
         said = written("if") + said[1:]
     elif cause := EN.first("opening", said):
@@ -50,13 +72,23 @@ def rule_make(slots: Slots, turn: Turn) -> Result:
             return _saving(plan, rule | {"put_back": True} | after)
     seconds, said = take_limit(said)
     said = _with_wait(said)
-    plan = _read_several(said, turn) or _read_one(said, turn)
+    plan = _read_several(said, turn)
+    if not plan or _may_be_one(said, plan):
+        plan = _read_one(said, turn) or plan
     if not seconds:
         return plan
     if not ((rule := _saved(plan)) and isinstance(plan, Understood)):
         return None
     then = [*rule["then"], {"wait_seconds": seconds}]
     return _saving(plan, rule | {"then": then, "skip_while_waiting": True})
+
+
+def _may_be_one(said: Said, several: Understood) -> bool:
+    """In "when it opens, A, and if Ada is home, B", her coming home sets nothing off."""
+    (first, _, _), *later = EN.search("when", said.words)
+    watched = {call.arguments["when"].get("device") for call in several.calls}
+    holds = not EN.holds(said.words[later[0][1] :], "changing")
+    return first != "if" and holds and len(watched) > 1 and all(one[0] == "if" for one in later)
 
 
 def _saved(plan: Result) -> dict[str, Any] | None:
@@ -81,7 +113,7 @@ def _with_wait(said: Said) -> Said:
     return said
 
 
-def _read_several(said: Said, turn: Turn) -> Result:
+def _read_several(said: Said, turn: Turn) -> Understood | None:
     """As in "on when the office drops below 17, and off when it passes 21"."""
     first, rules = None, list[dict[str, Any]]()
     while said.words and len(rules) < _MAX_RULES:
@@ -157,7 +189,7 @@ def _halves(said: Said, turn: Turn, triggered: bool) -> Iterator[tuple[Said, Sai
     markers = [start for _, start, _ in EN.search("when", words)]
     if EN.find("when_question", words):
         return
-    branches = any(kind != "if" for kind, _, _ in EN.search("flow", words[timed:]))
+    branches = EN.holds(words[timed:], "branch")
     if (triggered or (timed and branches)) and (branches or not markers):
         yield written("while") + said[:timed] if timed else Said(), said[timed:].trimmed()
     if not markers:

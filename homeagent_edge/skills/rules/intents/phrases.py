@@ -15,6 +15,7 @@ from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import Action, Role
 
+from .flow import nested, parse_steps
 from .grammar import EN
 
 _MAX_PHRASE = 8
@@ -38,24 +39,28 @@ def lesson(_: Slots, turn: Turn) -> Result:
     said = written(turn.text).after(EN["waking"]).trimmed(EN["thanks"])
     ways = [*EN.match("lesson", said)] or [*EN.match("lesson", request(turn))]
     # A comma or a closing quotation mark shows where the phrase ends; failing that, a verb does.
-    marked = [slots for slots in ways if _ends_plainly(slots["phrase"])]
+    marked = [s for s in ways if _ends_plainly(s["phrase"]) and s["actions"].words[:1] != ("and",)]
     for slots in marked or ways:
         phrase, actions = slots["phrase"], slots["actions"].after(EN["then"])
-        if len(phrase) > _MAX_PHRASE or not (marked or starts_action(actions, turn)):
+        if len(phrase) > _MAX_PHRASE or phrase.words[-1:] == ("and",):
             continue
-        acts = parse_acts(actions, turn)
+        if not (marked or starts_action(actions, turn)):
+            continue
+        branches = EN.holds(actions.words, "flow")
+        acts = (parse_steps(actions, turn) if branches else None) or parse_acts(actions, turn)
         if not acts or not all(a.timing.only("length") and a.step != {"message": ""} for a in acts):
             continue
         if _is_reserved(phrase, turn):
             return Understood(say=f"“{phrase.text}” already has a meaning. Choose another phrase.")
 
         def save(steps: list[list[Step]], _: Turn, phrase: str = phrase.text) -> Result:
-            then = [
+            flat = [
                 step | {"for_seconds": act.timing.length} if act.timing.length else step
                 for act, each in zip(acts or (), steps, strict=True)  # noqa: B023
                 for step in each
             ]
-            return call("rule_save", {"when": {"phrase": phrase}, "then": then}, "rule")
+            rule = {"when": {"phrase": phrase}, "then": nested(flat)}
+            return call("rule_save", rule, "rule") if rule["then"] else None
 
         return settle(acts, turn, save)
     return None

@@ -22,6 +22,7 @@ from homeagent_edge.language.joins.actions import (
     settle,
     without_lead,
 )
+from homeagent_edge.language.said import Said
 from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.moments import at_trigger, start_of, starting, when_clear
 from homeagent_edge.language.times.timing import DAYS, NO_TIMING, Timing, has_timing
@@ -34,12 +35,22 @@ from .describing import repeats_oddly
 from .grammar import EN
 
 _ONCE = 'That is for once only: add "every day" to repeat it.'
+_ALWAYS = Said()
+
+
+def take_condition(said: Said) -> tuple[Said, Said]:
+    """The other words, and a closing "if". That of "ask Tom if he is in" is no condition."""
+    start = next((start for _, start, _ in EN.search("if", said.words)), 0)
+    if not start or EN.holds(said.words[:start], "finding_out") or {*'"“'} & {*said.verbatim}:
+        return said, _ALWAYS
+    return said[:start].trimmed(EN["only"]), said[start:]
 
 
 def scheduled(slots: Slots, turn: Turn) -> Result:
     said, standing = without_lead(slots["text"]), is_standing(slots["text"])
     if said.words[-3:] == ("from", "now", "on"):
         said, standing = said[:-3], True
+    said, condition = take_condition(said)
     if not EN.holds(said.words, "timely") and not any(
         phrase.has("barrier", "number") for phrase in turn.phrases
     ):
@@ -57,13 +68,13 @@ def scheduled(slots: Slots, turn: Turn) -> Result:
         cut_short = act.step.get("message", "?").rpartition(" ")[2] in ("", "and", "or")
         if cut_short or (act.step and not sets and not timed):
             return None
-    if not (shared := _shared(acts)):
+    if not (shared := _shared(acts)) or (condition.words and len(acts) > 1):
         return None
     if standing:
         if not all(starting(act.timing) and not act.timing.delay for act in shared):
             return None
         shared = [replace(act, timing=_daily(act.timing)) for act in shared]
-    return schedule(shared, turn)
+    return schedule(shared, turn, condition)
 
 
 def _daily(timing: Timing) -> Timing:
@@ -105,12 +116,12 @@ def _shared(acts: list[Act]) -> list[Act] | None:
     return shared
 
 
-def schedule(acts: Sequence[Act], turn: Turn, clear: int = 0) -> Result:
+def schedule(acts: Sequence[Act], turn: Turn, condition: Said = _ALWAYS, clear: int = 0) -> Result:
     if clear < len(acts):
 
         def go(timing: Timing, _: Turn) -> Result:
             act = replace(acts[clear], timing=timing)
-            return schedule([*acts[:clear], act, *acts[clear + 1 :]], turn, clear + 1)
+            return schedule([*acts[:clear], act, *acts[clear + 1 :]], turn, condition, clear + 1)
 
         return when_clear(acts[clear].timing, turn, go)
 
@@ -118,7 +129,7 @@ def schedule(acts: Sequence[Act], turn: Turn, clear: int = 0) -> Result:
         together: dict[Timing, list[Step]] = {}
         for act, more in zip(acts, steps, strict=True):
             together.setdefault(act.timing, []).extend(more)
-        plans = [_plan(timing, each, turn) for timing, each in together.items()]
+        plans = [_plan_if(condition, timing, each, turn) for timing, each in together.items()]
         whole = [plan for plan in plans if plan and plan.calls]
         if len(whole) < len(plans):
             return next(plan for plan in plans if not (plan and plan.calls))
@@ -127,7 +138,29 @@ def schedule(acts: Sequence[Act], turn: Turn, clear: int = 0) -> Result:
     return settle(acts, turn, plan, lambda act: bool(starting(act.timing)))
 
 
-def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
+def _plan_if(condition: Said, timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
+    """A condition that the hub cannot check is left to whoever hears the reminder."""
+    if not condition.words:
+        return _plan(timing, steps, turn)
+    it = Topic(tuple(step["device"] for step in _sets(steps)))
+    read = replace(turn, topic=it).read(condition.text)
+    if read and read.step and starting(timing):
+        plan = _plan(timing, steps, turn, as_rule=True)
+        only_if = {"only_if": read.step["if"]}
+        calls = [ToolCall(c.name, c.arguments | only_if) for c in plan.calls] if plan else []
+        return plan and replace(plan, calls=calls)
+    if not all("message" in step for step in steps):
+        return None
+    whole = [step | {"message": f"{step['message']} {condition.text}"} for step in steps]
+    if not (plan := _plan(timing, whole, turn)) or not plan.calls:
+        return plan
+    note = f"I cannot check “{condition.text}”, so I will remind you either way."
+    return replace(plan, say=f"{plan.say} {note}".strip())
+
+
+def _plan(
+    timing: Timing, steps: list[Step], turn: Turn, *, as_rule: bool = False
+) -> Understood | None:
     if timing == NO_TIMING:
         calls = [ToolCall("device_set", {"device": s["device"], **s["set"]}) for s in _sets(steps)]
         return Understood(calls) if len(calls) == len(steps) else None
@@ -136,7 +169,7 @@ def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
         return _as_rule(timing, timing.at, steps, turn)
     if (start := start_of(timing, turn)) is None:
         return Understood(say="That time has gone by, so I changed nothing.")
-    if prompts:
+    if prompts or as_rule:
         return None if timing.length or timing.until else _once(start, steps, turn)
     length = _length(timing, turn)
     calls = [ToolCall("timer_set", start | step) for step in steps if "message" in step]
@@ -151,7 +184,7 @@ def _plan(timing: Timing, steps: list[Step], turn: Turn) -> Understood | None:
 
 
 def _once(start: dict[str, Any], steps: list[Step], turn: Turn) -> Understood:
-    """Only a rule can say a request again."""
+    """Only a rule can say a request again, or check a condition."""
     clock = turn.sdk.clock
     if start.get("seconds", 0) > MAX_SECONDS:
         return Understood(say="That is more than a year away, so I changed nothing.")

@@ -1,6 +1,6 @@
 """Setting reminders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from homeagent_edge.contracts.lists import LISTS
 from homeagent_edge.language.asking import ask, ask_when, call
@@ -14,7 +14,7 @@ from homeagent_edge.language.turn import Result, Turn, Understood
 
 from .describing import describe, repeats_oddly
 from .grammar import EN
-from .later import schedule
+from .later import schedule, take_condition
 from .several import share, split_times
 
 _NOT_PRIVATE = "I set nothing, as others could hear it. A reminder is private if you are signed in."
@@ -53,7 +53,11 @@ def _read(lead: Said, body: Said, turn: Turn, secret: bool, timed: bool = False)
     wonders = EN.find("wondering", text.words, text.words[:1] == ("of",))
     if timing is None or (wonders and text.words[:2] != ("not", "to")):
         return None
-    timing, text = _with_ending(timing, first, text)
+    text, condition = take_condition(text)
+    lead_timing, (timing, text) = timing, _with_ending(timing, first, text)
+    if timing is lead_timing:
+        timing, condition = _with_ending(timing, first, condition)
+    text += condition
     if len(plain := text.trimmed(EN["privately"])) < len(text):
         secret, text = True, plain
     listing = describe(text, "asking")
@@ -80,7 +84,7 @@ def _at_several_times(lead: Said, body: Said, turn: Turn, secret: bool) -> Resul
         return None
     if EN.holds(text.words, "privately") or not (timings := share([timing, *more])):
         return None
-    return schedule([Act(one, step={"message": text.text}) for one in timings], turn)
+    return _schedule(text, timings, turn)
 
 
 def _with_ending(timing: Timing, first: Said, text: Said) -> tuple[Timing, Said]:
@@ -131,4 +135,9 @@ def _remind(timing: Timing, text: Said, turn: Turn, secret: bool) -> Result:
 
 
 def _with(text: Said) -> Callable[[Timing, Turn], Result]:
-    return lambda timing, turn: schedule([Act(timing, step={"message": text.text})], turn)
+    return lambda timing, turn: _schedule(text, [timing], turn)
+
+
+def _schedule(text: Said, timings: Iterable[Timing], turn: Turn) -> Result:
+    text, condition = take_condition(text)
+    return schedule([Act(one, step={"message": text.text}) for one in timings], turn, condition)
