@@ -1,6 +1,7 @@
 """Imports the devices that announce themselves, and rebuilds one when it changes."""
 
 import asyncio
+import itertools
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -28,6 +29,8 @@ MAX_ANNOUNCEMENT = 128 * 1024
 MAX_PROBLEMS = 100
 GATHER_SECONDS = 0.1
 """A device's entities come one by one, and only together do they say what it is."""
+REBUILT_AT_ONCE = 25
+"""The hub looks over all its devices after each such batch, and commands wait during one."""
 
 TASMOTA = "tasmota/discovery/"
 _UNITS = Setting("units", "metric", "")
@@ -196,7 +199,9 @@ class Importer:
         self._rebuilding = self._rebuilding or self._sdk.spawn(rebuild())
 
     async def _rebuild(self) -> None:
-        while self._stale:
+        for number in itertools.count(1):
+            if not self._stale:
+                return
             del self._stale[address := next(iter(self._stale))]
             try:
                 problems = self._rebuild_one(address)
@@ -206,7 +211,8 @@ class Importer:
                 self._note(address, "; ".join(problems)[:500])
             else:
                 self.problems.pop(address, None)
-            await asyncio.sleep(0)
+            if not number % REBUILT_AT_ONCE:
+                await asyncio.sleep(0)
 
     def _rebuild_one(self, address: str) -> list[str]:
         from .device_grouping import gather, unsupported

@@ -22,7 +22,7 @@ from homeagent_edge.sdk import (
 from .bridge_requests import BridgeRequests
 from .failures import failed_command, note_sent
 from .network import Network
-from .nodes import Node
+from .nodes import Node, Outline
 from .readback import ReadBack
 from .refresh import Refresher
 from .reports import Reports, is_online
@@ -46,7 +46,7 @@ class ZigbeeDriver(Driver):
         self.bridge_online: bool | None = None
         self._refresher = Refresher(sdk, self._ask)
         self._undos: list[Undo] = []
-        self._announced: dict[Node, object] = {}
+        self._announced: dict[Node, Outline] = {}
         self._announcing: asyncio.Handle | None = None
         self._replay_due = 0.0
 
@@ -199,14 +199,20 @@ class ZigbeeDriver(Driver):
             self._announcing.cancel()
             self._announcing = None
         nodes, before = self.network.nodes(), self._announced
-        self._announced = {node: node.entries for node in nodes}
-        self.link.sync([info for node in nodes for info in node.describe()])
+        now = self._announced = {node: node.outline() for node in nodes}
+        if before and self.link.known() <= self.network.by_key.keys():  # none has gone
+            for node in nodes:
+                for info in node.describe() if before.get(node) != now[node] else ():
+                    self.link.add(info)
+        else:
+            self.link.sync([info for node in nodes for info in node.describe()])
         for node in nodes:
             if node not in before:
                 node.replay_due = self._replay_due
             for entry in node.entries:
                 self.link.set_available(entry.key, node.online and not node.disabled)
         self._reports.catch_up(first_list=not before)
-        new = [n for n in self.network.devices.values() if before.get(n) is not n.entries]
+        devices = self.network.devices.values()
+        new = [n for n in devices if n not in before or before[n].entries is not n.entries]
         if new and self.bridge_online is not False:
             self._refresher.start(new)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
+
 from homeagent_edge.sdk import DeviceInfo, InvalidError, State, Value
 
 from .fields import Field, Report
@@ -70,6 +72,15 @@ class Entry:
         return fields[name]
 
 
+class Outline(Struct, frozen=True):
+    """All that a node's description is made from."""
+
+    entries: tuple[Entry, ...]
+    name: str
+    model: str
+    members: tuple[str, ...]
+
+
 @dataclass(slots=True, eq=False)
 class Node:
     address: str
@@ -106,6 +117,9 @@ class Node:
         """What stands for it in a `/set` topic. The bridge misreads or ignores some names."""
         plain = not _MISREAD.search(self.name) and self.name.isprintable()
         return self.name if plain else self.address.removeprefix("group-")
+
+    def outline(self) -> Outline:
+        return Outline(self.entries, self.name, self.model, self.members)
 
     def describe(self) -> Iterator[DeviceInfo]:
         for entry in self.entries:

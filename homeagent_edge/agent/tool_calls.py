@@ -1,6 +1,5 @@
 """Running a tool call: hooks, policy, approval and time limit, whoever made the call."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +23,7 @@ from homeagent_edge.sdk import (
     ToolCall,
     ToolResult,
 )
+from homeagent_edge.support.pacing import run_all
 
 from .events import TurnEvents
 from .hooks import Hooks
@@ -60,7 +60,7 @@ class ToolCaller:
     ) -> list[ToolResult]:
         found = [self._tool_registry.find(call.name) for call in calls]
         if len(calls) > 1 and all(item and item.tool.parallel_safe for item in found):
-            return await asyncio.gather(*(self.call(c, origin, read_only=read_only) for c in calls))
+            return await run_all(lambda call: self.call(call, origin, read_only=read_only), calls)
         return [await self.call(call, origin, read_only=read_only) for call in calls]
 
     async def call(self, call: ToolCall, origin: Origin, *, read_only: bool = False) -> ToolResult:

@@ -220,13 +220,16 @@ def all_conditions(conditions: Iterable[Condition]) -> Iterator[Condition]:
     """Also those inside others."""
     for one in conditions:
         yield one
-        yield from all_conditions((*one.any_of, *one.all_of, *filter(None, [one.not_])))
+        if one.any_of or one.all_of or one.not_:
+            yield from all_conditions((*one.any_of, *one.all_of, *filter(None, [one.not_])))
 
 
 def map_steps(steps: Iterable[Step], change: Callable[[Step], Step]) -> tuple[Step, ...]:
     """In the order of `all_steps`."""
     return tuple(
         structs.replace(it, then=map_steps(it.then, change), else_=map_steps(it.else_, change))
+        if it.then or it.else_
+        else it
         for it in map(change, steps)
     )
 

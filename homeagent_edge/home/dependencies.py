@@ -7,6 +7,7 @@ from homeagent_edge.contracts.home import Dependents, Use
 from homeagent_edge.contracts.kernel import Offer
 from homeagent_edge.kernel.core import Kernel
 from homeagent_edge.sdk import ConflictError, Device, Event, NotFoundError, Origin, Role, Sdk, Undo
+from homeagent_edge.support.pacing import paced
 from homeagent_edge.text import names
 from homeagent_edge.text.words import listed, sentence
 
@@ -21,6 +22,7 @@ class Dependencies:
         self._sdk, self._kernel, self._registry = sdk, kernel, registry
         self._dependents: list[Dependents] = []
         self._warned: set[str] = set()
+        self._warning = asyncio.Lock()
         self._review: asyncio.Task[None] | None = None
         for event in ("devices_changed", "plugins_changed"):
             sdk.events.subscribe(event, self._on_change)
@@ -62,7 +64,7 @@ class Dependencies:
         for dependents in self._dependents:
             await dependents.replace_device(old, new, origin)
         await self._kernel.audit.admin(origin, f"replaced {name} with {heir.name}")
-        self._warn()
+        await self._warn()
 
     def _uses(self) -> Iterable[Use]:
         return (use for dependents in self._dependents for use in dependents.uses())
@@ -73,36 +75,42 @@ class Dependencies:
             while not self._sdk.ready:  # noqa: ASYNC110
                 await asyncio.sleep(REVIEW_SECONDS)
             self._review = None
-            self._warn()
+            await self._warn()
 
         self._review = self._review or self._sdk.spawn(review())
 
-    def _warn(self) -> None:
+    async def _warn(self) -> None:
+        async with self._warning:
+            broken = self._broken()
+            for device_id in self._warned - broken.keys():
+                self._sdk.status.clear(f"needed {device_id}")
+            self._warned = set(broken)
+            by_name: dict[str, list[Device]] = {}
+            for device in self._registry.devices() if broken else ():
+                by_name.setdefault(names.fold(device.name), []).append(device)
+            async for device_id, uses in paced(broken.items()):
+                self._warn_of(device_id, uses, by_name)
+
+    def _broken(self) -> dict[str, list[Use]]:
         broken: dict[str, list[Use]] = {}
         for use in self._uses():
             if self.lacks(use.device, use.properties):
                 broken.setdefault(use.device, []).append(use)
-        for device_id in self._warned - broken.keys():
-            self._sdk.status.clear(f"needed {device_id}")
-        self._warned = set(broken)
-        for device_id, uses in broken.items():
-            needed = dict.fromkeys(name for use in uses for name in use.properties)
-            lack = self.lacks(device_id, needed).replace("one of its devices", "a device")
-            labels = list(dict.fromkeys(use.label() for use in uses))
-            text = sentence(f"{lack}, which breaks {listed(labels)}")
-            offer = None
-            if heir := self._heir(device_id, uses):
-                text += f" A new device is called {heir.name}, and can take its place."
-                offer = Offer("Replace", f"/devices/{device_id}/replace", {"device": heir.id})
-            key = f"needed {device_id}"
-            self._kernel.status.warn(self._sdk.name, key, text, Role.MEMBER, offer)
+        return broken
 
-    def _heir(self, device_id: str, uses: list[Use]) -> Device | None:
-        if not (gone := self._registry.gone(device_id)):
-            return None
-        called = {names.fold(name) for name in (gone.name, *gone.aliases)}
-        alike = (d for d in self._registry.devices() if names.fold(d.name) in called)
-        return next((device for device in alike if not _unmet(device, uses)), None)
+    def _warn_of(self, device_id: str, uses: list[Use], by_name: dict[str, list[Device]]) -> None:
+        needed = dict.fromkeys(name for use in uses for name in use.properties)
+        if not (lack := self.lacks(device_id, needed)):  # it has come back meanwhile
+            return
+        labels = list(dict.fromkeys(use.label() for use in uses))
+        lack = lack.replace("one of its devices", "a device")
+        text, offer = sentence(f"{lack}, which breaks {listed(labels)}"), None
+        called = (gone.name, *gone.aliases) if (gone := self._registry.gone(device_id)) else ()
+        alike = (device for name in called for device in by_name.get(names.fold(name), ()))
+        if heir := next((device for device in alike if not _unmet(device, uses)), None):
+            text += f" A new device is called {heir.name}, and can take its place."
+            offer = Offer("Replace", f"/devices/{device_id}/replace", {"device": heir.id})
+        self._kernel.status.warn(self._sdk.name, f"needed {device_id}", text, Role.MEMBER, offer)
 
 
 def _unmet(device: Device, uses: list[Use]) -> list[str]:

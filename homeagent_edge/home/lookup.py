@@ -3,6 +3,7 @@
 import json
 import math
 from collections import defaultdict
+from functools import cache, lru_cache
 
 from homeagent_edge.contracts.models import estimate_tokens
 from homeagent_edge.sdk import HOUSEHOLD, Actor, Device, InvalidError, Kind, NotFoundError, Value
@@ -31,9 +32,9 @@ def _shown(value: Value) -> str:
 class Lookup:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._revision = -1
-        self._by_name: dict[str, list[str]] = {}
-        self._by_word: dict[str, list[str]] = {}
+        # Each index is made when it is first needed after a change.
+        self._by_name = lru_cache(1)(lambda _revision: _index_names(registry))
+        self._by_word = lru_cache(1)(lambda _revision: _index_words(registry))
 
     def find(self, name: str, area: str | None = None, viewer: Actor = HOUSEHOLD) -> Device:
         if (record := self._registry.records.get(name)) and self._registry.shows(name, viewer):
@@ -58,18 +59,16 @@ class Lookup:
         raise NotFoundError(f"there is no device called {name[:100]}{hint}")
 
     def mentions(self, text: str) -> bool:
-        self._refresh()
         padded = f" {fold(text)} "
-        return any(f" {name} " in padded for name in self._by_name)
+        return any(f" {name} " in padded for name in self._by_name(self._registry.revision))
 
     def matching(self, text: str, viewer: Actor, area: str | None = None) -> list[Device]:
         """Best first. Rare words count for more, and being in the speaker's room for a little."""
-        self._refresh()
-        records = self._registry.records
+        records, by_word = self._registry.records, self._by_word(self._registry.revision)
         scores: defaultdict[str, float] = defaultdict(float)
-        for word in sorted(_words(text) & self._by_word.keys()):
-            for device in self._by_word[word]:
-                scores[device] += math.log(1 + len(records) / len(self._by_word[word]))
+        for word in sorted(_words(text) & by_word.keys()):
+            for device in by_word[word]:
+                scores[device] += math.log(1 + len(records) / len(by_word[word]))
         for device, record in records.items():
             if area and record.device.area == area:
                 scores[device] += 0.5
@@ -108,24 +107,37 @@ class Lookup:
         return f"{json.dumps(device.name, ensure_ascii=False)} ({', '.join(traits)}) {state}"
 
     def _named(self, name: str) -> list[Device]:
-        self._refresh()
-        wanted = fold(name)
-        ids = self._by_name.get(wanted) or self._by_name.get(wanted.removeprefix("the "), [])
+        wanted, by_name = fold(name), self._by_name(self._registry.revision)
+        ids = by_name.get(wanted) or by_name.get(wanted.removeprefix("the "), [])
         return [self._registry.records[device].device for device in ids]
 
-    def _refresh(self) -> None:
-        if self._revision == self._registry.revision:
-            return
-        self._revision, self._by_name, self._by_word = self._registry.revision, {}, {}
-        for device in self._registry.devices():
-            own = (device.name, *device.aliases)
-            in_room = (f"{device.area} {name}" for name in own if device.area)
-            for name in {fold(name) for name in (*own, *in_room)}:
-                self._by_name.setdefault(name, []).append(device.id)
-            area = self._registry.area(device.area) if device.area else None
-            place = (area.name, area.floor or "", *area.aliases) if area else ()
-            readings = (item.name for item in device.properties.values() if not item.setting)
-            nouns = self._registry.kinds.get(device.kind).nouns
-            about = " ".join((*own, *place, device.kind, *nouns, device.device_class, *readings))
-            for word in _words(about) - {"on", "the"}:
-                self._by_word.setdefault(word, []).append(device.id)
+
+def _index_names(registry: Registry) -> dict[str, list[str]]:
+    by_name: dict[str, list[str]] = {}
+    fold_room = cache(fold)
+    for device in registry.devices():
+        names = {fold(name) for name in (device.name, *device.aliases)}
+        if device.area:
+            names |= {f"{fold_room(device.area)} {name}" for name in names}
+        for name in names:
+            by_name.setdefault(name, []).append(device.id)
+    return by_name
+
+
+def _index_words(registry: Registry) -> dict[str, list[str]]:
+    @cache
+    def of_room(name: str | None) -> set[str]:
+        area = registry.area(name) if name else None
+        return _words(" ".join((area.name, area.floor or "", *area.aliases))) if area else set()
+
+    @cache
+    def of_model(kind: str, *traits: str) -> set[str]:
+        return _words(" ".join((kind, *registry.kinds.get(kind).nouns, *traits)))
+
+    by_word: dict[str, list[str]] = {}
+    for device in registry.devices():
+        readings = [item.name for item in device.properties.values() if not item.setting]
+        words = _words(" ".join((device.name, *device.aliases))) | of_room(device.area)
+        for word in (words | of_model(device.kind, device.device_class, *readings)) - {"on", "the"}:
+            by_word.setdefault(word, []).append(device.id)
+    return by_word

@@ -78,6 +78,7 @@ class Registry:
         self._shared_ids: dict[str, str] = {}
         """For entries that do not go by their own id."""
         self._rooms: dict[str, Area] | None = None
+        self._groups: list[Record] | None = None
         self._choosing = asyncio.Lock()
 
     async def load(self) -> None:
@@ -139,7 +140,12 @@ class Registry:
 
     def seen_by(self, viewer: Actor | None = None) -> list[Device]:
         hidden = {kind.name for kind in self.kinds.all() if not may_see_kind(viewer, kind)}
-        return [device for device in self.devices() if device.kind not in hidden]
+        return [it.device for it in self.records.values() if it.device.kind not in hidden]
+
+    def groups(self) -> list[Device]:
+        if self._groups is None:
+            self._groups = [record for record in self.records.values() if record.device.members]
+        return [record.device for record in self._groups]
 
     def shows(self, device: str, viewer: Actor) -> bool:
         return may_see_kind(viewer, self.kind_of(device))
@@ -347,5 +353,5 @@ class Registry:
 
     def _changed(self) -> None:
         self.revision += 1
-        self._rooms = None
+        self._rooms = self._groups = None
         self.announce()

@@ -1,6 +1,5 @@
 """Undoes one action by its id, or a conversation's latest turn."""
 
-import asyncio
 import contextlib
 from collections import OrderedDict, deque
 from collections.abc import Awaitable, Callable
@@ -19,6 +18,7 @@ from homeagent_edge.sdk import (
     Origin,
     new_id,
 )
+from homeagent_edge.support.pacing import run_all
 from homeagent_edge.text.words import sentence
 
 from .commands import Commands
@@ -106,7 +106,7 @@ class Undoer:
         """Whether someone or something else has changed the same thing since."""
         device = self._registry.record(entry.device or "").device
         reached = {device.id, *device.members}
-        reached |= {group.id for group in self._registry.devices() if device.id in group.members}
+        reached |= {group.id for group in self._registry.groups() if device.id in group.members}
         meant = {"on", *entry.detail["set"], *entry.detail["undo"]}
         for later in await self._audit.since(entry.id, reached):
             sent = later.kind == "outside" or later.status in ("confirmed", "unconfirmed")
@@ -136,7 +136,7 @@ class Undoer:
             return None
 
         steps = dict(reversed(turns.pop().steps.items()))
-        said = await asyncio.gather(*map(take, steps.values()))
+        said = await run_all(take, steps.values())
         if all(text is None for text in said):
             return "That changed nothing, so there is nothing to undo."
         moved = any(

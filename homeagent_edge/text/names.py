@@ -8,6 +8,7 @@ from homeagent_edge.support.errors import InvalidError
 MAX_CHARS = 100
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SEPARATORS = re.compile(r"[\s_\-/.,:;!?\"()]+")
+_MARKS = re.compile("[\u0300-\u036f'\u2019]")
 
 
 def tidy(name: str) -> str:
@@ -25,7 +26,7 @@ def checked(name: str, what: str) -> str:
 
 def fold(name: str) -> str:
     """The form in which names are compared: without case, Latin accents or punctuation."""
-    plain = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name.casefold()))
+    plain = _MARKS.sub("", unicodedata.normalize("NFKD", name.casefold()))
     return _SEPARATORS.sub(" ", plain).strip() or name
 
 

@@ -46,6 +46,7 @@ HEARTBEAT = b": heartbeat\n\n"
 _OPENING = b"retry: 2000\n\n"
 _SYNC_REQUIRED = b"event: sync_required\ndata: {}\n\n"
 _EVENT_ID = re.compile(r"[0-9]{1,20}-([0-9]{1,20})")
+_PLAIN = frozenset({bool, int, float, type(None)})
 
 
 class _Kept(Struct, frozen=True):
@@ -147,6 +148,8 @@ class EventStream:
 
     def _public(self, value: object) -> object:
         """An origin holds a user's id, role and conversation: only the cause goes out."""
+        if type(value) in _PLAIN:
+            return value
         match value:
             case str():
                 return self._secrets.redact(value)

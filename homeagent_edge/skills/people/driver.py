@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 
 from msgspec import structs
 
@@ -56,7 +56,7 @@ class PeopleDriver(Driver):
     async def start(self) -> None:
         self._sync()
         for key, person in self.people.items():
-            self._silent[key].update(self._devices_of(key), person.trackers)
+            self._silent[key].update(self._namesakes(key, self._others()), person.trackers)
             self._report(key, live=False)
         await self._review()
         self._sdk.events.subscribe("*", self._on_event)  # one handler, as their order matters
@@ -72,7 +72,7 @@ class PeopleDriver(Driver):
         return [device for id_ in self._counted if (device := self._home.get(id_))]
 
     async def put(self, key: str, person: Person) -> None:
-        kept = {*person.trackers, *self._namesakes(key)}
+        kept = {*person.trackers, *self._namesakes(key, self._others())}
         kept |= {OWNTRACKS} if person.owntracks or person.secret else set()
         await self._store(key, keeping(person, kept | ({NETWORK} if person.phones else set())))
         self._sync()
@@ -141,9 +141,9 @@ class PeopleDriver(Driver):
 
     async def _review(self) -> None:
         """Work out anew who counts, and which devices speak for whom."""
-        known, self._followers = self._followers, {}
-        for key in self.people:
-            for device in self._devices_of(key):
+        known, self._followers, others = self._followers, {}, self._others()
+        for key, person in self.people.items():
+            for device in {*filter(self._home.get, person.trackers), *self._namesakes(key, others)}:
                 self._followers.setdefault(device, []).append(key)
         self._sync()
         ids = [*map(self.link.device_id, self.people), *(one.id for one in self._unclaimed())]
@@ -173,19 +173,16 @@ class PeopleDriver(Driver):
         }
         self.link.derive(_HOUSEHOLD.key, state, live=live, cause=cause)
 
-    def _others(self, fits: Callable[[Device], bool]) -> list[Device]:
-        people = (one for one in self._home.devices(HOUSEHOLD) if one.kind == Kind.PERSON)
-        return [one for one in people if one.driver != self.name and fits(one)]
+    def _others(self) -> list[Device]:
+        """The people and trackers that other drivers list."""
+        person, devices = Kind.PERSON, self._home.devices(HOUSEHOLD)
+        return [one for one in devices if one.kind == person and one.driver != self.name]
 
     def _unclaimed(self) -> list[Device]:
-        return self._others(
-            lambda one: one.device_class != TRACKER and one.id not in self._followers
-        )
+        people = (one for one in self._others() if one.device_class != TRACKER)
+        return [one for one in people if one.id not in self._followers]
 
-    def _namesakes(self, key: str) -> list[str]:
+    def _namesakes(self, key: str, others: list[Device]) -> list[str]:
         own = self._home.get(self.link.device_id(key))
         name = names.fold(own.name) if own else None
-        return [one.id for one in self._others(lambda one: names.fold(one.name) == name)]
-
-    def _devices_of(self, key: str) -> set[str]:
-        return {*filter(self._home.get, self.people[key].trackers), *self._namesakes(key)}
+        return [one.id for one in others if names.fold(one.name) == name]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from homeagent_edge.contracts.rules import Step
 from homeagent_edge.sdk import Action, HubError
+from homeagent_edge.support.pacing import AT_ONCE
 
 from .registry import Context
 
@@ -35,6 +36,8 @@ class Batch:
             self.results.append(self._runner.failed(self._context, error))
             return
         for one in steps:
+            if self._tasks and not len(self._tasks) % AT_ONCE:
+                await asyncio.sleep(0)
             kind = self._registry.action(one)
             if one.device in self._devices or kind.needs_earlier(one):
                 await self.settle()

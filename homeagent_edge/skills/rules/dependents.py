@@ -1,14 +1,23 @@
 """Which rules need which devices, rooms and scenes, and moving them to a replacement."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import structs
 
 from homeagent_edge.contracts.home import Use
-from homeagent_edge.contracts.rules import Condition, Definition, Reading, Step, ValueOf, map_steps
+from homeagent_edge.contracts.rules import (
+    Condition,
+    Definition,
+    Reading,
+    Rule,
+    Step,
+    ValueOf,
+    map_steps,
+)
 from homeagent_edge.sdk import Event, Origin, Role
+from homeagent_edge.support.pacing import paced
 from homeagent_edge.text.names import fold
 
 from . import placeholders
@@ -93,7 +102,7 @@ class RuleDependents:
         def renamed(step: Step) -> Step:
             return structs.replace(step, scene=new) if fold(step.scene) == old else step
 
-        for rule in self._engine.all():
+        async for rule in self._each_rule():
             then = map_steps(rule.definition.then, renamed)
             if then != rule.definition.then:
                 after = structs.replace(rule.definition, then=then)
@@ -105,7 +114,7 @@ class RuleDependents:
                 yield Use(device, properties, partial(self._engine.runner.label, rule))
 
     async def replace_device(self, old: str, new: str, origin: Origin) -> None:
-        for rule in self._engine.all():
+        async for rule in self._each_rule():
             before = rule.definition
             after = with_devices(before, lambda device: new if device == old else device)
             if after != before:
@@ -122,9 +131,7 @@ class RuleDependents:
         def moved(origin: Origin) -> Origin:
             return structs.replace(origin, area=new) if meant(origin.area) else origin
 
-        for key in [rule.id for rule in self._engine.all()]:
-            if not (rule := self._engine.rules.get(key)):
-                continue
+        async for rule in self._each_rule():
             changed = structs.replace(
                 rule,
                 definition=with_devices(rule.definition, str, lambda a: new if meant(a) else a),
@@ -132,4 +139,10 @@ class RuleDependents:
                 listener=rule.listener and moved(rule.listener),
             )
             if changed != rule:
-                await self._engine.swap(key, rule, changed)
+                await self._engine.swap(rule.id, rule, changed)
+
+    async def _each_rule(self) -> AsyncIterator[Rule]:
+        """As it is when its turn comes."""
+        async for key in paced(list(self._engine.rules)):
+            if rule := self._engine.rules.get(key):
+                yield rule

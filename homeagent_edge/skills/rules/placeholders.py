@@ -17,7 +17,7 @@ _ANY = re.compile(r"\{(?:(device|value|area)|([a-z][a-z0-9_]*) of ([^{}\n]+))\}"
 
 def readings_in(text: str) -> list[tuple[str, str]]:
     """Each device with its property."""
-    return [(match[3], match[2]) for match in _ANY.finditer(text) if match[3]]
+    return [(device, name) for _, name, device in _ANY.findall(text) if device]
 
 
 def with_devices(text: str, change: Callable[[str, str], str]) -> str:
@@ -26,6 +26,8 @@ def with_devices(text: str, change: Callable[[str, str], str]) -> str:
 
 
 def in_step(step: Step, change: Callable[[str], str]) -> Step:
+    if "{" not in step.message + step.prompt:
+        return step
     texts = (
         with_devices(it, lambda device, _: change(device)) for it in (step.message, step.prompt)
     )

@@ -6,6 +6,7 @@ from typing import Any
 from homeagent_edge.contracts.kernel import AUTH, Approval
 from homeagent_edge.contracts.rules import Definition, Rule
 from homeagent_edge.sdk import NotFoundError, Request, Response, Role, Sdk, parse_value
+from homeagent_edge.support.pacing import paced
 
 from .editor import Editor
 from .engine import Engine
@@ -56,11 +57,8 @@ class RuleRoutes:
 
     async def _list(self, request: Request) -> object:
         """The rules."""
-        return {
-            "rules": [
-                self._views.of(r, request.actor) for r in self._engine.visible_to(request.actor)
-            ]
-        }
+        rules = paced(self._engine.visible_to(request.actor))
+        return {"rules": [self._views.of(rule, request.actor) async for rule in rules]}
 
     async def _get(self, request: Request) -> object:
         """A rule and its recent runs."""

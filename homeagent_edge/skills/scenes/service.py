@@ -21,6 +21,7 @@ from homeagent_edge.sdk import (
     Origin,
     Sdk,
 )
+from homeagent_edge.support.pacing import run_all
 from homeagent_edge.text import names
 from homeagent_edge.text.words import listed, sentence
 
@@ -197,7 +198,7 @@ class SceneService:
             except HubError as error:
                 return sentence(str(error))
 
-        results = await asyncio.gather(*map(send, scene.commands))
+        results = await run_all(send, scene.commands)
         problems = dict.fromkeys(result for result in results if isinstance(result, str))
         return [result for result in results if isinstance(result, Action)], " ".join(problems)
 

@@ -1,6 +1,5 @@
 """Rings a timer, alarm or reminder that is due, runs a delayed action, or reports a miss."""
 
-import asyncio
 from collections.abc import Sequence
 
 from msgspec import structs
@@ -15,6 +14,7 @@ from homeagent_edge.contracts.timers import (
     retry_wait,
 )
 from homeagent_edge.sdk import Action, HubError, Origin, Sdk, new_id
+from homeagent_edge.support.pacing import run_all
 from homeagent_edge.text.times import moment_in_words
 from homeagent_edge.text.words import sentence
 
@@ -108,7 +108,7 @@ class Ringer:
         timer = self._store.update(structs.replace(timer, actions=tuple(once), started=True))
         self._store.hide(timer)
         await self._store.flush()
-        results = await asyncio.gather(*(self._send(one, timer, cause) for one in once))
+        results = await run_all(lambda one: self._send(one, timer, cause), once)
         self._store.take(timer)
         actions = [result for result in results if isinstance(result, Action)]
         failed = [action for action in actions if needs_retry(action) and not action.started]

@@ -1,6 +1,5 @@
 """Sets and lists timers, and words each reply."""
 
-import asyncio
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -19,6 +18,7 @@ from homeagent_edge.sdk import (
     UnavailableError,
     new_id,
 )
+from homeagent_edge.support.pacing import run_all
 from homeagent_edge.text import names
 from homeagent_edge.text.times import length_in_words, moments_on, time_of_day
 from homeagent_edge.text.words import sentence
@@ -128,8 +128,8 @@ class TimerService:
     ) -> list[Action]:
         for command in commands:  # nothing starts unless all of it can be ended
             self._temporary.way_back(command.device, command.set)
-        begun = await asyncio.gather(
-            *(self._temporary.begin(one.device, one.set, length, origin) for one in commands)
+        begun = await run_all(
+            lambda one: self._temporary.begin(one.device, one.set, length, origin), commands
         )
         actions = [action for action, _ in begun]
         for action, ending in begun:

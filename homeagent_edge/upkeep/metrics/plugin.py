@@ -9,6 +9,7 @@ from pathlib import Path
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import HOST, STATUS
 from homeagent_edge.sdk import Event, Plugin, Request, Response, Role, Sdk
+from homeagent_edge.support.pacing import paced
 
 Samples = Mapping[tuple[str, ...], float]
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
@@ -17,7 +18,7 @@ _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 def _family(name: str, text: str, labels: tuple[str, ...], samples: Samples) -> Iterator[str]:
     yield f"# HELP {name} {text}"
     yield f"# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}"
-    for values, number in samples.items():
+    for values, number in list(samples.items()):  # the counters go on meanwhile
         pairs = (f'{k}="{v.translate(_ESCAPES)}"' for k, v in zip(labels, values, strict=True))
         series = f"{name}{{{','.join(pairs)}}}" if labels else name
         yield f"{series} {float(number)!r}"
@@ -95,5 +96,6 @@ class MetricsPlugin(Plugin):
                 },
             ),
         ]
-        text = "".join(f"{line}\n" for family in families for line in _family(*family))
+        lines = (line for family in families for line in _family(*family))
+        text = "".join([f"{line}\n" async for line in paced(lines)])
         return Response(text.encode(), content_type="text/plain; version=0.0.4; charset=utf-8")

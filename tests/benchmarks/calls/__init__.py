@@ -35,8 +35,8 @@ class Cost(NamedTuple):
 
 
 async def cost_of(call, home, picks):
+    """A long turn that comes after a call has ended is put down to the next one."""
     await home.quiet()
-    await home.longest_turn()
     before, began = home.cpu(), time.perf_counter()
     async with asyncio.timeout(120):
         await call.run(home, picks)
@@ -56,6 +56,8 @@ async def measure(folder, devices, options):
             if not named:
                 continue
             async with home.running():
+                await home.quiet()
+                await home.longest_turn()
                 for name, call in named.items():
                     chance = random.Random(f"{options.seed} {name}")
                     picks = [home.picks(chance, run) for run in range(call.runs)]

@@ -49,7 +49,7 @@ class Home:
         self.mpd = Daemon(hub.data_dir.parent / "mpd")
         self.speaker, self.page, self.replies = speaker, page, asyncio.Queue()
         speaker.handler = self.replies.put_nowait
-        self.boards, self.ids = [], {}
+        self.boards, self.ids, self.scenes = [], {}, min(size // 10, 150)
 
     @contextlib.asynccontextmanager
     async def running(self):
@@ -132,9 +132,9 @@ class Home:
             "mode": (mode := f"{choose(COLOURS[: self.size // 20])} mode"),
             "mode_id": self.ids[mode],
             "person": choose(PEOPLE[: self.size // 50]),
-            "scene": f"Mood {chance.randrange(self.size // 10)}",
+            "scene": f"Mood {chance.randrange(self.scenes)}",
             "rule": choose(self.rules),
-            "phrase": f"work mode {chance.randrange(self.size // 10 - 1) * 10 + 9}",
+            "phrase": f"work mode {chance.randrange(len(self.rules) // 10) * 10 + 9}",
             "music": choose(("some jazz", "folk music", "the album low tide", "stand by me")),
             "thing": choose(THINGS),
             "colour": choose(COLOURS),
@@ -183,7 +183,7 @@ class Home:
         size, rooms = self.size, self.zigbee.rooms
         for rule in (*self.zigbee.kitchen_rules(), *self.zigbee.other_rules(min(size, 4000))):
             yield "/rules", rule
-        for n in range(min(size // 10, 150)):
+        for n in range(self.scenes):
             lights = [f"{room} Light" for room in chance.sample(rooms[2:], 5)]
             commands = [{"device": light, "set": {"brightness": 10 + n % 90}} for light in lights]
             yield "/scenes", {"name": f"Mood {n}", "commands": commands}

@@ -1,5 +1,6 @@
 """What is timed. `Home.picks` gives the `$names`, and a sentence's reply must match its pattern."""
 
+import asyncio
 import json
 
 from tests.benchmarks.calls.home import fact
@@ -16,6 +17,7 @@ from tests.benchmarks.calls.interfaces import (
     terminal,
 )
 from tests.device_drivers.home_assistant.steps import connected
+from tests.support import eventually
 from tests.support.packages import package
 
 
@@ -72,6 +74,48 @@ async def volume_changes(home, picks):
     await _shows(
         home, home.ids["Kitchen Speaker"], lambda it: it["state"]["volume"] == picks["level"]
     )
+
+
+async def _listed(home, name, wanted=True):
+    async def is_so():
+        await asyncio.sleep(0.25)  # asking is costly too, and the hub reviews its rules meanwhile
+        return bool(await home.hub.device(name)) == wanted
+
+    await eventually(is_so, 60)
+
+
+def _half(home):
+    return range(len(home.zigbee.states) // 2)
+
+
+async def many_devices_leave(home, picks):
+    gone = [home.zigbee.devices.popitem()[0] for _ in _half(home)]
+    home.zigbee.publish("bridge/devices", json.dumps([*home.zigbee.devices.values()]), retain=True)
+    await _listed(home, gone[-1], False)
+
+
+async def many_lamps_appear(home, picks):
+    for n in _half(home):
+        name = f"Spot {picks['n']} {n}"
+        home.ha.device(name, connections=[["mac", f"a4:cf:12:0{picks['n']}:{n:04x}"]])
+        home.ha.add(f"light.spot_{picks['n']}_{n}", "off", name, supported_color_modes=["xy"])
+    await _listed(home, name)
+
+
+async def many_lamps_leave(home, picks):
+    for n in _half(home):
+        home.ha.remove(f"light.spot_{picks['n']}_{n}")
+    await _listed(home, f"Spot {picks['n']} {n}", False)
+
+
+async def many_valves_appear(home, picks):
+    for n in _half(home):
+        name, key = f"Tap {picks['n']} {n}", f"tap_{picks['n']}_{n}"
+        config = {"name": None, "unique_id": key, "device": {"name": name, "identifiers": key}}
+        config |= {"command_topic": f"{key}/set", "state_topic": key}
+        config |= {"value_template": "{{ value_json.state }}"}
+        home.speaker.publish(f"homeassistant/valve/{key}/config", json.dumps(config))
+    await _listed(home, name)
 
 
 def _documents(picks):
@@ -189,6 +233,7 @@ CALLS = {
         sentence("remind me to buy $thing tomorrow at 9am", "remind"),
         sentence("turn off the $room light in $level hours", "will"),
         mqtt("what timers do I have?", "left"),
+        sentence("turn on all the plugs for $level minutes", "Turned|already"),
         terminal("ask set a timer for $level hours", "timer"),
     ],
     "lists": [
@@ -281,5 +326,14 @@ CALLS = {
         http("GET /metrics"),
         http("POST /doctor/plugins"),
         mcp("healthcheck"),
+    ],
+    # Last, as lamps take the place of the Zigbee devices, and then valves do. Each takes two runs.
+    "crowds": [
+        peer("Zigbee", many_devices_leave)._replace(runs=2),
+        peer("Home Assistant", many_lamps_appear)._replace(runs=2),
+        sentence("all lights $switch", "Turned")._replace(runs=4),
+        sentence("undo that", "Turned")._replace(runs=2),
+        peer("Home Assistant", many_lamps_leave)._replace(runs=2),
+        peer("MQTT discovery", many_valves_appear)._replace(runs=2),
     ],
 }
