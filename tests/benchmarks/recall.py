@@ -1,6 +1,11 @@
 """Recall@10 on conversations in LoCoMo's form, and what each part of the ranking adds.
 
 make bench ARGS="recall FILE"
+
+FILE is a JSON list of conversations, each with these two lists:
+
+turns      {id, speaker, text, date}, with a date such as "1:56 pm on 8 May, 2023"
+questions  {question, evidence: [the ids of the turns that answer it]}
 """
 
 import asyncio
