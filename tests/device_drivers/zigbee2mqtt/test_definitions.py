@@ -171,6 +171,7 @@ def test_nearly_every_definition_gives_a_usable_device_of_the_right_kind():
     assert len(load()) == 4478
     worthwhile = [(d, node) for d, node in load() if len(d["exposes"]) > 1]
     unusable = [d["model"] for d, node in worthwhile if not is_usable(d, node)]
+    print(f"{len(worthwhile) - len(unusable)} of {len(worthwhile)} are usable")
     assert len(worthwhile) == 4450
     assert len(unusable) <= 4450 * 0.005, unusable
 
