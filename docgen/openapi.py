@@ -3,22 +3,38 @@
 import json
 import re
 from collections.abc import Sequence
+from http import HTTPStatus
 from typing import Any
 
 from homeagent_edge import __version__
 
 from .operations import Operation
 from .schemas import Schema, Schemas
+from .shapes import Media, Shape
 
-_ERROR = {"type": "object", "properties": {"error": {"type": "string"}}, "required": ["error"]}
+_ERROR, _FAILED = {"error": str}, "The cause, in words"
 
 
 def schemas_of(operations: Sequence[Operation]) -> Schemas:
-    return Schemas([shape for it in operations for shape in (it.body, it.query) if shape])
+    taken = [shape for it in operations for shape in (it.body, it.query) if shape]
+    return Schemas(taken, [_ERROR, *(it.replies for it in operations)])
 
 
-def _json(schema: Schema) -> Schema:
-    return {"content": {"application/json": {"schema": schema}}}
+def _content(shape: Shape, schemas: Schemas) -> Schema:
+    choices = shape if isinstance(shape, tuple) else (shape,)
+    content: Schema = {it.type: {} for it in choices if isinstance(it, Media)}
+    if in_json := tuple(it for it in choices if not isinstance(it, Media)):
+        content["application/json"] = {"schema": schemas.of(in_json if in_json[1:] else in_json[0])}
+    return {"content": content} if content else {}
+
+
+def _responses(it: Operation, schemas: Schemas) -> Schema:
+    responses: Schema = {}
+    for status, shape in it.replies.items():
+        meaning = HTTPStatus(status).phrase if isinstance(status, int) else _FAILED
+        responses[str(status)] = {"description": meaning, **_content(shape, schemas)}
+    responses.setdefault("default", {"$ref": "#/components/responses/Error"})
+    return responses
 
 
 def _operation(it: Operation, schemas: Schemas) -> Schema:
@@ -26,23 +42,21 @@ def _operation(it: Operation, schemas: Schemas) -> Schema:
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
         for name in re.findall(r"{(\w+)}", it.path)
     ]
-    if it.query:
-        query = schemas.resolved(schemas.of(it.query))
-        parameters += [
-            {"name": name, "in": "query", "required": name in query["required"], "schema": value}
-            for name, value in query["properties"].items()
-        ]
+    parameters += [
+        {"name": name, "in": "query", "required": required, "schema": schema}
+        for name, required, schema in it.query_keys(schemas)
+    ]
+    parameters += [
+        {"name": name, "in": "header", "schema": {"type": "string"}} for name in it.headers
+    ]
     return {
         "summary": it.summary,
         **({"description": it.details} if it.details else {}),
         "tags": [it.owner],
         **({"x-least-role": it.role} if it.role else {"security": []}),
         **({"parameters": parameters} if parameters else {}),
-        **({"requestBody": _json(schemas.of(it.body))} if it.body else {}),
-        "responses": {
-            "2XX": {"description": "Done"},
-            "default": {"$ref": "#/components/responses/Error"},
-        },
+        **({"requestBody": _content(it.body, schemas)} if it.body else {}),
+        "responses": _responses(it, schemas),
     }
 
 
@@ -60,7 +74,7 @@ def describe(operations: Sequence[Operation], schemas: Schemas) -> Schema:
                 "key": {"type": "http", "scheme": "bearer"},
                 "session": {"type": "apiKey", "in": "cookie", "name": "homeagent_session"},
             },
-            "responses": {"Error": {"description": "The cause, in words", **_json(_ERROR)}},
+            "responses": {"Error": {"description": _FAILED, **_content(_ERROR, schemas)}},
             "schemas": dict(sorted(schemas.components.items())),
         },
     }

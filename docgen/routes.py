@@ -7,18 +7,32 @@ from collections.abc import Iterator, Sequence
 from .markdown import sentences, table
 from .operations import Operation
 from .schemas import Schemas
+from .shapes import Media, Shape
+
+
+def _outline(shape: Shape, schemas: Schemas) -> str:
+    if isinstance(shape, tuple):
+        return " or ".join(filter(None, (_outline(it, schemas) for it in shape)))
+    text = shape.type if isinstance(shape, Media) else shape and schemas.outline(schemas.of(shape))
+    return f"`{text}`" if text else ""
+
+
+def _reply(shape: Shape, schemas: Schemas) -> str:
+    """Its first few keys. The description has them all."""
+    return re.sub(r"({(?:[\w?]+, ){5})[^}]+", r"\1…", _outline(shape, schemas))
 
 
 def _row(it: Operation, schemas: Schemas) -> tuple[str, ...]:
     path = re.sub(r"{(\w+)}", lambda name: name[1].upper(), it.path.removeprefix("/api/v1"))
-    query = it.query and "?" + schemas.outline(schemas.of(it.query))[1:-1].replace("?", "")
-    body = it.body and schemas.outline(schemas.of(it.body))
-    takes = " ".join(f"`{text}`" for text in (query and query.replace(", ", "&"), body) if text)
-    return f"`{it.method} {path}`", it.role or "open", sentences(it.summary, it.details), takes
+    query = "&".join(name for name, _, _ in it.query_keys(schemas))
+    takes = " ".join(filter(None, (query and f"`?{query}`", _outline(it.body, schemas))))
+    done = tuple(shape for status, shape in it.replies.items() if str(status).startswith("2"))
+    does = sentences(it.summary, it.details)
+    return f"`{it.method} {path}`", it.role or "open", does, takes, _reply(done, schemas)
 
 
 def blocks(operations: Sequence[Operation], schemas: Schemas) -> Iterator[str]:
     in_order = sorted(operations, key=lambda it: (it.owner != "core", it.owner))
     for owner, some in itertools.groupby(in_order, lambda it: it.owner):
         yield f"## {owner}"
-        yield table(("Route", "Role", "Does", "Takes"), (_row(it, schemas) for it in some))
+        yield table(("Route", "Role", "Does", "Takes", "Gives"), (_row(it, schemas) for it in some))

@@ -1,12 +1,14 @@
 """JSON schemas of the hub's types, and short forms of them for the pages."""
 
 import typing
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from .markdown import code, limits
+from .shapes import ByName, Named, Shape, types_in
 from .source import field_docs
 
 Schema = dict[str, Any]
@@ -27,15 +29,53 @@ def _classes(node: object, seen: set[type]) -> Iterator[type]:
         yield from _classes(item, seen)
 
 
+def _classes_in(shapes: Sequence[Shape]) -> list[type]:
+    return list(_classes(msgspec.inspect.multi_type_info([*types_in([*shapes])]), set()))
+
+
+def _names(classes: Sequence[type]) -> Iterator[str]:
+    """For a generated client's types: the class's name, after its folder's if several share it."""
+
+    def choices(cls: type) -> list[str]:
+        *_, folder, file = (it.title().replace("_", "") for it in cls.__module__.split("."))
+        return [start + cls.__name__.lstrip("_") for start in ("", folder, folder + file)]
+
+    uses = Counter(name for cls in classes for name in choices(cls))
+    return (next(name for name in choices(cls) if uses[name] == 1) for cls in classes)
+
+
+def _require_what_is_always_written(cls: type, schema: Schema) -> None:
+    if issubclass(cls, msgspec.Struct) and not cls.__struct_config__.omit_defaults:
+        fields = msgspec.structs.fields(cls)
+        if "properties" in schema:
+            schema["required"] = [
+                it.encode_name for it in fields if it.default is not msgspec.UNSET
+            ]
+
+
 class Schemas:
-    def __init__(self, shapes: Sequence[Any]) -> None:
-        template = _PREFIX + "{name}"
+    def __init__(self, taken: Sequence[Shape], answered: Sequence[Shape] = ()) -> None:
+        template, shapes = _PREFIX + "{name}", [*types_in([*taken, *answered])]
         roots, self.components = msgspec.json.schema_components(shapes, ref_template=template)
         self._roots: dict[Any, Schema] = dict(zip(shapes, roots, strict=True))
-        classes = list(_classes(msgspec.inspect.multi_type_info(shapes), set()))
+        classes, read = _classes_in(shapes), _classes_in(taken)
         references = msgspec.json.schema_components(classes, ref_template=template)[0]
         for cls, reference in zip(classes, references, strict=True):
-            self._describe(typing.get_origin(cls) or cls, self.resolved(reference))
+            self._describe(typing.get_origin(cls) or cls, schema := self.resolved(reference))
+            if cls not in read:
+                _require_what_is_always_written(cls, schema)
+        self._rename(dict(zip((it["$ref"] for it in references), _names(classes), strict=True)))
+
+    def _rename(self, names: dict[str, str]) -> None:
+        def renamed(node: Any) -> Any:
+            if isinstance(node, dict):
+                return {key: renamed(value) for key, value in node.items()}
+            if isinstance(node, list):
+                return [renamed(item) for item in node]
+            return _PREFIX + names[node] if isinstance(node, str) and node in names else node
+
+        self._roots, parts = renamed(self._roots), renamed(self.components)
+        self.components = {names.get(_PREFIX + name, name): it for name, it in parts.items()}
 
     def _describe(self, cls: type, schema: Schema) -> None:
         del schema["title"]
@@ -43,8 +83,32 @@ class Schemas:
             if field := schema.get("properties", {}).get(name.removesuffix("_")):
                 field["description"] = text
 
-    def of(self, shape: Any) -> Schema:
+    def of(self, shape: Shape) -> Schema:
+        match shape:
+            case dict():
+                return self._object(shape)
+            case [item] if isinstance(shape, list):
+                return {"type": "array", "items": self.of(item)}
+            case tuple():
+                return {"anyOf": [self.of(it) for it in shape]}
+            case ByName(value):
+                return {"type": "object", "additionalProperties": self.of(value)}
+            case Named(name, inner):
+                if self.components.setdefault(name, schema := self.of(inner)) != schema:
+                    raise SystemExit(f"Two shapes are called {name}")
+                return {"$ref": _PREFIX + name}
         return self._roots[shape]
+
+    def _object(self, shape: dict[Any, Shape]) -> Schema:
+        base = self.resolved(self.of(shape[...])) if ... in shape else {}
+        own = {key: self.of(value) for key, value in shape.items() if key is not ...}
+        properties = base.get("properties", {}) | {k.removesuffix("?"): v for k, v in own.items()}
+        required = {*base.get("required", ()), *own}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": [key for key in properties if key in required],
+        }
 
     def resolved(self, schema: Schema) -> Schema:
         name = schema.get("$ref", "").removeprefix(_PREFIX)

@@ -4,7 +4,10 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.hub import HubProcess, RunningHub
+from tests.support.hub import Client, HubProcess, RunningHub
+from tests.support.openapi import check_reply
+
+Client.check_reply = check_reply
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck

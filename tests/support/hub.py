@@ -35,6 +35,9 @@ def plugin(name, start=None, *, stop=None, permissions=("*",), requires=("agent"
 class Client:
     """Paths other than `/v1...`, `/mcp`, `/hooks`, `/healthz` are under `/api/v1`."""
 
+    check_reply = None
+    """Set for the tests. A benchmark would count its time."""
+
     def __init__(self, data_dir):
         self.data_dir = data_dir
         self.port, self.plugin_port = free_port(), free_port()
@@ -50,7 +53,12 @@ class Client:
         url = self.url + prefix + path
         async with aiohttp.request(method, url, headers=headers, **payload) as response:
             is_json = response.content_type == "application/json"
-            return response.status, await (response.json() if is_json else response.text())
+            reply = await (response.json() if is_json else response.text())
+        if Client.check_reply:
+            Client.check_reply(
+                method, response.url.raw_path, response.status, response.content_type, reply
+            )
+        return response.status, reply
 
     async def api(self, method, path, body=None, *, key=KEY):
         status, reply = await self.request(method, path, body, key=key)

@@ -1,6 +1,11 @@
 """The OpenAPI description that the hub publishes. `make lint` holds it to the code."""
 
 import json
+import re
+from fnmatch import fnmatch
+from functools import cache
+
+import fastjsonschema
 
 from homeagent_edge.channels.webui.page import FOLDER
 
@@ -28,3 +33,58 @@ def body_of(operation):
     """The schema of the JSON that it takes, if any."""
     content = operation.get("requestBody", {}).get("content", {})
     return inlined(content.get("application/json", {}).get("schema"))
+
+
+def _closed(node):
+    """The description lets an object gain keys. A test does not, so that each gets described."""
+    if isinstance(node, list):
+        return [_closed(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    closed = {key: _closed(value) for key, value in node.items()}
+    return (
+        closed | {"additionalProperties": False}
+        if node.get("type") == "object" and "properties" in node
+        else closed
+    )
+
+
+_COMPONENTS = _closed(DESCRIPTION["components"])
+_PATTERNS = [
+    (method, path, re.compile(re.sub(r"{\w+}", "[^/]+", path)))
+    for method, path in OPERATIONS
+    if "{" in path
+]
+
+
+def _route(method, path):
+    if (method, path) in OPERATIONS:
+        return method, path
+    return next(((m, it) for m, it, re_ in _PATTERNS if m == method and re_.fullmatch(path)), None)
+
+
+@cache
+def _validator(schema):
+    # Without `prefixItems`, which is newer than this library, an item of a tuple may be anything.
+    whole = _closed(json.loads(schema)) | {"components": _COMPONENTS}
+    return fastjsonschema.compile(whole, use_default=False, use_formats=False)
+
+
+def check_reply(method, path, status, content_type, reply):
+    if not (route := _route(method, path)):
+        return
+    said, responses = f"{' '.join(route)} gave {status}", OPERATIONS[route]["responses"]
+    described = responses.get(str(status)) or (status >= 400 and responses["default"])
+    assert described, f"{said}, which docgen/replies lacks"
+    if "$ref" in described:
+        described = DESCRIPTION["components"]["responses"]["Error"]
+    if not (content := described.get("content")):
+        assert not reply, f"{said} with a body"
+        return
+    assert any(fnmatch(content_type, it) for it in content), f"{said} as {content_type}"
+    if schema := content.get(content_type, {}).get("schema"):
+        try:
+            _validator(json.dumps(schema))(reply)
+        except fastjsonschema.JsonSchemaValueException as error:
+            wrong = f"{error.message}, in {error.value!r:.300}"
+            raise AssertionError(f"{said}, unlike docgen/replies: {wrong}") from None
