@@ -4,6 +4,9 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
+from homeagent_edge.support.errors import ConflictError
+from homeagent_edge.text.names import fold
+
 from .devices import Action, Area, Device, DeviceInfo, Kind, State, Status
 from .drivers import Driver, DriverLink
 from .events import Undo
@@ -147,3 +150,13 @@ def guarded_by_default(
     """Whether a device waits for a person, as long as nobody has said otherwise."""
     opener = info.kind != Kind.SENSOR and info.device_class in ("garage", "gate", "door")
     return info.guarded or opener or any(kind.guarded and kind.name == info.kind for kind in kinds)
+
+
+def refuse_namesake(name: str, area: str | None, others: Iterable[Device]) -> None:
+    """No sentence could tell two devices with one name in one room apart."""
+    wanted, room = fold(name), fold(area or "")
+    for other in others:
+        if fold(other.area or "") == room and fold(other.name) == wanted:
+            where = f" in {other.area}" if other.area else ""
+            advice = "choose another name or room"
+            raise ConflictError(f"there is already a device called {other.name}{where}: {advice}")

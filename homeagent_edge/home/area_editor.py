@@ -123,7 +123,7 @@ class AreaEditor:
 
     async def move_device(self, device_id: str, room: str | None, origin: Origin) -> Device:
         edits = UserEdits(area=checked_place(room, "a room's name"))
-        device = await self._registry.choose(device_id, edits)
+        device = await self._registry.choose(device_id, edits, unique=True)
         await self._audit.admin(origin, f"moved {device.name} to {device.area or 'no room'}")
         return device
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
 
-from homeagent_edge.contracts.home import guarded_by_default
+from homeagent_edge.contracts.home import guarded_by_default, refuse_namesake
 from homeagent_edge.contracts.kernel import Store
 from homeagent_edge.contracts.visibility import may_see_kind
 from homeagent_edge.sdk import (
@@ -253,9 +253,22 @@ class Registry:
             if record := self.records.get(device):
                 self._rebuild(record)
 
-    async def choose(self, device: str, change: UserEdits) -> Device:
+    def _refuse_namesake(self, device: Device, change: UserEdits) -> None:
+        name = device.name if change.name is UNSET else change.name
+        area = device.area if change.area is UNSET else change.area
+        if area and (known := self.area(area)):
+            area = known.name
+        # Two that drivers named alike may stay so.
+        if names.fold(name) != names.fold(device.name) or area != device.area:
+            beside = (it for it in self.devices() if it.area == area and it.id != device.id)
+            refuse_namesake(name, area, beside)
+
+    async def choose(self, device: str, change: UserEdits, *, unique: bool = False) -> Device:
+        """`unique` refuses the name of another device in the room."""
         async with self._choosing:
             record = self.record(device)
+            if unique:
+                self._refuse_namesake(record.device, change)
             if isinstance(change.area, str):
                 known = self.area(change.area) or Area(change.area)
                 area = structs.replace(known, name=names.better_spelling(known.name, change.area))

@@ -65,7 +65,7 @@ class HomeRoutes:
             area=UNSET if change.area is UNSET else checked_place(change.area, "a room's name"),
             aliases=UNSET if change.aliases is UNSET else checked_aliases(change.aliases),
         )
-        device = await self._registry.choose(request.params["id"], change)
+        device = await self._registry.choose(request.params["id"], change, unique=True)
         summary = f"changed {', '.join(change.given()) or 'nothing'} of {device.name}"
         entry = self._audit.entry("admin", summary, request.origin(), device.id, set=change.given())
         if change.guarded is UNSET:

@@ -20,7 +20,7 @@ from msgspec import Meta, Struct, structs
 
 from homeagent_edge.contracts.devices import DeviceInfo
 from homeagent_edge.contracts.drivers import Driver
-from homeagent_edge.contracts.home import guarded_by_default
+from homeagent_edge.contracts.home import guarded_by_default, refuse_namesake
 from homeagent_edge.contracts.http import Request, Response
 from homeagent_edge.contracts.kernel import ROUTER
 from homeagent_edge.support.errors import ConflictError, HubError, InvalidError, NotFoundError
@@ -182,6 +182,10 @@ class ConfiguredDevices(Generic[C]):
             config = self._tidy(config)
         old, others = self.configs.get(key), self._others(key)
         await self._factory.test(key, config, others)
+        if not old or (old.name, old.area) != (config.name, config.area):
+            own = self._link.device_id(key)
+            rest = (it for it in self._sdk.devices.all() if it.id != own)
+            refuse_namesake(config.name, config.area, rest)
         if self._inherits_guard(key, config, others):
             config = structs.replace(config, guarded=True)
         if old:

@@ -94,6 +94,26 @@ async def test_a_room_is_suggested_from_the_name_and_kept_through_a_rename(start
     assert (await hub.device("Spots"))["area"] == "Kitchen"
 
 
+async def test_no_edit_gives_two_devices_one_name_in_one_room(start_hub):
+    places = [("Lamp", "Den"), ("Lamp", "Den"), ("Lamp", "Loft"), ("Spot", "Den")]
+    devices = [
+        replace(fake_device(name, Kind.LIGHT, room), key=key)
+        for key, (name, room) in zip("abcd", places, strict=True)
+    ]
+    hub = await start_hub(devices=devices)
+    await hub.api("PUT", "/areas/Den", {"aliases": ["Snug"]})
+    before = await hub.devices()
+    for key, change in [("d", {"name": "LAMP!"}), ("c", {"area": "snug"})]:
+        status, reply = await hub.request("PATCH", f"/devices/fake.{key}", change)
+        assert status == 409
+        assert "already a device called Lamp in Den" in reply["error"]
+    assert "already a device" in str(await hub.tool("room_edit", room="Den", add_device="fake.c"))
+    assert await hub.devices() == before
+
+    await hub.api("PATCH", "/devices/fake.a", {"name": "lamp", "area": "den", "essential": True})
+    await hub.api("PATCH", "/devices/fake.d", {"name": "Lamp", "area": "Hall"})
+
+
 async def test_tools_find_a_device_by_any_of_its_names_and_never_guess(start_hub):
     twins = [replace(fake_device("Lamp", Kind.LIGHT, room), key=room) for room in ("Den", "Loft")]
     hub = await start_hub(devices=[*SMALL_HOME, *twins])

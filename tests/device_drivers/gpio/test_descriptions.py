@@ -36,6 +36,7 @@ async def test_bad_descriptions_are_refused_by_cause_and_not_saved(hub, board):
     await add(hub, "Gate", "opener", 17, contact_pin=18)
     for config, status, cause in (
         ({"type": "led", "pin": 17}, 409, "GPIO17 (header pin 11) is already used by Gate"),
+        ({"type": "led", "pin": 5, "name": "gate"}, 409, "already a device called Gate"),
         ({"type": "button", "pin": 18}, 409, "used by Gate"),
         ({"type": "opener", "pin": 5, "contact_pin": 17}, 409, "used by Gate"),
         ({"type": "opener", "pin": 5, "contact_pin": 5}, 400, "must differ"),
