@@ -7,8 +7,6 @@ from hypothesis import HealthCheck, settings
 from tests.support.hub import Client, HubProcess, RunningHub
 from tests.support.openapi import check_reply
 
-Client.check_reply = check_reply
-
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
@@ -17,6 +15,17 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would every child that a test sends it to.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    # Not by default: many tests poll, so which replies they see depends on timing.
+    about = "compare every reply with the OpenAPI description"
+    parser.addoption("--check-replies", action="store_true", help=about)
+
+
+def pytest_configure(config):
+    if config.getoption("--check-replies"):
+        Client.check_reply = check_reply
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ class Client:
     """Paths other than `/v1...`, `/mcp`, `/hooks`, `/healthz` are under `/api/v1`."""
 
     check_reply = None
-    """Set for the tests. A benchmark would count its time."""
+    """Set by `pytest --check-replies`."""
 
     def __init__(self, data_dir):
         self.data_dir = data_dir

@@ -3,9 +3,9 @@
 import json
 import re
 from fnmatch import fnmatch
-from functools import cache
 
-import fastjsonschema
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
 
 from homeagent_edge.channels.webui.page import FOLDER
 
@@ -63,13 +63,6 @@ def _route(method, path):
     return next(((m, it) for m, it, re_ in _PATTERNS if m == method and re_.fullmatch(path)), None)
 
 
-@cache
-def _validator(schema):
-    # Without `prefixItems`, which is newer than this library, an item of a tuple may be anything.
-    whole = _closed(json.loads(schema)) | {"components": _COMPONENTS}
-    return fastjsonschema.compile(whole, use_default=False, use_formats=False)
-
-
 def check_reply(method, path, status, content_type, reply):
     if not (route := _route(method, path)):
         return
@@ -83,8 +76,7 @@ def check_reply(method, path, status, content_type, reply):
         return
     assert any(fnmatch(content_type, it) for it in content), f"{said} as {content_type}"
     if schema := content.get(content_type, {}).get("schema"):
-        try:
-            _validator(json.dumps(schema))(reply)
-        except fastjsonschema.JsonSchemaValueException as error:
-            wrong = f"{error.message}, in {error.value!r:.300}"
-            raise AssertionError(f"{said}, unlike docgen/replies: {wrong}") from None
+        validator = Draft202012Validator(_closed(schema) | {"components": _COMPONENTS})
+        if error := best_match(validator.iter_errors(reply)):
+            wrong = f"at {error.json_path}, {error.message:.300}"
+            raise AssertionError(f"{said}, unlike docgen/replies: {wrong}")
