@@ -53,7 +53,7 @@ def test_the_commands_and_flags_in_the_manual_exist():
             assert name in COMMANDS, said
         used = {word for word in words if word.startswith("--")}
         assert used <= {"--help", *product.flags(COMMANDS[name])}, said
-    known = {"--help", "--jinja"}  # the second is llama.cpp's
+    known = {"--help", "--jinja", "--check-replies"}  # the others are llama.cpp's and pytest's
     known |= {flag for command in COMMANDS.values() for flag in product.flags(command)}
     alone = {it.split()[0] for page in PAGES for it in quoted(page) if re.match(r"--\w", it)}
     assert alone - known == set()
