@@ -3,7 +3,6 @@
 import sys
 
 try:
-    import asyncio
     import gc
     import os
     from pathlib import Path
@@ -13,10 +12,10 @@ try:
 
     from . import __version__
     from .channels.cli.options import data_dir_option
+    from .contracts.manifest import Launch
     from .host.discovery import built_ins, entry_points, load
-    from .sdk import HubError, Launch
+    from .support.errors import HubError
     from .upkeep.process import launcher
-    from .upkeep.process.systemd import RESTART_STATUS, Systemd
 except KeyboardInterrupt:  # these take seconds on a Pi, and click is not yet there to catch it
     sys.exit("\nAborted!")
 
@@ -70,8 +69,11 @@ def run(data_dir: Path, host: str, port: int, plugin_port: int, demo: bool) -> N
     gc.disable()  # until the hub has started: an import leaves next to no garbage
     # aiohttp's lists of callbacks gain nothing from C++, whose runtime takes 1 MiB.
     os.environ.setdefault("FROZENLIST_NO_EXTENSIONS", "1")
-    from .app import serve  # the other commands need none of it
+    import asyncio  # the other commands need none of these
+
+    from .app import serve
     from .upkeep.process import certificates
+    from .upkeep.process.systemd import RESTART_STATUS, Systemd
 
     certificates.look_up_by_hash()
     if asyncio.run(serve(launch, systemd := Systemd())):

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from .identity import Role
 
+EVERYTHING = "*"
+"""The permission that built-ins hold."""
+
 
 class Screen(Struct, frozen=True):
     name: str

@@ -11,11 +11,11 @@ from homeagent_edge.support.errors import DeniedError
 
 from .events import Undo
 from .identity import Origin, Role
+from .manifest import EVERYTHING
 from .services import Registry
 
 T = TypeVar("T")
 
-EVERYTHING = "*"
 STOP_SECONDS = 5
 
 

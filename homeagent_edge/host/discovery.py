@@ -6,14 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
 from homeagent_edge import __version__
-from homeagent_edge.contracts.scope import EVERYTHING
-from homeagent_edge.sdk import InvalidError, Manifest, Plugin, parse_json
+from homeagent_edge.contracts.manifest import EVERYTHING, Manifest
 from homeagent_edge.support.built_ins import built_in_files
+from homeagent_edge.support.errors import InvalidError
+from homeagent_edge.support.parsing import parse_json
+
+if TYPE_CHECKING:  # the terminal's commands are listed here too, and need no SDK
+    from homeagent_edge.sdk import Plugin
 
 ENTRY_POINTS = "homeagent_edge.plugins"
 
@@ -22,10 +26,10 @@ ENTRY_POINTS = "homeagent_edge.plugins"
 class Candidate:
     manifest: Manifest
     folder: Path | None = None
-    factory: Callable[[], Plugin] | None = None
+    factory: Callable[[], "Plugin"] | None = None
     """Used in place of the manifest's `entry`."""
 
-    def create(self) -> Plugin:
+    def create(self) -> "Plugin":
         return (self.factory or load(self.manifest.entry))()
 
 
@@ -68,7 +72,7 @@ def entry_points() -> list[Candidate]:
     return found
 
 
-def _fail(error: Exception) -> Plugin:
+def _fail(error: Exception) -> "Plugin":
     raise error
 
 

@@ -4,8 +4,9 @@ import fcntl
 import os
 from pathlib import Path
 
-from homeagent_edge.sdk import ConflictError, StorageError, Undo
+from homeagent_edge.contracts.events import Undo
 from homeagent_edge.support import files
+from homeagent_edge.support.errors import ConflictError, StorageError
 
 
 def hold(folder: Path) -> Undo:

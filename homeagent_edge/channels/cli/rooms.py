@@ -3,7 +3,7 @@
 import click
 from msgspec import Struct
 
-from homeagent_edge.sdk import Area
+from homeagent_edge.contracts.devices import Area
 from homeagent_edge.text.names import fold
 from homeagent_edge.text.words import listed
 

@@ -17,8 +17,8 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from homeagent_edge.kernel.folder_lock import hold
-from homeagent_edge.sdk import StorageError
 from homeagent_edge.support import data_folder, files
+from homeagent_edge.support.errors import StorageError
 from homeagent_edge.upkeep import releases
 from homeagent_edge.upkeep.releases import Result, State, Trial
 

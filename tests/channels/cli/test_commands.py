@@ -87,7 +87,8 @@ async def test_ask_switches_a_light_without_importing_the_server(hub):
     done = await run(hub, "ask", *words, "--area", "Study", python=["-X", "importtime"])
     assert (done.status, hub.driver.sent) == (0, [("study-light", {"on": True})])
     assert "Study Light" in done.out
-    assert "msgspec" in done.err and "aiohttp" not in done.err and "apsw" not in done.err
+    imported = {line.rpartition(" ")[2] for line in done.err.splitlines()}
+    assert imported & {"msgspec", "aiohttp", "apsw", "asyncio", "homeagent_edge.sdk"} == {"msgspec"}
 
 
 @pytest.mark.parametrize("command", [["ask", "turn on the lights"], ["chat"]])
