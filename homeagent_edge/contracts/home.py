@@ -4,9 +4,6 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
-from homeagent_edge.support.errors import ConflictError
-from homeagent_edge.text.names import fold
-
 from .devices import Action, Area, Device, DeviceInfo, Kind, State, Status
 from .drivers import Driver, DriverLink
 from .events import Undo
@@ -52,6 +49,9 @@ class Home(Protocol):
         """By id, name or alias; `area` settles a tie. Raises rather than guess."""
 
     async def rename(self, device_id: str, name: str) -> None: ...
+
+    def refuse_namesake(self, device_id: str, name: str, area: str | None) -> None:
+        """Raises if this would give a device, new or known, the name of another in its room."""
 
     def name_of(self, device_id: str) -> str:
         """Also of one that is gone."""
@@ -150,13 +150,3 @@ def guarded_by_default(
     """Whether a device waits for a person, as long as nobody has said otherwise."""
     opener = info.kind != Kind.SENSOR and info.device_class in ("garage", "gate", "door")
     return info.guarded or opener or any(kind.guarded and kind.name == info.kind for kind in kinds)
-
-
-def refuse_namesake(name: str, area: str | None, others: Iterable[Device]) -> None:
-    """No sentence could tell two devices with one name in one room apart."""
-    wanted, room = fold(name), fold(area or "")
-    for other in others:
-        if fold(other.area or "") == room and fold(other.name) == wanted:
-            where = f" in {other.area}" if other.area else ""
-            advice = "choose another name or room"
-            raise ConflictError(f"there is already a device called {other.name}{where}: {advice}")

@@ -9,12 +9,13 @@ from functools import lru_cache
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, structs
 
-from homeagent_edge.contracts.home import guarded_by_default, refuse_namesake
+from homeagent_edge.contracts.home import guarded_by_default
 from homeagent_edge.contracts.kernel import Store
 from homeagent_edge.contracts.visibility import may_see_kind
 from homeagent_edge.sdk import (
     Actor,
     Area,
+    ConflictError,
     Device,
     DeviceInfo,
     DeviceKind,
@@ -253,22 +254,28 @@ class Registry:
             if record := self.records.get(device):
                 self._rebuild(record)
 
-    def _refuse_namesake(self, device: Device, change: UserEdits) -> None:
-        name = device.name if change.name is UNSET else change.name
-        area = device.area if change.area is UNSET else change.area
-        if area and (known := self.area(area)):
-            area = known.name
-        # Two that drivers named alike may stay so.
-        if names.fold(name) != names.fold(device.name) or area != device.area:
-            beside = (it for it in self.devices() if it.area == area and it.id != device.id)
-            refuse_namesake(name, area, beside)
+    def refuse_namesake(self, device: str, name: str, area: str | None) -> None:
+        """No sentence could tell two devices with one name in one room apart."""
+        wanted, now = names.fold(name), self.records.get(device)
+        if not (now or area):
+            area = self.areas.suggest(name)
+        area = self.areas.spelt(area) if area else None
+        if now and (names.fold(now.device.name), now.device.area) == (wanted, area):
+            return  # two that their drivers named alike may stay so
+        for other in self.devices():
+            if other.area == area and names.fold(other.name) == wanted:
+                taken = f"there is already a device called {other.name}"
+                where = f" in {area}" if area else ""
+                raise ConflictError(f"{taken}{where}: choose another name or room")
 
     async def choose(self, device: str, change: UserEdits, *, unique: bool = False) -> Device:
         """`unique` refuses the name of another device in the room."""
         async with self._choosing:
             record = self.record(device)
             if unique:
-                self._refuse_namesake(record.device, change)
+                name = record.device.name if change.name is UNSET else change.name
+                room = record.device.area if change.area is UNSET else change.area
+                self.refuse_namesake(device, name, room)
             if isinstance(change.area, str):
                 known = self.area(change.area) or Area(change.area)
                 area = structs.replace(known, name=names.better_spelling(known.name, change.area))

@@ -73,6 +73,9 @@ class Home:
     async def rename(self, device_id: str, name: str) -> None:
         await self.registry.choose(device_id, UserEdits(name=name))
 
+    def refuse_namesake(self, device_id: str, name: str, area: str | None) -> None:
+        self.registry.refuse_namesake(device_id, name, area)
+
     def areas(self) -> list[Area]:
         return list(self.registry.rooms().values())
 

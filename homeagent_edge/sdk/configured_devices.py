@@ -20,7 +20,7 @@ from msgspec import Meta, Struct, structs
 
 from homeagent_edge.contracts.devices import DeviceInfo
 from homeagent_edge.contracts.drivers import Driver
-from homeagent_edge.contracts.home import guarded_by_default, refuse_namesake
+from homeagent_edge.contracts.home import HOME, guarded_by_default
 from homeagent_edge.contracts.http import Request, Response
 from homeagent_edge.contracts.kernel import ROUTER
 from homeagent_edge.support.errors import ConflictError, HubError, InvalidError, NotFoundError
@@ -182,10 +182,7 @@ class ConfiguredDevices(Generic[C]):
             config = self._tidy(config)
         old, others = self.configs.get(key), self._others(key)
         await self._factory.test(key, config, others)
-        if not old or (old.name, old.area) != (config.name, config.area):
-            own = self._link.device_id(key)
-            rest = (it for it in self._sdk.devices.all() if it.id != own)
-            refuse_namesake(config.name, config.area, rest)
+        self._refuse_namesake(key, old, config)
         if self._inherits_guard(key, config, others):
             config = structs.replace(config, guarded=True)
         if old:
@@ -205,6 +202,14 @@ class ConfiguredDevices(Generic[C]):
         self._sdk.log.info(
             "%s %s %r", request.actor.name, "changed" if old else "added", config.name
         )
+
+    def _refuse_namesake(self, key: str, old: C | None, config: C) -> None:
+        name, area, device_id = config.name, config.area, self._link.device_id(key)
+        if old and (now := self._sdk.devices.get(device_id)):
+            # What the form leaves as it was may have been changed on the page.
+            name = now.name if name == old.name else name
+            area = now.area if area == old.area else area
+        self._sdk.services.get(HOME).refuse_namesake(device_id, name, area)
 
     def _inherits_guard(self, key: str, config: C, others: Mapping[str, C]) -> bool:
         taken = set(self._guards)

@@ -54,6 +54,16 @@ async def test_bad_descriptions_are_refused_by_cause_and_not_saved(hub, board):
     assert {pin for pin, _ in board.driven} == {17}
 
 
+async def test_a_name_is_taken_also_in_the_room_that_it_suggests(hub):
+    await add(hub, "Kitchen Pump", "relay", 17)
+    status, error = await refusal(hub, name="Kitchen Pump", type="relay", pin=18)
+    assert (status, "Kitchen Pump in Kitchen" in error) == (409, True)
+    path = await add(hub, "Kitchen Tap", "relay", 18)
+    renamed = {"type": "relay", "name": "Kitchen Pump", "pin": 18}
+    assert (await hub.request("PUT", path, renamed))[0] == 409
+    await hub.api("PUT", path, renamed | {"area": "Shed"})
+
+
 async def test_the_header_shows_free_and_used_pins(hub):
     await add(hub, "Pump", "relay", 17)
     pins = (await hub.api("GET", "/drivers/gpio/header"))["pins"]
