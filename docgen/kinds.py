@@ -1,5 +1,6 @@
 """The standard kinds of device."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 from homeagent_edge.contracts.standard_kinds import STANDARD_KINDS
@@ -8,11 +9,11 @@ from homeagent_edge.sdk import DeviceKind, Property
 from .markdown import code, limits, table
 
 _TRAITS = {
-    "guarded": "Its devices start guarded.",
+    "guarded": "By default, opening or disarming one waits for a person's approval.",
     "members_only": "Guests do not see it.",
-    "in_everything": '"Everything off" reaches it.',
-    "in_scenes": "A scene of its room takes it in.",
-    "slow": "It may take two minutes to obey.",
+    "in_everything": '"Turn everything off" includes it.',
+    "in_scenes": "Saving a scene of its room includes it.",
+    "slow": "It may take two minutes to carry out a command.",
 }
 
 
@@ -34,8 +35,8 @@ def _words(kind: DeviceKind) -> Iterator[tuple[str, str]]:
         yield _quoted(verb.say), f"Set {code([verb.set])}"
     if kind.level:
         yield _quoted(("up", "down", *kind.more, *kind.less)), f"Change `{kind.level}`"
-    for word, values in kind.states.items():
-        yield _quoted([word]), f"Ask for {code([values])}"
+    for values, some in itertools.groupby(kind.states, kind.states.get):
+        yield _quoted(some), f"Test for {code([values])}"
 
 
 def blocks() -> Iterator[str]:
@@ -43,6 +44,6 @@ def blocks() -> Iterator[str]:
         yield f"## {kind.name}"
         properties = ", ".join(map(_property, kind.properties))
         traits = [text for trait, text in _TRAITS.items() if getattr(kind, trait)]
-        yield " ".join([f"Properties: {properties or 'none as a rule'}.", *traits])
+        yield " ".join([f"Properties: {properties or 'none that all have'}.", *traits])
         if rows := [row for row in _words(kind) if row[0]]:
             yield table(("Words", "What they do"), rows)

@@ -24,4 +24,4 @@ def sentences(*texts: str) -> str:
 def limits(low: float | None, high: float | None) -> str:
     if low is None:
         return "" if high is None else f"up to {high:,.12g}"
-    return f"from {low:,.12g}" if high is None else f"{low:,.12g} to {high:,.12g}"
+    return f"{low:,.12g} or more" if high is None else f"{low:,.12g} to {high:,.12g}"

@@ -26,9 +26,13 @@ def _row(it: Operation, schemas: Schemas) -> tuple[str, ...]:
     path = re.sub(r"{(\w+)}", lambda name: name[1].upper(), it.path.removeprefix("/api/v1"))
     query = "&".join(name for name, _, _ in it.query_keys(schemas))
     takes = " ".join(filter(None, (query and f"`?{query}`", _outline(it.body, schemas))))
-    done = tuple(shape for status, shape in it.replies.items() if str(status).startswith("2"))
+    done = {status: shape for status, shape in it.replies.items() if str(status).startswith("2")}
+    gives = " or ".join(
+        f"{status if status != 200 else ''} {_reply(shape, schemas)}"
+        for status, shape in done.items()
+    )
     does = sentences(it.summary, it.details)
-    return f"`{it.method} {path}`", it.role or "open", does, takes, _reply(done, schemas)
+    return f"`{it.method} {path}`", it.role or "open", does, takes, gives
 
 
 def blocks(operations: Sequence[Operation], schemas: Schemas) -> Iterator[str]:

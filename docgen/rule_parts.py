@@ -45,4 +45,5 @@ def blocks(hub: Hub) -> Iterator[str]:
     for title, shape, parts in sections:
         yield f"## {title}"
         yield table(("Keys", "Meaning", "Example"), (_row(part, shape) for part in parts))
+        yield f"### The keys of {title.lower()}"
         yield _keys(shape)

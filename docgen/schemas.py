@@ -135,7 +135,7 @@ class Schemas:
     def in_words(self, schema: Schema) -> str:
         if choices := schema.get("anyOf"):
             words = [self.in_words(it) for it in choices if it.get("type") != "null"]
-            return "; ".join(it for it in words if it != _WORDS["integer"] or len(words) == 1)
+            return ", or ".join(it for it in words if it != _WORDS["integer"] or len(words) == 1)
         if name := schema.get("$ref", "").removeprefix(_PREFIX):
             small = len(self.components[name]["properties"]) < 6
             return f"`{self.outline(schema)}`" if small else f"a {name.lower()}"

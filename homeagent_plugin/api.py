@@ -69,7 +69,7 @@ class Calls(Group):
 
     @call("api.register")
     def register_api(self, name: str) -> None:
-        """The original's way to name an API; it has no effect."""
+        """No effect. The original HomeAgent's plugins call it."""
 
     @call("tool.register", "tools.register")
     def register_tool(self, name: str, def_: Json, fn: Function) -> None:
@@ -105,31 +105,31 @@ class Calls(Group):
 
     @call("io.injectText", "input")
     def inject_text(self, source: str, channel: str, text: str) -> None:
-        """Queue a sentence."""
+        """Say a sentence to the hub, as if typed, and do not wait for the reply."""
 
     @call("io.injectText", "input")
     def inject_text_opts(
         self, source: str, channel: str, text: str, opts: Json = EMPTY, **options: Any
     ) -> None:
-        """The same, with `no_memory` or `cleaner_name`."""
+        """`inject_text` with options: `no_memory`, `cleaner_name`."""
 
     @call("io.injectTextNoMem", "input")
     def inject_text_no_memory(self, source: str, channel: str, text: str) -> None:
-        """Queue a sentence that is not remembered."""
+        """`inject_text`, and the sentence is not remembered."""
 
     @call("io.injectInterrupt", "input")
     def inject_interrupt(self, source: str, channel: str, text: str) -> None:
-        """Cancel that conversation's model call, then queue a sentence."""
+        """Cancel that conversation's model call, then `inject_text`."""
 
     @call("io.injectInterrupt", "input")
     def inject_interrupt_opts(
         self, source: str, channel: str, text: str, opts: Json = EMPTY, **options: Any
     ) -> None:
-        """The same, with options."""
+        """`inject_interrupt` with options."""
 
     @call("io.injectMedia", "input")
     def inject_input_media(self, source: str, channel: str, text: str, blocks: Records) -> None:
-        """Queue a sentence with images."""
+        """`inject_text` with images."""
 
     @call("io.injectMedia", "input")
     def inject_input_media_opts(
@@ -141,11 +141,11 @@ class Calls(Group):
         opts: Json = EMPTY,
         **options: Any,
     ) -> None:
-        """The same, with options."""
+        """`inject_text` with images and options."""
 
     @call("io.injectInterruptMedia", "input")
     def inject_interrupt_media(self, source: str, channel: str, text: str, blocks: Records) -> None:
-        """Interrupt, with images."""
+        """`inject_interrupt` with images."""
 
     @call("io.injectInterruptMedia", "input")
     def inject_interrupt_media_opts(
@@ -157,21 +157,21 @@ class Calls(Group):
         opts: Json = EMPTY,
         **options: Any,
     ) -> None:
-        """The same, with options."""
+        """`inject_interrupt` with images and options."""
 
     @call("io.injectInputSync", "input", "reply")
     def inject_input_sync(self, source: str, channel: str, text: str) -> str:
-        """Queue a sentence and wait for the reply; not in Lua."""
+        """Say a sentence to the hub and give its reply; not in Lua."""
 
     @call("io.injectInputSync", "input", "reply")
     def inject_input_sync_opts(
         self, source: str, channel: str, text: str, opts: Json = EMPTY, **options: Any
     ) -> str:
-        """The same, with options."""
+        """`inject_input_sync` with options."""
 
     @call("io.injectMediaSync", "input", "reply")
     def inject_input_media_sync(self, source: str, channel: str, text: str, blocks: Records) -> str:
-        """The same, with images."""
+        """`inject_input_sync` with images."""
 
     @call("io.injectMediaSync", "input", "reply")
     def inject_input_media_sync_opts(
@@ -183,7 +183,7 @@ class Calls(Group):
         opts: Json = EMPTY,
         **options: Any,
     ) -> str:
-        """The same, with both."""
+        """`inject_input_sync` with images and options."""
 
     @call("notify", "input")
     def notify(self, text: str) -> None:
@@ -199,17 +199,17 @@ class Calls(Group):
 
     @call("callback.cancel")
     def cancel(self, callback: int) -> None:
-        """What the function does that any other call with `fn` returns."""
+        """Take back a callback by its number. Calls that take `fn` give a function for this."""
 
 
 class JsonCalls(Group, name="json"):
     @call()
     def encode(self, value: Any) -> str:
-        """JSON text."""
+        """A value as JSON text."""
 
     @call()
     def decode(self, text: str) -> Any:
-        """The value in JSON text."""
+        """Parse JSON text."""
 
 
 class ToolsCalls(Group, name="tools"):
@@ -275,11 +275,11 @@ class SettingsCalls(Group, name="settings"):
 
     @call("settings.setCore", "settings.cross")
     def set_core(self, key: str, value: Any) -> None:
-        """Change one."""
+        """Change a setting of the hub's."""
 
     @call("settings.listCore", "settings.cross", "keys")
     def list_core(self, prefix: str = "") -> Texts:
-        """Their keys."""
+        """The keys of the hub's settings."""
 
     @call("settings.getPlugin", "settings.cross", "value")
     def get_plugin(self, plugin: str, key: str) -> str:
@@ -287,11 +287,11 @@ class SettingsCalls(Group, name="settings"):
 
     @call("settings.setPlugin", "settings.cross")
     def set_plugin(self, plugin: str, key: str, value: Any) -> None:
-        """Change one."""
+        """Change another plugin's setting."""
 
     @call("settings.listPlugin", "settings.cross", "keys")
     def list_plugin(self, plugin: str, prefix: str = "") -> Texts:
-        """Their keys."""
+        """The keys of another plugin's settings."""
 
     @call("settings.dump", "settings.cross", "*")
     def dump(self) -> Json:
@@ -309,11 +309,11 @@ class StorageCalls(Group, name="storage"):
 
     @call("storage.set", "storage")
     def set(self, key: str, value: Any) -> None:
-        """Store one; it is on the disk when this returns."""
+        """Store a JSON value; it is on the disk when this returns."""
 
     @call("storage.delete", "storage")
     def delete(self, key: str) -> None:
-        """Remove one."""
+        """Remove a stored value."""
 
     @call("storage.keys", "storage", "keys")
     def keys(self, prefix: str = "") -> Texts:
@@ -362,13 +362,13 @@ class RulesCalls(Group, name="rules"):
 class HttpCalls(Group, name="http"):
     @call("http.get", "network", "*")
     def get(self, url: str, headers: Json = EMPTY) -> Json:
-        """`{status, body, headers}`; any status is a success."""
+        """Fetch a URL. Gives `{status, body, headers}`, also for an error status."""
 
     @call("http.post", "network", "*")
     def post(
         self, url: str, body: Any, type: str = "application/json", headers: Json = EMPTY
     ) -> Json:
-        """The same; a body that is not text is sent as JSON."""
+        """Like `get`, with a body. One that is not text is sent as JSON."""
 
     @call("http.request", "network", "*")
     def request(self, method: str, url: str, opts: Json = EMPTY, **options: Any) -> Json:
@@ -387,7 +387,7 @@ class DevicesCalls(Group, name="devices"):
 
     @call("devices.set", "devices.control", "*")
     def set(self, device: str, changes: Json) -> Json:
-        """Command it and wait; gives the action."""
+        """Set a device's properties and wait for its report; gives the action."""
 
     @call("devices.declare_kind", "devices.provide")
     def declare_kind(self, kind: Json) -> None:
@@ -433,7 +433,7 @@ class MemoryCalls(Group, name="memory"):
 
     @call("memory.introspect", "memory", "*")
     def introspect(self) -> Json:
-        """Counts."""
+        """Count what is remembered."""
 
     @call("memory.merge", "memory", "merged")
     def merge(self, source: str, target: str) -> int:
@@ -455,15 +455,15 @@ class DocCalls(Group, name="doc"):
 
     @call("doc.insertWithMedia", "memory", "doc")
     def insert_with_media(self, doc: Json, attachments: Records) -> Json:
-        """The same, with `{mime, name, data}` files."""
+        """Store a document with `{mime, name, data}` files."""
 
     @call("doc.remove", "memory")
     def remove(self, id: str) -> None:
-        """Remove one."""
+        """Remove a document."""
 
     @call("doc.stats", "memory", "*")
     def stats(self) -> Json:
-        """Counts, with `doc_count`."""
+        """Count the documents, as `doc_count`."""
 
 
 class KnowledgeCalls(Group, name="knowledge"):
@@ -477,7 +477,7 @@ class KnowledgeCalls(Group, name="knowledge"):
 
     @call("knowledge.addWithMedia", "memory", "media")
     def add_with_media(self, name: str, content: str, media: Records) -> Records:
-        """The same, with files."""
+        """Add or replace an entry, with files."""
 
     @call("knowledge.list", "memory", "names")
     def list(self) -> Texts:
@@ -497,19 +497,19 @@ class SocialCalls(Group, name="social"):
 
     @call("social.getNetwork", "memory", "network")
     def get_network(self, name: str, depth: int = 1) -> Records:
-        """The people around one."""
+        """The people who are related to a person."""
 
     @call("social.getTrait", "memory", "*")
     def get_trait(self, name: str, trait: str) -> Json:
-        """`{value, found}`."""
+        """A person's trait, as `{value, found}`."""
 
     @call("social.getRelations", "memory", "relations")
     def get_relations(self, name: str) -> Records:
-        """`{person, relation}` items."""
+        """A person's relations, each `{person, relation}`."""
 
     @call("social.listPersons", "memory", "persons")
     def list_persons(self) -> Texts:
-        """The names."""
+        """The names of the people who are remembered."""
 
 
 class LlmCalls(Group, name="llm"):
@@ -519,11 +519,11 @@ class LlmCalls(Group, name="llm"):
 
     @call("llm.currentSource", "", "source")
     def current_source(self) -> str:
-        """The one that is asked first."""
+        """The model source that is asked first."""
 
     @call("llm.setSource", "settings.cross")
     def set_source(self, name: str) -> None:
-        """Move one to the front."""
+        """Make a model source the first to be asked."""
 
 
 class PluginMgrCalls(Group, name="plugin_mgr"):
@@ -537,7 +537,7 @@ class PluginMgrCalls(Group, name="plugin_mgr"):
 
     @call("plugin.isDisabled", "", "disabled")
     def is_disabled(self, name: str) -> bool:
-        """Whether one is switched off."""
+        """Whether a plugin is switched off."""
 
 
 class ProvidersCalls(Group, name="providers"):
@@ -592,7 +592,7 @@ class UiCalls(Group, name="ui"):
 
     @call("ui.remove", "ui.contribute")
     def remove(self, id: str) -> None:
-        """Take one back."""
+        """Remove a widget, overlay, language or theme."""
 
     @call("ui.onAction", "ui.contribute")
     def on_action(self, fn: Function) -> Cancel:

@@ -47,7 +47,10 @@ ONLY: Setting[tuple[str, ...]] = Setting(
     description="Areas, labels, devices, integrations or entity ids, such as Kitchen or light.*",
 )
 LEAVE_OUT: Setting[tuple[str, ...]] = Setting(
-    "leave_out", (), "Leave these out", description="Named in the same way."
+    "leave_out",
+    (),
+    "Leave these out",
+    description="Areas, labels, devices, integrations or entity ids.",
 )
 CONVERSATION = Setting(
     "conversation",
@@ -62,7 +65,7 @@ CONVERSATION_FROM = Setting(
     "conversation_from",
     "",
     "Address that it connects from",
-    description="Only if that is not its address above, as behind a proxy.",
+    description="Only if that is not Home Assistant's own address, as behind a proxy.",
     check=lambda address: address and addresses(address),
 )
 ALL = (URL, TOKEN, ONLY, LEAVE_OUT, CONVERSATION, CONVERSATION_PORT, CONVERSATION_FROM)

@@ -166,7 +166,7 @@ class AgentRoutes:
         raise NotFoundError(f"there is no turn of yours with the id {turn}")
 
     async def tools(self, request: Request) -> object:
-        """The tools."""
+        """The tools that a model or a program can call, with their parameters."""
         shown = ("name", "description", "parameters", "read_only", "needs_approval", "no_memory")
         return {
             "tools": [

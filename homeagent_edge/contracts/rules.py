@@ -56,9 +56,13 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     device: Text = ""
     """Its name or id. It is stored by id, so renaming is safe."""
     property: Text = ""
+    """One of the device's properties, such as `on` or `temperature`."""
     equals: bool | int | float | Text | None = None
+    """The value that it must have."""
     above: int | float | None = None
+    """The value must be more than this."""
     below: int | float | None = None
+    """The value must be less than this."""
     compare: Comparison | None = None
     """Tests against another device's reading in place of a fixed value."""
     any_device: bool = False
@@ -96,6 +100,7 @@ class Trigger(Reading, frozen=True):
     days: tuple[Day, ...] = ()
     """With `at`. Without it, every day."""
     phrase: Text = ""
+    """The words to say."""
     until: Text = ""
     """With `at`: devices are changed back then. On a day when that comes first, nothing runs."""
     date: Text = ""
@@ -105,15 +110,21 @@ class Trigger(Reading, frozen=True):
     season: Season | None = None
     """Its first day."""
     every_seconds: Seconds = 0
+    """The interval, at least 1."""
     startup: bool = False
+    """True for a rule that runs as the hub starts."""
     alarm: bool = False
+    """True for a rule that goes with an alarm clock."""
     webhook: bool = False
+    """True gives the rule a secret address, its `webhook_path`."""
     topic: Text = ""
+    """An MQTT topic."""
     event: Text = ""
     """Written `plugin.NAME.TOPIC`."""
     plugin: Text = ""
     """A trigger that a plugin has added, as in `tea.brewed`."""
     options: dict[str, Any] = {}
+    """The values of the plugin's own fields."""
 
 
 class Condition(Reading, frozen=True):
@@ -122,6 +133,7 @@ class Condition(Reading, frozen=True):
     after: Text = ""
     """`22:00`, `sunrise` or `sunset`. A window may span midnight: after sunset, before sunrise."""
     before: Text = ""
+    """The end of the window, written like `after`."""
     days: tuple[Day, ...] = ()
     """Beside a window that spans midnight, the days on which it begins."""
     for_seconds: Seconds = 0
@@ -133,16 +145,23 @@ class Condition(Reading, frozen=True):
     margin_minutes: Minutes = 0
     """It counts as dark from this long before sunset until this long after sunrise."""
     season: Season | None = None
+    """The season that it must be."""
     from_date: Text = ""
     """`12-01`. With `to_date`, both days included."""
     to_date: Text = ""
+    """The last day, written like `from_date`."""
     trigger: Annotated[int, Meta(ge=0, le=101)] = 0
     """The rule was set off by this trigger. `when` is 1, and `or_when` goes on from 2."""
     any_of: Annotated[tuple["Condition", ...], Meta(max_length=100)] = ()
+    """At least one must hold."""
     all_of: Annotated[tuple["Condition", ...], Meta(max_length=100)] = ()
+    """Each must hold."""
     not_: "Condition | None" = field(default=None, name="not")
+    """It must not hold."""
     plugin: Text = ""
+    """A condition that a plugin has added, as in `tea.is_hot`."""
     options: dict[str, Any] = {}
+    """The values of the plugin's own fields."""
 
 
 Conditions = Annotated[tuple[Condition, ...], Meta(max_length=100)]
@@ -152,6 +171,7 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """One of the actions in docs/reference/generated/rule-parts.md."""
 
     device: Text = ""
+    """Its name or id."""
     set: dict[str, Any] = {}
     """The new value of each property."""
     toggle: bool = False
@@ -175,19 +195,29 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     to: Text = ""
     """Who is alerted: `me`, `everyone`, a person, or `{device}` for whoever came or went."""
     urgency: Urgency = "normal"
+    """Of the alert. By default, `normal`."""
     wait_seconds: Seconds = 0
+    """How long to wait."""
     wait_until: Conditions = ()
+    """The conditions to wait for."""
     timeout_seconds: Seconds = 0
     """By default, a day. Then the run ends, unless `continue_on_timeout` is set."""
     continue_on_timeout: bool = False
+    """Go on with the next step when the wait runs out."""
     if_: Conditions = field(default=(), name="if")
+    """The conditions that choose between `then` and `else`."""
     repeat: Annotated[int, Meta(ge=0, le=100)] = 0
+    """How many times to run `then`."""
     then: Annotated[tuple["Step", ...], Meta(max_length=200)] = ()
+    """The steps to repeat, or to run when `if` holds."""
     else_: Annotated[tuple["Step", ...], Meta(max_length=200)] = field(default=(), name="else")
+    """The steps to run when `if` does not hold."""
     stop: bool = False
     """End this run, and those of the rule that are waiting."""
     plugin: Text = ""
+    """An action that a plugin has added, as in `tea.brew`."""
     options: dict[str, Any] = {}
+    """The values of the plugin's own fields."""
 
     def shuts(self, home: Home) -> bool:
         lasts = not (self.for_seconds or self.adjust or self.set_from)
@@ -240,6 +270,7 @@ def without_reminders(steps: Iterable[Step]) -> tuple[Step, ...]:
 
 class Definition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     when: Trigger
+    """What sets the rule off."""
     then: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=200)]
     """The actions, in order."""
     name: Annotated[str, Meta(max_length=100)] = ""
@@ -251,9 +282,11 @@ class Definition(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     once: bool = False
     """Delete it as it runs, as for "next time the door opens"."""
     paused: bool = False
+    """The rule is kept, but its triggers are ignored."""
     put_back: bool = False
     """A "while" rule: once none of its triggers holds, its devices go back to how they were."""
     put_back_after_seconds: Seconds = 0
+    """With `put_back`: how long to wait before the devices go back."""
     skip_while_waiting: bool = False
     """Do not run while an earlier run waits. Otherwise the wait starts again."""
     skip_dates: Annotated[tuple[date, ...], Meta(max_length=100)] = ()

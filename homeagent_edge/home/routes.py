@@ -75,7 +75,7 @@ class HomeRoutes:
         return device
 
     async def set(self, request: Request) -> object:
-        """Command a device, and wait for its report."""
+        """Set a device's properties, as in `{"on": true}`, and wait for its report."""
         changes = request.json(dict[str, Any])
         return await self._home.set(request.params["id"], changes, request.origin())
 
@@ -112,7 +112,7 @@ class HomeRoutes:
         return await self._editor.add(request.json(AreaChange), request.origin())
 
     async def put_area(self, request: Request) -> object:
-        """Make a room, or set its floor and aliases."""
+        """Make or rename a room, or set its floor and aliases."""
         change = request.json(AreaChange)
         if change.name is not UNSET:
             self._editor.get(request.params["name"])

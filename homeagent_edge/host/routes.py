@@ -93,7 +93,7 @@ class HostRoutes:
         return {"status": "ok"}
 
     async def disabled(self, request: Request) -> object:
-        """Who disabled what, and when."""
+        """The plugins that are switched off, with who did it and when."""
         return {"disabled": list(self._host.disabled.values())}
 
     async def reload(self, request: Request) -> object:

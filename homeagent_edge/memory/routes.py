@@ -133,12 +133,12 @@ class MemoryRoutes:
         )
 
     async def commit(self, request: Request) -> object:
-        """Commit facts as triples."""
+        """Store facts, each as a subject, a relation and an object."""
         count = await self._memory.facts.commit(request.json(_Triples).triples, _user(request))
         return Response.json({"status": "committed", "committed": count}, 201)
 
     async def purge(self, request: Request) -> object:
-        """Purge facts."""
+        """Forget the facts that match `criteria`."""
         body = request.json(_Purge)
         hard = body.mode == "hard"
         return {"deleted": await self._memory.facts.purge(body.criteria, hard, _user(request))}

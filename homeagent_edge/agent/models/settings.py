@@ -28,11 +28,10 @@ TEMPERATURE = Setting(
     "temperature",
     0.2,
     "Temperature",
-    description="For OpenAI-compatible servers, but not Gemini 3. Higher varies more.",
+    description="Higher varies the replies more. It is not sent to Anthropic or Gemini 3.",
     minimum=0,
     maximum=2,
 )
-"""It is not sent to Anthropic either."""
 STALL_SECONDS = Setting(
     "stall_seconds",
     90,

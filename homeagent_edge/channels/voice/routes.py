@@ -131,7 +131,7 @@ async def speak(sites: Sites, request: Request) -> object:
 
 
 async def list_sites(sites: Sites, request: Request) -> object:
-    """The places that listen and speak."""
+    """The sites. A site is one microphone and speaker."""
     return {"sites": [sites.info(name) for name in sites.names()]}
 
 

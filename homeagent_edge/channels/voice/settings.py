@@ -128,7 +128,7 @@ IDLE_SECONDS = Setting(
     "idle_seconds",
     300,
     "Seconds before an unused engine leaves memory",
-    description="They stay while a site is connected",
+    description="Engines stay loaded while a microphone is connected",
     minimum=5,
     maximum=604_800,
 )

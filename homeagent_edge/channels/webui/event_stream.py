@@ -190,7 +190,7 @@ class EventStream:
         return own < MAX_STREAMS_PER_USER and len(self._listeners) < MAX_STREAMS
 
     async def _open(self, request: Request) -> Response:
-        """Server-sent events."""
+        """What happens in the hub, as a stream of server-sent events."""
         if not self._has_room(request.actor):
             raise BusyError(
                 f"too many event streams are open ({MAX_STREAMS_PER_USER} for a user, "

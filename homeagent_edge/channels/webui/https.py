@@ -45,7 +45,12 @@ CERTIFICATE = Setting(
     "Your own certificate",
     description="The path of a PEM file with the full chain. Blank uses one made by the hub.",
 )
-KEY = Setting("key_file", "", "Its key", description="Blank if it is in the certificate's file.")
+KEY = Setting(
+    "key_file",
+    "",
+    "Its key",
+    description="The path of the certificate's private key. Blank if it is in the same file.",
+)
 
 
 class _Issued(Struct, frozen=True):

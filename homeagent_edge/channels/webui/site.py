@@ -156,11 +156,11 @@ class Dispatcher:
         return structs.replace(_OK, headers=cookie(request, session))
 
     async def _setup_state(self, request: BaseRequest) -> Response:
-        """Whether the hub can be claimed."""
+        """Whether the hub still needs its first owner."""
         return Response.json({"state": self._claim.state})
 
     async def _set_up(self, request: BaseRequest) -> Response:
-        """Claim a new hub."""
+        """Make the first owner of a new hub."""
         check_origin(request)
         body = await read_body(request, MAX_LOGIN_BYTES)
         owner = parse_json(body, FirstOwner, "the request body")

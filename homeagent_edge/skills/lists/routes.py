@@ -52,7 +52,7 @@ class ListRoutes:
         }
 
     async def _tick(self, request: Request) -> object:
-        """Tick or change an item."""
+        """Tick or untick an item."""
         return await self._mark(request.json(Tick).done, request)
 
     async def _mark(self, done: bool | None, request: Request) -> object:

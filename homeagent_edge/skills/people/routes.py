@@ -44,13 +44,13 @@ class PeopleRoutes:
         hook(HOOK + "/{secret}/owntracks", self._owntracks)
 
     async def _all(self, request: Request) -> object:
-        """Say who is home."""
+        """Who is home."""
         whole = self._sdk.devices.get(HOUSEHOLD_DEVICE)
         people = [self._view(device, request) for device in self._service.everyone()]
         return {"people": people, "home": whereabouts(whole)}
 
     async def _add(self, request: Request) -> object:
-        """Begin to follow a person."""
+        """Track whether a person is home. With no name, that is you."""
         if (name := request.json(NewPerson).name) is None:
             device = await self._service.person_for(request.origin())
         elif request.actor.role is Role.OWNER:
@@ -65,18 +65,18 @@ class PeopleRoutes:
         return self._one(request.params["id"], request)
 
     async def _remove(self, request: Request) -> object:
-        """Stop following a person."""
+        """Stop tracking whether a person is home."""
         await self._service.remove(request.params["id"], request.origin())
         return {"status": "removed"}
 
     async def _new_address(self, request: Request) -> object:
-        """Make a personal secret address."""
+        """Make the secret addresses that a person's phone calls as they come and go."""
         secret = await self._service.set_secret(request.params["id"], request.origin(), wanted=True)
         paths = {name: f"{HOOK}/{secret}/{name}" for name in ("home", "away", "owntracks")}
         return Response.json(paths, 201)
 
     async def _end_address(self, request: Request) -> object:
-        """End a personal secret address."""
+        """Revoke a person's secret addresses."""
         await self._service.set_secret(request.params["id"], request.origin(), wanted=False)
         return {"status": "removed"}
 

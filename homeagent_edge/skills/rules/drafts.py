@@ -24,7 +24,7 @@ class Drafts:
         sdk.routes.add("POST", "/api/v1/rules/draft", self._draft, role=Role.MEMBER)
 
     async def _draft(self, request: Request) -> object:
-        """Read a sentence or a rule back, without saving it."""
+        """Turn a sentence into a rule, or a rule into words, without saving it."""
         asked, origin = request.json(Asked), request.origin()
         if bool(asked.sentence.strip()) == (asked.rule is not None):
             raise InvalidError("give either a sentence or a rule")

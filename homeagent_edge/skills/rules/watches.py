@@ -48,11 +48,11 @@ class WatchRoutes:
         sdk.routes.add("DELETE", ROUTE + "/{id}", self._remove, role=Role.MEMBER)
 
     async def _list(self, _request: Request) -> dict[str, list[Watch]]:
-        """Sensors that wake the agent."""
+        """The watches, each of which tells the agent when a reading passes a test."""
         return {"watches": [_as_watch(rule) for rule in self._engine.all() if rule.cooldown]}
 
     async def _add(self, request: Request) -> Response:
-        """Have a sensor wake the agent."""
+        """Add a watch."""
         if len((await self._list(request))["watches"]) >= MAX_WATCHES:
             raise ConflictError(f"there can be at most {MAX_WATCHES} watches")
         return Response.json(await self._put(None, request), 201)

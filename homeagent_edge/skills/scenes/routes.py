@@ -50,7 +50,7 @@ class SceneRoutes:
         return {"status": "removed"}
 
     async def _press(self, request: Request) -> object:
-        """Set a scene."""
+        """Activate a scene."""
         actions, problem = await self._service.activate(request.params["name"], request.origin())
         return {"actions": actions, "problem": problem or None}
 

@@ -55,7 +55,7 @@ class TimerRoutes:
         return await self._answer(said, request)
 
     async def _patch(self, request: Request) -> object:
-        """Pause or extend a timer."""
+        """Pause, resume, extend or restart a timer."""
         change = structs.replace(request.json(Change), id=request.params["id"])
         return await self._answer(await self._editor.change(change, request.origin()), request)
 

@@ -110,7 +110,7 @@ class BackupPlugin(Plugin):
         return {"sticks": await self._sticks.plugged_in(), "chosen": chosen}
 
     async def _decline(self, request: Request) -> object:
-        """Decline that backup."""
+        """Decline the backup that is offered after damage."""
         await self._service.decline_offer()
         return {"offer": None}
 

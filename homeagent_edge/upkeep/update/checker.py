@@ -25,7 +25,7 @@ ADDRESS = Setting(
     "check_url",
     "",
     "Address to check for updates",
-    description="Of a homeagent-update.json. The hub asks daily, and installs nothing by itself",
+    description="The URL of a homeagent-update.json. The hub asks daily, and installs nothing",
     check=_check_address,
 )
 
