@@ -91,6 +91,8 @@ class Expected(Struct, frozen=True):
     """Those that take an order back or put it off: "not", "if", "tomorrow"."""
     phrases: tuple[str, ...]
     """Runs of words that are said together: names, samples, and added intents' wordings."""
+    values: tuple[str, ...]
+    """What added intents list for their slots."""
 
 
 class Language(Protocol):

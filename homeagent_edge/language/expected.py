@@ -39,6 +39,7 @@ def expected(names: Names, registry: Registry) -> Expected:
             *values,
             *(pair for added in registry.added for pair in _pairs(added)),
         ),
+        tuple(dict.fromkeys(values)),
     )
 
 

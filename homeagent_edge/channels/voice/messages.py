@@ -16,7 +16,15 @@ class Transcribe(Struct, frozen=True):
     opening: str = ""
     """Words that the audio is known to begin with."""
     thorough: bool = False
-    """Search further from the likeliest reading, at several times the cost."""
+    """Filter noise, and search further from the likeliest reading, at several times the cost."""
+    hint: str = ""
+    """Words to take as just said, which makes them likelier to be heard."""
+
+
+class Speech(Struct, frozen=True):
+    pcm: bytes
+    rate: int
+    """The voice's own, which need not be 16 kHz."""
 
 
 class Reading(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Chooses among the recogniser's readings of one utterance, by what each would do."""
 
 import functools
+import heapq
 from difflib import SequenceMatcher
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from homeagent_edge.contracts.language import LANGUAGE, Expected, Plan
 from homeagent_edge.language.words import BREAKS, split
 from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, Sdk
 
+from . import speech_text
 from .messages import Reading, Transcript
 from .phrases import is_unfinished, with_in_for_and
 
@@ -19,7 +21,8 @@ DOUBT_PER_WORD, MAX_DOUBT = 0.5, 6.0
 LEAST_LIKENESS = 0.8
 FAIR_CONFIDENCE = 0.55
 MAX_OFFERS = 3
-_NOTHING = Expected(frozenset(), frozenset(), frozenset(), ())
+MAX_HINTS, MAX_VALUES, LEAST_HINT_LIKENESS = 12, 1000, 0.5
+_NOTHING = Expected(frozenset(), frozenset(), frozenset(), (), ())
 
 
 class Choice(Struct, frozen=True):
@@ -62,6 +65,16 @@ def _lines(expected: Expected) -> str:
     return "\n".join([*expected.words, *expected.phrases])
 
 
+def _letter_runs(text: str) -> set[str]:
+    letters = f" {' '.join(speech_text.words(text))} "
+    return {letters[at : at + 3] for at in range(len(letters) - 2)}
+
+
+@functools.lru_cache(maxsize=1)
+def _values(expected: Expected) -> list[tuple[str, set[str]]]:
+    return [(value, _letter_runs(value)) for value in expected.values[:MAX_VALUES]]
+
+
 class Guide:
     """What the hub knows of the sentences that it can act on, for one speaker in one room."""
 
@@ -76,6 +89,25 @@ class Guide:
     async def expected(self) -> str:
         await self._load()
         return _lines(self._expected)
+
+    async def hint(self, heard: Transcript) -> str:
+        """The values of plugins' intents that a first hearing is most like, the likeliest last.
+
+        Names of devices are left out: hinted at, "humidifier" would be heard as "dehumidifier".
+        """
+        await self._load()
+        runs = _letter_runs(" ".join([heard.text, *(one.text for one in heard.others)]))
+        ranked = heapq.nlargest(
+            MAX_HINTS * 8,
+            ((len(its & runs) / (len(its) + 2), one) for one, its in _values(self._expected)),
+        )
+        if not ranked or ranked[0][0] < LEAST_HINT_LIKENESS:
+            return ""
+        chosen: list[str] = []
+        for _, value in ranked:
+            if set(value.split()).difference(*map(str.split, chosen)):
+                chosen.append(value)
+        return f"{', '.join(reversed(chosen[:MAX_HINTS]))}."
 
     async def plan(self, text: str) -> Plan | None:
         found = await self._language.understand(text, self._origin) if self._language else None

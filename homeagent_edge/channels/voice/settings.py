@@ -113,7 +113,7 @@ TTS_PROGRAM = Setting(
     "tts_program",
     "auto",
     "Speech program",
-    description="auto takes Piper where it is installed, and else espeak-ng",
+    description="auto takes a Piper voice where there is one, and else espeak-ng",
     options=("auto", "espeak-ng"),
 )
 """With under 2 GB of memory, auto takes Piper only if `tts_voice` names a voice."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from homeagent_edge.sdk import Clock, HubError
 
@@ -95,23 +96,24 @@ class Transcriber:
         choice = await self._guide.choose(heard)
         if (choice.plan and choice.sure) or (choice.sure and heard.confidence > CERTAIN):
             return heard
-        closer = await self._text(span, thorough=True)
+        closer = await self._text(span, thorough=True, hint=await self._guide.hint(heard))
         return closer if closer.text else heard
 
-    async def _text(self, span: Span, *, thorough: bool = False) -> Transcript:
+    async def _text(self, span: Span, *, thorough: bool = False, hint: str = "") -> Transcript:
         engines, audio_buffer, end = self._engines, self._audio.audio_buffer, span.end + AFTER
         start, expected = span.start - BEFORE, await self._guide.expected()
+        transcribe = partial(engines.transcribe, expected=expected, thorough=thorough, hint=hint)
         if thorough:  # in noise, speech is found late and lost early
             start, end = span.start - WIDE_MARGIN, span.end + WIDE_MARGIN
         if self._is_wake_word(span.start):
             # Speech that runs on from the wake word may lose a syllable if it is cut from it.
             pcm = audio_buffer.cut(self._first - WAKE_WORD_LENGTH, end)
-            heard = await engines.transcribe(pcm, expected, woke=True, thorough=thorough)
+            heard = await transcribe(pcm, woke=True)
             # Misheard and left in, "hey jarvis" could pass for part of the order: "each office".
             if speech_text.after_wake_word(heard.text, engines.wake_name) is not None:
                 return _cleaned(engines, heard)
         pcm = audio_buffer.cut(max(start, self._first), end)
-        return _cleaned(engines, await engines.transcribe(pcm, expected, thorough=thorough))
+        return _cleaned(engines, await transcribe(pcm))
 
 
 def _cleaned(engines: Engines, heard: Transcript) -> Transcript:

@@ -6,8 +6,9 @@ import pytest
 
 from homeagent_edge.channels.voice.engines.remote import Server
 from homeagent_edge.channels.voice.messages import Reading, Transcript
+from homeagent_edge.channels.voice.readings import Guide
 from homeagent_edge.contracts.language import LANGUAGE
-from homeagent_edge.sdk import HOUSEHOLD
+from homeagent_edge.sdk import HOUSEHOLD, Message
 from tests.channels.voice import script
 from tests.channels.voice.satellites import wav
 from tests.channels.voice.servers import command, quiet, say
@@ -122,6 +123,14 @@ async def test_speech_that_is_not_made_out_gets_sorry_and_an_open_microphone(hub
     kitchen.stream(say("again") + quiet(1))
     assert await kitchen.ending() == "nominal"
     assert hub.driver.sent == [("heater", {"on": True})]
+
+
+async def test_only_values_like_the_first_hearing_are_hinted_at(hub):
+    definition = {"sentences": ["brew {leaf}"], "slots": {"leaf": ["lapsang tea", "mint", "tea"]}}
+    hub.sdk.intents.add("tea", definition, lambda slots, origin: "")
+    guide = Guide(hub.sdk, Message("", "voice", HOUSEHOLD))
+    assert await guide.hint(Transcript("Brew lap sang tea.")) == "mint, lapsang tea."
+    assert await guide.hint(Transcript("Turn on the humidifier.")) == ""
 
 
 async def test_a_plugins_words_are_expected_for_as_long_as_it_has_them(hub):

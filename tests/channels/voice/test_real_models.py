@@ -16,11 +16,13 @@ from homeagent_edge.channels.voice.engines.local import Endpoint, Whisper
 from homeagent_edge.channels.voice.engines.protocols import TooLongError
 from homeagent_edge.channels.voice.engines.silence_gate import STEP, SilenceGate
 from homeagent_edge.channels.voice.wav import parse_wav
+from homeagent_edge.channels.voice.workers.noise_filter import with_less_noise
+from homeagent_edge.channels.voice.workers.piper import Voice
 from tests.channels.voice.clips import noise, silence, speech_ends, spoken, with_noise
 from tests.channels.voice.satellites import wav
-from tests.support import eventually
+from tests.support import eventually, program
 from tests.support.hub import KEY
-from tests.support.weights import with_models
+from tests.support.weights import model_folder, with_models
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -177,6 +179,23 @@ def test_steady_noise_is_kept_from_the_wake_word_model_and_speech_is_not(clips, 
     passed = [gate.passes(room[at : at + STEP]) for at in range(0, len(room) - STEP, STEP)]
     assert 0 < sum(map(len, passed[10:100])) < offset(1.5)
     assert room[offset(19.4) : offset(20.4) + len(clips[0])] in b"".join(passed)
+
+
+def test_the_noise_filter_lowers_noise_and_keeps_speech(clips):
+    said = silence(1) + clips[1] + silence(1)
+    clean, noisy = (
+        np.frombuffer(pcm, "<i2").astype(np.float32) for pcm in (said, with_noise(said, 5))
+    )
+    assert np.std(with_less_noise(noisy) - clean) < 0.7 * np.std(noisy - clean)
+    assert np.allclose(with_less_noise(clean), clean, atol=1)
+
+
+def test_a_piper_voice_is_given_the_phonemes_that_piper_itself_gives():
+    from piper.phonemize_espeak import EspeakPhonemizer
+
+    voice = Voice(next(model_folder("piper-ljspeech").glob("*.onnx")), program("espeak-ng"))
+    for text in ("Did you mean: turn off the porch light?", "OK, I changed nothing.", "-v 1,250"):
+        assert voice.phonemes(text) == "".join(EspeakPhonemizer().phonemize("en", text)[0])
 
 
 def test_a_pause_or_a_knock_does_not_end_a_sentence_and_length_is_capped():

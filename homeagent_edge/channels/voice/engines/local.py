@@ -15,7 +15,7 @@ from ..wav import loudness
 from .protocols import MAX_UTTERANCE_SECONDS, Span, TooLongError
 from .silence_gate import STEP, SilenceGate
 
-_WORKERS = "homeagent_edge.channels.voice.workers"
+WORKERS = "homeagent_edge.channels.voice.workers"
 SURELY_SPEECH, SURELY_NOT = 0.5, 0.35
 SHORTEST_SPEECH = offset(0.16)
 SHORT_PAUSE = offset(0.19)
@@ -57,7 +57,7 @@ class LocalDetectors:
     def __init__(self, model: Path, threshold: float, pause: float, idle: int, clock: Clock):
         arguments = [str(model), str(threshold)]
         self.worker = Worker(
-            "listening", f"{_WORKERS}.wake_word_and_vad", arguments, clock, idle_seconds=idle
+            "listening", f"{WORKERS}.wake_word_and_vad", arguments, clock, idle_seconds=idle
         )
         self._pause = pause
         self._numbers = itertools.count()
@@ -95,9 +95,6 @@ class LocalDetectors:
                     paused(endpoint.span)
         return endpoint.span
 
-    async def close(self) -> None:
-        await self.worker.close()
-
 
 def has_died_away(audio_buffer: AudioBuffer, span: Span) -> bool:
     """Silero takes up to 0.2 s to notice the end of speech, and a sender may not give it that."""
@@ -118,11 +115,8 @@ async def _read(audio: Reader, endpoint: Endpoint) -> bytes:
 
 class Whisper:
     def __init__(self, folder: Path, idle: int, clock: Clock) -> None:
-        module = f"{_WORKERS}.whisper"
+        module = f"{WORKERS}.whisper"
         self.worker = Worker("speech to text", module, [str(folder)], clock, idle_seconds=idle)
 
     async def transcribe(self, request: Transcribe) -> Transcript:
         return await self.worker.call(request, Transcript, 45)
-
-    async def close(self) -> None:
-        await self.worker.close()

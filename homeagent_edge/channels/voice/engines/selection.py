@@ -3,7 +3,6 @@
 import importlib.util
 import os
 import shutil
-import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,7 +23,8 @@ from .protocols import Recogniser, Span, Speaker, SpeechDetector, TooLongError, 
 from .remote import Server
 from .text_to_speech import Espeak, Piper
 
-E = TypeVar("E", LocalDetectors, Whisper, Piper)
+Local = LocalDetectors | Whisper | Piper
+E = TypeVar("E", bound=Local)
 Job = Literal["wake", "vad", "stt", "tts"]
 
 RECOVERY_SECONDS = 6
@@ -69,7 +69,7 @@ def _package(name: str) -> Path:
 class Engines:
     def __init__(self, sdk: Sdk) -> None:
         self._sdk, self._get = sdk, sdk.settings.get
-        self._kept: dict[type, tuple[Hashable, LocalDetectors | Whisper | Piper]] = {}
+        self._kept: dict[type, tuple[Hashable, Local]] = {}
         self._problems: dict[Job, str] = {}
 
     @property
@@ -95,11 +95,18 @@ class Engines:
             return await self._listener()[1].find_speech(audio, patience, paused)
 
     async def transcribe(
-        self, pcm: bytes, expected: str = "", *, woke: bool = False, thorough: bool = False
+        self,
+        pcm: bytes,
+        expected: str = "",
+        *,
+        woke: bool = False,
+        thorough: bool = False,
+        hint: str = "",
     ) -> Transcript:
         with self._watching("stt"):
             opening = speech_text.wake_phrase(self.wake_name) if woke else ""
-            request = Transcribe(pcm, self._get(settings.LANGUAGE), expected, opening, thorough)
+            language = self._get(settings.LANGUAGE)
+            request = Transcribe(pcm, language, expected, opening, thorough, hint)
             return await self._recogniser()[1].transcribe(request)
 
     async def synthesise(self, sentence: str) -> Sound:
@@ -107,8 +114,8 @@ class Engines:
             with self._watching("tts"):
                 return await self._speaker()[1].synthesise(sentence)
         except HubError:
-            if espeak := self._espeak():
-                return await espeak.synthesise(sentence)
+            if espeak := shutil.which("espeak-ng"):
+                return await Espeak(espeak, self._get(settings.LANGUAGE)).synthesise(sentence)
             raise
 
     @property
@@ -129,11 +136,9 @@ class Engines:
 
     async def _load(self) -> None:
         with suppress(HubError):
-            for _, engine in (self._listener(), self._recogniser()):
-                if isinstance(engine, LocalDetectors | Whisper):
+            for choose in (self._listener, self._recogniser, self._speaker):
+                if isinstance(engine := choose()[1], Local):
                     await engine.worker.start()
-            if isinstance(speaker := self._speaker()[1], Piper):
-                speaker.start()
 
     def status(self) -> dict[Job, Status]:
         choices: dict[Job, Callable[[], tuple[str, object]]] = {
@@ -146,7 +151,7 @@ class Engines:
         for job, choose in choices.items():
             try:
                 name, engine = choose()
-                pid = getattr(getattr(engine, "worker", engine), "pid", None)
+                pid = engine.worker.pid if isinstance(engine, Local) else None
                 found[job] = Status(True, name, self._problems.get(job), pid)
             except HubError as error:
                 found[job] = Status(False, problem=str(error))
@@ -154,7 +159,7 @@ class Engines:
 
     async def close(self) -> None:
         for _, engine in self._kept.values():
-            await engine.close()
+            await engine.worker.close()
 
     @contextmanager
     def _watching(self, job: Job) -> Iterator[None]:
@@ -183,7 +188,7 @@ class Engines:
         made_from, engine = self._kept.get(kind, (None, None))
         if made_from != arguments:
             if engine:
-                self._sdk.spawn(engine.close())
+                self._sdk.spawn(engine.worker.close())
             engine = kind(*arguments)
             self._kept[kind] = arguments, engine
         return cast("E", engine)
@@ -223,14 +228,15 @@ class Engines:
         name = self._get(settings.TTS_VOICE)
         if server := self._server(settings.TTS_SERVER, "speech", name):
             return server
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-        piper = self._get(settings.TTS_PROGRAM) == "auto" and shutil.which("piper", path=path)
+        if not (espeak := shutil.which("espeak-ng")):
+            raise UnavailableError("nothing can speak: install espeak-ng")
+        piper = self._get(settings.TTS_PROGRAM) == "auto" and importlib.util.find_spec(
+            "onnxruntime"
+        )
         if piper and (voice := self._sdk.launch.data_dir / name if name else self._usual_voice()):
             idle = self._get(settings.IDLE_SECONDS)
-            return f"Piper {voice.stem}", self._keep(Piper, piper, voice, idle, self._sdk)
-        if espeak := self._espeak():
-            return "espeak-ng", espeak
-        raise UnavailableError("nothing can speak: install espeak-ng, or Piper and its voice")
+            return f"Piper {voice.stem}", self._keep(Piper, voice, espeak, idle, self._sdk.clock)
+        return "espeak-ng", Espeak(espeak, self._get(settings.LANGUAGE))
 
     def _usual_voice(self) -> Path | None:
         """A small board takes Piper only if its owner names a voice."""
@@ -238,10 +244,6 @@ class Engines:
             return None
         folder = self._get(settings.LANGUAGE) == "en" and self._download("piper-ljspeech")
         return next(folder.glob("*.onnx"), None) if folder else None
-
-    def _espeak(self) -> Espeak | None:
-        program = shutil.which("espeak-ng")
-        return Espeak(program, self._get(settings.LANGUAGE)) if program else None
 
     def _download(self, name: str) -> Path | None:
         downloads = self._sdk.services.find(DOWNLOADS)

@@ -1,6 +1,5 @@
 """Speech to text: Whisper, as `convert` leaves it, on onnxruntime."""
 
-import ctypes
 import functools
 import json
 import math
@@ -16,10 +15,12 @@ from homeagent_edge.support.worker import serve
 
 from ..messages import Reading, Transcribe, Transcript
 from .beam_search import QUICK, THOROUGH, Hypothesis, Lexicon, Search
-from .whisper_encoder import LONG, PLACE, PLACES, RATE, SHORT, Encoder, Floats, Summary, session
+from .noise_filter import with_less_noise
+from .onnx_sessions import session, trimming
+from .whisper_encoder import LONG, PLACE, PLACES, RATE, SHORT, Encoder, Floats, Summary
 
 TOKENS_PER_SECOND = 10
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+MAX_HINT_TOKENS = 100
 
 
 class Decoder:
@@ -72,16 +73,21 @@ class Whisper:
     def _spell(self, token: int) -> str:
         return str(self._tokenizer.id_to_token(token)).replace("\u0120", " ")
 
-    def prompt(self, language: str, opening: str = "") -> list[int]:
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text and f" {text}", add_special_tokens=False).ids)
+
+    def prompt(self, language: str, opening: str = "", hint: str = "") -> list[int]:
         names = ("startoftranscript", language, "transcribe", "notimestamps")
-        said = self._tokenizer.encode(opening and f" {opening}", add_special_tokens=False).ids
-        return [*map(self._special, names), *said]
+        before = [self._special("startofprev"), *self._tokens(hint)[-MAX_HINT_TOKENS:]]
+        return [*(before if hint else ()), *map(self._special, names), *self._tokens(opening)]
 
     def listen(self, samples: Floats, summary: Summary) -> dict[str, Floats]:
         return self._encoder.encode(samples, summary, self._sinks)
 
     def transcribe(self, request: Transcribe) -> Transcript:
         samples = np.frombuffer(request.pcm, "<i2").astype(np.float32)[: PLACES * PLACE]
+        if request.thorough:
+            samples = with_less_noise(samples)
         samples *= 0.5 / max(np.abs(samples).max(initial=0), 300)  # a far voice is a faint one
         heard = self.listen(samples, LONG if request.thorough else SHORT)
         found = self._search(heard, request, 12 + TOKENS_PER_SECOND * len(samples) // RATE)
@@ -96,7 +102,8 @@ class Whisper:
         return Transcript(best.text, min(confidence, 1), tuple(others))
 
     def _search(self, heard: dict[str, Floats], request: Transcribe, most: int) -> list[Hypothesis]:
-        decoder, prompt = Decoder(self, heard), self.prompt(request.language, request.opening)
+        decoder = Decoder(self, heard)
+        prompt = self.prompt(request.language, request.opening, request.hint)
         lexicon = self._lexicon(request.expected)
         breadth = THOROUGH if request.thorough else QUICK
         search = Search(lexicon, self._spell, self._end, breadth)
@@ -115,20 +122,7 @@ class Whisper:
 
 
 def load() -> Callable[[Transcribe], Transcript]:
-    whisper, libc = Whisper(Path(sys.argv[1])), ctypes.CDLL(None)
-    trim = getattr(libc, "malloc_trim", lambda keep: None)
-    # Left alone, glibc maps and unmaps each tensor, and then hoards what is left.
-    for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD) if hasattr(libc, "mallopt") else ():
-        libc.mallopt(option, 32 * 1024 * 1024)
-
-    def handle(request: Transcribe) -> Transcript:
-        try:
-            return whisper.transcribe(request)
-        finally:
-            trim(0)
-
-    trim(0)
-    return handle
+    return trimming(Whisper(Path(sys.argv[1])).transcribe)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,13 @@ A command fills little of the window, and the rest is padding. Cutting the paddi
 model mishear and repeat itself. So a few places stand for all of it, and attention weighs them up.
 """
 
-import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
+
+from .onnx_sessions import session
 
 Floats = NDArray[np.float32]
 Places = NDArray[np.int64]
@@ -42,15 +42,6 @@ def _mel_filters() -> Floats:
     low, middle, high = edges[:-2], edges[1:-1], edges[2:]
     triangles = np.minimum((hertz - low) / (middle - low), (high - hertz) / (high - middle))
     return np.asarray(np.maximum(triangles, 0) * 2 / (high - low), np.float32)
-
-
-def session(path: Path) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(os.cpu_count() or 1, 4)
-    options.enable_cpu_mem_arena = False  # an arena would keep the peak of the longest sentence
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.x64quantprecision", "1")  # int8 overflows on AVX2
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
 class Encoder:

@@ -22,12 +22,9 @@ const busy = ({ state }) => ["waiting", "fetching", "converting"].includes(state
 function words({ name, description }) {
   const known = {
     embeddings: [t("Search by meaning"), t("Finds “car” when you ask about the “vehicle”.")],
-    "whisper-tiny": [t("Hearing, small"), t("For a hub with under 3 GB of memory.")],
-    "whisper-base": [t("Hearing, larger"), t("More exact. For a hub with 3 GB of memory or more.")],
-    "piper-ljspeech": [
-      t("A natural English voice"),
-      t("Used where the program Piper is installed."),
-    ],
+    "whisper-tiny": [t("Hearing, small"), t("For a hub with under 2 GB of memory.")],
+    "whisper-base": [t("Hearing, larger"), t("More exact. For a hub with 2 GB of memory or more.")],
+    "piper-ljspeech": [t("A natural English voice"), t("For a hub with 2 GB of memory or more.")],
   };
   return known[name] ?? [name, description];
 }
