@@ -1,29 +1,46 @@
 """Recorded commands, sent to `POST /voice/turn` with the real models.
 
-make bench ARGS="recordings FOLDER [noisy] [tiny]"
+make bench ARGS="recordings FOLDER [--noisy] [--release COMMAND] [--faster-whisper PYTHON MODEL]"
+
+COMMAND is an earlier release's `homeagent`, which has pulled whisper-base. PYTHON has
+faster-whisper, and MODEL is its name or folder for Whisper base. Today's hub judges the words that
+each one heard. `cpu_s` is the mean for a clip, of the process that turns speech into text.
 
 FOLDER has 16 kHz mono WAVs in `home` and `orders`, and an `index.json`:
 {"home": {file: sentence}, "orders": {file: {slot: value}}, "slots": {slot: [values]}}
 """
 
+import argparse
 import asyncio
 import itertools
 import json
-import statistics
 import sys
 import tempfile
 from collections import Counter
+from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 
+from homeagent_edge.channels.voice.tasks import running
 from homeagent_edge.channels.voice.wav import parse_wav
 from homeagent_edge.contracts.language import INTENT_CALL, LANGUAGE, Plan
-from homeagent_edge.sdk import HOUSEHOLD, Kind, Origin
+from homeagent_edge.sdk import HOUSEHOLD, Kind, Origin, new_id
 from homeagent_edge.sdk.testing import fake_device
-from tests.benchmarks.voice import ENV, configure, cpu_seconds
+from tests.benchmarks._process import cpu_seconds
+from tests.benchmarks.voice import ENV, configure
 from tests.channels.voice.clips import in_a_room, with_noise
 from tests.channels.voice.satellites import wav
-from tests.support.hub import RunningHub
+from tests.support import bridge as zigbee
+from tests.support.broker import Broker
+from tests.support.hub import HubProcess, RunningHub
 
+FASTER_WHISPER = """
+import json, sys, faster_whisper
+model = faster_whisper.WhisperModel(sys.argv[1], device="cpu", compute_type="int8", cpu_threads=1)
+for line in sys.stdin:
+    parts, _ = model.transcribe(line.strip(), language="en", beam_size=1)
+    print(json.dumps("".join(part.text for part in parts).strip()), flush=True)
+"""
 ROOM = "Living Room"
 ROOMS = "Bedroom", "Kitchen", "Office", "Garage", "Basement"
 HOME = [
@@ -57,50 +74,98 @@ async def effect(hub, text):
     return [(call.name, call.arguments) for call in plan.calls] or plan.say
 
 
-async def score(hub, clips):
-    counts, work = Counter(right=0, asked=0, missed=0, wrong=0), []
-    stt = (await hub.api("GET", "/voice"))["engines"]["stt"]["pid"]
-    for number, (label, pcm) in enumerate(clips):
-        before = cpu_seconds(stt)
-        reply = await hub.api("POST", f"/voice/turn?area={ROOM}&conversation=c{number}", wav(pcm))
-        work.append(cpu_seconds(stt) - before)
-        typed = isinstance(label, str)
-        wanted = await effect(hub, label) if typed else [(f"{INTENT_CALL}probe:order", label)]
-        if not reply["turn"]:
-            outcome = "asked" if reply["asks"] else "missed"
-        elif (done := await effect(hub, reply["heard"])) == wanted:
-            outcome = "right"
-        else:
-            outcome = "wrong" if isinstance(done, list) else "missed"
-        counts[outcome] += 1
+async def verdict(hub, label, text):
+    typed = isinstance(label, str)
+    wanted = await effect(hub, label) if typed else [(f"{INTENT_CALL}probe:order", label)]
+    if (done := await effect(hub, text)) == wanted:
+        return "right"
+    return "wrong" if isinstance(done, list) else "missed"
+
+
+async def as_a_turn(hub, pcm):
+    """The words that it acted on, or None if it asked instead; and its recogniser's process."""
+    reply = await hub.api("POST", f"/voice/turn?area={ROOM}&conversation={new_id()}", wav(pcm))
+    pid = (await hub.api("GET", "/voice"))["engines"]["stt"]["pid"]
+    return None if reply["asks"] and not reply["turn"] else reply["heard"], pid
+
+
+async def release(stack, folder, command):
+    """It is told the home's names, as it was by its devices."""
+    broker = await stack.enter_async_context(Broker(folder / "broker"))
+    bridge = await zigbee.Bridge.on(broker)
+    for device in HOME:
+        bridge.add(device.name, zigbee.LIGHT, state="OFF")
+    await bridge.start()
+    hub = HubProcess(folder / "release", env=broker.env | ENV, command=[command])
+    stack.push_async_callback(hub.stop)
+    await hub.start()
+    await hub.path("TV")
+    await configure(hub, stt_model="base")
+    return partial(as_a_turn, hub)
+
+
+async def faster_whisper(stack, folder, python, model):
+    file = folder / "clip.wav"
+    child = await stack.enter_async_context(
+        running(python, "-c", FASTER_WHISPER, model, stderr=None)
+    )
+
+    async def hear(pcm):
+        file.write_bytes(wav(pcm))
+        child.stdin.write(f"{file}\n".encode())
+        return json.loads(await child.stdout.readline()), child.pid
+
+    return hear
+
+
+async def score(hub, hearers, clips):
+    """They take turns at each clip, so a machine whose speed drifts treats them alike."""
+    counts = {name: Counter(right=0, asked=0, missed=0, wrong=0) for name in hearers}
+    pids = {name: (await hear(clips[0][1]))[1] for name, hear in hearers.items()}
+    before = {name: cpu_seconds(pid) for name, pid in pids.items()}
+    for (label, pcm), (name, hear) in itertools.product(clips, hearers.items()):
+        text, _ = await hear(pcm)
+        counts[name][outcome := "asked" if text is None else await verdict(hub, label, text)] += 1
         if outcome != "right":
-            print(f"{outcome}: {label} -> {reply['heard']!r} {reply['response']}", file=sys.stderr)
-    return {"clips": len(clips), **counts, "whisper_cpu_s": round(statistics.mean(work), 3)}
+            print(f"{name} {outcome}: {label} -> {text!r}", file=sys.stderr)
+    return {
+        name: {**counts[name], "cpu_s": round((cpu_seconds(pid) - before[name]) / len(clips), 3)}
+        for name, pid in pids.items()
+    }
 
 
-async def run(folder, data, options):
-    index = json.loads((data / "index.json").read_text())
+async def run(folder, options):
+    index = json.loads((options.folder / "index.json").read_text())
 
     def clips(group):
-        for number, (name, label) in enumerate(index[group].items()):
-            pcm = parse_wav((data / group / name).read_bytes()).data
-            noisy = "noisy" in options
+        for number, (name, label) in list(enumerate(index[group].items()))[:: options.every]:
+            pcm = parse_wav((options.folder / group / name).read_bytes()).data
+            noisy = options.noisy
             yield label, with_noise(in_a_room(pcm, number), 12, seed=number) if noisy else pcm
 
-    hub = RunningHub(folder / "data", devices=HOME, env=ENV)
-    await hub.start()
-    try:
-        await configure(hub, stt_model="tiny" if "tiny" in options else "base")
-        await hub.api("POST", "/voice/transcribe", wav(next(clips("home"))[1]))
-        home = await score(hub, list(clips("home")))
+    async with AsyncExitStack() as stack:
+        hub = RunningHub(folder / "data", devices=HOME, env=ENV)
+        await hub.start()
+        stack.push_async_callback(hub.stop)
+        await configure(hub, stt_model=options.size, idle_seconds=3600)
+        hearers = {"hub": partial(as_a_turn, hub)}
+        if options.release:
+            hearers["release"] = await release(stack, folder, options.release)
+        if options.faster_whisper:
+            hearers["faster-whisper"] = await faster_whisper(stack, folder, *options.faster_whisper)
+        home = await score(hub, hearers, list(clips("home")))
         print(home, file=sys.stderr)
         add_orders(hub, index["slots"])
-        return {"home": home, "orders": await score(hub, list(clips("orders")))}
-    finally:
-        await hub.stop()
+        return {"home": home, "orders": await score(hub, hearers, list(clips("orders")))}
 
 
 def main():
-    data, *options = sys.argv[1:]
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--noisy", action="store_true", help="add a room's echo, and noise")
+    parser.add_argument("--size", default="base", choices=("tiny", "base"))
+    parser.add_argument("--every", type=int, default=1, help="take only every Nth clip")
+    parser.add_argument("--release", metavar="COMMAND")
+    parser.add_argument("--faster-whisper", nargs=2, metavar=("PYTHON", "MODEL"))
     with tempfile.TemporaryDirectory() as folder:
-        print(json.dumps(asyncio.run(run(Path(folder), Path(data), options)), indent=2))
+        print(json.dumps(asyncio.run(run(Path(folder), parser.parse_args())), indent=2))

@@ -9,19 +9,19 @@ make bench ARGS="voice costs"              delay, idle CPU and memory; wants a q
 import asyncio
 import itertools
 import json
-import logging
 import os
 import resource
 import statistics
 import sys
 import tempfile
 import time
-from contextlib import asynccontextmanager
-from logging.handlers import BufferingHandler
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
+from homeagent_edge.channels.voice.audio_buffer import Reader
 from homeagent_edge.channels.voice.wav import SECOND
-from tests.benchmarks._process import memory
+from tests.benchmarks._process import cpu_seconds, memory
 from tests.channels.voice import script
 from tests.channels.voice.clips import PIPER_VOICES, noise, silence, speech_ends, spoken, with_noise
 from tests.channels.voice.satellites import HermesSatellite
@@ -137,45 +137,54 @@ def between_noises(talk):
         yield noise(1.2, (50, 500, 4000)[number % 3], next(colours), number)
 
 
+async def as_fast_as_it_listens(satellite, clips, seconds):
+    """Stream until the hub has read so much. It would drop audio that came too fast."""
+    read, heard, unread, progress = Reader.read, 0, 0, asyncio.Event()
+
+    async def counting(reader, *arguments):
+        nonlocal heard, unread
+        unread = reader.audio_buffer.end - reader.position
+        progress.set()
+        heard += len(pcm := await read(reader, *arguments))
+        return pcm
+
+    with mock.patch.object(Reader, "read", counting):
+        while heard < seconds * SECOND:
+            progress.clear()
+            if unread < 2 * SECOND:
+                satellite.stream(clip := next(clips), 8192)
+                await asyncio.sleep(len(clip) / SECOND / 100)
+            with suppress(TimeoutError):  # after a turn, nothing is read until more audio comes
+                await asyncio.wait_for(progress.wait(), 10)
+            unread *= progress.is_set()
+    return heard / SECOND
+
+
 async def background(folder):
     texts = [*script.NEAR_MISSES, *(text for text, *_ in script.commands()), *script.chatter()]
     talk = in_turns(texts, ["ljspeech", "john", "en-us", "en-gb+f3"])
-    clips, seconds = between_noises(talk), 0
     misses = addressed(script.NEAR_MISSES)
     wake = spoken(["Hey Jarvis."])[0]
     noises = itertools.product(("pink", "white", "brown", "hum", "clatter"), (0, 300, 3000))
     results = {}
     async with kitchen(folder) as (hub, satellite):
         satellite.peer.messages.clear()
-        logging.getLogger("homeagent").addHandler(warnings := BufferingHandler(10_000))
-        while seconds < 1800:
-            satellite.stream(clip := next(clips))
-            seconds += len(clip) / SECOND
-            await asyncio.sleep(len(clip) / SECOND / 8)
-        await asyncio.sleep(10)
-        engines = (await hub.api("GET", "/voice"))["engines"]
+        seconds = await as_fast_as_it_listens(satellite, between_noises(talk), 1800)
         results["no_wake_word"] = {
             "minutes": round(seconds / 60, 1),
             "woke": len(satellite.got("dialogueManager/sessionStarted")),
             "moved": len(hub.driver.sent),
-            "wake_cpu_s": round(cpu_seconds(engines["wake"]["pid"]), 1),
-            "fell_behind": any("faster than" in record.getMessage() for record in warnings.buffer),
         }
         after_noise = [silence(1) + wake + noise(8, level, colour) for colour, level in noises]
         for label, trials in (("woken_then_noise", after_noise), ("woken_then_talk", misses)):
             counts = results[label] = {"trials": len(trials), "woke": 0, "moved": 0}
             for pcm in trials:
-                heard, sent = await attempt(hub, satellite, pcm)
+                heard, sent = await attempt(hub, satellite, pcm, 20)
                 counts["woke"] += heard is not None
                 counts["moved"] += len(sent)
                 if sent:
                     print(f"{label}: {heard!r} {sent}", file=sys.stderr)
     return results
-
-
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 async def processes(hub):
