@@ -37,19 +37,31 @@ def alive(pid):
 
 
 def calls_to(port):
-    """Connections that a client still holds open. One that only the hub holds is a leak."""
+    """The hub's end of each connection that a client still holds open. Any other is a leak.
+
+    By name, not by count: the kernel repeats rows while other programs open and close sockets.
+    """
     rows = [line.split() for line in Path("/proc/self/net/tcp").read_text().splitlines()[1:]]
-    return sum(row[2].endswith(f":{port:04X}") and row[3] == ESTABLISHED for row in rows)
+    ours = [row for row in rows if row[1].endswith(f":{port:04X}") and row[3] == ESTABLISHED]
+    return {f"socket:[{row[9]}]" for row in ours}
 
 
-def sample(hub):
+def open_files(pid):
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(*GONE):
+            yield str(descriptor.readlink())
+
+
+def sample(hub, port):
     """Anonymous memory, since a leak is of that kind, and other programs do not change it."""
-    total = Sample()
+    total, files = Sample(), []
     for pid in family(hub):
         with contextlib.suppress(*GONE):
             anonymous = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
             total.mib += int(anonymous[1]) / 1024 if anonymous else 0
-            total.descriptors += sum(1 for _ in Path(f"/proc/{pid}/fd").iterdir())
+            files += open_files(pid)
+    calls = calls_to(port)  # the soak's pool of them grows with each stall
+    total.descriptors = sum(file not in calls for file in files)
     return total
 
 
@@ -63,8 +75,7 @@ class Resources:
         """The least of a few readings, which leaves out requests that are under way."""
         readings, hub, port = [], rig.hub.process.pid, rig.hub.port
         for _ in range(3):
-            readings.append(sample(hub))
-            readings[-1].descriptors -= calls_to(port)  # the soak's pool grows with each stall
+            readings.append(sample(hub, port))
             await asyncio.sleep(0.05)
         least = min(readings, key=lambda one: (one.descriptors, one.mib))
         least.mib_in_use = await heap.ask(rig.hub.process, rig.clock.memory)
