@@ -151,6 +151,10 @@ class Outbox:
             key = f"gone {destination.id}"
             self._status.report(self._sdk.name, key, text, Role.GUEST, destination.user)
             await self._destinations.remove(destination)
+        elif not self._sdk.ready:  # a plugin that it needs may be about to start
+            soon = structs.replace(delivery, waited=delivery.waited + retry_wait(0))
+            self._jobs.put(Job(delivery.id, soon), retry_wait(0))
+            self._note(delivery, "waiting", problem)
         elif delivery.waited + wait > delivery.alert.expires:
             self._give_up(delivery, destination, problem)
         else:
@@ -159,9 +163,8 @@ class Outbox:
             )
             self._jobs.put(Job(delivery.id, later), wait)
             self._note(delivery, "waiting", problem)
-            if self._sdk.ready:  # until then, its plugin may be about to start
-                text = f"Alerts are not reaching {name}. {sentence(problem)} I keep trying."
-                self._status.warn(self._sdk.name, f"failing {destination.id}", text, Role.MEMBER)
+            text = f"Alerts are not reaching {name}. {sentence(problem)} I keep trying."
+            self._status.warn(self._sdk.name, f"failing {destination.id}", text, Role.MEMBER)
 
     def _give_up(self, delivery: Delivery, destination: Destination, problem: str) -> None:
         self._end(delivery, "failed", problem)

@@ -6,7 +6,7 @@ import pytest
 from homeagent_edge.contracts.kernel import AUTH, STORE
 from tests.skills.household import ON, step
 from tests.support import eventually
-from tests.support.hub import KEY
+from tests.support.hub import KEY, plugin
 
 TEXT = "Dinner is ready."
 
@@ -273,3 +273,19 @@ async def test_a_message_is_sent_by_sentence(hub, sentence, reached):
     await hub.person("Sam")
     await hub.chat(sentence)
     assert await hub.texts() == [(address, "Dinner is ready") for address in reached]
+
+
+async def test_a_failure_while_the_hub_starts_does_not_put_off_the_next_try(hub):
+    """What a transport needs, such as the way out to the internet, may start after it."""
+
+    async def start_last(sdk):
+        await hub.settle()
+        hub.trouble = None
+
+    hub.trouble = "there is no network"
+    await hub.alert("Hello")
+    await hub.wait(100, 5)
+    hub.plugins = [*hub.plugins, plugin("last", start_last)]
+    await hub.restart()
+    await hub.wait(5)
+    assert [alert["text"] for alert in hub.got] == ["Hello"]
