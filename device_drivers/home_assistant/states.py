@@ -14,6 +14,8 @@ from .connection import decode
 UNAVAILABLE, UNKNOWN = "unavailable", "unknown"
 MAX_TEXT = 255
 MAX_CHOICES = 100
+MAX_NUMBER = 1e100
+"""In an attribute. Sums with a larger one could overflow."""
 DESCRIBING = frozenset(
     """friendly_name device_class state_class unit_of_measurement supported_features assumed_state
     entity_id group_entities supported_color_modes min_color_temp_kelvin max_color_temp_kelvin
@@ -96,7 +98,8 @@ class EntityState:
         return bool(int(self.number("supported_features") or 0) & feature)
 
     def number(self, name: str) -> float | None:
-        return as_number(self.attributes.get(name))
+        found = as_number(self.attributes.get(name))
+        return found if found is not None and abs(found) < MAX_NUMBER else None
 
     def flag(self, name: str) -> bool | None:
         return value if isinstance(value := self.attributes.get(name), bool) else None

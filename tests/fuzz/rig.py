@@ -36,11 +36,15 @@ class Target:
         await self.hub.start()
         return self.hub
 
-    async def hurried(self, work):
-        """With the hub's clock running fast, through its waits for devices and between tries."""
+    async def hurried(self, work, most=float("inf")):
+        """With the hub's clock running fast, through its waits for devices and between tries.
+
+        After `most` seconds it runs at the usual pace, or a child process would seem to hang.
+        """
         task = asyncio.ensure_future(work)
         while not (await asyncio.wait([task], timeout=0.01))[0]:
-            self.hub.clock.advance(0.5)
+            self.hub.clock.advance(0.5 if most > 0 else 0.01)
+            most -= 0.5
         return await task
 
     async def start(self):

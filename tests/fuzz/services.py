@@ -259,7 +259,8 @@ class Mpd(_Bundled):
         self._hang_up()
         await self.set("password", self._password)
         await self._settled.wait()
-        status, action = await self.hurried(self.hub.request("POST", f"{self._path}/set", changes))
+        asking = self.hub.request("POST", f"{self._path}/set", changes)
+        status, action = await self.hurried(asking, most=6)
         assert status != 500, action
         await self.check_log()
         return action.get("status") in ("confirmed", "unconfirmed")

@@ -16,9 +16,9 @@ from homeagent_edge.sdk import InvalidError, Kind, Property, parse_json
 from homeagent_edge.sdk.testing import fake_device
 from homeagent_edge.upkeep.backup import archive
 from tests.fuzz.archives import database, tarred
-from tests.fuzz.dice import Dice
+from tests.fuzz.dice import Dice, encoded
 from tests.fuzz.peers import RESULTS, SCHEMA, McpServer
-from tests.fuzz.services import Mpd
+from tests.fuzz.services import Mpd, Telegram
 from tests.support import eventually
 from tests.support.broker import broker, peer  # noqa: F401
 from tests.support.model_server import ModelServer
@@ -126,4 +126,19 @@ async def test_the_speaker_outlives_a_status_that_is_not_mpds(tmp_path):
     async with contextlib.AsyncExitStack() as stack:
         await (target := Mpd(tmp_path, stack, Dice(0))).start()
         await target.feed(({"status": "volume: loud\nstate: play\n"}, {"volume": 50}))
+        await target.check()
+
+
+async def test_telegram_is_still_heard_and_reached_after_odd_replies(tmp_path):
+    endless = {"Date": f"Fri, {2**64} Dec 9999 23:59:59 GMT"}
+    async with contextlib.AsyncExitStack() as stack:
+        await (target := Telegram(tmp_path, stack, Dice(0))).start()
+        for method, status, reply, headers in [
+            ("getUpdates", 200, {"ok": True, "result": 0}, {}),
+            ("getUpdates", 200, {"ok": True, "result": []}, endless),
+            ("sendMessage", 200, {"ok": True, "result": {}}, {"Date": "yesterday"}),
+            ("sendMessage", 200, {"ok": True}, {}),
+            ("sendMessage", 429, {"ok": False, "parameters": {"retry_after": "5"}}, {}),
+        ]:
+            await target.feed((method, (status, encoded(reply), headers)))
         await target.check()

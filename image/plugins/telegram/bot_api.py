@@ -10,12 +10,20 @@ from remote import fetch, line, record
 from homeagent_plugin import Error, Sdk
 
 POLL_SECONDS = 50
+MAX_WAIT_SECONDS = 3600
 MAX_UNITS = 4096
 """Telegram counts a message in UTF-16, where a character takes one unit or two."""
 
 
 class ChatGoneError(Error):
     """The person has blocked the bot, or the chat is another bot's."""
+
+
+def _moment(date: str) -> float:
+    try:
+        return parsedate_to_datetime(date).timestamp()
+    except (ValueError, OverflowError):
+        return time.time()
 
 
 class Bot:
@@ -32,16 +40,16 @@ class Bot:
         status, headers, content = fetch(
             self._sdk, "Telegram", url, "POST", body=body, timeout=patience
         )
-        if (reply := record(content)).get("ok"):
-            sent = headers.get("Date")
-            self.now = parsedate_to_datetime(sent).timestamp() if sent else time.time()
+        if (reply := record(content)).get("ok") and "result" in reply:
+            self.now = _moment(headers.get("Date", ""))
             return reply["result"]
-        if "ok" not in reply:
+        if reply.get("ok") is not False:
             raise Error(f"the server answered {status}, and not as Telegram does")
         if status in (401, 404):
             raise Error("Telegram refused the token: an owner must set plugin.telegram.token")
-        if wait := reply.get("parameters", {}).get("retry_after"):
-            self._not_before = time.monotonic() + wait
+        match reply.get("parameters"):
+            case {"retry_after": int(wait) | float(wait)} if wait > 0:
+                self._not_before = time.monotonic() + min(wait, MAX_WAIT_SECONDS)
         cause = line(reply.get("description"))
         gone = status == 403 or "chat not found" in cause
         raise (ChatGoneError if gone else Error)(f"Telegram answered “{cause}”")
@@ -53,6 +61,8 @@ class Bot:
         """
         kinds = ["message", "callback_query"]
         updates = self.call("getUpdates", timeout=POLL_SECONDS, allowed_updates=kinds)
+        if not isinstance(updates, list):
+            raise Error("the server's news is not in Telegram's form")
         if updates:
             self.call("getUpdates", offset=updates[-1]["update_id"] + 1, limit=1)
         return updates, self.now

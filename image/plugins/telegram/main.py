@@ -50,7 +50,7 @@ class Connection:
                     url = f"https://t.me/{name}?start={{code}}"
                     self._offer(f"In Telegram, send {{code}} to @{name}.", url)
                 updates, now = self._bot.updates()
-            except (Error, LookupError, TypeError, ValueError) as error:
+            except Exception as error:  # no reply, however odd, may end this thread
                 self._note(f"The hub cannot hear from Telegram: {line(error, 300)}.")
                 self.closed.wait(wait)
                 name, wait = "", min(2 * wait, MAX_RETRY_SECONDS)
@@ -59,7 +59,7 @@ class Connection:
             for update in updates:
                 try:
                     self._take(update, now)
-                except (Error, LookupError, TypeError) as error:
+                except Exception as error:
                     self._sdk.log("warn", f"passed over a message: {error}")
 
     def _note(self, problem: str) -> None:

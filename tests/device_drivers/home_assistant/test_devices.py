@@ -134,11 +134,12 @@ async def test_attributes_of_any_shape_spoil_nothing_else(ha, bridged):
     odd = {"supported_features": "many", "friendly_name": 7, "hs_color": ["a"], "brightness": {}}
     ha.add("light.odd", "on", supported_color_modes=["hs", 5], **odd)
     ha.add("climate.odd_heat", "heat", hvac_modes="heat", supported_features=3, min_temp="NaN")
+    ha.add("climate.vast", "heat", supported_features=1, min_temp=1.7e308)
     measure(ha, "sensor.big", "1e999", None, "power", "W")
     ha.add("switch.no_unique_id", "on")
     del ha.entities["switch.no_unique_id"]
     hub = await bridged()
-    assert await names(hub) == ["Big", "Hall Light", "No Unique Id", "Odd Heat", "odd"]
+    assert await names(hub) == ["Big", "Hall Light", "No Unique Id", "Odd Heat", "Vast", "odd"]
     assert (await hub.device("odd"))["state"] == {"on": True, "brightness": None, "color": None}
     assert (await hub.device("Big"))["state"]["power"] is None
 
