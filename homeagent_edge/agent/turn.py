@@ -1,7 +1,6 @@
 """Handles one sentence, from its arrival to its reply."""
 
 import contextlib
-import re
 import time
 from functools import partial
 from itertools import groupby
@@ -47,11 +46,6 @@ STALE_SECONDS = 30
 _LOGGED_CALLS = 20
 _WORDED = {"output_send__voice": "Announced."}
 """Replies for the tools that give only a status."""
-_REMINDER = re.compile(
-    r"\bremind|\blet me forget|\b(?:tell|notify|alert|warn) me\b(?: to\b|.*\b(?:when|if|every)\b)",
-    re.I,
-)
-"""For a reminder that is not complete, or that only a model will understand."""
 
 
 class Turn:
@@ -145,7 +139,7 @@ class Turn:
         plan: Plan | Unplaced = Unplaced()
         if language and not state.images:  # first, since the plan tells whether hooks may hear it
             plan = await self._understand(language)
-        if confides or _REMINDER.search(state.text) or _reminds(plan):
+        if confides or _may_remind(state.text) or _reminds(plan):
             deps.turn_events.keep_private(state.origin)
         self._confides = bool(confides)
         deps.turn_events.tell(
@@ -347,6 +341,16 @@ def announce(deps: Deps, reply: Reply, origin: Origin) -> None:
         actions=reply.actions,
         follow_up=reply.follow_up,
     )
+
+
+def _may_remind(text: str) -> bool:
+    """For a reminder that is not complete, or that only a model will understand."""
+    from homeagent_edge.language.word_classes import SHARED  # an idle hub has no use for these
+    from homeagent_edge.language.words import split
+
+    words = split(text)
+    told = next((words[end:] for _, _, end in SHARED.search("telling_me", words)), ())
+    return SHARED.holds(words, "reminder_word") or "every" in told or SHARED.holds(told, "when")
 
 
 def _reminds(plan: Plan | Unplaced) -> bool:

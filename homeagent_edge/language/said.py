@@ -62,7 +62,11 @@ class Said(Struct, frozen=True):
 
     @property
     def verbatim(self) -> str:
-        return " ".join(chunk for _, chunk in dict.fromkeys(self.sources))
+        text, joins_at = "", -1
+        for start, chunk in dict.fromkeys(self.sources):
+            text += chunk if start == joins_at or not text else f" {chunk}"
+            joins_at = start + len(chunk) if chunk[-1] in ",;:" else -1  # as in "pass,word"
+        return text
 
     @property
     def text(self) -> str:
@@ -81,12 +85,6 @@ def _longest(classes: tuple[Choices, ...], words: Words, start: int) -> int:
     return max((end for c in fitting for _, end in phrases_at(c, words, start)), default=0)
 
 
-def text_from(said: Said, text: str) -> str:
-    """The text, letter for letter, from where `said` starts in it."""
-    starts = [chunk.start() for chunk in _CHUNK.finditer(text)]
-    return text[starts[said.sources[0][0]] :] if said.words else ""
-
-
 def phrases_of(words: Words, names: Names) -> list[Phrase]:
     return phrases_in(correct(words, names), names)
 
@@ -94,8 +92,8 @@ def phrases_of(words: Words, names: Names) -> list[Phrase]:
 @functools.lru_cache(maxsize=32)
 def written(text: str) -> Said:
     pairs = [
-        (word, (position, chunk))
-        for position, chunk in enumerate(_CHUNK.findall(text))
-        for word in (("half",) if chunk in _HALVES else split(chunk))
+        (word, (chunk.start(), chunk[0]))
+        for chunk in _CHUNK.finditer(text)
+        for word in (("half",) if chunk[0] in _HALVES else split(chunk[0]))
     ]
     return Said(tuple(word for word, _ in pairs), tuple(source for _, source in pairs))

@@ -178,7 +178,7 @@ class Dialogue:
     async def _named(self, what: str, origin: Origin) -> list[Fact]:
         """The facts that a thing, a question or a statement stands for."""
         speaker, visibility = _speaker(origin), access.sight_of(origin)
-        is_question = re.match(r"(?:where|when|what|who)\b", what, re.I)
+        is_question = words.split(what)[0] in ("where", "when", "what", "who")
         whole = is_question or statements.parse(what, speaker)[0].relation != facts.NOTE
         question = questions.read(what if is_question else f"{'is' if whole else 'what is'} {what}")
         if whole and statements.is_first_person(what) and not is_question:
@@ -197,7 +197,7 @@ def _is_own(question: Question, fact: Fact, speaker: str) -> bool:
 
 
 def _may_mean(what: str, fact: Fact, origin: Origin) -> bool:
-    if not re.match(r"my\b", what, re.I):
+    if words.split(what)[0] != "my":
         return True
     return statements.is_first_person(fact.sentence) and questions.is_theirs(fact, _speaker(origin))
 

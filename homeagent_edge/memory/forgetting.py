@@ -64,12 +64,12 @@ def _told(fact: Fact) -> list[Trace]:
 
 def _value(fact: Fact) -> list[Trace]:
     """A reply may hold a password alone. "The kitchen" alone gives nothing away."""
-    from .periods import TIME_WORDS  # an idle hub need not compile it
+    from .grammar import time_end  # an idle hub need not load it
 
     value = text_matching.phrase(fact.object)
     text = "".join(value.words)
     telling = len(value.words) > 1 or fact.relation == "is" or not text.isalpha()
-    return [value] if telling and len(text) >= 4 and not TIME_WORDS.fullmatch(text) else []
+    return [value] if telling and len(text) >= 4 and not time_end((text,)) else []
 
 
 def _of_facts(found: Iterable[Fact], everyday: set[Trace]) -> list[Trace]:

@@ -1,18 +1,17 @@
 """Sentences for the memory, which reads what they say for itself."""
 
-from pathlib import Path
-
 from homeagent_edge.contracts.language import Unplaced
 from homeagent_edge.contracts.memory import MEMORY
 from homeagent_edge.language.asking import call
-from homeagent_edge.language.grammar import Grammar, Slots
+from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.request import request
 from homeagent_edge.language.skill import Skill
 from homeagent_edge.language.turn import Result, Turn, Understood
 from homeagent_edge.language.unplaced import describe_unplaced
 
-EN = Grammar.of(Path(__file__).parent)
-_CHINESE = {"memory_remember": "记住", "memory_forget": "忘记"}
+from .grammar import EN
+from .statement_framing import CHINESE
+
 _ASKING = ("?", "\uff1f", "哪", "什么")
 _DISMISSALS = (("it", ","), ("that", ","))
 _UNKNOWN = (
@@ -71,9 +70,9 @@ def memory_told(slots: Slots, turn: Turn) -> Result:
 
 
 def memory_other_words(_: Slots, turn: Turn) -> Result:
-    for tool, lead in _CHINESE.items():
+    for verb, lead in CHINESE.items():
         if turn.text.removeprefix("请").startswith(lead):
-            return call(tool, {"text": turn.text})
+            return call(f"memory_{verb}", {"text": turn.text})
     if "remember" in request(turn).words[1:] and _is_private(turn):  # "between us, remember ..."
         return call("memory_remember", {"text": turn.text})
     return None

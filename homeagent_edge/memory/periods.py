@@ -35,14 +35,6 @@ _NEAR = {
     "上个月": "last month",
     "去年": "last year",
 }
-TIME_WORDS = re.compile(
-    rf"\b(?:(?:{'|'.join(WEEKDAYS)}|week|weekend|month|year|day|night|morning|evening)s?"
-    rf"|{'|'.join(month for month in MONTHS if month != 'may')}|(?:in|of|\d) may|may \d+"
-    r"|yesterday|today|tonight|tomorrow|ago|recently|noon|midnight|daily|weekly|monthly|yearly"
-    r"|spring|summer|autumn|winter|christmas|easter|o'clock|(?:19|20)\d\d|\d\d?[:/]\d\d?"
-    r"|\d\d?(?:\.\d\d)? ?[ap]\.?m|\d\d?(?:st|nd|rd|th)(?! [a-z]{3}))\b",
-    re.IGNORECASE,
-)
 
 
 def spans(text: str, now: datetime) -> list[Span]:

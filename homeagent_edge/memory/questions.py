@@ -5,40 +5,24 @@ key" is very like "the spare key", and a wrong answer is worse than none.
 """
 
 import itertools
-import re
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec import Struct
 
+from homeagent_edge.language.said import Said
+from homeagent_edge.language.words import split
+
 from . import facts, words
 from .facts import NOTE, Fact
-from .periods import TIME_WORDS
-from .statements import LOCATION, PLACE, head, is_first_person
+from .grammar import EN, by_spaces, has_time, mentions, starts_with_place
+from .statements import LOCATION, head, is_first_person
 
 Wanted = Literal["about", "place", "time", "number", "age", "anything", "whether"]
 
-_LEAD = re.compile(r"^(?:do you )?(?:(?:tell|remind) me|know|remember|recall|any idea)? ?")
-_ABOUT = re.compile(
-    r"(?:what (?:else )?(?:do you (?:know|remember)|(?:did|have) (?:i|we) (?:tell|told|say|said)"
-    r"(?: you)?|can you tell me) |anything |everything |what you know )?about (.+)"
-    r"|what do you (?:know|remember)()"
-)
-_KINDS: tuple[tuple[str, Wanted], ...] = (
-    (r"where(?:abouts)?\b|(?:in )?(?:which|what) (?:room|place)\b", "place"),
-    (r"when\b|(?:at |on )?(?:what|which) (?:time|day|date|month|year)s?\b|how often\b", "time"),
-    (r"how (?:many|much|old|long|big|tall|far)\b", "number"),
-    (r"(?:is|are|was|were|do|does|did|has|have|can|am)\b", "whether"),
-)
-_OF_WHAT_SORT = re.compile(
-    r"^(?:what|which) (?:size|kind|type|sort|model|make|brand) (?:(?:is|are) (.+)|(.+) (?:is|are))$"
-)
-_BE = r"(?:'s|'re|s| is| are| was| were)"
-_NAMED_THING = re.compile(rf"{_BE} (?!(?:{PLACE}|do|does|did|can|should|to|i|we|allergic)\b)(.+)")
-_EARLIER = re.compile(r"\b(?:before|previous(?:ly)?|used? to(?: be)?|old(?= \w+ \w))\b")
 _LOOSE = frozenset(
     words.stems(
         "keep put leave left find located stored hidden now currently usually right exactly get"
-        " got say said tell know whats wheres whos s"
+        " got say said tell know whats wheres whens whos s"
     )
 )
 _ALIKE = [
@@ -64,19 +48,7 @@ _ALIKE = [
     )
 ]
 _USUAL = {word: group[0] for group in _ALIKE for word in group}
-# Followed by a noun, a word only describes something else: "the car key" is no car.
-_NO_NOUN = re.compile(r"is|are|should|must|can|.*[^s]s|.*ed|.*\d.*")
 _DEFINING = words.stems("quality name")
-_AGE = re.compile(r"\bage\b|\bborn\b|s? old\b")
-_A_PLACE = rf"(?:{PLACE}|upstairs|downstairs)\b(?! (?:the )?{TIME_WORDS.pattern})"
-_PLACE_WORDS = re.compile(rf"\b{_A_PLACE}|\bto the\b", re.I)
-_LIES = re.compile(
-    r"\b(?:is|are|sits?|lies?|lives?|hangs?|stands?|go(?:es)?|found|located|kept|stored|fitted"
-    rf"|mounted|left|put|hidden)(?: just| right| still| now)? {_A_PLACE}",
-    re.I,
-)
-_PLACE_RELATION = re.compile(rf"locat|place|address|\b(?:{PLACE})$")
-_NUMBER = re.compile(r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve)\b", re.I)
 
 
 def meaning(text: str) -> set[str]:
@@ -104,48 +76,49 @@ class Question(Struct, frozen=True):
 
 
 def read(text: str) -> Question:
-    text = _LEAD.sub("", " ".join(words.fold(text[:500]).split()).rstrip("?.! "))
-    text = re.sub(r",? (?:please|again|right now)$", "", text)
-    if about := _ABOUT.fullmatch(text):
-        topic = about[1] or ""
+    said = by_spaces(words.fold(text[:500]).rstrip("?.! "))
+    said = said[EN.skip("before_question", said.words) :].trimmed(EN["after_question"])
+    if (about := EN.first("about", said)) is not None:
+        topic = about.get("topic", Said()).text
         return Question("about", topic, frozenset(meaning(topic)), mine=is_first_person(topic))
-    wanted: Wanted = "anything"
-    # "The filter is a 16x25" answers "what size is the filter".
-    text = _OF_WHAT_SORT.sub(lambda found: f"what is {found[1] or found[2]}", text)
-    opening = re.match(r"(?:what|who|which)(?=s?\b)", text)
-    for pattern, kind in _KINDS:
-        if found := re.match(pattern.replace(r"\b", r"(?=s?\b)"), text):
-            wanted, opening = kind, found
-            break
-    topic = text[opening.end() :] if opening else text
-    earlier = bool(_EARLIER.search(topic))
-    topic = _EARLIER.sub("", topic)
-    if wanted == "place" and re.fullmatch(r" (?:did|have) (?:i|we) park(?:ed)?", topic):
-        topic = " is the car"
-    thing = _NAMED_THING.fullmatch(topic) if opening and wanted != "whether" else None
-    if text.startswith("how old"):
-        wanted = "age"
-    # In "what is Anna allergic to" and "what is the dog called", the last word is no thing.
-    if thing and re.search(rf"(?:\b(?:{PLACE}|to|for|of|due|kept)|[a-z]{{3}}(?:ed|ing))$", topic):
-        thing = None
-    if " due " in topic:  # "when is the car due a service" is about the car
-        thing = None
-    asked = meaning(topic)
-    mine = bool(re.search(r"\b(?:my|mine|am i)\b|\bdo i (?!keep|put|find|get)", topic))
-    mine &= not topic.startswith("how do i")
-    return Question(
-        wanted,
-        topic.strip(),
-        frozenset(asked - _LOOSE or (asked if thing else ())),
-        _head(thing[1]) if thing else "",
-        mine,
-        earlier,
-    )
+    if sort := EN.first("sort", said):  # "the filter is a 16x25" answers "what size is the filter"
+        said = by_spaces(f"what is {sort['thing'].text}")
+    wanted, start = EN.find("wanted", said.words) or ("anything", 0)
+    rest = _without_earlier(said[start:])
+    earlier = len(rest) < len(said) - start
+    if wanted == "place" and EN.first("parked", rest) is not None:
+        rest = by_spaces("is the car")
+    thing = _thing(rest) if start and wanted != "whether" else ""
+    asked = meaning(rest.text)
+    mine = EN.holds(rest.words, "mine") and rest.words[:3] != ("how", "do", "i")
+    if EN.holds(rest.words, "not_mine"):
+        mine = mine and "my" in rest.words
+    wording = frozenset(asked - _LOOSE or (asked if thing else ()))
+    return Question(cast(Wanted, wanted), rest.text, wording, _head(thing), mine, earlier)
+
+
+def _without_earlier(said: Said) -> Said:
+    """ "The old code" is an earlier one, and "how old" asks for none."""
+    taken = {at for _, start, end in EN.search("earlier", said.words) for at in range(start, end)}
+    taken |= {at for at, word in enumerate(said.words[:-2]) if word == "old"}
+    return said.pick(at for at in range(len(said)) if at not in taken)
+
+
+def _thing(said: Said) -> str:
+    """None is named in "what is Anna allergic to" or "when is the car due a service"."""
+    if not (slots := EN.first("thing", said)) or "due" in (named := slots["thing"].words):
+        return ""
+    if EN.find("place", named) or EN.find("not_a_thing", named):
+        return ""
+    last = named[-1]
+    is_verb = last[3:].endswith(("ed", "ing"))  # "bed" and "ring" are not
+    is_link = EN.is_a((last,), "place") or EN.is_a((last,), "after_no_thing")
+    return "" if is_verb or is_link else slots["thing"].text
 
 
 def is_theirs(fact: Fact, speaker: str) -> bool:
     """Whether "my" may mean this fact's subject: it is the speaker's, or nobody's."""
-    whose = fact.speaker or next(iter(re.findall(r"^(.+?)'s ", fact.subject)), "")
+    whose = fact.speaker or (fact.subject.partition("'s ")[0] if "'s " in fact.subject else "")
     whose = whose or (fact.subject if fact.subject_type == "person" else "")
     if not speaker:  # nobody knows who is at a shared speaker, and the reply names the teller
         return not whose or is_first_person(fact.sentence)
@@ -189,13 +162,38 @@ def fit(question: Question, fact: Fact, speaker: str) -> int:
 
 def _has_wanted(question: Question, fact: Fact, relation: str) -> bool:
     if question.wanted == "place":
-        return bool(_PLACE_RELATION.search(relation))
+        named = any(part in relation for part in ("locat", "place", "address"))
+        return named or EN.is_a(split(relation)[-1:], "place")
     if question.wanted == "time":
-        timed = re.search("birthday|date|time|day", f"{fact.subject} {relation}")
-        return bool(timed or TIME_WORDS.search(fact.object) or re.match(r"at \d", fact.object))
-    if question.wanted == "age":
-        return bool(_AGE.search(f"{relation} {fact.object}"))
-    return question.wanted != "number" or bool(_NUMBER.search(fact.object))
+        about = f"{fact.subject} {relation}"
+        return any(part in about for part in ("date", "time", "day")) or has_time(fact.object)
+    told = f"{relation} {fact.object}" if question.wanted == "age" else fact.object
+    return _has_clue(question, told)
+
+
+def _has_clue(question: Question, text: str) -> bool:
+    """Whether it holds the sort of thing that is asked for."""
+    match question.wanted:
+        case "place":
+            said = split(text)
+            ends = [end for _, _, end in EN.search("lies", said)]
+            if question.thing:
+                return any(starts_with_place(said[end:]) for end in ends)
+            tails = (said[start:] for start in range(len(said)))
+            return any(starts_with_place(tail) or tail[:2] == ("to", "the") for tail in tails)
+        case "time":
+            return has_time(text)
+        case "number":
+            return any(map(str.isdigit, text)) or mentions(text, "count")
+        case "age":
+            return mentions(text, "age")
+    return True
+
+
+def _is_no_noun(word: str) -> bool:
+    """Followed by a noun, a word only describes something else: "the car key" is no car."""
+    is_verb = word.endswith(("s", "ed")) and not word.endswith("ss")
+    return is_verb or word in ("are", "should", "must", "can") or any(map(str.isdigit, word))
 
 
 def answers(question: Question, sentence: str, heading: str = "") -> bool:
@@ -205,9 +203,7 @@ def answers(question: Question, sentence: str, heading: str = "") -> bool:
         return False
     if question.wanted in ("about", "whether"):
         return True
-    place = _LIES if question.thing else _PLACE_WORDS
-    clue = {"place": place, "time": TIME_WORDS, "number": _NUMBER, "age": _AGE}.get(question.wanted)
-    if said <= question.words or (clue and not clue.search(sentence)):
+    if said <= question.words or not _has_clue(question, sentence):
         return False
     if not question.thing:
         return len(question.words) > 1 or not heading
@@ -215,7 +211,7 @@ def answers(question: Question, sentence: str, heading: str = "") -> bool:
         _USUAL.get(words.stem(word), words.stem(word)) == question.thing
         and (
             not word.isalpha()
-            or _NO_NOUN.fullmatch(after)
+            or _is_no_noun(after)
             or (len(question.words) > 1 and (not after or after in words.FILLER))
         )
         for word, after in itertools.pairwise([*words.split(sentence), ""])

@@ -97,12 +97,12 @@ class Memory:
         }
 
     def confides(self, text: str, origin: Origin) -> bool:
-        from .statement_framing import told
+        from .statement_framing import secrecy
 
-        said = told(text)
-        if said.private or (said.sensitive and origin.actor.signed_in):
+        private, sensitive = secrecy(text)
+        if private or (sensitive and origin.actor.signed_in):
             self.confiding.append(origin.id)
-        return said.private or said.sensitive
+        return private or sensitive
 
     def tells_privately(self, text: str) -> bool:
         from .statement_framing import told

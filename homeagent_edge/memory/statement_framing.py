@@ -1,75 +1,18 @@
 """Strips the words around a statement, such as "please remember that" and "keep it private"."""
 
-import re
-
 from msgspec import Struct
 
-_MAX_COURTESY = 100
-_PRIVATELY = (
-    r"(?:privately|confidentially|in confidence|secretly|(?:in|as(?: an?)?) (?:private|secret)"
-    r"|as confidential|off the record|(?:just|only) for (?:me|myself)"
-    r"|for (?:me|myself) (?:only|alone)"
-    r"|for my (?:eyes|ears) only|(?:just )?between (?:us|ourselves|you and me|me and you)"
-    r"|[(\[](?:private|secret|confidential)[)\]]"
-    r"|(?:private|secret|confidential)(?: note)?(?=\s*[:,-]))"
-)
-_REMEMBER = re.compile(
-    rf"(?:{_PRIVATELY},? )?(?:(?:please )?(?:remember|memori[sz]e|record(?= that)|note"
-    r"(?! is\b)(?: down)?|(?:make|take) a note(?: of)?"
-    r"|(?:keep|bear) in mind|(?:don['\u2019]?t|do not|never) forget)\b|记住)"
-    rf"(?: this(?=:|,| {_PRIVATELY}))?(?:,? {_PRIVATELY}| for (?:me|everyone))?"
-    r"(?:[\s:,\uff1a\uff0c]|- )*"
-    r"(?:that\b ?)?",
-    re.I,
-)
-_PLEASE = re.compile(r", please[.!?]?$", re.I)
-_NEVER = r"(?:please )?(?:don['\u2019]?t|do not|never)"
-_WHOEVER = r"(?:the |my |our )?\w+(?: else)?"
-_SECRECY = (
-    rf"(?:but |and )?(?:{_PRIVATELY}"
-    rf"|{_NEVER} (?:tell {_WHOEVER}|let {_WHOEVER} (?:know|see|find out)(?: it| this| that)?"
-    rf"|(?:share|show|mention|reveal|repeat) (?:it|this|that)(?: (?:with|to) {_WHOEVER})?|share)"
-    r"|(?:(?:keep|make|mark) (?:it|this|that)(?: as)?|(?:it|this|that)(?:['\u2019]s| is))"
-    r" (?:private|personal|(?:a )?secret|confidential|quiet|hidden|to yourself|between us"
-    rf"|from {_WHOEVER}|(?:just|only) for me)"
-    r"|(?:nobody|no[ -]?one)(?: else)? (?:should|must|may|can|needs to|is to) (?:know|see)"
-    r"(?: it| this| that)?|tell (?:nobody|no[ -]?one)|not for (?:sharing|others|anyone else))"
-)
-_SECRECY_FIRST = re.compile(rf"{_SECRECY}(?:\s*[,:;.-] |,? that |(?<=[)\]]) )(?:but |that )?", re.I)
-_SECRECY_LAST = re.compile(
-    rf"(?:(?:[,.;]| -)? \(?{_SECRECY}\)?"
-    r"|(?:[,.;]| -) (?:private|secret|confidential|(?:just|only) me))[.!]?$",
-    re.I,
-)
-# Wherever else it stands. A wrong guess only keeps a fact from others, and the reply says so.
-_SECRECY_WITHIN = re.compile(
-    rf"(?<!\w){_SECRECY}(?!\w)|\b(?:is|are|stays?) (?:private|confidential|a secret)\b"
-    r"|\bonly (?:I|me) (?:should|may|can|must|need)|\bprivate(?:ly)?\W*$"
-    r"|(?:n['\u2019]?t|\bnot|\bnever) (?:(?:want|like|need) (?:\w+ ){1,4}to|let(?: \w+){1,4})"
-    r" (?:know|see|hear|read|find)\b|\brather (?:\w+ ){1,3}(?:didn['\u2019]?t|not) know\b"
-    r"|(?:n['\u2019]?t|\bnot|\bnever) say (?:anything|a word)\b"
-    r"|(?:(?:must|should|can|may|is|are)(?:n?['\u2019]?t|not| not| never)|not (?:supposed|allowed))"
-    r"(?: ever| to)? (?:know|find out|hear (?:of|about)"
-    r"|be (?:told|shared)|(?:see|read) (?:it|this))"
-    r"|\bnot (?:to be (?:shared|told|seen|repeated)|for (?:the )?(?:others|anyone|everyone))"
-    r"|\b(?:hide|keep) (?:it|this|that)(?: \w+)? from\b|(?:['\u2019]s|\bis|\bas) a surprise\W*$"
-    r"|\([^\w(]*(?:just|only) me"
-    r"|\b(?:nobody|no[ -]?one) else\W*$|\bunder (?:your hat|wraps)\b|\bon the quiet\b",
-    re.I,
-)
-_SENSITIVE = re.compile(
-    r"\bmy (?:[\w-]+ ){0,3}(?:password|passcode|pin|code|combination|salary|diary|secret"
-    r"|(?:passport|account|card|security|insurance) number)\b",
-    re.I,
-)
-_FORGETS = re.compile(r"forget\b|忘记|忘掉", re.I)
-_FORGET = re.compile(
-    rf"(?:{_FORGETS.pattern})? ?(?P<all>(?:everything|all|anything)\b ?"
-    r"(?:(?:that )?you know |(?:that )?(?:i|we) (?:said|told you) )?)?"
-    r"(?:what (?:i|we) (?:said|told you) |what you know )?(?:about |that )?(?P<what>.*?)"
-    r"(?:,? please)?",
-    re.I | re.S,
-)
+from homeagent_edge.language.request import after_courtesy
+from homeagent_edge.language.said import Said
+from homeagent_edge.language.vocabulary import Words
+from homeagent_edge.language.words import BREAKS, split
+
+from .grammar import EN, by_spaces, with_commas
+
+CHINESE = {"remember": ("记住",), "forget": ("忘记", "忘掉")}
+_MAX_LEAD = 30
+_MAX_WISH = 12
+_MAX_GAP = 4
 
 
 class Statement(Struct, frozen=True):
@@ -77,39 +20,106 @@ class Statement(Struct, frozen=True):
     private: bool
     """The speaker asked for that."""
     sensitive: bool
-    """It looks like a secret of their own, and they did not ask to share it."""
+    """It is the speaker's own password or the like, and they did not say "for everyone"."""
     instructs: bool
     """It begins with "remember" or the like."""
 
 
-def _from_the_verb(text: str, verb: re.Pattern[str]) -> str:
-    """Without "could you please", if the verb follows. "Only" may as well begin a statement."""
-    if verb.match(text) or not verb.search(text[: 2 * _MAX_COURTESY]):
-        return text
-    from homeagent_edge.language.request import after_courtesy  # few sentences get this far
-    from homeagent_edge.language.said import text_from, written
-
-    rest = text_from(after_courtesy(written(text[:_MAX_COURTESY])), text)
-    return rest if verb.match(rest) else text
-
-
 def told(text: str) -> Statement:
-    whole = text = text.strip()
-    if (before := _SECRECY_FIRST.match(text)) and _REMEMBER.match(text[before.end() :]):
-        text = text[before.end() :]
-    polite, text = text, _from_the_verb(text, _REMEMBER)
-    lead = found[0] if (found := _REMEMBER.match(text)) else ""
-    statement = _PLEASE.sub("", text[len(lead) :])
-    if "you" in polite.removesuffix(text).lower():
+    said = by_spaces(_in_english(text, "remember"))
+    start = _wish_end(said, 0)
+    if verb := _verb_end(said, "remember", start):
+        start = _lead_end(said, verb)
+    end = _statement_end(said, start)
+    statement = said[start:end].verbatim.rstrip(",.;" if end < len(said) else "")
+    if "you" in said.words[:verb]:  # "could you ...?"
         statement = statement.removesuffix("?")
-    first = _SECRECY_FIRST.match(statement)
-    statement, last = _SECRECY_LAST.subn("", statement[first.end() if first else 0 :])
-    private = bool(first or last or _SECRECY_WITHIN.search(whole))
-    sensitive = "for everyone" not in lead.lower() and bool(_SENSITIVE.search(statement))
-    return Statement(statement, private, sensitive, bool(lead))
+    return Statement(statement, *secrecy(text), bool(verb))
+
+
+def secrecy(text: str) -> tuple[bool, bool]:
+    """Whether it is private, and whether sensitive, wherever the words for that stand.
+
+    A wrong guess only keeps a fact from others, and the reply says so.
+    """
+    words = split(with_commas(text))
+    signs = {found[0] for found in EN.search("sign", words) if _is_borne_out(words, *found)}
+    sensitive = "secret_thing" in signs and "shared" not in signs
+    return bool(signs - {"secret_thing", "shared"}) or EN.holds(words, "privately"), sensitive
+
+
+def _is_borne_out(words: Words, sign: str, start: int, end: int) -> bool:
+    if sign in ("sure", "shared"):
+        return True
+    closes = BREAKS.issuperset(words[end : end + 1])
+    if sign == "closing":
+        return closes
+    if sign == "apart":  # "the password is secret" ends in no wish
+        return closes and (BREAKS.issuperset(words[:start][-1:]) or end + 1 < len(words))
+    # "I don't want Tom to know" names someone, and "I don't want to know" does not.
+    gaps = {"secret_thing": range(_MAX_GAP), "from": range(2)}.get(sign, range(1, _MAX_GAP + 1))
+    return any(EN.find(sign, words, end + gap) for gap in gaps)
 
 
 def unwanted(text: str) -> tuple[str, bool]:
     """What to forget, and whether everything about it was meant."""
-    asked = _FORGET.fullmatch(_from_the_verb(text.strip(), _FORGETS).rstrip(".!?"))
-    return (asked["what"], bool(asked["all"])) if asked else ("", False)
+    said = by_spaces(_in_english(text, "forget").rstrip(".!?"))
+    verb = _verb_end(said, "forget", 0)
+    start = EN.skip("everything", said.words, verb)
+    rest = said[EN.skip("about_it", said.words, EN.skip("what_was_told", said.words, start)) :]
+    rest = rest[:-1] if rest.words[-1:] == ("please",) else rest
+    return rest.verbatim.rstrip(","), start > verb
+
+
+def _in_english(text: str, verb: str) -> str:
+    """Chinese has no space after its verb."""
+    plain = text.strip().removeprefix("请")
+    rest = plain[2:].lstrip(" :,\uff1a\uff0c")
+    return f"{verb} {rest}" if plain.startswith(CHINESE[verb]) else text.strip()
+
+
+def _verb_end(said: Said, verb: str, start: int) -> int:
+    """0 if there is none. A courtesy is passed over only before it: "only" may begin a fact."""
+    lead = said[start : start + _MAX_LEAD]
+    rest = lead.after(EN["privately"])
+    if not EN.find(verb, rest.words):
+        rest = after_courtesy(rest).after(EN["privately"])
+    found = None if EN.find("no_verb", rest.words) else EN.find(verb, rest.words)
+    return start + len(lead) - len(rest) + found[1] if found else 0
+
+
+def _lead_end(said: Said, end: int) -> int:
+    """After "remember" come "this", "privately" and "for me" in any order, and then "that"."""
+    words = said.words
+    while True:
+        ends = (EN.skip(name, words, end) for name in ("privately", "after_verb"))
+        this = words[end : end + 1] == ("this",) and EN.find("privately", words, end + 1)
+        if (further := max(_wish_end(said, end), end + bool(this), *ends)) == end:
+            return _wish_end(said, end + (words[end : end + 1] == ("that",)))
+        end = further
+
+
+def _is_wish(said: Said, neighbour: str) -> bool:
+    """Whether it asks for secrecy and says no more. A lone "private" needs a break beside it."""
+    said = said.trimmed(EN["around_wish"])
+    if EN.is_a(said.words, "private"):
+        return neighbour in BREAKS
+    fits = any(len(slots.get("who", ())) <= 1 for slots in EN.match("wish", said))
+    return fits and secrecy(said.verbatim)[0]
+
+
+def _wish_end(said: Said, start: int) -> int:
+    """Of a wish that a break or "that" sets off from what follows. `start` if there is none."""
+    for end, word in enumerate(said.words[start + 1 : start + _MAX_WISH], start + 1):
+        if (word in BREAKS or word == "that") and _is_wish(said[start:end], word):
+            return len(said) - len(said[end:].after(EN["after_wish"]))
+    return start
+
+
+def _statement_end(said: Said, start: int) -> int:
+    """Before a closing wish for secrecy, or a closing ", please"."""
+    for end in range(max(start + 1, len(said) - _MAX_WISH), len(said)):
+        word, rest = said.words[end], said[end:]
+        if (word == "," and rest.trimmed().words == ("please",)) or _is_wish(rest, word):
+            return end
+    return len(said)

@@ -79,6 +79,8 @@ async def test_a_wish_for_secrecy_is_heard_and_a_shared_speaker_cannot_keep_it(h
         "remember, just between us, that the ring is in the sock",
         "remember between you and me that the ring is in the sock",
         "remember the ring is in the sock. It's a secret.",
+        "remember the ring is in the sock (just me)",
+        "remember secret - the ring is in the sock",
     ):
         assert "I did not keep that" in await say_aloud(hub, sentence)
         assert await say(hub, sentence) == "I'll remember, for you only: The ring is in the sock."
@@ -86,6 +88,8 @@ async def test_a_wish_for_secrecy_is_heard_and_a_shared_speaker_cannot_keep_it(h
     await kept(hub)
     assert "sock" not in await everything(hub, await hub.add_user("Mia", "member"))
     assert "only" not in await say(hub, "remember the private road is closed")
+    assert "it's from Tom" in await say_aloud(hub, "remember the vase is old, it's from Tom")
+    assert "only" in await say(hub, "remember the cake is here, Tom isn't supposed to know")
 
 
 @pytest.mark.parametrize("switched_off", [False, True])

@@ -51,6 +51,10 @@ async def test_the_five_sentences_work_with_no_model_and_move_nothing(hub):
         ("the bins go out on Monday", "the bins go out on Friday", "when do the bins go out"),
         ("the key is on the hook", "the key isn't there, it's in the bowl", "where is the key"),
         ("Dr. Patel is our dentist", "our dentist is Dr. Wong", "who is our dentist"),
+        ("the sofa is in the loft", "the sofa was moved to the shed", "where is the sofa"),
+        ("the book is in the loft", "the book is on the night stand", "where is the book"),
+        ("the party is at noon", "the party is at 7:30pm", "when is the party"),
+        ("the password is apple", "the password is in-the,dark", "what's the password"),
         ("bin day is Monday", "bin day is on Friday", "when is bin day"),
     ],
 )
