@@ -51,7 +51,7 @@ _INSTALLED = {
     "running": bool,
     "reason": str | None,
     "requested": [str],
-    "suspended": [str],
+    "suspended": bool,
     "signed_by": str | None,
     "source?": one_of("url", "catalogue"),
     "previous_version?": str,
