@@ -40,11 +40,18 @@ class LanguagePlugin(Plugin):
         self._choose_language()
         sdk.services.provide(LANGUAGE, self)
         sdk.routes.add("GET", "/api/v1/search", self._search, role=Role.GUEST)
+        sdk.routes.add("POST", "/api/v1/chat/prepare", self._prepare, role=Role.GUEST)
 
     async def _search(self, request: Request) -> object:
         """The devices that some words describe."""
         await import_in_thread(_PARSER)
         return {"devices": self._parser.search(request.options(_Search).q, request.origin())}
+
+    async def _prepare(self, request: Request) -> object:
+        """Load the parser ahead of a sentence, which is then answered sooner."""
+        await import_in_thread(_PARSER)
+        await self._parser.prepare(request.actor)
+        return {}
 
     def _choose_language(self) -> None:
         self._sdk.status.clear("extra")

@@ -57,6 +57,10 @@ class Parser:
         blank = Turn("", Sentence(), names, area, topic, origin, self._sdk, self._pipeline())
         return blank.saying(text)
 
+    async def prepare(self, viewer: Actor) -> None:
+        await self._pipeline().load()
+        self._names(viewer)
+
     async def understand(
         self, text: str, origin: Origin, grammar: asyncio.Task[Grammar | str] | None
     ) -> Plan | Unplaced:

@@ -1,7 +1,5 @@
 """Why a rule runs, and what came of it."""
 
-import asyncio
-from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -49,6 +47,3 @@ class Firing(Struct, frozen=True):
 
     def holds(self, rule: Rule) -> bool:
         return self.held is not None and not rule.definition.once
-
-
-Fire = Callable[[Rule, Firing], asyncio.Task[None] | None]

@@ -214,3 +214,9 @@ async def test_timers_count_down_pause_ring_and_cancel(hub, page):
     await expect(page.locator(".ringing")).to_contain_text("asta")
     await expect(page.locator(".timers")).to_have_count(0)
     assert not hub.driver.sent
+
+
+async def test_the_parser_is_loaded_while_a_sentence_is_typed(page):
+    async with page.expect_response("**/chat/prepare") as prepared:
+        await page.get_by_label("Message").focus()
+    assert (await prepared.value).status == 200

@@ -10,7 +10,7 @@ import {
   useState,
   useStore,
 } from "../kit/index.js";
-import { maySayPin, say, stop } from "../lib/chat.js";
+import { maySayPin, prepare, say, stop } from "../lib/chat.js";
 import { shrink } from "../lib/photos.js";
 import { cancel } from "../lib/talk.js";
 import { Listening, Microphone, TalkProblem } from "./microphone.js";
@@ -78,6 +78,7 @@ export function Composer({ busy, onSent }) {
         maxlength=${MAX_CHARACTERS}
         value=${text}
         onInput=${({ target }) => setText(target.value)}
+        onFocus=${prepare}
         onKeyDown=${onKeyDown}
         onPaste=${({ clipboardData }) => attach([...clipboardData.files])}
       />

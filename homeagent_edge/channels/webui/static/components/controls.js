@@ -82,7 +82,7 @@ function Verbs({ device }) {
 function Cover({ device }) {
   const press = (words, icon, changes) =>
     html`<${Press} device=${device} words=${words} icon=${icon} changes=${changes} />`;
-  const by = TRAVEL.find((name) => canSet(device, name));
+  const by = TRAVEL.find((name) => canSet(device, name)) ?? "open";
   if (by === "pulse") return press(t("Press"), null, { pulse: true });
   const move = (open) => ({ [by]: by === "open" ? open : 100 * open });
   const arrows = device.kind === "cover";

@@ -36,7 +36,7 @@ const CLOCK_MS = 10_000;
 function Frontier({ onNear }) {
   const mark = useRef();
   useEffect(() => {
-    const watch = ([entry]) => entry.isIntersecting && onNear();
+    const watch = (entries) => entries[0].isIntersecting && onNear();
     const observer = new IntersectionObserver(watch, {
       root: mark.current.closest(".home"),
       rootMargin: "800px",

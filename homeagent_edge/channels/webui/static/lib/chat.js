@@ -43,6 +43,9 @@ async function history(before = "") {
   return page.messages.map(restored);
 }
 
+/** The hub loads its parser while the sentence is still being typed. It works without, too. */
+export const prepare = () => api("POST", "/chat/prepare").catch(() => null);
+
 export async function loadHistory() {
   const since = count;
   try {

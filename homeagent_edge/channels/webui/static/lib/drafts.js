@@ -7,7 +7,7 @@ const stored = (key) => `${PREFIX}${state.me?.id} ${key}`;
 
 export function readDraft(key) {
   try {
-    return JSON.parse(sessionStorage.getItem(stored(key))) ?? undefined;
+    return JSON.parse(sessionStorage.getItem(stored(key)) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }

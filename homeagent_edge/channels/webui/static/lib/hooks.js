@@ -96,6 +96,7 @@ export function useArmed() {
 }
 
 const FINGER_PIXELS = 24;
+/** @type {{timeStamp: number, screenX: number, screenY: number} | null} */
 let lastTap = null;
 
 /** For a button that moves or removes its row: whatever slides under the finger must not take a double tap's rest. */

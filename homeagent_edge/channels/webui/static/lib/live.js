@@ -38,8 +38,9 @@ const RELOADS = {
   settings_changed: [loadStatus, loadMe],
 };
 
+/** @type {AbortController | null} */
 let current = null;
-let retry = null;
+let retry = 0;
 let connections = 0;
 
 function pause() {

@@ -47,11 +47,11 @@ function applyTheme() {
   const base = colours.page ? (isDark(colours.page) ? "dark" : "light") : chosen("theme");
   document
     .getElementById("dark")
-    .setAttribute("media", DARK_MEDIA[base] ?? "(prefers-color-scheme: dark)");
+    ?.setAttribute("media", DARK_MEDIA[base] ?? "(prefers-color-scheme: dark)");
   const root = document.documentElement;
   for (const name of COLOURS) root.style.setProperty(`--${name}`, colours[name] ?? "");
   const page = getComputedStyle(root).getPropertyValue("--page");
-  document.querySelector("meta[name=theme-color]").setAttribute("content", page);
+  document.querySelector("meta[name=theme-color]")?.setAttribute("content", page);
 }
 
 function localeOf(pack) {
@@ -79,7 +79,7 @@ export function applyLooks() {
 
 // A digest, so that what an overlay said does not stay in the browser.
 const markOf = (overlay) =>
-  [...JSON.stringify(overlay)].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) | 0, 0);
+  [...JSON.stringify(overlay)].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) | 0, 0);
 const dismissed = () => chosen("dismissed").split(" ").filter(Boolean).map(Number);
 
 export const isDismissed = (overlay) => dismissed().includes(markOf(overlay));

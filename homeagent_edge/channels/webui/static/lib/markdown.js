@@ -68,7 +68,7 @@ function take(lines, fits) {
 }
 
 function list(lines, depth) {
-  const [, indent, first] = ITEM.exec(lines[0]);
+  const [, indent, first] = ITEM.exec(lines[0]) ?? [];
   const items = [];
   while (true) {
     const found = ITEM.exec(lines[0] ?? "");

@@ -10,7 +10,7 @@ export async function shrink(file) {
   const scale = Math.min(1, MAX_SIDE / Math.max(picture.width, picture.height));
   const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(side * scale));
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  const pen = canvas.getContext("2d");
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.fillStyle = "#fff"; // what is transparent would turn black
   pen.fillRect(0, 0, width, height);
   pen.drawImage(picture, 0, 0, width, height);

@@ -16,11 +16,12 @@ export function arrange(devices, kinds, areas) {
   const order = new Map(kinds.map(({ name }, index) => [name, index]));
   const rank = (device) => order.get(device.kind) ?? kinds.length;
   const apart = (device) => (device.area ? "" : (heading(device) ?? ""));
-  const place = new Map([...areas, { name: null }].map(({ name }, index) => [name, index]));
+  const rooms = new Map(areas.map(({ name }, index) => [name, index]));
+  const place = (device) => rooms.get(device.area) ?? areas.length;
   return [...devices]
     .sort(
       (a, b) =>
-        place.get(a.area) - place.get(b.area) ||
+        place(a) - place(b) ||
         compare(apart(b), apart(a)) ||
         rank(a) - rank(b) ||
         compare(a.name, b.name),

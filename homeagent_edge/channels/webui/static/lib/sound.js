@@ -49,7 +49,8 @@ export async function record() {
   return { finish, discard };
 }
 
-let speaker = null;
+/** @type {AudioContext} */
+let speaker;
 
 /** Must be called from a tap: a phone plays nothing that no tap has asked for. */
 export function wakeSpeaker() {
@@ -82,7 +83,7 @@ function play(buffer, signal) {
 /** Each sentence is fetched while the one before it plays. Aborting `controller` ends it quietly. */
 export async function speak(sentences, controller) {
   const { signal } = controller;
-  let playing = null;
+  let playing = Promise.resolve();
   try {
     for (const sentence of sentences) {
       const timer = setTimeout(() => controller.abort(), SPEECH_MS);

@@ -28,7 +28,7 @@ const blank = () => ({
   toast: null,
 });
 
-export const state = {
+const initial = () => ({
   ...blank(),
   setup: "claimed", // asked of the hub when nobody is signed in
   route: { name: "home", path: [] },
@@ -36,7 +36,10 @@ export const state = {
   language: null, // the pack in use
   sheets: [], // those that are open, the topmost last
   installOffer: null,
-};
+});
+
+/** @type {{[key in keyof ReturnType<typeof initial>]: any}} */
+export const state = initial();
 const listeners = new Set();
 const watchers = new Set();
 

@@ -8,6 +8,8 @@ import { t } from "./text.js";
 const MAX_MS = 28_000; // the hub takes 30 s
 const TAIL_MS = 200; // people let go on their last syllable
 
+/** @typedef {{hush: AbortController, timer: number, recording?: Awaited<ReturnType<typeof record>>}} Talk */
+/** @type {Talk | null} */
 let current = null;
 
 export function cancel() {
@@ -34,7 +36,8 @@ function microphoneProblem({ name }) {
 export async function listen() {
   cancel();
   if (!isSecureContext) return refuse("https");
-  const mine = { hush: new AbortController(), recording: null, timer: 0 };
+  /** @type {Talk} */
+  const mine = { hush: new AbortController(), timer: 0 };
   current = mine;
   update({ talk: "opening" });
   wakeSpeaker();
@@ -51,8 +54,8 @@ export async function listen() {
 }
 
 export async function finish() {
-  if (state.talk !== "listening") return;
   const mine = current;
+  if (state.talk !== "listening" || !mine?.recording) return;
   clearTimeout(mine.timer);
   update({ talk: "thinking" });
   wakeSpeaker();

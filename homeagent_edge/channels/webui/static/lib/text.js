@@ -131,6 +131,6 @@ export const when = (time) => t("{day} at {time}", { day: day(time), time: clock
 export function ago(time) {
   const seconds = (toDate(time).getTime() - Date.now()) / 1000;
   if (Math.abs(seconds) < 60) return t("just now");
-  const [name, size] = SPANS.find(([, length]) => Math.abs(seconds) >= length);
+  const [name, size] = SPANS.find(([, length]) => Math.abs(seconds) >= length) ?? SPANS[0];
   return relative(Math.trunc(seconds / size), name);
 }

@@ -76,7 +76,8 @@ function Tools({ steps }) {
 }
 
 /** `[heading, content]` for each part of a message, in OpenAI's form or Anthropic's. */
-function parts({ role, content, tool_calls: calls = undefined }) {
+function parts(message) {
+  const { role, content, tool_calls: calls } = message;
   const speaker =
     {
       system: t("Instructions"),

@@ -29,7 +29,7 @@ export function usePolled(path, events) {
 }
 
 function urlOf({ host = "127.0.0.1", port, user, password, secure }) {
-  const [, scheme, address] = host.trim().match(/^(?:(mqtts?):\/\/)?(.*?)\/?$/);
+  const [, scheme, address] = host.trim().match(/^(?:(mqtts?):\/\/)?(.*?)\/?$/) ?? [];
   const tls = secure || scheme === "mqtts";
   const login =
     user || password ? `${encodeURIComponent(user)}:${encodeURIComponent(password)}@` : "";

@@ -190,11 +190,11 @@ export function Gpio({ path: [which] }) {
     <//>`;
   }
   if (which) return html`<${ChangeDevice} driver="gpio" id=${which} Wiring=${Wiring} />`;
-  const row = ([type, [icon, title, detail]]) =>
+  const row = (type, [icon, title, detail]) =>
     html`<${Row} icon=${icon} title=${title} detail=${detail}
       to=${["add-device", "gpio", type]} />`;
   return html`<${Page} title=${t("What is wired?")} parent=${["add-device"]}>
-    <${List}>${Object.entries(known).map(row)}<//>
+    <${List}>${Object.keys(known).map((type) => row(type, known[type]))}<//>
     <p class="note">
       ${t(
         "Switch the Pi off before you wire anything. Mains wiring is work for an electrician.",

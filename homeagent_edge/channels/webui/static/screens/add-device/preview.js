@@ -1,5 +1,6 @@
 // What a serial port is saying, as it says it.
 import { Button, html, Icon, Notice, send, t, useEffect, useState } from "../../kit/index.js";
+import { batchesOf } from "../../lib/stream.js";
 
 const LINES = 6;
 const MAX_VALUES = 24;
@@ -11,18 +12,7 @@ async function* events(body, signal) {
     body: JSON.stringify(body),
     signal,
   };
-  const reader = (await send("/drivers/serial/preview", options)).body
-    .pipeThrough(new TextDecoderStream())
-    .getReader();
-  for (let rest = ""; ; ) {
-    const { value, done } = await reader.read().catch(() => ({ done: true }));
-    if (done) return;
-    const lines = (rest + value).split("\n");
-    rest = lines.pop();
-    yield* lines
-      .filter((line) => line.startsWith("data: "))
-      .map((line) => JSON.parse(line.slice(6)));
-  }
+  for await (const batch of batchesOf(await send("/drivers/serial/preview", options))) yield* batch;
 }
 
 function heard(old, event) {

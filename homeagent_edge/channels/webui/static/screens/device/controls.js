@@ -46,13 +46,13 @@ function Colours({ device }) {
     ["#ff60b0", t("Pink")],
   ];
   const set = (color) => command(device, { ...(canSet(device, "on") && { on: true }), color });
-  const swatch = ([
+  const swatch = (
     colour,
     name,
-  ]) => html`<button aria-label=${name} aria-pressed=${colour === device.state.color}
+  ) => html`<button aria-label=${name} aria-pressed=${colour === device.state.color}
     style=${{ "--swatch": colour }} onClick=${() => set(colour)} />`;
   return html`<div class="device-colours" role="group" aria-label=${t("Colour")}>
-    ${colours.map(swatch)}
+    ${colours.map(([colour, name]) => swatch(colour, name))}
     <input type="color" aria-label=${t("Any colour")}
       defaultValue=${device.state.color ?? "#ffffff"}
       onChange=${({ target }) => set(target.value)} />

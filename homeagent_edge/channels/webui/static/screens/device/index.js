@@ -35,7 +35,8 @@ function Why({ device }) {
   const { data, reload } = useLoad(`${pathOf(device)}/why`);
   const seen = useRef(device.state);
   useEffect(() => {
-    const timer = seen.current !== device.state && setTimeout(reload, SETTLE_MS);
+    if (seen.current === device.state) return;
+    const timer = setTimeout(reload, SETTLE_MS);
     return () => clearTimeout(timer);
   }, [device.state]);
   return html`<p class="device-why"><${Icon} name="activity" />${data?.text}</p>`;

@@ -73,7 +73,7 @@ export function Change({ value, onValue, inRule }) {
     onValue=${(one) => onValue(moved(value, one))} />`;
   if (!device) return picker;
   const set = value.set ?? {};
-  const name = VERBS.find((one) => known(set[one]));
+  const name = VERBS.find((one) => known(set[one])) ?? "";
   const verb = value.toggle
     ? "toggle"
     : value.adjust

@@ -79,7 +79,7 @@ export function FileButton({ onFile, accept, kind = "", children }) {
 export function Copyable({ text }) {
   const shown = useRef();
   const copy = async () => {
-    getSelection().selectAllChildren(shown.current);
+    getSelection()?.selectAllChildren(shown.current);
     const done =
       (await navigator.clipboard?.writeText(text).then(
         () => true,
