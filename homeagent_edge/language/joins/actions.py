@@ -101,11 +101,14 @@ def _with_endings(acts: list[Act], *, in_rule: bool) -> list[Act] | None:
 def _ends(act: Act, earlier: Act) -> bool:
     if len(act.commands) != 1 or len(earlier.commands) != 1:
         return False
-    command, before = act.commands[0], earlier.commands[0]
-    same = is_vague(command) or command.targets == before.targets
-    return (
-        same and before.change.on is not None and command.change == Change(on=not before.change.on)
-    )
+    was_on = earlier.commands[0].change.on
+    reverses = was_on is not None and act.commands[0].change == Change(on=not was_on)
+    return reverses and is_about_the_same(act, earlier)
+
+
+def is_about_the_same(act: Act, earlier: Act) -> bool:
+    before = [command.targets for command in earlier.commands]
+    return any(is_vague(command) or command.targets in before for command in act.commands)
 
 
 def _done(clause: Said, turn: Turn, remarks: bool) -> Act | None:

@@ -7,14 +7,13 @@ from datetime import UTC, date, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from homeagent_edge.contracts.kernel import SETTINGS
-from homeagent_edge.contracts.rules import RULES
-from homeagent_edge.contracts.sun import LOCATION, city_of, parse_place, sun_event
+from homeagent_edge.contracts.sun import city_of, sun_event
 from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.numbers import parse_number, parse_ordinal
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
+from homeagent_edge.language.times.series import set_location
 from homeagent_edge.language.times.timing import DAYS, Timing, timing_end, whole_timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.vocabulary import Words
@@ -272,9 +271,8 @@ def days_left(slots: Slots, turn: Turn) -> Result:
 
 def _sun_moment(event: str, day: date, place: Place, turn: Turn) -> tuple[float | None, str]:
     """And the city that it is for, unless that is the hub's own location."""
-    services, zone = turn.sdk.services, place.times(turn.sdk.clock.time())[0].tzinfo or UTC
-    own = not place.name and services.find(RULES) is not None
-    if own and (exact := parse_place(services.get(SETTINGS).get("rules", LOCATION))):
+    zone = place.times(turn.sdk.clock.time())[0].tzinfo or UTC
+    if not place.name and (exact := set_location(turn)):
         return sun_event(event, day, exact, zone), ""
     key = zone if place.name else turn.sdk.clock.zone
     if not (spot := city_of(key)):

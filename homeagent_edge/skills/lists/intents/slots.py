@@ -138,4 +138,5 @@ def are_goods(said: Said, turn: Turn) -> bool:
     talk = at(phrases, 0).has("question", "asks", "filler", "aside", "pronoun", "undo", "verb")
     talk = talk or EN.holds(said.words, "personal") or "list" in said.words
     talk = talk or said.words[-1] in EN["not_goods"] or "help" in said.words
-    return len(said) <= _MAX_GOODS and not (homely or talk)
+    most = _MAX_GOODS * (1 + said.words.count("and"))
+    return len(said) <= most and not (homely or talk)

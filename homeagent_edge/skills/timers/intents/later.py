@@ -17,6 +17,7 @@ from homeagent_edge.language.joins.actions import (
     Act,
     Step,
     from_to,
+    is_about_the_same,
     is_standing,
     parse_acts,
     settle,
@@ -25,6 +26,7 @@ from homeagent_edge.language.joins.actions import (
 from homeagent_edge.language.said import Said
 from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.moments import at_trigger, start_of, starting, when_clear
+from homeagent_edge.language.times.series import first_after, is_earlier_in_the_day, on_the_day_of
 from homeagent_edge.language.times.timing import DAYS, NO_TIMING, Timing, has_timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import ToolCall
@@ -102,6 +104,8 @@ def _shared(acts: list[Act]) -> list[Act] | None:
         timing = act.timing
         if act in timed and repeating and timing.only("at", "part", "length"):
             timing = replace(timing, repeats=True, days=repeating.days)
+        elif act in timed and not earlier and is_earlier_in_the_day(timing, timed[-1].timing):
+            timing = on_the_day_of(timed[-1].timing, timing)
         elif act in timed and earlier and timing.delay:
             return None  # from now, or from the clause before?
         elif timed and act not in timed and not (act.apart and not earlier):
@@ -123,7 +127,14 @@ def schedule(acts: Sequence[Act], turn: Turn, condition: Said = _ALWAYS, clear: 
             act = replace(acts[clear], timing=timing)
             return schedule([*acts[:clear], act, *acts[clear + 1 :]], turn, condition, clear + 1)
 
-        return when_clear(acts[clear].timing, turn, go)
+        act = acts[clear]
+        earlier = next((one for one in acts[:clear][::-1] if starting(one.timing)), Act())
+        if earlier.commands and is_about_the_same(act, earlier):
+            # An "off" always follows its "on". In "off at 11 and on at 7pm", the "on" comes first.
+            hours = 12 if any(command.change.on for command in act.commands) else 24
+            if timing := first_after(earlier.timing, act.timing, turn, hours=hours):
+                return go(timing, turn)
+        return when_clear(on_the_day_of(earlier.timing, act.timing), turn, go)
 
     def plan(steps: list[list[Step]], turn: Turn) -> Result:
         together: dict[Timing, list[Step]] = {}
