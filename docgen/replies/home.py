@@ -23,4 +23,5 @@ REPLIES: dict[str, Shape] = {
     "PUT /areas/{name}": Area,
     "DELETE /areas/{name}": status("removed"),
     "GET /search": {"devices": [str]},
+    "POST /chat/prepare": {},
 }

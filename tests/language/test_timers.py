@@ -309,3 +309,11 @@ async def test_a_request_for_later_is_carried_out_then(talk):
 async def test_a_delayed_action_is_listed_with_its_length(talk):
     await talk.chat("kettle on at 11 for ten minutes")
     assert [t["for_seconds"] for t in (await talk.hub.api("GET", "/timers"))["timers"]] == [600]
+
+
+@pytest.mark.parametrize("name", ["Alarm Panel", "Smoke Alarm"])
+async def test_a_device_with_alarm_in_its_name_does_not_keep_the_alarm_clock_ringing(talk, name):
+    await talk.edit("Office Sensor", name=name)
+    await ring(talk, "wake me at 10:01am")
+    assert await aloud(talk, "turn off the alarm") == "Stopped."
+    assert f"{name} cannot do that" in await aloud(talk, f"turn off the {name}")

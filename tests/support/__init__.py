@@ -1,7 +1,9 @@
 """What several test files share."""
 
 import asyncio
+import atexit
 import contextlib
+import functools
 import inspect
 import itertools
 import os
@@ -17,12 +19,27 @@ ROOT = Path(__file__).parents[2]
 
 # Below the range that the system hands out, and a stretch of its own for each test process, so
 # that nothing takes a port between its being found free and its being used.
-_FIRST_PORT = 10_000 + os.getpid() % 100 * 200
-_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 200))
+_STRETCH = 200
+
+
+@functools.cache
+def _ports():
+    # Counted from the process id, so that a run does not start on the last run's closing ports.
+    for number in range(os.getpid(), os.getpid() + 100):
+        first = 10_000 + number % 100 * _STRETCH
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0homeagent-test-ports-{first}")  # the name goes with the process
+        except OSError:
+            claim.close()
+        else:
+            atexit.register(claim.close)
+            return itertools.cycle(range(first, first + _STRETCH))
+    raise AssertionError("every stretch of ports is taken")
 
 
 def free_port():
-    for port in itertools.islice(_PORTS, 200):
+    for port in itertools.islice(_ports(), _STRETCH):
         with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
     raise AssertionError("no port is free")

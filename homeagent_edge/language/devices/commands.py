@@ -15,6 +15,7 @@ from .clauses import Command
 from .follow_ups import after, is_vague, leans_on_topic, repeated, with_topic
 from .planning import plan_commands
 from .sentence import parse_commands
+from .targets import Target
 
 _PLEASE = ("please", "pls", "plz")
 _NOW_OR_THEN = (
@@ -76,10 +77,16 @@ def plan_order(commands: Sequence[Command], turn: Turn) -> Plan | Unplaced | Non
     if turn.topic.postponed and (joined or commands[0].also) and lead.text != "now":
         return Understood(say=_NOW_OR_THEN, needs_context=True)
     plan = plan_commands(whole[0], turn.names, turn.area, needs_context=whole[1])
+    if not plan.comes_to_something and any(map(_is_part_of_a_name, commands[0].targets)):
+        return Unplaced(plan.say, command=True)  # "the alarm" need not be the Alarm Panel
     if is_order(commands[0]) or is_vague(commands[0]):
         return plan
     earlier = tuple(dict.fromkeys(turn.topic.earlier + turn.topic.devices))
     return replace(plan, topic=replace(plan.topic, earlier=earlier)) if plan.calls else plan
+
+
+def _is_part_of_a_name(target: Target) -> bool:
+    return bool(target.words) and not (target.name or target.things)
 
 
 def _asks_what_it_can_do(command: Command, phrases: Phrases) -> bool:

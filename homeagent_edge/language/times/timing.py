@@ -138,8 +138,13 @@ def take_timing(said: Said) -> tuple[Timing, Said] | None:
             rest.append(index)
             index += 1
             continue
+        lead, adds = said.words[index : index + 2], said.words[index - 1] == "and"
         found, index = piece
+        if lead[0] in ("but", "besides") and "not" not in lead and not fields.get("repeats"):
+            return None  # only "every day but Monday" is an exception for sure
         if "days" in found and "days" in fields:
+            if adds or not found.get("repeats"):
+                return None  # "starting Monday" and "and on Mondays" do not narrow "every day"
             found["days"] = fields["days"] = _common(found["days"], fields["days"])
         if any(fields.setdefault(name, value) != value for name, value in found.items()):
             return None

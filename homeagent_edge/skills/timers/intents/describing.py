@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.numbers import parse_number
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
@@ -103,6 +104,18 @@ def repeats_oddly(turn: Turn) -> bool:
     said = request(turn)
     counts = (parse_number(said.words, n + 1) for n, w in enumerate(said.words) if w == "every")
     return any(counts) or EN.first("odd_repeat", said) is not None
+
+
+def refuse_other_zones(turn: Turn) -> None:
+    """ "3pm Tokyo time" is not 3pm here."""
+    words = request(turn).words
+    for start in range(1, len(words)):
+        if not (found := parse_time(words, start)) or (found[0].bare and words[start - 1] != "at"):
+            continue
+        after = words[found[1] :][:3]
+        place = after[: after.index("time")] if "time" in after else ()
+        if EN.find("zone", after) or (place and not EN.holds(place, "not_a_zone")):
+            raise CannotError("I go by this home's clock, so say the time as it is here.")
 
 
 def is_name(said: Said, turn: Turn) -> bool:

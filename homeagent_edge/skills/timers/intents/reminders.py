@@ -12,7 +12,7 @@ from homeagent_edge.language.times.durations import parse_duration, parse_time
 from homeagent_edge.language.times.timing import NO_TIMING, Timing, timing_end, whole_timing
 from homeagent_edge.language.turn import Result, Turn, Understood
 
-from .describing import describe, repeats_oddly
+from .describing import describe, refuse_other_zones, repeats_oddly
 from .grammar import EN
 from .later import schedule, take_condition
 from .several import share, split_times
@@ -23,6 +23,7 @@ _NOT_PRIVATE = "I set nothing, as others could hear it. A reminder is private if
 def remind(slots: Slots, turn: Turn) -> Result:
     if repeats_oddly(turn):
         return None
+    refuse_other_zones(turn)
     body = slots.get("whose", Said()) + slots.get("text", Said())
     if "subject" in slots:  # "the rent is due, remind me on Friday" and "a dentist reminder at 5"
         if EN.holds(slots["subject"].words, "no_subject") or not whole_timing(_led(body)):
@@ -53,6 +54,8 @@ def _read(lead: Said, body: Said, turn: Turn, secret: bool, timed: bool = False)
     wonders = EN.find("wondering", text.words, text.words[:1] == ("of",))
     if timing is None or (wonders and text.words[:2] != ("not", "to")):
         return None
+    if (bound := EN.find("bounding", text.words)) and timing_end(text.words, bound[1]) > bound[1]:
+        return None  # "every day, starting Monday"
     text, condition = take_condition(text)
     lead_timing, (timing, text) = timing, _with_ending(timing, first, text)
     if timing is lead_timing:

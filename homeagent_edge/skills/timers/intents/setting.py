@@ -19,7 +19,7 @@ from homeagent_edge.language.times.timing import NO_TIMING, Timing
 from homeagent_edge.language.turn import Result, Turn, Understood
 from homeagent_edge.text.times import length_in_words
 
-from .describing import Described, describe, is_name, repeats_oddly, take_when
+from .describing import Described, describe, is_name, refuse_other_zones, repeats_oddly, take_when
 from .grammar import EN
 from .later import schedule
 from .several import share, split_times
@@ -74,6 +74,8 @@ def timer_set(slots: Slots, turn: Turn) -> Result:
     aside = slots.get("aside", Said()).words
     if repeats_oddly(turn):
         return None
+    if "alarm" in slots["text"].words:
+        refuse_other_zones(turn)
     if EN.holds(aside, "when") or EN.holds(aside, "joint" if "so" in slots else "unsure"):
         return None
     if "so" in slots and EN.find("waking", aside) and take_when(slots["text"])[0] == slots["text"]:
