@@ -81,7 +81,7 @@ def _asks(said: Said, wanted: Described, turn: Turn) -> bool:
     terse = not (wanted.label.words or wanted.timing.at or wanted.timing.delay)
     mine = wanted.every or wanted.order or words[0] == "my" or turn.text.endswith("?")
     bare = terse and mine and not EN.holds(words, "start")
-    return bool(bare or EN.is_a(words[-1:], "status"))
+    return bool(bare or (EN.is_a(words[-1:], "status") and not EN.find("start", words)))
 
 
 def none_such(wanted: Described) -> str:
