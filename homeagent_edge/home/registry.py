@@ -123,8 +123,13 @@ class Registry:
         return self.records[device].device if device in self.records else self._gone.get(device)
 
     def name_of(self, device: str) -> str:
-        known = self.last_known(device)
-        return known.name if known else "a device that is gone"
+        if known := self.last_known(device):
+            return known.name
+        driver, _, key = device.partition(".")
+        if not (stored := self._remembered.get(driver, {}).get(key)):  # until its driver starts
+            return "a device that is gone"
+        chosen = self._choices.get(device, UserEdits()).name
+        return chosen or names.tidy(msgspec.json.decode(stored, type=DeviceInfo).name) or key
 
     def kind_of(self, device: str) -> DeviceKind:
         known = self.last_known(device)

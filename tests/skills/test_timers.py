@@ -273,3 +273,14 @@ async def test_changes_made_at_once_all_count(hub):
     rule = {"when": {"at": "15:00"}, "then": [step("Heater", ON)]}
     await asyncio.gather(*(hub.ask("rule_save", room=r, **rule) for r in ("Hall", "Office")))
     assert len((await hub.api("GET", "/rules"))["rules"]) == 1
+
+
+async def test_an_ending_names_its_device_before_the_driver_has_started(hub):
+    await hub.api("PATCH", await hub.path("Heater"), {"name": "Stove"})
+    await hub.ask("timer_set", for_seconds=60, actions=[step("Stove", ON)])
+    await hub.stop()
+    hub.driver.name = "another"
+    hub.driver.devices = []
+    await hub.start()
+    await hub.wait(61)
+    assert "I could not turn off Stove" in await hub.notices()
