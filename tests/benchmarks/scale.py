@@ -61,6 +61,16 @@ class Bench:
         assert [action["name"] for action in reply["actions"]] == ["Hall Light"], reply
         return time.perf_counter() - began
 
+    async def all_lights(self):
+        """Until the reply, and the hub's CPU time. A fifth of the devices are lights."""
+        runs = []
+        for word in ("on", "off") * 3:
+            before, began = self.cpu(), time.perf_counter()
+            reply = json.loads(await self.call("POST", "/chat", {"message": f"all lights {word}"}))
+            assert len(reply["actions"]) == len(self.home.rooms), reply["response"]
+            runs.append((time.perf_counter() - began, self.cpu() - before))
+        return [milliseconds(statistics.median(each)) for each in zip(*runs, strict=True)]
+
     async def median(self, sample, runs=100):
         samples = []
         for _ in range(runs):
@@ -238,6 +248,7 @@ async def measure(folder, count):
             found["sensor_to_command_ms"] = await bench.median(home.round_trip)
             found["typed_command_ms"] = await bench.median(bench.typed)
             found["pss_mib_after_typing"] = memory(bench.hub.process.pid)["pss_mib"]
+            found["all_lights_ms"], found["all_lights_cpu_ms"] = await bench.all_lights()
     found["start_s"], found["start_cpu_s"] = sorted(starts[1:])[1]
     found["start_after_power_cut_s"] = starts[0][0]
     found["load_average"] = round(os.getloadavg()[0], 2)

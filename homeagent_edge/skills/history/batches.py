@@ -91,14 +91,18 @@ def around(
     def has_enough(series: int, batch: Batch) -> bool:
         return len(before[series]) >= earlier and before[series][earlier - 1].last > batch.last
 
-    for batch in reversed(listed(db, "first <= ?", end)):
-        if not (lacking := [series for series in before if not has_enough(series, batch)]):
-            break
-        for series, block in blocks_of(db, [batch], lacking, end):
+    def take(batches: Iterable[Batch], lacking: Iterable[int]) -> None:
+        for series, block in reversed(blocks_of(db, batches, lacking, end)):
             if block.last >= start:
                 inside[series].append(block)
             else:
                 before[series] = _latest([*before[series], block], earlier)
+
+    take(listed(db, "first <= ? AND last >= ?", end, start), inside)
+    for batch in reversed(listed(db, "first <= ? AND last < ?", end, start)):
+        if not (lacking := [series for series in before if not has_enough(series, batch)]):
+            break
+        take([batch], lacking)
     return [(inside[series] + before[series])[::-1] for series in wanted]
 
 

@@ -167,8 +167,9 @@ class Energy:
         return sources.without_parts(list(filter(None, found)))
 
     def _total(self, shares: list[Share], unknown: list[str], *, whole_home: bool) -> Total:
-        shares.sort(key=lambda share: -share.amount)
         devices = {device.id: device for device in self._sdk.devices.all()}
+        shares = [share for share in shares if share.device in devices]  # one may have just gone
+        shares.sort(key=lambda share: -share.amount)
         marked = self._ids(self._main)
         main = [
             share

@@ -86,7 +86,7 @@ def between(uses: Iterable[Use], edges: Sequence[int]) -> list[float]:
     sums = [0.0] * (len(edges) - 1)
     for since, until, amount in uses:
         first = min(max(bisect_right(edges, since) - 1, 0), len(sums) - 1)
-        if since == until:
+        if since == until or edges[first] <= since < until <= edges[first + 1]:
             sums[first] += amount
             continue
         for index in range(first, min(bisect_right(edges, until), len(sums))):

@@ -2,6 +2,8 @@
 
 make bench ARGS="calls [DEVICES...] [--only PATTERN] [--seed N]"
 
+`--only headlines` gives the manual's table.
+
 The hub is a process with every built-in, and a page listens to its events. It starts anew for each
 feature, so "cold" is a call's first time since a start. CPU time includes the work that a call
 leaves behind. It fails if a call goes wrong, or holds the event loop too long.
@@ -24,6 +26,7 @@ MAX_HOLD_MS, MAX_HOLD_DEVICES = 50, 1000
 LEGEND = """
 Milliseconds, the slowest first. Warm figures are medians. "Others" is the CPU time of the hub's
 workers and plugins, and of the terminal's command. "Held" is the event loop's longest turn.
+"MiB" is the PSS of the hub and its children afterwards.
 """
 
 
@@ -32,6 +35,7 @@ class Cost(NamedTuple):
     hub: float
     others: float
     held: float
+    MiB: float
 
 
 async def cost_of(call, home, picks):
@@ -43,7 +47,8 @@ async def cost_of(call, home, picks):
     wall = time.perf_counter() - began
     await home.quiet()
     used = [now - then for now, then in zip(home.cpu(), before, strict=True)]
-    return Cost(*(1000 * seconds for seconds in (wall, *used, await home.longest_turn())))
+    times = wall, *used, await home.longest_turn()
+    return Cost(*(1000 * seconds for seconds in times), home.mebibytes())
 
 
 async def measure(folder, devices, options):
@@ -72,7 +77,7 @@ async def measure(folder, devices, options):
 
 
 def show(devices, costs):
-    print(f"\n{f'{devices:,} devices':70}{'cold':^28}{'warm':^28}")
+    print(f"\n{f'{devices:,} devices':70}{'cold':^35}{'warm':^35}")
     print(" " * 70 + "".join(f"{field:>7}" for field in Cost._fields * 2))
     for name, (cold, warm) in sorted(costs.items(), key=lambda row: -row[1][1].wall):
         print(f"{name:70.69}" + "".join(f"{figure:7.1f}" for figure in (*cold, *warm)), flush=True)

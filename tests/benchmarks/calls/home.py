@@ -4,6 +4,7 @@ import asyncio
 import compileall
 import contextlib
 import json
+import os
 import random
 import resource
 import sys
@@ -14,7 +15,7 @@ import aiohttp
 
 from homeagent_edge.host.children.usage import family
 from tests.benchmarks._big_home import BigHome, store_year
-from tests.benchmarks._process import cpu_seconds
+from tests.benchmarks._process import cpu_seconds, memory
 from tests.bundled_plugins.conftest import Example, build
 from tests.bundled_plugins.test_mpd import Daemon, shows
 from tests.device_drivers.home_assistant.steps import connected
@@ -79,7 +80,7 @@ class Home:
         return all(board["state"] == "online" for board in boards)
 
     async def call(self, method, path, body=None):
-        path = path if path.startswith(("/mcp", "/v1")) else f"/api/v1{path}"
+        path = path if path.startswith(("/mcp", "/v1", "/hooks")) else f"/api/v1{path}"
         payload = {"data" if isinstance(body, bytes) else "json": body}
         async with self.session.request(method, path, **payload) as response:
             assert response.status < 300, await response.text()
@@ -89,10 +90,20 @@ class Home:
         return json.loads(await self.call("POST", "/held"))["seconds"]
 
     def cpu(self):
-        """The hub's, and that of its children and of our own that have ended."""
+        """The hub's, and that of its children and of our own, also those that have ended."""
         hub, *children = family(self.hub.process.pid)
         ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return cpu_seconds(hub), cpu_seconds(*children) + ended.ru_utime + ended.ru_stime
+        ticks = Path(f"/proc/{hub}/stat").read_text().rpartition(") ")[2].split()[13:15]
+        reaped = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(hub), cpu_seconds(*children) + reaped + ended.ru_utime + ended.ru_stime
+
+    def mebibytes(self):
+        hub, *children = family(self.hub.process.pid)
+        total = memory(hub)["pss_mib"]
+        for child in children:
+            with contextlib.suppress(OSError, KeyError):  # it has ended
+                total += memory(child)["pss_mib"]
+        return total
 
     async def quiet(self):
         """Until no thread of the hub or its children has run, or waited to, for a moment."""
@@ -140,6 +151,8 @@ class Home:
             "colour": choose(COLOURS),
             "place": choose(PLACES),
             "fact": fact(chance),
+            "rule_hook": self.hooks["rule"],
+            "person_hook": self.hooks["home" if on else "away"],
             "month_ago": round(time.time()) - 30 * 86400,
             "year_ago": round(time.time()) - 360 * 86400,
         }
@@ -168,8 +181,16 @@ class Home:
             await self.zigbee.report_all()
             self.ids = {device["name"]: device["id"] for device in await self.hub.devices()}
             self.rules = [rule["id"] for rule in (await self.hub.api("GET", "/rules"))["rules"]][2:]
+            await self._add_hooks()
             await self.quiet()
         store_year(self.hub.data_dir / "hub.db", time.time() - 600)
+
+    async def _add_hooks(self):
+        then = [{"device": "Hall Plug", "set": {"on": True}}]
+        rule = await self.hub.api("POST", "/rules", {"when": {"webhook": True}, "then": then})
+        person = await self.hub.api("POST", "/people", {"name": "Lodger"})
+        self.hooks = await self.hub.api("POST", f"/people/{person['id']}/address")
+        self.hooks["rule"] = rule["webhook_path"]
 
     async def _add_mpd(self):
         package = build("mpd", self.hub.data_dir.parent / "built")

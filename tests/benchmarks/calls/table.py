@@ -69,6 +69,14 @@ async def relay_reports(home, picks):
     await _shows(home, picks["relay_id"], lambda device: device["state"]["on"] == picks["on"])
 
 
+async def board_restarts(home, picks):
+    board = home.boards[picks["board"]]
+    board.stop(goodbye=True)
+    await _shows(home, picks["relay_id"], lambda device: not device["available"])
+    await board.start()
+    await _shows(home, picks["relay_id"], lambda device: device["available"])
+
+
 async def volume_changes(home, picks):
     home.mpd.ask("setvol", picks["level"])
     await _shows(
@@ -118,6 +126,13 @@ async def many_valves_appear(home, picks):
     await _listed(home, name)
 
 
+async def valve_reports(home, picks):
+    key = f"tap_0_{picks['n']}"
+    home.speaker.publish(key, json.dumps({"state": "open"}))
+    while not (await home.hub.device(f"Tap 0 {picks['n']}"))["state"]["open"]:
+        await home.quiet()
+
+
 def _documents(picks):
     return [{"content": fact(picks["chance"])} for _ in range(100)]
 
@@ -131,12 +146,26 @@ def _package(picks):
 
 
 LEVEL = {"brightness": "$level"}
+ASKED = {"role": "user", "content": "turn $switch the $room plug"}
 RULE = {
     "when": {"device": "$sensor", "property": "humidity", "above": "$level"},
     "then": [{"device": "$light", "set": LEVEL}],
 }
 
 CALLS = {
+    "headlines": [
+        sentence("set the $room light to $level%", "Set|Turned|already"),
+        mqtt("turn $switch the $room plug", "Turned|already"),
+        http("POST /devices/$light/set", LEVEL),
+        mcp("device_set", device="$room Light", brightness="$level"),
+        plugin("devices.set", "$room Light", LEVEL),
+        terminal("ask turn $switch the $room plug", "Turned|already"),
+        page("", "Hall Light"),
+        sentence("all lights $switch", "Turned"),
+        http("GET /rules"),
+        http("GET /energy?start=$month_ago", runs=SLOW_RUNS),
+        http("GET /memory/search?q=$colour $thing in the $place"),
+    ],
     "devices": [
         page("", "Hall Light"),
         http("GET /devices"),
@@ -152,11 +181,11 @@ CALLS = {
         sentence("how warm is $room?", "°C"),
         sentence("all lights $switch", "Turned"),
         sentence("which lights are on?", "on"),
-        sentence("is everything OK?", r"\w"),
         sentence("turn $switch the $room ligth", "Turned|already"),
         sentence("polish the $colour $thing in $room", "understand|follow"),
         mqtt("turn $switch the $room plug", "Turned|already"),
         terminal("ask turn $switch the $room plug", "Turned|already"),
+        http("POST /v1/chat/completions", {"messages": [ASKED]}),
         http("GET /search?q=lamps in $room"),
         http("GET /audit"),
         page("activity", "Plug"),
@@ -175,6 +204,7 @@ CALLS = {
         peer("Home Assistant", restarts),
         http("POST /devices/$relay_id/set", {"on": "$on"})._replace(interface="ESPHome"),
         peer("ESPHome", relay_reports),
+        peer("ESPHome", board_restarts)._replace(runs=2),
         sentence("play $music on the kitchen speaker", "Started")._replace(interface="MPD"),
         sentence("set the kitchen speaker to $level%", "Set|already")._replace(interface="MPD"),
         peer("MPD", volume_changes),
@@ -216,6 +246,7 @@ CALLS = {
         http("PUT /rules/$rule", {"name": "Rule for $thing $level"}),
         mcp("rule_save", **RULE),
         mcp("rule_list"),
+        http("POST $rule_hook"),
         sentence("when the $room sensor goes above $level degrees, turn off the hall plug", "When"),
         sentence("what rules do I have?", "rules"),
         sentence("pause rule 1$n", "Paused"),
@@ -224,6 +255,7 @@ CALLS = {
         terminal("ask $phrase", "Turned|already"),
     ],
     "timers": [
+        page("", "batch 1"),
         http("GET /timers"),
         http("POST /timers", {"seconds": 9000, "name": "$thing"}),
         mcp("timer_set", seconds=9000, name="tray $n"),
@@ -294,6 +326,7 @@ CALLS = {
         http("GET /people"),
         http("POST /people", {"name": "Visitor $n"}),
         mcp("presence_set", person="$person", home="$on"),
+        http("POST $person_hook"),
         sentence("$person is home", "home"),
         mqtt("is anyone home?", "home"),
         terminal("ask who is home?", "home"),
@@ -306,6 +339,8 @@ CALLS = {
         mcp("alert_send", text="$fact"),
         plugin("alerts.send", "$fact"),
         sentence("tell everyone that the $thing has arrived", "."),
+        mqtt("tell everyone that the $thing has gone", "."),
+        terminal("ask tell everyone that the $thing is ready", "."),
     ],
     "plugins": [
         page("plugins", "console"),
@@ -326,6 +361,7 @@ CALLS = {
         http("GET /metrics"),
         http("POST /doctor/plugins"),
         mcp("healthcheck"),
+        sentence("is everything OK?", r"\w"),
     ],
     # Last, as lamps take the place of the Zigbee devices, and then valves do. Each takes two runs.
     "crowds": [
@@ -335,5 +371,6 @@ CALLS = {
         sentence("undo that", "Turned")._replace(runs=2),
         peer("Home Assistant", many_lamps_leave)._replace(runs=2),
         peer("MQTT discovery", many_valves_appear)._replace(runs=2),
+        peer("MQTT discovery", valve_reports),
     ],
 }

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from homeagent_edge.sdk import Kind, Property
 from homeagent_edge.sdk.testing import fake_device
+from homeagent_edge.skills.history.service import History
 from tests.language.talk import same
 from tests.skills.history.conftest import Home, StillClock
 
@@ -127,6 +128,18 @@ async def test_the_route_gives_use_by_day_and_by_device(home):
         ("Fridge", [1.2, 0.6], False, True),
     ]
     assert (await home.hub.request("GET", "/energy?start=-900d"))[0] == 400
+
+
+async def test_a_device_may_go_while_its_use_is_being_read(home, monkeypatch):
+    read = History.use
+
+    async def use(*arguments, **options):
+        home.hub.driver.link.remove("dryer")
+        return await read(*arguments, **options)
+
+    monkeypatch.setattr(History, "use", use)
+    found = await home.hub.api("GET", "/energy?start=yesterday&end=today")
+    assert [one["name"] for one in found["devices"]] == ["Main Meter", "Fridge"]
 
 
 async def test_with_the_main_meter_out_of_reach_it_says_what_it_summed(home):
