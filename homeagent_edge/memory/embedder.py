@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from homeagent_edge.support.worker import serve
+from homeagent_edge.support.worker_child import serve
 
 MAX_TOKENS = 256
 

@@ -7,7 +7,7 @@ import re
 import resource
 from collections.abc import Callable
 
-from homeagent_edge.support.worker import serve
+from homeagent_edge.support.worker_child import serve
 
 MAX_MEMORY = 768 * 1024 * 1024
 

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from .clock import Clock
 from .errors import HubError
-from .worker import Worker, serve
+from .worker import Worker
+from .worker_child import serve
 
 T = TypeVar("T")
 

@@ -1,7 +1,7 @@
 """A child process for heavy libraries. It starts on demand and leaves when idle.
 
-The hub holds a `Worker`. The child is a module that loads its model and then calls `serve`.
-Requests and replies are anything that msgspec can write as MessagePack, bytes included.
+The hub holds a `Worker`. The child is a module that loads its model and then calls
+`worker_child.serve`. Requests and replies are anything that msgspec can write as MessagePack.
 """
 
 import asyncio
@@ -9,13 +9,14 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
 
 from .clock import Clock
 from .errors import BusyError, HubError, TimedOutError, UnavailableError
+from .worker_child import framed
 
 T = TypeVar("T")
 
@@ -33,11 +34,6 @@ _ONE_THREAD = {
 class _Reply(msgspec.Struct, array_like=True):
     error: str | None
     value: msgspec.Raw
-
-
-def _frame(value: object) -> bytes:
-    body = msgspec.msgpack.encode(value)
-    return len(body).to_bytes(4) + body
 
 
 async def start_python(
@@ -96,7 +92,7 @@ class Worker:
 
         Safe to cancel: the child finishes the request, and stays loaded.
         """
-        return msgspec.msgpack.decode(await self._queue(_frame(request), timeout), type=shape)
+        return msgspec.msgpack.decode(await self._queue(framed(request), timeout), type=shape)
 
     async def close(self) -> None:
         self._closed = True
@@ -191,27 +187,3 @@ def _cause(status: int | None) -> str:
     if status == -signal.SIGKILL:
         return "it was killed, perhaps for lack of memory"
     return f"it exited with status {status}"
-
-
-def serve(load: Callable[[], Callable[[T], object]], shape: type[T] | Any) -> None:
-    """The child's main loop. `load` imports the libraries and returns the request handler."""
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a library that prints must not garble the replies
-
-    def answer(error: Exception | None, value: object = None) -> None:
-        replies.write(_frame((error and (str(error) or repr(error)), value)))
-        replies.flush()
-
-    with contextlib.suppress(BrokenPipeError):
-        try:
-            handle = load()
-        except Exception as error:
-            answer(error)
-            return
-        answer(None)
-        while len(head := requests.read(4)) == 4:
-            body = requests.read(int.from_bytes(head))
-            try:
-                answer(None, handle(msgspec.msgpack.decode(body, type=shape)))
-            except Exception as error:
-                answer(error)

@@ -10,7 +10,7 @@ from tests.support import eventually
 
 CHILD = """
 import os, time
-from homeagent_edge.support.worker import serve
+from homeagent_edge.support.worker_child import serve
 
 def handle(request):
     print("chatter")

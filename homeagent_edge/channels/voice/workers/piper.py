@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from homeagent_edge.support.worker import serve
+from homeagent_edge.support.worker_child import serve
 
 from ..messages import Speech
 from .onnx_sessions import session, trimming

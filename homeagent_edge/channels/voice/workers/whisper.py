@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from homeagent_edge.support.worker import serve
+from homeagent_edge.support.worker_child import serve
 
 from ..messages import Reading, Transcribe, Transcript
 from .beam_search import QUICK, THOROUGH, Hypothesis, Lexicon, Search
