@@ -19,6 +19,8 @@ Booleans: `on`, `open`, `locked`, `occupancy`. Percent: `brightness`, `position`
 `stop` halts a cover and `pulse` presses an opener's button. A command to a light that dims may
 have a `transition`, in seconds.
 """
+SWITCH_ON = frozenset({"brightness", "speed", "color", "color_temp"})
+"""Setting one of these also switches a device on."""
 MAX_FADE_SECONDS = 7200
 
 

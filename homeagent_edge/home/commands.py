@@ -25,6 +25,7 @@ from homeagent_edge.sdk import (
     Sdk,
     State,
 )
+from homeagent_edge.support.pacing import put_off_since
 from homeagent_edge.text.words import listed
 
 from . import values, wording
@@ -181,11 +182,14 @@ class Commands:
         return needs_approval(origin, device, self._registry.kind_of(device.id), wanted, related)
 
     def _overtaken(self, command: PendingCommand) -> bool:
-        """Local commands do not wait for a slow model, which must then not reverse them."""
+        """Commands wait for neither a slow model nor a crowd, which must not then reverse them."""
         latest, origin = self._tracker.latest.get(command.device.id), command.origin
+        if latest is None:
+            return False
+        if latest.origin.asked_at > put_off_since() and not latest.failure:
+            return values.conflict(command.changes, latest.changes)
         return (
             origin.via == "model"
-            and latest is not None
             and latest.origin.thread == origin.thread
             and latest.origin.asked_at > origin.asked_at
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from homeagent_edge.contracts.devices import MAX_FADE_SECONDS
+from homeagent_edge.contracts.devices import MAX_FADE_SECONDS, SWITCH_ON
 from homeagent_edge.sdk import Device, DeviceKind, InvalidError, Property, State, Value
 from homeagent_edge.sdk.color import is_white
 
@@ -33,7 +33,7 @@ def checked(device: Device, kind: DeviceKind, changes: State) -> dict[str, Any]:
                 raise InvalidError(f"on is true but {level} is 0, which means off")
             command["on"] = False
     if command.get("on") is False:  # many lamps switch on when given a level or a colour
-        for name in ("brightness", "speed", "color", "color_temp"):
+        for name in SWITCH_ON:
             command.pop(name, None)
     if {"open", "position"} <= command.keys() and command.pop("open") != bool(command["position"]):
         raise InvalidError("open and position contradict each other")
@@ -105,10 +105,16 @@ def satisfies(item: Property | None, wanted: Value, reported: Value) -> bool:
     return wanted == reported
 
 
+def conflict(first: State, second: State) -> bool:
+    """Whether two commands want the same thing set differently."""
+    one, other = ({"on": True, **it} if it.keys() & SWITCH_ON else it for it in (first, second))
+    return any(one[name] != other[name] for name in one.keys() & other.keys())
+
+
 def restoring(device: Device, kind: DeviceKind, command: State) -> dict[str, Any]:
     """The command that would bring back the present state, as far as that is known."""
     state = device.state
-    switches_on = command.keys() & {"on", "brightness", "speed", "color", "color_temp"}
+    switches_on = command.keys() & {"on", *SWITCH_ON}
     if switches_on and state.get("on") is False and device.can_set("on"):
         return {"on": False}
     if "play" in command and state.get("playing") is False and device.can_set("playing"):

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from homeagent_edge.contracts.devices import SWITCH_ON
 from homeagent_edge.kernel.audit import Audit, AuditEntry, Cause
 from homeagent_edge.sdk import HOUSEHOLD, Actor, Clock, Device, InvalidError, Value
 from homeagent_edge.text.times import moment_in_words
@@ -13,7 +14,6 @@ from .registry import Registry
 
 _LOOKED_AT = 200
 _MAIN = ("target_temperature", "on", "locked", "open", "position")
-_SWITCH_ON = {"brightness", "speed", "color", "color_temp"}
 
 
 class Explanation(Struct, frozen=True):
@@ -100,7 +100,7 @@ def _result(entry: AuditEntry, name: str) -> Value:
     changes: dict[str, Value] = entry.detail["set"]
     if name in changes:
         return changes[name]
-    if name == "on" and changes.keys() & _SWITCH_ON and entry.kind == "action":
+    if name == "on" and changes.keys() & SWITCH_ON and entry.kind == "action":
         return True
     if name == "on" and changes.get("mode") == "off":
         return False

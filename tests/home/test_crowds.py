@@ -5,11 +5,12 @@ import gc
 
 import pytest
 
-from homeagent_edge.sdk import Kind
+from homeagent_edge.contracts.home import HOME
+from homeagent_edge.sdk import HOUSEHOLD, Kind, Origin
 from homeagent_edge.sdk.testing import fake_device
 from homeagent_edge.support.pacing import AT_ONCE, run_all
 
-COUNT = 2 * AT_ONCE + 10
+COUNT = 3 * AT_ONCE + 10
 
 
 @pytest.fixture
@@ -59,6 +60,26 @@ async def test_the_next_sentence_or_step_never_overtakes_them(hub):
     rule = await hub.api("POST", "/rules", {"when": {"at": "07:00"}, "then": steps})
     await hub.api("POST", f"/rules/{rule['id']}/run")
     assert [one["name"] for one in await hub.devices() if one["state"].get("on")] == [last]
+
+
+@pytest.mark.parametrize("by_rule", [False, True])
+async def test_they_do_not_reverse_a_later_request(hub, by_rule):
+    await hub.api("POST", "/scenes", {"name": "Dark", "everywhere": True})
+    rule = await hub.api("POST", "/rules", {"when": {"at": "07:00"}, "then": [{"scene": "Dark"}]})
+    path = f"/rules/{rule['id']}/run" if by_rule else "/scenes/Dark/activate"
+    await hub.api("POST", path)
+    *_, (agreed, _), (reversed_, _) = hub.driver.sent
+    hub.driver.sent.clear()
+    everything = asyncio.create_task(hub.api("POST", path))
+    while not hub.driver.sent:
+        await asyncio.sleep(0)
+    home, later = hub.sdk.services.get(HOME), Origin(HOUSEHOLD, "test")
+    async with asyncio.TaskGroup() as group:
+        group.create_task(home.set(f"fake.{reversed_}", {"brightness": 5}, later))
+        group.create_task(home.set(f"fake.{agreed}", {"on": False}, later))
+    unsent = [one for one in (await everything)["actions"] if one["status"] != "confirmed"]
+    assert [one["detail"] for one in unsent] == ["a later request has already changed it"]
+    assert [sent for key, sent in hub.driver.sent if key == reversed_] == [{"brightness": 5}]
 
 
 async def test_work_that_is_cancelled_halfway_leaves_nothing_running():

@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+from functools import partial
 from typing import TYPE_CHECKING
 
 from homeagent_edge.contracts.rules import Step
 from homeagent_edge.sdk import Action, HubError
-from homeagent_edge.support.pacing import AT_ONCE
+from homeagent_edge.support.pacing import Pacer
 
 from .registry import Context
 
@@ -27,6 +28,7 @@ class Batch:
         self._sdk, self._registry = engine.sdk, engine.registry
         self._tasks: list[asyncio.Task[Result]] = []
         self._devices: set[str] = set()
+        self._pacer = Pacer()
         self.results: list[Result] = []
 
     async def start(self, step: Step) -> None:
@@ -36,19 +38,18 @@ class Batch:
             self.results.append(self._runner.failed(self._context, error))
             return
         for one in steps:
-            if self._tasks and not len(self._tasks) % AT_ONCE:
-                await asyncio.sleep(0)
             kind = self._registry.action(one)
             if one.device in self._devices or kind.needs_earlier(one):
                 await self.settle()
-            self._tasks.append(self._sdk.spawn(self._runner.attempt(kind, one, self._context)))
+            attempt = partial(self._runner.attempt, kind, one, self._context)
+            self._tasks.append(await self._pacer.start(self._sdk.spawn, attempt))
             if one.device:
                 self._devices.add(one.device)
             elif not one.message:
                 await self.settle()
 
     async def settle(self) -> None:
-        self._devices.clear()
+        self._devices, self._pacer = set(), Pacer()
         if running := [task for task in self._tasks if not task.done()]:
             with contextlib.suppress(TimeoutError):
                 async with self._sdk.clock.timeout(PATIENCE_SECONDS):
@@ -56,5 +57,4 @@ class Batch:
 
     async def finish(self) -> None:
         self.results += await asyncio.gather(*self._tasks)
-        self._tasks.clear()
-        self._devices.clear()
+        self._tasks, self._devices, self._pacer = [], set(), Pacer()

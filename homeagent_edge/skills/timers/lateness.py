@@ -1,11 +1,11 @@
 """Which commands may be sent later than they were meant for."""
 
+from homeagent_edge.contracts.devices import SWITCH_ON
 from homeagent_edge.contracts.home import Home
 from homeagent_edge.contracts.timers import Command
 from homeagent_edge.sdk import HubError, State
 
 AT_REST: State = {"on": False, "open": False, "locked": True}
-SWITCH_ON = {"brightness", "speed", "color", "color_temp"}
 
 
 def opens(home: Home, command: Command) -> bool:

@@ -7,12 +7,13 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from homeagent_edge.contracts.devices import SWITCH_ON
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.lifecycle import LIFECYCLE
 from homeagent_edge.contracts.timers import Command, Timer
 from homeagent_edge.sdk import Action, ConflictError, Event, HubError, Origin, Sdk, State, new_id
 
-from .lateness import AT_REST, SWITCH_ON, touched
+from .lateness import AT_REST, touched
 from .store import TimerStore
 
 LATE_ANSWER_SECONDS = 60

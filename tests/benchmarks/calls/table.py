@@ -255,7 +255,7 @@ CALLS = {
         terminal("ask $phrase", "Turned|already"),
     ],
     "timers": [
-        page("", "batch 1"),
+        page("chat", "batch 1"),
         http("GET /timers"),
         http("POST /timers", {"seconds": 9000, "name": "$thing"}),
         mcp("timer_set", seconds=9000, name="tray $n"),
