@@ -85,6 +85,14 @@ class Names:
         sets = [self.by_word.get(stem(word), set()) for word in words if word != "'s"]
         return set.intersection(*sets) if sets else set()
 
+    def of_kind(self, *kinds: str) -> list[Device]:
+        devices = () if self.kinds.keys().isdisjoint(kinds) else self.devices.values()
+        return [device for device in devices if device.kind in kinds]
+
+    def only_named(self, words: Words) -> Device | None:
+        ids = self.named.get(words, ())
+        return self.devices[next(iter(ids))] if len(ids) == 1 else None
+
     def is_a(self, device: Device, thing: str) -> bool:
         return device.id in self.by_thing.get(thing, ())
 

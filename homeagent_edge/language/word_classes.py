@@ -41,6 +41,14 @@ class WordClasses:
     def is_a(self, words: Words, name: str) -> bool:
         return bool(words) and self.skip(name, words) == len(words)
 
+    def meaning(self, name: str, words: Words) -> str:
+        """Empty unless all of the words are one phrase of this class."""
+        meaning, end = self.find(name, words) or ("", 0)
+        return meaning if end == len(words) else ""
+
+    def starts(self, name: str, words: Words) -> list[int]:
+        return [start for _, start, _ in self.search(name, words)]
+
     def search(self, name: str, words: Words) -> Iterator[tuple[str, int, int]]:
         """The meaning, start and end of each phrase of this class."""
         choices, end = self.classes[name], 0

@@ -242,8 +242,8 @@ def _address(slots: Slots, said: Said, turn: Turn) -> Step | None:
     if "to" not in slots:
         return step
     words = slots["to"].words
-    if (found := EN.find("whom", words)) and found[1] == len(words):
-        return step if found[0] == "me" else step | {"to": found[0]}
+    if whom := EN.meaning("whom", words):
+        return step if whom == "me" else step | {"to": whom}
     member = turn.origin.actor.role.covers(Role.MEMBER)
     users = turn.sdk.services.get(AUTH).users() if member else ()
     if user := next((user for user in users if key_of(user.name) == words), None):

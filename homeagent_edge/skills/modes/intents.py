@@ -31,12 +31,6 @@ _SLOT_KINDS = {
 }
 
 
-def _modes(turn: Turn, *kinds: str) -> list[Device]:
-    if turn.names.kinds.keys().isdisjoint(kinds):
-        return []
-    return [one for one in turn.names.devices.values() if one.kind in kinds]
-
-
 def _mode_slot(
     kinds: tuple[str, ...], said: Said, start: int, turn: Turn
 ) -> Iterator[tuple[Device, int]]:
@@ -45,13 +39,9 @@ def _mode_slot(
     for end in range(min(first + _MAX_NAME + 3, len(said)), first, -1):
         words = said.words[first:end]
         found = [turn.names.devices[id_] for id_ in turn.names.named.get(words, ())]
-        if not found and "counter" in kinds:
-            found = [
-                one
-                for one in _modes(turn, "counter")
-                if _counted(key_of(one.name)) == _counted(words)
-            ]
-            found = found if words not in turn.names.places else []
+        if not found and "counter" in kinds and words not in turn.names.places:
+            counters = turn.names.of_kind("counter")
+            found = [one for one in counters if _counted(key_of(one.name)) == _counted(words)]
         if len(found) == 1 and found[0].kind in kinds:
             yield found[0], end
 
@@ -67,7 +57,7 @@ def _options(device: Device) -> dict[Words, str]:
 
 
 def _known_option(said: Said, start: int, turn: Turn) -> Iterator[tuple[str, int]]:
-    for words in {words for device in _modes(turn, "choice") for words in _options(device)}:
+    for words in {words for device in turn.names.of_kind("choice") for words in _options(device)}:
         if words and said.words[start : start + len(words)] == words:
             yield "", start + len(words)
 
@@ -81,7 +71,7 @@ def _meant(slots: Slots, turn: Turn) -> Device | None:
     """The mode that is named, or else the only one with that option."""
     if "mode" in slots:
         return turn.names.now(slots.typed["mode"])
-    found = [one for one in _modes(turn, "choice") if _option_of(one, slots["option"])]
+    found = [one for one in turn.names.of_kind("choice") if _option_of(one, slots["option"])]
     taken = (*slots["option"].words, "mode") in turn.names.named
     return found[0] if len(found) == 1 and not taken else None
 
@@ -93,11 +83,10 @@ def _titled(said: Said) -> str:
 
 
 def _is_name(said: Said) -> bool:
-    edges = (said.words[:1], said.words[-1:]) if said.words[-1:] != ("mode",) else (said.words[:1],)
-    inner = EN.holds(said.words, "joint") or EN.holds(said.words, "when")
-    return (
-        0 < len(said) <= _MAX_NAME and not inner and not any(EN.is_a(w, "not_name") for w in edges)
-    )
+    edges = [said.words[:1], *[said.words[-1:]] * (said.words[-1:] != ("mode",))]
+    odd = EN.holds(said.words, "joint") or EN.holds(said.words, "when")
+    odd = odd or any(EN.is_a(edge, "not_name") for edge in edges)
+    return 0 < len(said) <= _MAX_NAME and not odd
 
 
 def mode_create(slots: Slots, _: Turn) -> Result:
@@ -220,12 +209,9 @@ def mode_value(slots: Slots, turn: Turn) -> Result:
 
 
 def mode_list(slots: Slots, turn: Turn) -> Result:
-    if not (modes := [turn.names.now(one) for one in _modes(turn, *PROPERTY)]):
-        return (
-            None
-            if slots.given
-            else Understood(say="There are none yet. Try “create a guest mode”.")
-        )
+    if not (modes := [turn.names.now(one) for one in turn.names.of_kind(*PROPERTY)]):
+        hint = Understood(say="There are none yet. Try “create a guest mode”.")
+        return None if slots.given else hint
     if slots.given.get("on"):
         modes = [one for one in modes if one.kind == "choice" or one.state.get("on")]
     told = listed([_value(one, turn) for one in modes], most=20)
@@ -250,15 +236,8 @@ def named_mode(_: Slots, turn: Turn) -> Result:
 SKILL = Skill(
     EN,
     [
-        mode_create,
-        mode_delete,
-        mode_rename,
-        mode_options,
-        mode_set,
-        mode_add,
-        mode_value,
-        mode_list,
-        named_mode,
+        *(mode_create, mode_delete, mode_rename, mode_options),
+        *(mode_set, mode_add, mode_value, mode_list, named_mode),
     ],
     {"known": _known_option}
     | {name: partial(_mode_slot, kinds) for name, kinds in _SLOT_KINDS.items()},

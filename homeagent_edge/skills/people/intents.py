@@ -55,9 +55,8 @@ def _require_member(turn: Turn) -> None:
 
 
 def _people(who: str, turn: Turn) -> list[Device]:
-    if who == ME:
-        own = turn.sdk.services.get(PEOPLE).of_user(turn.origin.actor.id)
-        return [one for one in _everyone(turn) if own and one.id == own.id]
+    if who == ME and (own := turn.sdk.services.get(PEOPLE).of_user(turn.origin.actor.id)):
+        who = own.id
     return [one for one in _everyone(turn) if who in (one.id, EVERYONE)]
 
 

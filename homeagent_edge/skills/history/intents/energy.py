@@ -9,11 +9,11 @@ from homeagent_edge.language.devices.targets import parse_targets
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.periods import period_of
-from homeagent_edge.language.times.timing import NO_TIMING, Timing, take_timing
+from homeagent_edge.language.times.timing import Timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import ToolCall
 
-from .grammar import EN
+from .grammar import EN, take_when
 
 _ABOUT = "energy"
 _TOO_LONG = 25
@@ -24,14 +24,10 @@ def energy(slots: Slots, turn: Turn) -> Result:
     said, goes_on = slots["text"], turn.topic.about == _ABOUT
     if len(said) > _TOO_LONG or not (goes_on or EN.holds(said.words, "energy_topic")):
         return None
-    if not (taken := take_timing(said)):
-        return None
-    timing, rest = taken
+    timing, when, rest = take_when(said)
     senses, named = _senses(rest, turn)
     if (devices := _devices(named, turn)) is None:
         return None
-    label = said.pick(i for i, source in enumerate(said.sources) if source not in rest.sources)
-    when = label.text.lower().removesuffix("'s")
     if "it" in senses and not devices and not goes_on and not senses & {"power", "energy"}:
         devices = turn.topic.devices
         if not devices:
@@ -44,15 +40,10 @@ def energy(slots: Slots, turn: Turn) -> Result:
         senses |= set(turn.topic.deed.split())
         devices = devices or turn.topic.devices
         if not timing.given and (when := turn.topic.which):
-            timing = _timing_of(when)
+            timing = take_when(written(when))[0]
     elif not _asks(senses, timing, bool(devices)):
         return None
     return _plan(senses, timing, when, devices, turn, leans=leans or "it" in senses)
-
-
-def _timing_of(when: str) -> Timing:
-    taken = take_timing(written(when))
-    return taken[0] if taken else NO_TIMING
 
 
 def _senses(said: Said, turn: Turn) -> tuple[set[str], Said]:

@@ -1,6 +1,6 @@
 """Questions about the past, and about why things are as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,12 +24,12 @@ from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.periods import Period, period_of
-from homeagent_edge.language.times.timing import Timing, take_timing
+from homeagent_edge.language.times.timing import NO_TIMING, Timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import Device, ToolCall
 
 from . import recalling
-from .grammar import EN
+from .grammar import EN, take_when
 
 _MAX_SAID = 6
 _ABOUT = "past reading"
@@ -42,17 +42,14 @@ class _Asked(Struct, frozen=True):
     form: str
     """`when`, `long`, `often`, `whether`, `which` or `value`."""
     event: Event
-    period: Period | None
-    label: str
+    label: str = ""
     """The period, in the speaker's words."""
-    average: bool
+    average: bool = False
+    period: Period | None = None
 
 
 async def past(slots: Slots, turn: Turn) -> Result:
-    said = slots["text"]
-    if not (taken := take_timing(said)):
-        return None
-    timing, rest = taken
+    timing, label, rest = take_when(slots["text"])
     form, start = EN.find("past_question", rest.words) or ("value", 0)
     tensed = EN.holds(rest.words, "was")
     body = rest[start : len(rest) - (form == "long" and rest.words[-1:] == ("for",))]
@@ -66,35 +63,26 @@ async def past(slots: Slots, turn: Turn) -> Result:
         return None
     if not start and not (summed or (timing.given and event.question.reading)):
         return None
-    period = period_of(timing, turn.sdk.clock) if timing.given else None
-    if timing.given and period is None:
-        return None
-    label = said.pick(i for i, source in enumerate(said.sources) if source not in rest.sources)
-    if (about := _with_topic(event, turn)) is None:
-        return None
-    asked = _Asked(form, about, period, label.text.lower().removesuffix("'s"), average)
-    return await _answer(asked, turn)
+    about = _with_topic(event, turn)
+    return await _answer(_Asked(form, about, label, average), timing, turn) if about else None
 
 
 async def past_extreme(slots: Slots, turn: Turn) -> Result:
     """As in "what was yesterday's high"."""
-    timing = slots.typed.get("timing")
-    period = period_of(timing, turn.sdk.clock) if timing else None
     targets = parse_targets(slots.get("where", Said()).phrases(turn.names))
-    if not period or targets is None:
+    if "timing" not in slots or targets is None:
         return None
-    question = Question(
-        "value", targets or (Target(),), None, ("temperature",), slots.typed["extreme"]
-    )
-    label = slots["timing"].text.lower().removesuffix("'s")
-    return await _answer(_Asked("value", Event(question), period, label, False), turn)
+    timing, label, _ = take_when(slots["timing"])
+    extreme = slots.typed["extreme"]
+    question = Question("value", targets or (Target(),), None, ("temperature",), extreme)
+    return await _answer(_Asked("value", Event(question), label), timing, turn)
 
 
 async def last_opened(slots: Slots, turn: Turn) -> Result:
     if not (targets := parse_targets(slots["what"].phrases(turn.names))):
         return None
     event = Event(Question("whether", targets, Condition(("open",), True, "open")), happens=True)
-    return await _answer(_Asked("when", event, None, "", False), turn)
+    return await _answer(_Asked("when", event), NO_TIMING, turn)
 
 
 def _event(body: Said, turn: Turn) -> Event | None:
@@ -115,30 +103,32 @@ def _with_topic(event: Event, turn: Turn) -> Event | None:
     return event.about(Target(ids=turn.topic.devices)) if turn.topic.devices else None
 
 
-def _devices(event: Event, turn: Turn, *, measured: bool) -> list[Device]:
-    def able(device: Device) -> bool:
-        return bool(measure_of(event.question, device) if measured else test_of(event, device))
-
+def _devices(event: Event, turn: Turn, able: Callable[[Device], bool]) -> list[Device] | Unplaced:
     try:
         return subjects(event, turn, turn.area, able)
     except AmbiguousError as doubt:
         return list(doubt.devices)
+    except CannotError as reason:
+        return Unplaced(str(reason), state_question=True)
 
 
-async def _answer(asked: _Asked, turn: Turn) -> Result:
+async def _answer(asked: _Asked, timing: Timing, turn: Turn) -> Result:
+    asked = replace(asked, period=period_of(timing, turn.sdk.clock) if timing.given else None)
     event, question = asked.event, asked.event.question
+    if timing.given and not asked.period:
+        return None
     if asked.form == "which" or question.rooms:
         event = replace(event, question=replace(question, quantifier="any"))
     measured = bool(question.reading) and not (question.condition or question.compare)
     measured = measured and any(measure_of(question, d) for d in turn.names.devices.values())
-    if question.compare or (question.rooms and measured):
+    if question.compare or (question.rooms and measured) or not event.says_how:
         return None
-    if not event.says_how:
-        return None
-    try:
-        devices = _devices(event, turn, measured=measured)
-    except CannotError as reason:
-        return Unplaced(str(reason), state_question=True)
+
+    def able(device: Device) -> bool:
+        return bool(measure_of(question, device) if measured else test_of(event, device))
+
+    if isinstance(devices := _devices(event, turn, able), Unplaced):
+        return devices
     history = turn.sdk.services.get(HISTORY)
     if not may_see(turn.origin.actor, None, READ_BY):
         return Understood(say="Only a member may ask what has happened in the home.")
@@ -153,22 +143,16 @@ async def _answer(asked: _Asked, turn: Turn) -> Result:
 
 async def past_again(slots: Slots, turn: Turn) -> Result:
     """As in "and the highest?", after a question about a reading."""
-    if turn.topic.about != _ABOUT or not (
-        "summary" in slots or turn.phrases[0].has("and", "about")
-    ):
+    goes_on = "summary" in slots or turn.phrases[0].has("and", "about")
+    if turn.topic.about != _ABOUT or not goes_on:
         return None
-    earlier = take_timing(written(turn.topic.which))
-    timing = slots.typed.get("timing") or (earlier[0] if earlier else Timing())
-    period = period_of(timing, turn.sdk.clock) if timing.given else None
-    if timing.given and period is None:
-        return None
-    label = slots["timing"].text.lower() if "timing" in slots else turn.topic.which
+    timing, label, _ = take_when(slots.get("timing") or written(turn.topic.which))
     wanted, *reading = turn.topic.deed.split(" ")
     wanted = slots.typed.get("summary", wanted)
     targets = parse_targets(slots.get("area", Said()).phrases(turn.names))
     targets = targets or (Target(ids=turn.topic.devices),)
     question = Question("value", targets, None, tuple(reading), "" if wanted == "mean" else wanted)
-    return await _answer(_Asked("value", Event(question), period, label, wanted == "mean"), turn)
+    return await _answer(_Asked("value", Event(question), label, wanted == "mean"), timing, turn)
 
 
 def _or_today(asked: _Asked, turn: Turn) -> tuple[Period, str]:
@@ -263,20 +247,15 @@ def _why(body: Said, turn: Turn, *, deed: bool) -> Result:
             return acts
         return bool(test_of(about, device) or facts.holder(device, state.properties))
 
-    try:
-        devices = subjects(about, turn, turn.area, able)
-    except AmbiguousError as doubt:
-        devices = list(doubt.devices)
-    except CannotError as reason:
-        return Unplaced(str(reason), state_question=True)
+    if isinstance(devices := _devices(about, turn, able), Unplaced):
+        return devices
     otherwise = []
     if condition := question.condition:
         # Of several, the question is about those that are so.
         held = {d.id: facts.holder(d, condition.properties) or "" for d in devices}
         so = [d for d in devices if facts.truth(d, held[d.id]) == condition.value]
-        otherwise = (
-            [] if so else [facts.summary(turn.names.now(d), turn.names.fahrenheit) for d in devices]
-        )
+        if not so:
+            otherwise = [facts.summary(turn.names.now(d), turn.names.fahrenheit) for d in devices]
         devices = so or devices
     calls = []
     for device in devices[:_MAX_SAID]:

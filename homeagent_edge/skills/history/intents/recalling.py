@@ -100,11 +100,8 @@ class Series:
         now = facts.truth(self.device, self.name)
         if point is None:
             state = "" if now is None else f" It is {self._is(now)} now."
-            return (
-                0,
-                f"I have no data on {name} being {self._became(value)} {label}".strip()
-                + f".{state}",
-            )
+            nothing = f"I have no data on {name} being {self._became(value)} {label}".strip()
+            return 0, f"{nothing}.{state}"
         when = moment_in_words(point.time, self.clock)
         if form != "long" or value is None:
             return point.time, f"{name} was last {self._became(value)} {when}."
@@ -142,10 +139,8 @@ class Series:
         gaps = "" if value is None else self._gaps(sum(length for _, length in spans), period)
         held = sum(length for was, length in spans if was == value)
         if form == "long" or (held and not changes and not happens and form != "often"):
-            return (
-                held > 0,
-                f"{name} was {self._is(value)} for {length_in_words(held)} {label}.{gaps}",
-            )
+            lasted = length_in_words(held)
+            return held > 0, f"{name} was {self._is(value)} for {lasted} {label}.{gaps}"
         if not changes:
             how = self._became(value) if happens or form == "often" else self._is(value)
             return None if gaps else False, f"I did not see {name} {how} {label}.{gaps}"

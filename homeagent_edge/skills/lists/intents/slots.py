@@ -60,8 +60,8 @@ def _from_the_noun(said: Said, noun: int, last: str, turn: Turn) -> Iterator[tup
 
 def _name(said: Said, turn: Turn, *, own: bool = True) -> str:
     """ "My party shopping list" is one of its `own`, and "add cheese shopping list" names none."""
-    if (usual := EN.find("usual", said.words)) and usual[1] == len(said):
-        return usual[0]
+    if usual := EN.meaning("usual", said.words):
+        return usual
     if found := turn.sdk.services.get(LISTS).named(said.text) if said.words else None:
         return found.name
     if EN.is_a(said.words, "shop"):
@@ -89,9 +89,7 @@ def items_in(said: Said, name: str) -> list[str]:
         return []
     if not set(_NOUNS).isdisjoint(words) or words[-1] in EN["unfinished"]:
         return []  # a part of a list's name, or of a question
-    if name != "to-do" and EN.holds(words, "of_a_request"):
-        return []
-    if name != "to-do" and EN.holds(words, "proviso"):
+    if name != "to-do" and (EN.holds(words, "of_a_request") or EN.holds(words, "proviso")):
         return []
     if slip := next(EN.search("slip", words), None):  # "milk, sorry, oat milk"
         wrong, right = (items_in(x.trimmed(), name) for x in (said[: slip[1]], said[slip[2] :]))

@@ -33,17 +33,14 @@ def rule_list(slots: Slots, turn: Turn) -> Result:
     named = slots.get("rule", written("rules for")) + slots.get("about", Said())
     if (found := _meant(named, rules, turn)) is None:
         return None
-    strange = (
-        p
-        for p in named.phrases(turn.names)
-        if not (p.roles or p.text in turn.reader.registry.words)
-    )
-    if not found and any(strange):
+    known = turn.reader.registry.words
+    if not found and not all(p.roles or p.text in known for p in named.phrases(turn.names)):
         return None  # "what rules are there for carry-on luggage"
-    if len(found) == 1 and len(rules.visible_to(turn.origin.actor)) > 1:
-        return call("rule_list", {"rule": found[0].id}, "rule", found[0].id)
+    only = found[0].id if len(found) == 1 else ""
     if len(found) == len(rules.visible_to(turn.origin.actor)):
-        return call("rule_list", {}, "rule", found[0].id if len(found) == 1 else "")
+        return call("rule_list", {}, "rule", only)
+    if only:
+        return call("rule_list", {"rule": only}, "rule", only)
     return Understood(say=_numbered(found, rules) or "I have no such rule.")
 
 
@@ -125,8 +122,7 @@ def _meant(said: Said, service: Rules, turn: Turn) -> list[Rule] | None:
         return None
     if EN.holds(after.words, "except"):
         return None
-    label = before + after
-    if not label.words:
+    if not (label := before + after).words:
         return rules
     phrases = label.phrases(turn.names)
     if EN.is_a(label.words, "newest"):
@@ -176,9 +172,8 @@ def _edit(rule: Rule, value: Said, turn: Turn) -> Result:
     timing = whole_timing(short) or whole_timing(written("at") + short)
     if timing and when.get("at") and timing.only("at", "days", "repeats", "part"):
         return change(when=trigger) if (trigger := _retimed(when, timing)) else None
-    if (timing := whole_timing(written("for") + value.after(EN["naming"]))) and timing.only(
-        "length"
-    ):
+    timing = whole_timing(written("for") + value.after(EN["naming"]))
+    if timing and timing.only("length"):
         return _relength(rule, timing.length, change)
     sides = when.keys() & {"above", "below"}
     if len(sides) == 1 and not rule.definition.or_when and (limit := _limit(short, when, turn)):

@@ -127,15 +127,15 @@ def _clause(joint: str, said: Said, turn: Turn) -> Clause | None:
     if not (taken := (NO_TIMING, said) if whole else take_timing(said)):
         return None
     timing, rest = taken
-    if (sky := EN.find("sky", rest.words)) and sky[1] == len(rest):
+    if sky := EN.meaning("sky", rest.words):
         holds = joint not in ("when", "once")
-        if sky[0] == "low" and holds:
+        if sky == "low" and holds:
             dusk = Source([{"dark": True, "margin_minutes": _LOW_SUN}], holds=True)
             return Clause(joint, timing, None, said.text, dusk)
-        if sky[0] in ("night", "daytime") and holds:
-            return Clause(joint, replace(timing, part=sky[0]), None, said.text)
-        sun = {"night": "sunset", "low": "sunset", "daytime": "sunrise"}.get(sky[0], sky[0])
-        at = Time(-_LOW_SUN * (sky[0] == "low"), sun)
+        if sky in ("night", "daytime") and holds:
+            return Clause(joint, replace(timing, part=sky), None, said.text)
+        sun = "sunrise" if sky in ("sunrise", "daytime") else "sunset"
+        at = Time(-_LOW_SUN * (sky == "low"), sun)
         return Clause(joint, replace(timing, at=at), None, said.text)
     if timing.given and (not rest.words or EN.is_a(rest.words, "it_is")):
         return Clause(joint, timing, None, said.text)
@@ -159,12 +159,13 @@ def _has_order(said: Said, turn: Turn) -> bool:
         before = words[:index]
         return EN.holds(before, "where") or (named and not EN.holds(before, "somebody"))
 
-    return any(
-        words[index] not in ("on", "off", "up", "down")
-        and is_complete(index)
-        and starts_action(said[index : index + 5], turn)
-        for index in range(2, len(words))
-    )
+    return any(is_complete(at) and has_verb_at(said, at, turn) for at in range(2, len(words)))
+
+
+def has_verb_at(said: Said, index: int, turn: Turn) -> bool:
+    """Whether an action starts there. A word such as "on" may as well end a clause."""
+    is_state = said.words[index] in ("on", "off", "up", "down")
+    return not is_state and starts_action(said[index : index + 5], turn)
 
 
 def _with_predicates(clauses: list[Clause]) -> list[Clause] | None:

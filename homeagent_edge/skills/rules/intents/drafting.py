@@ -21,7 +21,7 @@ from homeagent_edge.text.words import sentence
 
 from .causes import causes_of, opposite
 from .clauses import Clause
-from .flow import ELSE, nested
+from .flow import ELSE, flattened, nested
 
 
 def draft(clauses: list[Clause], acts: list[Act], turn: Turn) -> Result:
@@ -32,35 +32,31 @@ def draft(clauses: list[Clause], acts: list[Act], turn: Turn) -> Result:
     timed = [timing for timing in timings if timing.at]
     if not timed:
         return _watch(clauses, acts, None, turn) if clauses else None
-    if not any(c.event or c.source for c in clauses) and any(map(_is_bare, acts)):
+    wordless = any(act.step.get("message") == "" for act in acts)
+    if wordless and not any(c.event or c.source for c in clauses):
         return None
-    if len(timed) > 1 or not timed[0].only(
-        "at", "days", "repeats", "part", "length", "day", "until"
-    ):
+    timing = timed[0]
+    if timed[1:] or not timing.only("at", "days", "repeats", "part", "length", "day", "until"):
         return None
     # Beside the clock, only what follows an "or" sets it off.
     others = [c for c in clauses if not (c.timing.at and not (c.event or c.source))]
     if others and others[0].happens and any(c.joint == "or" for c in clauses):
         others[0] = replace(others[0], joint="or")
-    if timed[0].day or ((until := timed[0].until) and not until.sure):
+    if timing.day or (timing.until and not timing.until.sure):
         return None
     lasts = any(c.joint in ("while", "when", "or") and not c.timing.at for c in clauses)
     said = any(c.timing.at and c.joint != "while" for c in clauses)
-    repeats = timed[0].day is None and (timed[0].repeats or lasts or said)
+    repeats = timing.day is None and (timing.repeats or lasts or said)
     lasting = [
         replace(act, timing=Timing(length=act.timing.length)) if act.timing.at else act
         for act in acts
     ]
-    return when_clear(
-        replace(timed[0], repeats=True),
-        turn,
-        lambda timing, _: _watch(
-            [replace(c, timing=NO_TIMING) if c.timing.at else c for c in others],
-            lasting,
-            replace(timing, repeats=repeats),
-            turn,
-        ),
-    )
+    untimed = [replace(c, timing=NO_TIMING) if c.timing.at else c for c in others]
+
+    def go(clear: Timing, _: Turn) -> Result:
+        return _watch(untimed, lasting, replace(clear, repeats=repeats), turn)
+
+    return when_clear(replace(timing, repeats=True), turn, go)
 
 
 def _watch(clauses: list[Clause], acts: list[Act], clock: Timing | None, turn: Turn) -> Result:
@@ -147,12 +143,7 @@ def _act(
         turn = replace(turn, area=area if there else turn.area)
 
     def save(steps: list[list[Step]], turn: Turn) -> Result:
-        cause = _in_words(clauses)
-        flat = [
-            _finished(step, act, cause, rule)
-            for act, each in zip(acts, steps, strict=True)
-            for step in each
-        ]
+        flat = [_finished(step, _in_words(clauses), rule) for step in flattened(acts, steps)]
         if any("for_seconds" in step and not step.keys() & {"set", "adjust"} for step in flat):
             return None
         whole = rule | {"then": then} if (then := nested(flat)) else _both_ways(rule, flat)
@@ -189,15 +180,11 @@ def _in_words(clauses: list[Clause]) -> str:
     return " ".join([clause.text for clause in told[:1]] + list(rest))
 
 
-def _is_bare(act: Act) -> bool:
-    return act.step.get("message") == ""
-
-
-def _finished(step: Step, act: Act, cause: str, rule: dict[str, Any]) -> Step:
+def _finished(step: Step, cause: str, rule: dict[str, Any]) -> Step:
     if step.get("prompt", "").lower().startswith("tell me "):
         return step | {"to": "me"}
     if step.get("message") != "":
-        return step | {"for_seconds": act.timing.length} if act.timing.length else step
+        return step
     triggers = [rule["when"], *rule.get("or_when", ())]
     devices = {trigger.get("device") for trigger in triggers}
     text = f"You asked to be told when {cause}." if "to" not in step else sentence(cause)

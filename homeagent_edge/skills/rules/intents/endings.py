@@ -42,7 +42,7 @@ def endings(said: Said, turn: Turn) -> Iterator[tuple[Said, Ending]]:
     """Each way to take an ending out of the sentence, with the words that are left."""
     words = said.words
     for how, start, after in EN.search("ending", words):
-        more = (begin for _, begin, _ in EN.search("after_ending", words) if begin > after + 1)
+        more = (begin for begin in EN.starts("after_ending", words) if begin > after + 1)
         for end in (len(said), *more) if start > 2 else ():
             seconds, tail = _without_duration(said[after:end].trimmed())
             rest = said[:start].trimmed(EN["joint"]) + said[end:]

@@ -15,16 +15,15 @@ from homeagent_edge.language.devices.targets import Target
 from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.joins.actions import Act, Step, parse_acts, starts_action
-from homeagent_edge.language.numbers import parse_number
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
 from homeagent_edge.language.times.timing import timing_end
 from homeagent_edge.language.turn import Result, Turn, Understood
 
 from .causes import conditions_of
-from .clauses import parse_clauses
+from .clauses import has_verb_at, parse_clauses
 from .grammar import EN
-from .plugin_parts import plugin_part
+from .plugin_parts import number_in, plugin_part
 
 ELSE: Step = {"else": True}
 END: Step = {"end": True}
@@ -42,7 +41,7 @@ def parse_flow(said: Said, turn: Turn, watched: tuple[Target, ...] = ()) -> list
         if kind == "else":
             if not acts:
                 return None
-            acts = acts[:-1] if acts and acts[-1].step is END else acts
+            acts = acts[:-1] if acts[-1].step is END else acts
             more = _block(piece, turn, watched)
             is_chain = more and more[-1].step is END
             more = more and [Act(step=ELSE), *more, *[Act(step=END)] * (not is_chain)]
@@ -76,7 +75,7 @@ def with_own_condition(said: Said, turn: Turn) -> Said:
     Nothing does in "A and B if C", in "A, B, and C if D" or in "A, and B, but only if C".
     """
     words = said.words
-    marker = max((start for _, start, _ in EN.search("when", words)), default=0)
+    marker = max(EN.starts("when", words), default=0)
     joints = [found[1:] for found in EN.search("apart", words[:marker])]
     if not (joints and EN.find("if", words, marker)) or EN.holds(words, "else"):
         return said
@@ -130,14 +129,14 @@ def _plain(said: Said, turn: Turn) -> list[Act] | None:
 
 def _flashes(said: Said, turn: Turn) -> list[Act] | None:
     for slots in EN.match("flash", said):
-        count = parse_number(slots["count"].words) if "count" in slots else None
-        if "count" in slots and not (count and count[1] == len(slots["count"]) and count[0] >= 1):
+        usual = slots.typed.get("times", _FLASHES)
+        times = number_in(slots["count"]) if "count" in slots else usual
+        if not times or int(times) < 1:
             continue
         acts = parse_acts(written("toggle") + slots["what"], turn, remarks=False)
         if acts and len(acts) == 1 and acts[0].commands and not acts[0].timing.given:
-            times = int(count[0]) if count else int(slots.typed.get("times", _FLASHES))
             second = Act(step={"wait_seconds": 1})
-            return [Act(step={"repeat": times * 2}), *acts, second, Act(step=END)]
+            return [Act(step={"repeat": int(times) * 2}), *acts, second, Act(step=END)]
     return None
 
 
@@ -185,9 +184,7 @@ def _switched(conditions: list[Step], turn: Turn) -> tuple[str, ...]:
 
 def _action_starts(said: Said, turn: Turn) -> Iterator[int]:
     for index in range(3, len(said)):
-        after_joint = said.words[index - 1] in (",", "then")
-        verb = said.words[index] not in ("on", "off", "up", "down")
-        if after_joint or (verb and starts_action(said[index : index + 5], turn)):
+        if said.words[index - 1] in (",", "then") or has_verb_at(said, index, turn):
             yield index
 
 
@@ -217,6 +214,15 @@ def with_waits(acts: list[Act]) -> list[Act] | None:
             spaced.append(Act(step={"wait_seconds": delay}))
         spaced.append(replace(act, timing=replace(act.timing, delay=0)))
     return spaced
+
+
+def flattened(acts: list[Act], steps: list[list[Step]]) -> list[Step]:
+    """Each act's steps in a row, with how long they last."""
+    return [
+        step | {"for_seconds": act.timing.length} if act.timing.length else step
+        for act, each in zip(acts, steps, strict=True)
+        for step in each
+    ]
 
 
 def nested(steps: list[Step]) -> list[Step] | None:

@@ -10,14 +10,14 @@ from homeagent_edge.language.devices.events import event_ends
 from homeagent_edge.language.devices.follow_ups import is_vague
 from homeagent_edge.language.devices.targets import Target
 from homeagent_edge.language.grammar import Slots
-from homeagent_edge.language.joins.actions import Act, starts_action, without_lead
+from homeagent_edge.language.joins.actions import Act, without_lead
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
 from homeagent_edge.language.times.timing import timing_end
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import ToolCall
 
-from .clauses import Clause, parse_clauses, trigger_first
+from .clauses import Clause, has_verb_at, parse_clauses, trigger_first
 from .drafting import draft
 from .endings import endings, take_limit
 from .flow import parse_flow, with_own_condition, with_waits
@@ -47,7 +47,7 @@ def rule_make(slots: Slots, turn: Turn) -> Result:
 
 def _is_put_off(said: Said) -> bool:
     """As is "off in ten minutes if it is open", which looks once, when the time is up."""
-    markers = [start for _, start, _ in EN.search("when", said.words)]
+    markers = EN.starts("when", said.words)
     if len(markers) != 1 or not EN.find("if", said.words, markers[0]):
         return False
     words = said.words[: markers[0]]
@@ -66,7 +66,7 @@ def _read(said: Said, turn: Turn) -> Result:
         said = said[:start] + written(meant) + said[end:]
     for rest, ending in islice(endings(said, turn), _MAX_TRIES):
         rule = _saved(plan := _read_one(rest, turn))
-        if rule and isinstance(plan, Understood) and ending.fits(rule, turn):
+        if rule and ending.fits(rule, turn):
             after = {"put_back_after_seconds": ending.seconds} if ending.seconds else {}
             rule = {key: value for key, value in rule.items() if key != "once"}
             return _saving(plan, rule | {"put_back": True} | after)
@@ -77,7 +77,7 @@ def _read(said: Said, turn: Turn) -> Result:
         plan = _read_one(said, turn) or plan
     if not seconds:
         return plan
-    if not ((rule := _saved(plan)) and isinstance(plan, Understood)):
+    if not (rule := _saved(plan)):
         return None
     then = [*rule["then"], {"wait_seconds": seconds}]
     return _saving(plan, rule | {"then": then, "skip_while_waiting": True})
@@ -96,8 +96,9 @@ def _saved(plan: Result) -> dict[str, Any] | None:
     return calls[0].arguments if len(calls) == 1 else None
 
 
-def _saving(plan: Understood, *rules: dict[str, Any]) -> Understood:
-    return replace(plan, calls=[ToolCall("rule_save", rule) for rule in rules])
+def _saving(plan: Result, *rules: dict[str, Any]) -> Understood | None:
+    calls = [ToolCall("rule_save", rule) for rule in rules]
+    return replace(plan, calls=calls) if isinstance(plan, Understood) else None
 
 
 def _with_wait(said: Said) -> Said:
@@ -108,7 +109,7 @@ def _with_wait(said: Said) -> Said:
             wait, rest = said[start : length[1]], said[length[1] + 1 :]
             if timing_end(said.words, start) == start:
                 return said[:start] + written("after") + wait + written("when") + rest
-    for _, start, _ in EN.search("afterwards", said.words):
+    for start in EN.starts("afterwards", said.words):
         return said[:start] + written("when") + said[start + 1 :]
     return said
 
@@ -118,18 +119,18 @@ def _read_several(said: Said, turn: Turn) -> Understood | None:
     first, rules = None, list[dict[str, Any]]()
     while said.words and len(rules) < _MAX_RULES:
         markers = [start for kind, start, _ in EN.search("when", said.words) if kind in _STARTS]
-        joints = EN.search("joint", said.words) if len(markers) > 1 else ()
-        cuts = [start for _, start, _ in joints if markers[0] < start < markers[1]][-2:]
+        joints = EN.starts("joint", said.words) if len(markers) > 1 else ()
+        cuts = [start for start in joints if markers[0] < start < markers[1]][-2:]
         for cut in (*cuts, *[len(said)] * bool(rules)):
             part = said[:cut].trimmed(EN["joint"])
             plan = _read_next(part, rules[-1], turn) if rules else _read_one(part, turn)
-            if (rule := _saved(plan)) and isinstance(plan, Understood):
+            if rule := _saved(plan):
                 first, said = first or plan, said[cut:].after(EN["joint"])
                 rules.append(rule)
                 break
         else:
             return None
-    if not first or said.words:
+    if said.words or not rules:
         return None
     return _saving(first, *([remote] if (remote := as_one(rules)) else rules))
 
@@ -186,7 +187,7 @@ def _about(act: Act, topic: Topic) -> Act:
 def _halves(said: Said, turn: Turn, triggered: bool) -> Iterator[tuple[Said, Said]]:
     """Ways to cut it into causes and actions. `triggered` is whether it needs no more causes."""
     words, timed = said.words, timing_end(said.words)
-    markers = [start for _, start, _ in EN.search("when", words)]
+    markers = EN.starts("when", words)
     if EN.find("when_question", words):
         return
     branches = EN.holds(words[timed:], "branch")
@@ -199,7 +200,7 @@ def _halves(said: Said, turn: Turn, triggered: bool) -> Iterator[tuple[Said, Sai
     elif len(said[: markers[0]].trimmed(EN["only"])) > timed:
         for start in markers:
             yield said[start:], said[:start].trimmed(EN["only"])
-        for _, start, _ in EN.search("else", words):
+        for start in EN.starts("else", words):
             rest = said[: markers[0]].trimmed(EN["only"]) + said[start:]
             yield said[markers[0] : start].trimmed(EN["joint"]), rest
     else:
@@ -208,7 +209,7 @@ def _halves(said: Said, turn: Turn, triggered: bool) -> Iterator[tuple[Said, Sai
 
 def _causes_first(said: Said, first: int, turn: Turn) -> Iterator[tuple[Said, Said]]:
     lead = said[:first].trimmed(EN["only"])
-    for _, start, _ in EN.search("if", said.words) if EN.holds(said.words, "else") else ():
+    for start in EN.starts("if", said.words) if EN.holds(said.words, "else") else ():
         if start > first:
             yield said[first:start].trimmed(EN["joint"]) + lead, said[start:]
     tried: set[int] = set()
@@ -243,12 +244,6 @@ def _action_starts(said: Said, earliest: int, turn: Turn) -> Iterator[int]:
     words = said.words
     indexes = range(earliest, len(words))
     yield from (index for index in indexes if words[index - 1] in (",", "then", ";", ":"))
-    yield from (
-        index
-        for index in indexes
-        if words[index] not in ("on", "off", "up", "down")
-        and timing_end(words, index) == index
-        and starts_action(said[index : index + 5], turn)
-    )
+    yield from (at for at in indexes if timing_end(words, at) == at and has_verb_at(said, at, turn))
     # With neither a comma nor a verb: "when the door opens hall light on".
     yield from event_ends(words)

@@ -1,6 +1,7 @@
 """Phrases of the household's own: teaching them, saying them, and offering to keep one."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,13 +10,13 @@ from homeagent_edge.language.asking import call, confirm
 from homeagent_edge.language.devices.commands import is_asking, read_commands, read_undo
 from homeagent_edge.language.devices.replies import is_yes
 from homeagent_edge.language.grammar import Slots
-from homeagent_edge.language.joins.actions import Step, parse_acts, settle, starts_action
+from homeagent_edge.language.joins.actions import Act, Step, parse_acts, settle, starts_action
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import Action, Role
 
-from .flow import nested, parse_steps
+from .flow import flattened, nested, parse_steps
 from .grammar import EN
 
 _MAX_PHRASE = 8
@@ -52,18 +53,13 @@ def lesson(_: Slots, turn: Turn) -> Result:
             continue
         if _is_reserved(phrase, turn):
             return Understood(say=f"“{phrase.text}” already has a meaning. Choose another phrase.")
-
-        def save(steps: list[list[Step]], _: Turn, phrase: str = phrase.text) -> Result:
-            flat = [
-                step | {"for_seconds": act.timing.length} if act.timing.length else step
-                for act, each in zip(acts or (), steps, strict=True)  # noqa: B023
-                for step in each
-            ]
-            rule = {"when": {"phrase": phrase}, "then": nested(flat)}
-            return call("rule_save", rule, "rule") if rule["then"] else None
-
-        return settle(acts, turn, save)
+        return settle(acts, turn, partial(_save, phrase.text, acts))
     return None
+
+
+def _save(phrase: str, acts: list[Act], steps: list[list[Step]], _: Turn) -> Result:
+    then = nested(flattened(acts, steps))
+    return call("rule_save", {"when": {"phrase": phrase}, "then": then}, "rule") if then else None
 
 
 def _ends_plainly(phrase: Said) -> bool:

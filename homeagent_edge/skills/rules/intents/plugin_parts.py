@@ -28,7 +28,13 @@ def plugin_part(section: Section, said: Said, turn: Turn) -> dict[str, Any] | No
 
 def _option(text: str, type_: str) -> str | float | None:
     said = written(text)
-    if not (parse := {"number": parse_number, "duration": parse_duration}.get(type_)):
-        return said.text
-    found = parse(said.words, 0)
-    return found[0] if found and found[1] == len(said) else None
+    if type_ == "duration":
+        length = parse_duration(said.words)
+        return length[0] if length and length[1] == len(said) else None
+    return number_in(said) if type_ == "number" else said.text
+
+
+def number_in(said: Said) -> float | None:
+    """None unless it says a number and no more."""
+    number, end = parse_number(said.words) or (0, -1)
+    return None if end < len(said) else number if number % 1 else int(number)

@@ -39,8 +39,7 @@ def as_one(rules: list[dict[str, Any]]) -> dict[str, Any] | None:
 
 def remote_control(slots: Slots, turn: Turn) -> Result:
     """As in "let the hall dimmer control the hall light"."""
-    ids = turn.names.named.get(slots["remote"].words, ())
-    remote = turn.names.devices[next(iter(ids))] if len(ids) == 1 else None
+    remote = turn.names.only_named(slots["remote"].words)
     if not remote or not is_remote(remote):
         return None
     jobs = _jobs(remote)

@@ -18,7 +18,7 @@ from homeagent_edge.language.turn import Turn
 from homeagent_edge.sdk import Device, Kind
 
 from .grammar import EN
-from .plugin_parts import plugin_part
+from .plugin_parts import number_in, plugin_part
 
 _NOBODY = "I do not follow who is home yet. Each of you can start by saying “I'm home”."
 _WHO = "I do not know which person you are. Give the name, or sign in and say “I'm home” first."
@@ -44,15 +44,8 @@ def _test(device: str, name: str, **test: Any) -> Test:
     return {"device": device, "property": name, **test}
 
 
-def _of_kind(turn: Turn, kind: str) -> list[Device]:
-    devices = turn.names.devices.values() if kind in turn.names.kinds else ()
-    return [device for device in devices if device.kind == kind]
-
-
 def _named(said: Said, turn: Turn) -> Device | None:
-    named = turn.names.named
-    ids = named.get(said.words) or named.get(said.after(EN["the"]).words) or set()
-    return turn.names.devices[next(iter(ids))] if len(ids) == 1 else None
+    return turn.names.only_named(said.words) or turn.names.only_named(said.after(EN["the"]).words)
 
 
 def _items(said: Said) -> list[Said]:
@@ -62,21 +55,14 @@ def _items(said: Said) -> list[Said]:
     return [said[start + 1 : end] for start, end in ends if end > start + 1]
 
 
-def _number(said: Said) -> float | None:
-    number = parse_number(said.words) if said.words else None
-    if not number or number[1] < len(said):
-        return None
-    return number[0] if number[0] % 1 else int(number[0])
-
-
 def _hub(said: Said, turn: Turn) -> Source | None:
     for key in ("startup", "webhook"):
         if EN.first(key, said) is not None:
             return Source([{key: True}], happens=True)
     if EN.first("alarm_rings", said) is not None:
-        others = turn.names.having(["alarm"]) or _of_kind(turn, Kind.ALARM_PANEL)
-        if others and {"my", "clock", "wake", "morning"}.isdisjoint(said.words):
-            if len(others) > 1 or _of_kind(turn, Kind.ALARM_PANEL):
+        named, panels = turn.names.having(["alarm"]), turn.names.of_kind(Kind.ALARM_PANEL)
+        if (named or panels) and {"my", "clock", "wake", "morning"}.isdisjoint(said.words):
+            if len(named) > 1 or panels:
                 raise CannotError(_WHICH_ALARM)
             return None
         return Source([{"alarm": True}], happens=True)
@@ -95,7 +81,7 @@ def _message(said: Said, _: Turn) -> Source | None:
             name = name if key == "topic" else f"plugin.{name.removeprefix('plugin.')}"
             test: Test = {key: name}
             if "value" in slots:
-                number, side = _number(slots["value"]), slots.typed.get("side", "equals")
+                number, side = number_in(slots["value"]), slots.typed.get("side", "equals")
                 if number is None and (side != "equals" or " " in slots["value"].text):
                     continue
                 test[side] = slots["value"].text if number is None else number
@@ -104,12 +90,12 @@ def _message(said: Said, _: Turn) -> Source | None:
 
 
 def _people(said: Said, turn: Turn) -> Source | None:
-    people = [one for one in _of_kind(turn, Kind.PERSON) if one.id != HOUSEHOLD_DEVICE]
+    people = [one for one in turn.names.of_kind(Kind.PERSON) if one.id != HOUSEHOLD_DEVICE]
     empty = EN.first("house_empty", said) is not None
     for slots in EN.match("whereabouts", written("everyone is away") if empty else said):
         who, (verb, state) = slots["who"], slots.typed["where"].split()
         home, happens = state == "home", verb == "goes"
-        group = found[0] if (found := EN.find("who", who.words)) and found[1] == len(who) else ""
+        group = EN.meaning("who", who.words)
         named = [_named(one, turn) for one in _items(who.after(EN["either"]))]
         if not group and not all(one in people for one in named):
             continue
@@ -135,21 +121,18 @@ def _people(said: Said, turn: Turn) -> Source | None:
 
 
 def _weather(said: Said, turn: Turn) -> Source | None:
-    found = EN.find("weather", said.words)
-    slots = None if found and found[1] == len(said) else EN.first("outside", said)
-    stations = _of_kind(turn, "weather")
-    if slots and stations and (limit := _number(slots["value"])) is not None:
-        name = "wind_speed" if "wind" in said.words else "outdoor_temperature"
-        if name != "wind_speed" and turn.names.fahrenheit:
-            limit = round((limit - 32) / 1.8, 2)
-        return Source([_test(stations[0].id, name, **{slots.typed["side"]: limit})])
-    if not found or found[1] < len(said):
+    stations = turn.names.of_kind("weather")
+    if meant := EN.meaning("weather", said.words):
+        name = meant.removeprefix("not ")
+        able = [one for one in (*stations, *turn.names.devices.values()) if name in one.properties]
+        return Source([_test(able[0].id, name, equals=meant == name)]) if able else None
+    slots = EN.first("outside", said) if stations else None
+    if not slots or (limit := number_in(slots["value"])) is None:
         return None
-    name = found[0].removeprefix("not ")
-    able = [one for one in turn.names.devices.values() if name in one.properties]
-    if not able:
-        return None
-    return Source([_test((stations or able)[0].id, name, equals=name == found[0])])
+    name = "wind_speed" if "wind" in said.words else "outdoor_temperature"
+    if name != "wind_speed" and turn.names.fahrenheit:
+        limit = round((limit - 32) / 1.8, 2)
+    return Source([_test(stations[0].id, name, **{slots.typed["side"]: limit})])
 
 
 def calendar_called(said: Said, turn: Turn) -> Device | None:
@@ -172,7 +155,7 @@ def _any_device(said: Said, turn: Turn) -> Source | None:
         return Source([{"any_device": True, "property": "available", "equals": False}], True)
     if (slots := EN.first("any_battery", said)) is None:
         return None
-    limit = _number(slots["value"]) if "value" in slots else LOW_BATTERY
+    limit = number_in(slots["value"]) if "value" in slots else LOW_BATTERY
     if limit is None:
         return None
     each: list[Test] = [{"any_device": True, "property": "battery", "below": limit}]
@@ -188,7 +171,7 @@ def _subjects(said: Said, turn: Turn) -> Iterator[tuple[Device, Said]]:
         head = said[:end]
         device = _named(head, turn) or _named(head.trimmed(EN["state_of"]), turn)
         if not device and EN.is_a(head.after(EN["the"]).words, "panel"):
-            panels = _of_kind(turn, Kind.ALARM_PANEL)
+            panels = turn.names.of_kind(Kind.ALARM_PANEL)
             device = panels[0] if len(panels) == 1 else None
         if not device and EN.find("link", said.words, end):
             targets = parse_targets(head.phrases(turn.names)) or ()
@@ -205,7 +188,7 @@ def _state(said: Said, turn: Turn) -> Source | None:
         if (flag := _named(slots["what"] + written("mode"), turn)) and flag.kind == Kind.FLAG:
             return Source([_test(flag.id, "on", equals="not" not in said.words)])
         found = [
-            t for one in _of_kind(turn, Kind.CHOICE) for t in _values(one, slots["what"], turn)
+            t for one in turn.names.of_kind(Kind.CHOICE) for t in _values(one, slots["what"], turn)
         ]
         if len(found) == 1 and "not" not in said.words:
             return Source(found)
@@ -218,7 +201,7 @@ def _state(said: Said, turn: Turn) -> Source | None:
         if not (link := EN.find("link", rest.words)):
             continue
         value = rest[link[1] :]
-        if device.kind in _STORED and (number := _number(value)) is not None:
+        if device.kind in _STORED and (number := number_in(value)) is not None:
             return _reaches(turn.names.now(device), number, link[0])
         each = [_values(device, one, turn) for one in _items(value.after(EN["either"]))]
         if each and all(each) and "and" not in value.words:
@@ -245,8 +228,8 @@ def _reaches(device: Device, number: float, link: str) -> Source:
 def _values(device: Device, said: Said, turn: Turn) -> list[Test]:
     if device.kind != Kind.CHOICE and said.words in (("on",), ("off",)):
         return []
-    if device.kind == Kind.FLAG and (found := EN.find("flag_is", said.words)):
-        return [_test(device.id, "on", equals=found[0] == "on")] * (found[1] == len(said))
+    if device.kind == Kind.FLAG and (meant := EN.meaning("flag_is", said.words)):
+        return [_test(device.id, "on", equals=meant == "on")]
     bare = said.trimmed(EN["around_choice"]).words
     for name, item in device.properties.items():
         for choice in item.choices if item.reported else ():

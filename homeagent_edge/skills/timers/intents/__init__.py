@@ -12,16 +12,7 @@ from .setting import sleep_timer, timer_asked, timer_named, timer_set, timer_uni
 SKILL = Skill(
     EN,
     [
-        *(
-            timer_set,
-            timer_asked,
-            timer_named,
-            timer_unitless,
-            sleep_timer,
-            wake,
-            remind,
-            stopwatch,
-        ),
+        *(timer_set, timer_asked, timer_named, timer_unitless, sleep_timer, wake, remind),
         *(timer_list, timer_read, timer_read_any, timer_change, timer_reset, timer_cancel),
         *(timer_stop, timer_snooze, scheduled, for_a_while, stopwatch),
     ],

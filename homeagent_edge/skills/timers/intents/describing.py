@@ -47,8 +47,8 @@ def describe(said: Said, around: str = "") -> Described | None:
         for number, side in enumerate(sides):
             if ranked := EN.find("order", side.words):
                 order, side = ranked[0], side[ranked[1] :].trimmed(*small)
-            if EN.is_a(side.words, "time_of_day") and (part := EN.find("time_of_day", side.words)):
-                timing, side = replace(timing, part=part[0]), Said()
+            if part := EN.meaning("time_of_day", side.words):
+                timing, side = replace(timing, part=part), Said()
             sides[number] = side
     if sides[0].words and sides[1].words:
         return None
@@ -64,11 +64,8 @@ def take_when(said: Said, *, counts: bool = False) -> tuple[Said, Timing | None]
     """
     for start, word in enumerate(said.words):
         time = parse_time(said.words, start + 1) if word == "for" else None
-        if (
-            time
-            and time[1] > start + 2
-            and (EN.find("past", said.words, start + 1) or "past" in said.words[start : time[1]])
-        ):
+        words = said.words[start + 1 : time[1]] if time else ()
+        if len(words) > 1 and (EN.find("past", words) or "past" in words):
             said = said[:start] + written("at") + said[start + 1 :]  # "for quarter after six"
     if not (taken := take_timing(said)):
         return said, None

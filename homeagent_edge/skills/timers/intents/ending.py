@@ -24,7 +24,7 @@ from .grammar import EN
 _SILENCING = ("cancel", "off", "hush")
 
 
-def timer_stop(slots: Slots, turn: Turn) -> Result:
+def timer_stop(_: Slots, turn: Turn) -> Result:
     return replace(call("timer_stop", {}), needs_context=True) if is_ringing(turn) else None
 
 
@@ -57,7 +57,7 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
     how = slots.given.get("how") or slots.typed["how"]
     said = written(slots.given.get("noun", "")) + slots["timer"] + slots.get("rest", Said())
     if EN.is_a(said.words, "it"):
-        return _cancel_it(how, turn)
+        return (how in _SILENCING and timer_stop(slots, turn)) or _cancel_it(how, turn)
     wanted = describe(said)
     if not wanted or ("noun" in slots.given and not select(wanted, turn)):
         return None
@@ -71,8 +71,6 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
 
 
 def _cancel_it(how: str, turn: Turn) -> Result:
-    if how in _SILENCING and (stop := timer_stop(Slots(Said(), ()), turn)):
-        return stop
     if (which := which_timers(written("it"), turn)) is None:
         return None
     if rules := [entry for entry in entries(turn) if entry.rule and entry.id == which.get("id")]:

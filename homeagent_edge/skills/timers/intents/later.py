@@ -42,7 +42,7 @@ _ALWAYS = Said()
 
 def take_condition(said: Said) -> tuple[Said, Said]:
     """The other words, and a closing "if". That of "ask Tom if he is in" is no condition."""
-    start = next((start for _, start, _ in EN.search("if", said.words)), 0)
+    start = min(EN.starts("if", said.words), default=0)
     if not start or EN.holds(said.words[:start], "finding_out") or {*'"“'} & {*said.verbatim}:
         return said, _ALWAYS
     return said[:start].trimmed(EN["only"]), said[start:]

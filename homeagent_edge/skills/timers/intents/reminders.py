@@ -37,8 +37,10 @@ def _led(body: Said) -> Said:
     """Without the "for" of "a reminder for 5 pm"."""
     if body.words[:1] != ("for",):
         return body
-    if parse_duration(body.words, 1) or timing_end(body.words, 1) > 1:
-        return written("in") + body[1:] if parse_duration(body.words, 1) else body[1:]
+    if parse_duration(body.words, 1):
+        return written("in") + body[1:]
+    if timing_end(body.words, 1) > 1:
+        return body[1:]
     return written("at") + body[1:] if parse_time(body.words, 1) else body
 
 
@@ -77,7 +79,7 @@ def _read(lead: Said, body: Said, turn: Turn, secret: bool, timed: bool = False)
 
 def _at_several_times(lead: Said, body: Said, turn: Turn, secret: bool) -> Result:
     """As in "at 8 am and 8 pm to eat", or "to eat every day at 8 am and 8 pm"."""
-    cut = next((at for _, at, _ in EN.search("reminding", body.words)), 0)
+    cut = min(EN.starts("reminding", body.words), default=0)
     said, more = split_times(body[:cut] or body)
     timing, text = (
         (whole_timing(said), body[cut:]) if cut else _with_ending(NO_TIMING, Said(), said)

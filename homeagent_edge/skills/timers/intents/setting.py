@@ -125,8 +125,8 @@ def _ask_length(at: Time, name: str, turn: Turn) -> Result:
     def read(answer: Turn) -> Result:
         said = request(answer).trimmed(EN["one"])
         rest, when = take_when(said)
-        unit = EN.find("short_or_long", said.words) if len(said) == 1 else None
-        length = short * int(unit[0]) if unit else when.delay if when and not rest.words else 0
+        unit = EN.meaning("short_or_long", said.words)
+        length = short * int(unit) if unit else when.delay if when and not rest.words else 0
         return set_timers([Timing(delay=length)], name, turn, alarm=False) if length else None
 
     return ask(f"Is that {length_in_words(short)}, or {length_in_words(short * 60)}?", read)
