@@ -20,6 +20,7 @@ from ..devices.sentence import MAX_PARTS, parse_commands
 from ..devices.wishes import parse_wish
 from ..grammar import Slots
 from ..names import key_of
+from ..request import request
 from ..said import Said, written
 from ..spelling import is_known
 from ..times.timing import NO_TIMING, Timing, take_timing, timing_end, whole_timing
@@ -170,6 +171,17 @@ def _any_request(said: Said, timing: Timing | None, turn: Turn) -> Act | None:
         return None
     asks = plan.stakes == "answers" and not EN.find("request", said.words)
     return None if asks else Act(timing or NO_TIMING, step={"prompt": said.text})
+
+
+def may_ask_now(acts: Sequence[Act], turn: Turn) -> bool:
+    """In "tell me about traffic at 8 on Sundays", the closing words may be the question's own.
+
+    They are not if the hub can answer it without them, or if "every" follows a plain subject.
+    """
+    words, asked = request(turn).words, acts[0].step.get("prompt", "")
+    if not (asked and EN.find("informing", words)) or replace(turn, topic=Topic()).read(asked):
+        return False
+    return not EN.holds(words, "repeating") or EN.holds(written(asked).words, "subclause")
 
 
 def from_to(act: Act) -> Act:

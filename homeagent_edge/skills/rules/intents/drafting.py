@@ -13,6 +13,7 @@ from homeagent_edge.language.devices.resolve import AmbiguousError, fitting
 from homeagent_edge.language.devices.targets import Target
 from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.joins.actions import Act, Step, from_to, settle
+from homeagent_edge.language.said import written
 from homeagent_edge.language.times.moments import when_clear
 from homeagent_edge.language.times.timing import NO_TIMING, Timing
 from homeagent_edge.language.turn import Pending, Result, Topic, Turn, Understood
@@ -22,6 +23,7 @@ from homeagent_edge.text.words import sentence
 from .causes import causes_of, opposite
 from .clauses import Clause
 from .flow import ELSE, flattened, nested
+from .grammar import EN
 
 
 def draft(clauses: list[Clause], acts: list[Act], turn: Turn) -> Result:
@@ -149,13 +151,22 @@ def _act(
         whole = rule | {"then": then} if (then := nested(flat)) else _both_ways(rule, flat)
         if not whole:
             return None
-        plan = call("rule_save", whole, "rule")
+        plan = replace(call("rule_save", whole, "rule"), say=_unchecked(acts))
         if first and then and _may_mean_now(first, found[0], turn):
             return confirm("Shall I do that every time it happens from now on?", plan)
         return plan
 
     by_hand = any("press" in test for first in found[:1] for test in first)
     return settle(acts, turn, save, by_hand=by_hand)
+
+
+def _unchecked(acts: list[Act]) -> str:
+    """A note on a reminder whose "if" has stayed in its text."""
+    for said in (written(act.step["message"]) for act in acts if act.once):
+        for start in EN.starts("if", said.words)[:1]:
+            if not EN.holds(said.words[:start], "wondering"):
+                return f"I cannot check “{said[start:].text}”, so I will remind you either way."
+    return ""
 
 
 def _both_ways(rule: dict[str, Any], steps: list[Step]) -> dict[str, Any] | None:

@@ -10,7 +10,7 @@ from homeagent_edge.language.devices.events import event_ends
 from homeagent_edge.language.devices.follow_ups import is_vague
 from homeagent_edge.language.devices.targets import Target
 from homeagent_edge.language.grammar import Slots
-from homeagent_edge.language.joins.actions import Act, without_lead
+from homeagent_edge.language.joins.actions import Act, may_ask_now, without_lead
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
 from homeagent_edge.language.times.timing import timing_end
@@ -165,7 +165,7 @@ def _read_one(said: Said, turn: Turn, *, paired: bool = False) -> Result:
         if flows:
             watched = next((c.event.question.targets for c in clauses if c.event), ())
             acts = parse_flow(actions, turn, watched)
-        if acts := acts and with_waits(acts):
+        if (acts := acts and with_waits(acts)) and not may_ask_now(acts, turn):
             acts = [_about(act, turn.topic) for act in acts] if paired else acts
             return draft(trigger_first(_joined(unmarked, clauses)), acts, turn)
     return None

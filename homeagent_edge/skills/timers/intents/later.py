@@ -19,6 +19,7 @@ from homeagent_edge.language.joins.actions import (
     from_to,
     is_about_the_same,
     is_standing,
+    may_ask_now,
     parse_acts,
     settle,
     without_lead,
@@ -58,7 +59,7 @@ def scheduled(slots: Slots, turn: Turn) -> Result:
     ):
         return None
     acts = parse_acts(said, turn) if has_timing(said.words) and not repeats_oddly(turn) else None
-    if not acts or not any(act.timing.given for act in acts):
+    if not acts or not any(act.timing.given for act in acts) or may_ask_now(acts, turn):
         return None
     for act in acts:
         # "Tell me the weather tomorrow" is for now.
@@ -70,7 +71,9 @@ def scheduled(slots: Slots, turn: Turn) -> Result:
         cut_short = act.step.get("message", "?").rpartition(" ")[2] in ("", "and", "or")
         if cut_short or (act.step and not sets and not timed):
             return None
-    if not (shared := _shared(acts)) or (condition.words and len(acts) > 1):
+    # In "the kettle on, and the lamp if it is dark", the condition may be the lamp's alone.
+    apart = len(acts) > 1 or (acts[0].commands and EN.holds(said.words, "apart"))
+    if not (shared := _shared(acts)) or (condition.words and apart):
         return None
     if standing:
         if not all(starting(act.timing) and not act.timing.delay for act in shared):
