@@ -60,9 +60,12 @@ def _is_time_in_figures(words: Words) -> bool:
     first = words[0]
     if not first[0].isdigit():
         return False
-    is_year = len(first) == 4 and first.isdecimal() and first[:2] in ("19", "20")
     is_date = len(words) == 1 and first.endswith(("st", "nd", "rd", "th"))
-    return is_year or is_date or ":" in first or timing_end(("at", *words)) > 2
+    return is_year(first) or is_date or ":" in first or timing_end(("at", *words)) > 2
+
+
+def is_year(word: str) -> bool:
+    return len(word) == 4 and word.isdecimal() and word[:2] in ("19", "20")
 
 
 def has_time(text: str) -> bool:

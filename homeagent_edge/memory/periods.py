@@ -1,55 +1,37 @@
 """Reads the period that a question is about, as in "last week" or "in May 2023"."""
 
 import contextlib
-import re
 from datetime import datetime, timedelta
 
-from homeagent_edge.text.numbers import SMALL
+from homeagent_edge.language.numbers import parse_number
+from homeagent_edge.language.said import Said, written
+from homeagent_edge.language.times.dates import parse_date
+from homeagent_edge.language.times.timing import DAYS, NO_TIMING, take_timing
+from homeagent_edge.language.vocabulary import Words
+
+from .grammar import EN, is_year
 
 Span = tuple[float, float]
+_Period = tuple[datetime, datetime]
 
-MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 YEARS_BACK = 10
-_COUNTS = SMALL[:11]
-_MONTH = "|".join([*MONTHS, *(month[:3] for month in MONTHS), "sept"])
-_DAY = r"\d\d?(?=(?:st|nd|rd|th)?\b)"
-_DATE = re.compile(
-    rf"\b(?:(?P<lead>in|during|of|early|late|last|this) )?(?:(?P<day>{_DAY})\w* (?:of )?)?"
-    rf"(?P<month>{_MONTH})\b(?: (?P<after>{_DAY})\w*)?(?:,? ?(?P<year>(?:19|20)\d\d)\b)?"
-)
-_ISO = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
-_YEAR = re.compile(r"\b(?:in|during|of) ((?:19|20)\d\d)\b")
-_UNIT = "(?P<unit>day|week|month|year)"
-_AGO = re.compile(rf"\b(?P<count>\d{{1,3}}|a|{'|'.join(_COUNTS)}) {_UNIT}s? ago\b")
-_PAST = re.compile(rf"\b(?:last|past) (?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) {_UNIT}s\b")
-_LAST = re.compile(rf"\b(?P<which>last|this) {_UNIT}\b(?! of)")
-_WEEKDAY = re.compile(rf"\b(?:last|on) (?:the )?({'|'.join(WEEKDAYS)}|weekend)\b")
-_NEAR = {
-    "day before yesterday": "2 days ago",
-    "yesterday|last night|昨天": "1 day ago",
-    "today|tonight|this (?:morning|afternoon|evening)|今天": "0 days ago",
-    "上周": "last week",
-    "上个月": "last month",
-    "去年": "last year",
-}
+_CHINESE = {"昨天": "yesterday", "今天": "today", "上周": "last week"}
+_CHINESE |= {"上个月": "last month", "去年": "last year"}
 
 
 def spans(text: str, now: datetime) -> list[Span]:
     """Empty if it names no time. A date with no year stands for that date in any recent year."""
-    text = text.lower()
-    for pattern, plain in _NEAR.items():
-        text = re.sub(pattern, f" {plain} ", text)
+    for chinese, english in _CHINESE.items():
+        text = text.replace(chinese, f" {english} ")
+    said = written(text.replace(",", ", "))
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     with contextlib.suppress(ValueError, OverflowError):  # no such day
-        found = _dates(text, today) or _relative(text, today)
+        found = _dated(said.words, today) or _counted(said.words, today) or _recent(said, today)
         return [(start.timestamp(), end.timestamp()) for start, end in found]
     return []
 
 
-def _whole(unit: str, day: datetime, back: int = 0) -> tuple[datetime, datetime]:
+def _whole(unit: str, day: datetime, back: int = 0) -> _Period:
     """The day, week, month or year that lies `back` before the one that holds `day`."""
     if unit in ("day", "week"):
         length = timedelta(1 if unit == "day" else 7)
@@ -61,35 +43,48 @@ def _whole(unit: str, day: datetime, back: int = 0) -> tuple[datetime, datetime]
     return start, end
 
 
-def _dates(text: str, today: datetime) -> list[tuple[datetime, datetime]]:
-    if iso := _ISO.search(text):
-        return [_whole("day", today.replace(int(iso[1]), int(iso[2]), int(iso[3])))]
-    for date in _DATE.finditer(text):
-        day = date["day"] or date["after"]
-        if not (day or date["year"] or date["lead"]):
-            continue  # "may I", or someone called June
-        month = [name[:3] for name in MONTHS].index(date["month"][:3]) + 1
+def _dated(words: Words, today: datetime) -> list[_Period]:
+    def each_year(year: int, month: int, day: int, back: int = YEARS_BACK) -> list[_Period]:
         latest = today.year - (month > today.month)
-        recent = range(latest, latest - (1 if date["lead"] in ("last", "this") else YEARS_BACK), -1)
-        years = [int(date["year"])] if date["year"] else recent
-        unit = "day" if day else "month"
-        return [_whole(unit, today.replace(year, month, int(day or 1))) for year in years]
-    if year := _YEAR.search(text):
-        return [_whole("year", today.replace(int(year[1]), 1, 1))]
+        years = [year] if year else range(latest, latest - back, -1)
+        return [_whole("day" if day else "month", today.replace(y, month, day or 1)) for y in years]
+
+    for start in range(len(words)):
+        date, end = parse_date(words, start) or ({}, start)
+        # With no figures it may be no date: "as one may see".
+        if any(word[0].isdigit() for word in words[start:end]) and date["date"][0]:
+            return each_year(date.get("year", 0), *date["date"])
+    for month, start, end in EN.search("month", words):
+        year = next((int(word) for word in words[end : end + 2] if is_year(word)), 0)
+        lead = words[start - 1 : start]
+        if year or EN.is_a(lead, "before_month"):  # not "may I", or someone called June
+            back = 1 if lead in (("last",), ("this",)) else YEARS_BACK
+            return each_year(year, int(month), 0, back)
+    years = (words[end] for _, _, end in EN.search("in_year", words[:-1]) if is_year(words[end]))
+    return [_whole("year", today.replace(int(year), 1, 1)) for year in years][:1]
+
+
+def _counted(words: Words, today: datetime) -> list[_Period]:
+    """As in "two years ago", "the past 3 days" and "last week"."""
+    for unit, start, end in EN.search("period", words):
+        lead, before = ("", "", *words[:start])[-2:]
+        number = parse_number(["1" if before == "a" else before]) if before else None
+        count = abs(int(number[0])) if number else 0
+        if count and words[end : end + 1] == ("ago",):
+            return [_whole(unit, today, count)]
+        if count and lead in ("last", "past"):
+            return [(_whole(unit, today, count)[0], today + timedelta(1))]
+        if before in ("last", "this") and words[end : end + 1] != ("of",):
+            return [_whole(unit, today, before == "last")]
     return []
 
 
-def _relative(text: str, today: datetime) -> list[tuple[datetime, datetime]]:
-    if found := _AGO.search(text) or _PAST.search(text):
-        word = found["count"].replace("a", "1")
-        count = int(word) if word.isdigit() else _COUNTS.index(word)
-        start, end = _whole(found["unit"], today, count)
-        return [(start, end if found.re is _AGO else today + timedelta(1))]
-    if found := _LAST.search(text):
-        return [_whole(found["unit"], today, found["which"] == "last")]
-    if found := _WEEKDAY.search(text):
-        weekend = found[1] == "weekend"
-        weekday = 5 if weekend else WEEKDAYS.index(found[1])
-        start = today - timedelta((today.weekday() - weekday - 1) % 7 + 1)
-        return [(start, start + timedelta(2 if weekend else 1))]
-    return []
+def _recent(said: Said, today: datetime) -> list[_Period]:
+    """As in "yesterday" and "on Friday"."""
+    timing, _ = take_timing(said) or (NO_TIMING, said)
+    if timing.day is not None and timing.day <= 0:
+        return [_whole("day", today, -timing.day)]
+    if not timing.days or timing.repeats or timing.skip:
+        return []
+    start = today - timedelta((today.weekday() - DAYS.index(timing.days[0]) - 1) % 7 + 1)
+    return [(start, start + timedelta(len(timing.days)))]

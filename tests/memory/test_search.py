@@ -80,7 +80,9 @@ async def test_time_and_neighbouring_turns_count(hub):
         ("on May 7, 2023", "2023-05-07", 1),
         ("February 2024", "2024-02-01", 29),
         ("2025-03-04", "2025-03-04", 1),
+        ("on October 13,2023", "2023-10-13", 1),
         ("may I ask June", None, 0),
+        ("as one may see", None, 0),
         ("on 31 February 2023", None, 0),
     ],
 )
