@@ -88,8 +88,15 @@ async def provide(session: Session, devices: list[Json], callback: int) -> None:
     if not session.driver:
         await session.sdk.devices.add_driver(driver := _Provided(session))
         session.driver = driver
-    session.driver.callback = callback
-    session.keep(callback, lambda: lambda: session.driver.link.sync([]))
+
+    def withdraw() -> None:
+        if session.driver.callback == callback:
+            session.driver.link.sync([])
+
+    earlier, session.driver.callback = session.driver.callback, callback
+    if earlier:
+        session.drop(earlier)
+    session.keep(callback, lambda: withdraw)
     session.driver.link.sync(infos)
 
 

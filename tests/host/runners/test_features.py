@@ -369,6 +369,17 @@ async def test_a_plugin_has_the_whole_driver_link(hub):
     assert "Bell" not in str(await hub.devices())
 
 
+async def test_a_plugin_may_list_its_devices_again_and_again(hub):
+    lua = await install(hub, "lua", "main.lua", grant=["devices.provide"])
+    await lua.run("""
+        for round = 1, 300 do
+          assert(sdk.devices.provide({{key = "p", name = "Pump", kind = "switch"}},
+            function(key) sdk.devices.fail(key, "round " .. round) end))
+        end
+    """)
+    assert "round 300" in (await hub.chat("turn on the pump"))["response"]
+
+
 async def test_a_plugin_hears_everything_that_a_remote_sends(hub):
     lua = await install(hub, "lua", "main.lua", grant=["devices.provide", "devices.read"])
     await lua.run("""
