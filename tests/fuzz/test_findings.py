@@ -18,7 +18,9 @@ from homeagent_edge.upkeep.backup import archive
 from tests.fuzz.archives import database, tarred
 from tests.fuzz.dice import Dice, encoded
 from tests.fuzz.peers import RESULTS, SCHEMA, McpServer
+from tests.fuzz.programs import BATTERY, OFF
 from tests.fuzz.services import Mpd, Telegram
+from tests.skills.rules.parts import HOME, PRESS
 from tests.support import eventually
 from tests.support.broker import broker, peer  # noqa: F401
 from tests.support.model_server import ModelServer
@@ -142,3 +144,14 @@ async def test_telegram_is_still_heard_and_reached_after_odd_replies(tmp_path):
         ]:
             await target.feed((method, (status, encoded(reply), headers)))
         await target.check()
+
+
+async def test_a_rule_with_a_number_too_large_to_reckon_with_is_refused(start_hub):
+    hub, huge, lamp = await start_hub(devices=HOME), 10**400, {"device": "Hall Light"}
+    for when, step in [
+        (PRESS, lamp | {"adjust": {"brightness": huge}}),
+        (PRESS, lamp | {"set_from": {"brightness": BATTERY | {"plus": -huge}}}),
+        (BATTERY | {"above": huge}, OFF),
+    ]:
+        status, reply = await hub.request("POST", "/rules", {"when": when, "then": [step]})
+        assert (status, "too large" in reply["error"]) == (400, True), reply

@@ -1,9 +1,10 @@
 """Validates a rule against the home before it is saved, and replaces names with ids."""
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from msgspec import structs
+from msgspec import structs, to_builtins
 
 from homeagent_edge.contracts.rules import Condition, Definition, Step, Trigger
 from homeagent_edge.sdk import InvalidError, Origin
@@ -33,6 +34,7 @@ class Validator:
             raise InvalidError(f"a rule has at most {program.MAX_INSTRUCTIONS} steps, with repeats")
         if len(conditions) > MAX_CONDITIONS:
             raise InvalidError(f"a rule has at most {MAX_CONDITIONS} conditions")
+        _check_numbers(to_builtins(given))
         triggers = list(map(self._trigger, given.triggers))
         if not any(one.trigger for one in conditions):  # else their numbers matter
             triggers = [one for place, one in enumerate(triggers) if one not in triggers[:place]]
@@ -74,6 +76,15 @@ class Validator:
         kind = self._registry.action(step)
         only(step, _CALLED.get(kind.key, "that step"), kind.keys)
         return kind.check(step, self)
+
+
+def _check_numbers(part: object) -> None:
+    """JSON's whole numbers have no limit, and one that is too large for a float breaks any sum."""
+    if isinstance(part, int) and abs(part) > sys.float_info.max:
+        raise InvalidError("a number in that rule is too large")
+    if isinstance(part, dict | list | tuple):
+        for inner in part.values() if isinstance(part, dict) else part:
+            _check_numbers(inner)
 
 
 def _check_whole(definition: Definition) -> None:
