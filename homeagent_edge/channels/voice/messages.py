@@ -38,6 +38,8 @@ class Transcript(Struct, frozen=True):
     confidence: float = 1.0
     others: tuple[Reading, ...] = ()
     """What else it may have been, the likeliest first."""
+    twice: bool = False
+    """A second hearing came to the same words."""
 
 
 class Feed(Struct, frozen=True):

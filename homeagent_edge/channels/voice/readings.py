@@ -1,12 +1,15 @@
 """Chooses among the recogniser's readings of one utterance, by what each would do."""
 
+import asyncio
 import functools
 import heapq
 from difflib import SequenceMatcher
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from homeagent_edge.contracts.language import LANGUAGE, Expected, Plan
+from homeagent_edge.language.numbers import parse_number
 from homeagent_edge.language.words import BREAKS, split
 from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, Sdk
 
@@ -18,6 +21,9 @@ CLOSE, CLOSE_FOR_DEVICES = 2.5, 3.5
 """A rival within this doubt is at least a twelfth as likely, or a thirty-third."""
 DOUBT_PER_WORD, MAX_DOUBT = 0.5, 6.0
 """The longer a reading that makes sense, the less likely it is to do so by chance."""
+SLIP_FOR_DEVICES = 1.5
+"""People do name things that the hub lacks, and those must not become things that it has."""
+FIRST_HEARING_DOUBT = 2.0
 LEAST_LIKENESS = 0.8
 FAIR_CONFIDENCE = 0.55
 MAX_OFFERS = 3
@@ -55,6 +61,25 @@ def _changes(one: _Candidate, other: _Candidate) -> tuple[set[str], set[str]]:
     )
 
 
+def _numbers(one: _Candidate) -> set[float]:
+    found = (parse_number(one.words, at) for at in range(len(one.words)))
+    return {number[0] for number in found if number}
+
+
+def _differ_in_a_number(one: _Candidate, other: _Candidate) -> bool:
+    ours, theirs = _numbers(one), _numbers(other)
+    return bool(ours - theirs and theirs - ours)
+
+
+def both_hearings(first: Transcript, closer: Transcript) -> Transcript:
+    """The closer one leads. The first stays as a reading, so where they differ the hub asks."""
+    if not (first.text and closer.text):
+        return closer if closer.text else first
+    others = [*closer.others, Reading(first.text, FIRST_HEARING_DOUBT)]
+    twice = speech_text.words(first.text) == speech_text.words(closer.text)
+    return replace(closer, others=tuple(sorted(others, key=lambda one: one.doubt)), twice=twice)
+
+
 def origin_of(message: Message) -> Origin:
     who, where = message.actor or HOUSEHOLD, message.channel
     return Origin(who, where, "local", conversation=message.conversation, area=message.area)
@@ -73,6 +98,21 @@ def _letter_runs(text: str) -> set[str]:
 @functools.lru_cache(maxsize=1)
 def _values(expected: Expected) -> list[tuple[str, set[str]]]:
     return [(value, _letter_runs(value)) for value in expected.values[:MAX_VALUES]]
+
+
+def _hint(expected: Expected, heard: Transcript) -> str:
+    runs = _letter_runs(" ".join([heard.text, *(one.text for one in heard.others)]))
+    ranked = heapq.nlargest(
+        MAX_HINTS * 8,
+        ((len(its & runs) / (len(its) + 2), one) for one, its in _values(expected)),
+    )
+    if not ranked or ranked[0][0] < LEAST_HINT_LIKENESS:
+        return ""
+    chosen: list[str] = []
+    for _, value in ranked:
+        if set(value.split()).difference(*map(str.split, chosen)):
+            chosen.append(value)
+    return f"{', '.join(reversed(chosen[:MAX_HINTS]))}."
 
 
 class Guide:
@@ -96,18 +136,7 @@ class Guide:
         Names of devices are left out: hinted at, "humidifier" would be heard as "dehumidifier".
         """
         await self._load()
-        runs = _letter_runs(" ".join([heard.text, *(one.text for one in heard.others)]))
-        ranked = heapq.nlargest(
-            MAX_HINTS * 8,
-            ((len(its & runs) / (len(its) + 2), one) for one, its in _values(self._expected)),
-        )
-        if not ranked or ranked[0][0] < LEAST_HINT_LIKENESS:
-            return ""
-        chosen: list[str] = []
-        for _, value in ranked:
-            if set(value.split()).difference(*map(str.split, chosen)):
-                chosen.append(value)
-        return f"{', '.join(reversed(chosen[:MAX_HINTS]))}."
+        return await asyncio.to_thread(_hint, self._expected, heard)
 
     async def plan(self, text: str) -> Plan | None:
         found = await self._language.understand(text, self._origin) if self._language else None
@@ -123,6 +152,8 @@ class Guide:
         if best.plan:
             chosen = best
         elif meant := next((one for one in others if self._may_be(best, one)), None):
+            if _moves_devices(meant.plan) and (heard.twice or meant.doubt > SLIP_FOR_DEVICES):
+                sure = False
             chosen, sure = meant, sure and self._is_slip(best, meant)
         else:
             return Choice([best.text] if sure else [], sure)
@@ -165,6 +196,8 @@ class Guide:
         cut_short = is_unfinished(best.text) and not gained
         if opening or cut_short or not near or not _is_like(best, meant):
             return False
+        if _differ_in_a_number(best, meant) or (not lost and self._decides(gained)):
+            return False
         if _moves_devices(meant.plan) or not gained:
             return not self._decides(lost)
         return lost.isdisjoint(self._expected.barriers) and not any(map(str.isdigit, lost))
@@ -172,7 +205,8 @@ class Guide:
     def _is_rival(self, chosen: _Candidate, other: _Candidate) -> bool:
         lost, gained = _changes(chosen, other)
         if not other.calls:
-            return not (gained.isdisjoint(self._expected.barriers) or self._decides(lost))
+            held_back = not (gained.isdisjoint(self._expected.barriers) or self._decides(lost))
+            return held_back or _differ_in_a_number(chosen, other)
         if all(call in other.calls for call in chosen.calls):
             return False  # what would be done is wanted either way
         # Two spellings of a list's item are not worth a question.

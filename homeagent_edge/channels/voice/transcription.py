@@ -12,7 +12,7 @@ from .engines.protocols import MAX_UTTERANCE_SECONDS, Span, TooLongError
 from .engines.selection import Engines
 from .messages import Reading, Transcript
 from .phrases import is_unfinished, says
-from .readings import Guide
+from .readings import Guide, both_hearings
 
 PATIENCE_SECONDS = 6
 HESITATION_SECONDS = 2
@@ -97,7 +97,7 @@ class Transcriber:
         if (choice.plan and choice.sure) or (choice.sure and heard.confidence > CERTAIN):
             return heard
         closer = await self._text(span, thorough=True, hint=await self._guide.hint(heard))
-        return closer if closer.text else heard
+        return both_hearings(heard, closer)
 
     async def _text(self, span: Span, *, thorough: bool = False, hint: str = "") -> Transcript:
         engines, audio_buffer, end = self._engines, self._audio.audio_buffer, span.end + AFTER

@@ -6,7 +6,7 @@ import pytest
 
 from homeagent_edge.channels.voice.engines.remote import Server
 from homeagent_edge.channels.voice.messages import Reading, Transcript
-from homeagent_edge.channels.voice.readings import Guide
+from homeagent_edge.channels.voice.readings import Guide, both_hearings
 from homeagent_edge.contracts.language import LANGUAGE
 from homeagent_edge.sdk import HOUSEHOLD, Message
 from tests.channels.voice import script
@@ -71,7 +71,7 @@ async def test_a_doubt_that_matters_is_asked_about(hub):
             ("Turn on the bedroom light.", ("Turn on the bathroom light.", 2)),
             ("Set the desk lamp to 50%.", ("Set the desk lamp to 15%.", 2)),
             ("Do turn on the heater.", ("Don't turn on the heater.", 2)),
-            ("Switch on the copy machine.", ("Switch on the coffee machine.", 3.5)),
+            ("Switch on the copy machine.", ("Switch on the coffee machine.", 2)),
             ("Switch on the copy machine. " * 2, ("Switch on the coffee machine. " * 2, 3.2)),
             ("Turn on the heater if.", ("Turn on the heater.", 0.5)),
             ("Turn on the heater at", ("Turn on the heater.", 0.5)),
@@ -123,6 +123,34 @@ async def test_speech_that_is_not_made_out_gets_sorry_and_an_open_microphone(hub
     kitchen.stream(say("again") + quiet(1))
     assert await kitchen.ending() == "nominal"
     assert hub.driver.sent == [("heater", {"on": True})]
+
+
+async def test_a_second_hearing_does_not_overrule_the_first_without_asking(hub):
+    guide, on = Guide(hub.sdk, Message("", "voice", HOUSEHOLD)), Transcript("Turn on the heater.")
+    for first, sure in (("Turn off the heater.", False), ("Turn on the eater.", True), ("", True)):
+        choice = await guide.choose(both_hearings(Transcript(first, 0.5), on))
+        assert (choice.texts[0], choice.sure) == (on.text, sure)
+    slip = Transcript("Turn on the eater.", others=(Reading(on.text, 1),))
+    assert (await guide.choose(slip)).sure
+    assert not (await guide.choose(both_hearings(slip, slip))).sure
+    assert both_hearings(on, Transcript("", 0)) == on
+
+
+async def test_no_number_is_changed_or_name_added_to_fit_a_plugins_sentence(hub):
+    slots = {"size": ["sixteen ounce"], "leaf": ["mint"]}
+    definition = {"sentences": ["please brew me a {size} {leaf} tea"], "slots": slots}
+    hub.sdk.intents.add("tea", definition, lambda slots, origin: "Brewing.")
+    fits = "Please brew me a sixteen ounce mint tea."
+    for number, readings in enumerate(
+        [
+            (fits.replace("sixteen", "sixty"), (fits, 3)),
+            (fits, (fits.replace("sixteen", "60"), 2)),
+            (fits.replace("mint ", ""), (fits, 1)),
+        ]
+    ):
+        reply = await hub.hear(*readings, conversation=number)
+        assert reply["response"].startswith("Did you mean"), readings
+    assert not (await hub.hear(fits, (fits.replace("sixteen ounce", "16 wants"), 1)))["asks"]
 
 
 async def test_only_values_like_the_first_hearing_are_hinted_at(hub):
