@@ -4,6 +4,7 @@ from homeagent_edge.contracts.lists import LISTS
 from homeagent_edge.language.asking import call
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.request import request
+from homeagent_edge.language.times.timing import NO_TIMING, whole_timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.words import listing
 
@@ -45,6 +46,9 @@ def list_about(slots: Slots, turn: Turn) -> Result:
     )
     if not (exists and asks) or acts or EN.holds(around, "if_not"):
         return None
+    when = (whole_timing(slots["rest"]) if "rest" in slots else None) or NO_TIMING
+    if EN.find("read", words) and (when.at or when.delay):
+        return None  # it is to be read out then, and not now
     small = [EN[kind] for kind in ("chatter", "so_far", "item", "added")]
     left = [found for piece in pieces if (found := piece.trimmed(*small)).words]
     if not (opens and left):
