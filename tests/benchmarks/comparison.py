@@ -2,8 +2,8 @@
 
 make bench ARGS="comparison [--home-assistant PYTHON] [--hub PYTHON] [--rows ROW...]"
 
-Without a Python that has Home Assistant, the hub is measured alone. It takes under eight minutes,
-five of them for `quiet`, and needs Mosquitto, `ip` and `unshare`. It runs in a network namespace
+Without a Python that has Home Assistant, the hub is measured alone. It takes under ten minutes,
+five of them for `bytes`, and needs Mosquitto, `ip` and `unshare`. It runs in a network namespace
 that has only loopback, where Home Assistant cannot install what it lacks. So first, in a virtual
 environment of Python 3.14:
 
@@ -37,6 +37,7 @@ from tests.support.network import check_is_own_network, in_own_network
 STARTS, SAMPLES, ROUNDS = 5, 150, 4
 PAUSE_SECONDS = 0.06
 """Between samples. After such a silence the hub checks its broker before it sends, as in a home."""
+IDLE_SECONDS = 15
 COMMIT_SECONDS = 6
 """Home Assistant has stored a report by then."""
 
@@ -55,6 +56,12 @@ def latencies(what, target, samples):
     yield f"{what}, median, ms", target, [statistics.median(one) * 1000 for one in samples]
     slow = [statistics.quantiles(one, n=20)[-1] * 1000 for one in samples]
     yield "  95th percentile", None, slow
+
+
+def memories(what, target, products):
+    held = [memory(product.process.pid) for product in products]
+    yield what, target, [one["pss_mib"] for one in held]
+    yield "  RSS, which counts shared pages whole", None, [one["rss_mib"] for one in held]
 
 
 async def send_readings(product, count, per_second):
@@ -93,7 +100,8 @@ async def sensor_row(products):
 async def typed_row(products):
     samples = await in_turns(products, lambda product: product.typed_command(), SAMPLES)
     first = "  The first after a start", None, [one[0] * 1000 for one in samples]
-    return [*latencies("Typed command to reply", 2, samples), first]
+    after = memories("Memory after those, PSS, MiB", None, products)
+    return [*latencies("Typed command to reply", 2, samples), first, *after]
 
 
 async def cpu_row(products):
@@ -106,19 +114,25 @@ async def cpu_row(products):
     return [("CPU for a report, at 200 a second, ms", 7, each)]
 
 
-async def quiet_rows(products):
-    """Five minutes hold one of the hub's commits. Reports begin with its start, to fill that."""
-    settling, reports = 15, 300
+async def restart_and_idle(products):
     for product in products:
         await product.restart()
+    await asyncio.gather(*(send_readings(product, IDLE_SECONDS, 1) for product in products))
+
+
+async def memory_row(products):
+    await restart_and_idle(products)
+    return memories("Idle memory, PSS, MiB", 5, products)
+
+
+async def bytes_row(products):
+    """Five minutes hold one of the hub's commits. Reports begin with its start, to fill that."""
+    reports = 300
+    await restart_and_idle(products)
     async with all_kept(products, reports):
-        await asyncio.gather(*(send_readings(product, settling, 1) for product in products))
-        held = [memory(product.process.pid) for product in products]
         written, used = meter(products, written_bytes), meter(products, cpu_seconds)
         await asyncio.gather(*(send_readings(product, reports, 1) for product in products))
         return [
-            ("Idle memory, PSS, MiB", 5, [one["pss_mib"] for one in held]),
-            ("  RSS, which counts shared pages whole", None, [one["rss_mib"] for one in held]),
             ("Bytes written for a report, at one a second", 90, written(reports)),
             ("  CPU for each of those, ms", None, [seconds * 1000 for seconds in used(reports)]),
         ]
@@ -126,10 +140,11 @@ async def quiet_rows(products):
 
 ROWS = {
     "start": start_row,
-    "quiet": quiet_rows,
+    "memory": memory_row,
     "sensor": sensor_row,
     "typed": typed_row,
     "cpu": cpu_row,
+    "bytes": bytes_row,
 }
 
 
@@ -157,7 +172,7 @@ async def compare(folder, other, hub, rows):
     async with contextlib.AsyncExitStack() as stack:
         for product in products:
             await prepare(await stack.enter_async_context(product.installed()))
-        if not {"start", "quiet"} & set(rows):  # they restart it themselves
+        if not {"start", "memory"} & set(rows):  # they restart it themselves
             await in_turns(products, lambda product: product.restart(), 1)
         names = "".join(f"{product.name:>26}" for product in products)
         print(f"{'':46}{names}{'  Better by  Target' if other else ''}", flush=True)
