@@ -76,6 +76,8 @@ class Home(Bridge):
         return target
 
     def _on_message(self, message):
+        if message.topic.endswith("/set"):
+            self.commanded_at = self.peer.heard_at
         if message.topic == f"{self.base}/{LIGHT}/set":
             self._lit.put_nowait((self.peer.heard_at, message.json["state"] == "ON"))
         elif message.payload in (b"ON", b"OFF"):  # how Home Assistant switches a plug

@@ -90,7 +90,7 @@ class Product:
             return await response.json()
 
     async def typed_command(self):
-        """The seconds from connecting to the reply. A bare client adds little to that."""
+        """The seconds from connecting to the reply, and to the command. The client is bare."""
         text, device, state = self.home.sentence()
         path, body = self.chat(text)
         request = (
@@ -110,7 +110,7 @@ class Product:
             await eventually(lambda: commands, 2)
         moved = [(name, changes.get("state")) for name, changes in commands]
         assert moved == [(device, state)], f"{self.name} answered {text!r} with {reply}"
-        return seconds
+        return seconds, self.home.commanded_at - began
 
 
 class Hub(Product):

@@ -98,10 +98,17 @@ async def sensor_row(products):
 
 
 async def typed_row(products):
+    used = meter(products, cpu_seconds)
     samples = await in_turns(products, lambda product: product.typed_command(), SAMPLES)
-    first = "  The first after a start", None, [one[0] * 1000 for one in samples]
-    after = memories("Memory after those, PSS, MiB", None, products)
-    return [*latencies("Typed command to reply", 2, samples), first, *after]
+    replies = [[reply for reply, _ in one] for one in samples]
+    commands = [statistics.median(command for _, command in one) * 1000 for one in samples]
+    return [
+        *latencies("Typed command to reply", 2, replies),
+        ("  The first after a start", None, [one[0] * 1000 for one in replies]),
+        ("  Until the device has its command, median", None, commands),
+        ("  CPU for each", None, [seconds * 1000 for seconds in used(SAMPLES)]),
+        *memories("Memory after those, PSS, MiB", None, products),
+    ]
 
 
 async def cpu_row(products):
