@@ -282,3 +282,12 @@ for manifest in (one.manifest for one in built_ins()):
         assert "aiohttp" not in sys.modules, manifest.name
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+async def test_one_whose_slow_import_fails_is_reported(start_hub):
+    plugins = [plugin("bad", slow_imports=("no_such_library",)), plugin("other")]
+    hub = await start_hub(plugins=plugins)
+    now = await states(hub)
+    assert "No module named 'no_such_library'" in now["bad"]["reason"]
+    assert now["other"]["enabled"]
+    assert "The plugin bad is off" in str((await hub.api("GET", "/status"))["notices"])
