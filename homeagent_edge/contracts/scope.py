@@ -52,10 +52,14 @@ class Tasks:
         return task
 
     async def close(self) -> None:
-        if tasks := self._tasks - {asyncio.current_task()}:
+        """Ends all its tasks, even those that begin meanwhile, as when a job falls due."""
+        loop, handled = asyncio.get_running_loop(), {asyncio.current_task()}
+        deadline = loop.time() + STOP_SECONDS
+        while (tasks := self._tasks - handled) and loop.time() < deadline:
+            handled.update(tasks)
             for task in tasks:
                 task.cancel()
-            await asyncio.wait(tasks, timeout=STOP_SECONDS)
+            await asyncio.wait(tasks, timeout=deadline - loop.time())
 
 
 class Scope:

@@ -291,3 +291,19 @@ async def test_one_whose_slow_import_fails_is_reported(start_hub):
     assert "No module named 'no_such_library'" in now["bad"]["reason"]
     assert now["other"]["enabled"]
     assert "The plugin bad is off" in str((await hub.api("GET", "/status"))["notices"])
+
+
+async def test_a_task_that_begins_while_its_plugin_stops_is_ended_too(start_hub):
+    async def start(sdk):
+        async def hand_over():
+            try:
+                await asyncio.Event().wait()
+            finally:
+                late.append(sdk.spawn(asyncio.Event().wait()))
+
+        sdk.spawn(hand_over())
+
+    late = []
+    hub = await start_hub(plugins=[plugin("lingering", start)])
+    await hub.api("POST", "/plugins/lingering/disable")
+    assert [task.cancelled() for task in late] == [True]
