@@ -22,7 +22,7 @@ MACHINES = {
     "512mb": (DEBIAN, steps, {}),
     "updates": (DEBIAN, steps_updates, {}),
     "raspi3b": (DEBIAN, steps_raspi3b, {"board": "raspi3b"}),
-    "1gb": (DEBIAN, steps_new_card, {"memory_mb": 1024, "counted": True}),
+    "1gb": (DEBIAN, steps_new_card, {"memory_mb": 1024}),
     "pi-gen": (PI_GEN, steps_pi_gen, {"memory_mb": 1024}),
 }
 

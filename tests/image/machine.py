@@ -32,10 +32,9 @@ async def until(check, seconds, what):
 
 
 class Machine:
-    def __init__(self, image, folder, board="virt", memory_mb=512, counted=False):
+    def __init__(self, image, folder, board="virt", memory_mb=512):
         folder.mkdir()
         self.board, self.memory_mb = board, memory_mb
-        self.counted = counted
         self.monitor_port, self.user = free_port(), "root"
         self.folder, self.card = folder, folder / "card.img"
         self.ports = {guest: free_port() for guest in (22, 80, 1883, 8080)}
@@ -92,8 +91,6 @@ class Machine:
         arguments += ["-drive", f"file={self.card},format=raw,if=virtio"]
         arguments += ["-device", "virtio-net-pci,netdev=n,romfile=", "-device", "virtio-rng-pci"]
         arguments += ["-netdev", f"user,id=n,restrict=on,{forwards}", "-device", "qemu-xhci"]
-        if self.counted:  # an instruction takes 1 ns of its time, however slow or busy the host is
-            arguments += ["-icount", "shift=0"]
         return arguments, "console=ttyAMA0"
 
     async def power_on(self, words=""):
@@ -102,9 +99,12 @@ class Machine:
         arguments, more = self._board()
         line = f"{(self.folder / 'cmdline.txt').read_text().strip()} {more} {words} quiet panic=-1"
         line += " systemd.default_device_timeout_sec=900 systemd.default_timeout_start_sec=900"
+        line += " mitigations=off"  # with them, QEMU drops its page tables at every system call
         line += " systemd.journald.forward_to_console=1 systemd.show_status=0"
         self.process = await asyncio.create_subprocess_exec(
             *("qemu-system-aarch64", "-M", self.board, "-display", "none", "-no-reboot"),
+            # An instruction takes 1 ns of its time, so no limit is met because the host is busy.
+            *("-icount", "shift=0"),
             *("-qmp", f"tcp:127.0.0.1:{self.monitor_port},server=on,wait=off", *arguments),
             *("-kernel", self.folder / "kernel", "-initrd", self.folder / "initrd"),
             *("-append", line, "-serial", f"file:{self.console}"),
@@ -159,6 +159,8 @@ class Machine:
     async def _ssh(self, *arguments):
         options = ["BatchMode=yes", "StrictHostKeyChecking=accept-new", "LogLevel=error"]
         options += [f"UserKnownHostsFile={self.folder}/known_hosts", "IdentitiesOnly=yes"]
+        # One connection for each boot, since an emulated login takes seconds.
+        options += ["ControlMaster=auto", f"ControlPath={self.folder}/ssh", "ControlPersist=yes"]
         return await asyncio.create_subprocess_exec(
             *("ssh", "-F", "none", "-i", self.folder / "ssh_key", "-p", str(self.ports[22])),
             *(f"-o{option}" for option in options),

@@ -105,6 +105,10 @@ async def the_doctor_reports_on_the_hardware(card):
 
 async def a_backup_of_the_first_release_restores_whole(card):
     await _owner(card)
+    # The broker must forget the simulated bridge, whose list lacks the backup's devices.
+    await card.shell(
+        "systemctl stop mosquitto; rm /var/lib/mosquitto/mosquitto.db; systemctl start mosquitto"
+    )
     sample = json.loads((world.HERE / "0.1.0/sample.json").read_bytes())
     backup = (world.HERE / "0.1.0/backup.tar.gz.age").read_bytes()
     await _restore(card, "/backups/restore", world.PASSPHRASE, backup)
