@@ -257,12 +257,24 @@ def _times(words: Words, start: int) -> _Piece:
         link = SHARED.find("range", words, end)
         if not link or not (last := parse_time(words, link[1])):
             return None
-        return {"after": time, "before": last[0]}, last[1]
+        by_halves = SHARED.holds(words[start : last[1]], "half")
+        after, before = _shorter(time, last[0]) if by_halves else (time, last[0])
+        return {"after": after, "before": before}, last[1]
     # "At 20" may be a level, and a time with no "at" must be plainly one.
     plain = any(":" in w or SHARED.is_a((w,), "half") or w == "oclock" for w in words[start:end])
     if (time.bare and time.sure) or not (field or plain):
         return None
     return {field or "at": time}, end
+
+
+def _shorter(first: Time, last: Time) -> tuple[Time, Time]:
+    """Where one end says am or pm and the other is a bare hour, the shorter stretch is meant."""
+    if first.sure == last.sure or first.sun or last.sun or not (last if first.sure else first).bare:
+        return first, last
+    length = (last.minutes - first.minutes) % 720 or 720
+    if first.sure:
+        return first, Time((first.minutes + length) % 1440)
+    return Time((last.minutes - length) % 1440), last
 
 
 def _days(words: Words, start: int) -> _Piece:

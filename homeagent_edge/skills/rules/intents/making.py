@@ -244,6 +244,7 @@ def _action_starts(said: Said, earliest: int, turn: Turn) -> Iterator[int]:
     words = said.words
     indexes = range(earliest, len(words))
     yield from (index for index in indexes if words[index - 1] in (",", "then", ";", ":"))
+    yield from (index for index in indexes if words[index] == "wait")
     yield from (at for at in indexes if timing_end(words, at) == at and has_verb_at(said, at, turn))
     # With neither a comma nor a verb: "when the door opens hall light on".
     yield from event_ends(words)
