@@ -159,7 +159,8 @@ async def test_stop_ends_a_long_answer(hub, kitchen, engines, interruption):
     kitchen.stream(command("story"))
     await eventually(lambda: kitchen.played)
     kitchen.stream(quiet(0.2))
-    await eventually(lambda: engines.wake.open and engines.vad.open)
+    # The connection that heard the first wake word may still be open, so count them.
+    await eventually(lambda: len(engines.wake.requests) > 1)
     kitchen.stream(interruption)
     await eventually(lambda: not engines.wake.open)
     kitchen.finish_playing()
