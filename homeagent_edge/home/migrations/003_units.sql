@@ -45,4 +45,4 @@ INSERT INTO edits SELECT device, path, new_unit FROM home_old_units;
 DROP TABLE edits;
 
 -- The appliances that were last known to be running, so that a restart is no end of a run.
-CREATE TABLE home_running (device TEXT PRIMARY KEY);
+CREATE TABLE home_running (device TEXT PRIMARY KEY) WITHOUT ROWID;
