@@ -1,7 +1,7 @@
 """What the service does once there is a sentence: the home's names, and each conversation."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
@@ -20,6 +20,8 @@ from .names import Names
 from .pipeline import Pipeline
 from .turn import Topic, Topics, Turn, Understood
 
+_MANY_DEVICES = 300
+
 
 class Parser:
     def __init__(self, sdk: Sdk) -> None:
@@ -32,13 +34,29 @@ class Parser:
         self._expected: tuple[tuple[Names, Pipeline], Expected] | None = None
 
     def _names(self, viewer: Actor = HOUSEHOLD) -> Names:
+        if index := self._indexer(viewer):
+            index()
+        return self._indexed[may_see(viewer, None, Role.MEMBER)][1]
+
+    async def _index_in_thread(self, viewer: Actor) -> None:
+        """Thousands of names would hold up other commands."""
+        if (index := self._indexer(viewer)) and len(self._home.devices(viewer)) > _MANY_DEVICES:
+            await asyncio.to_thread(index)
+
+    def _indexer(self, viewer: Actor) -> Callable[[], None] | None:
+        """What brings the names up to date, if they are not."""
         home, member = self._home, may_see(viewer, None, Role.MEMBER)
         key = home.revision, in_fahrenheit(self._sdk.services.get(SETTINGS))
-        if member not in self._indexed or self._indexed[member][0] != key:
-            devices = home.devices(viewer)
-            names = Names(devices, home.areas(), home.get, home.kind, fahrenheit=key[1])
+        if member in self._indexed and self._indexed[member][0] == key:
+            return None
+        devices, areas = home.devices(viewer), home.areas()
+        kinds = {name: home.kind(name) for name in {device.kind for device in devices}}
+
+        def index() -> None:
+            names = Names(devices, areas, home.get, kinds.__getitem__, fahrenheit=key[1])
             self._indexed[member] = key, names
-        return self._indexed[member][1]
+
+        return index
 
     def _pipeline(self) -> Pipeline:
         agent = self._sdk.services.find(AGENT)
@@ -59,11 +77,13 @@ class Parser:
 
     async def prepare(self, viewer: Actor) -> None:
         await self._pipeline().load()
+        await self._index_in_thread(viewer)
         self._names(viewer)
 
     async def understand(
         self, text: str, origin: Origin, grammar: asyncio.Task[Grammar | str] | None
     ) -> Plan | Unplaced:
+        await self._index_in_thread(origin.actor)
         result = await plugin_kinds.understand(self._pipeline(), self._turn(text, origin))
         if isinstance(result, Plan) or grammar is None:
             return result
@@ -115,6 +135,7 @@ class Parser:
     async def expected(self, viewer: Actor) -> Expected:
         from .expected import expected
 
+        await self._index_in_thread(viewer)
         names, pipeline = key = self._names(viewer), self._pipeline()
         if self._expected is None or self._expected[0] != key:
             await pipeline.load()

@@ -98,3 +98,11 @@ async def test_work_that_is_cancelled_halfway_leaves_nothing_running():
     task.cancel()
     await asyncio.wait([task])
     assert task.cancelled() and not running and gc.isenabled()
+
+
+async def test_a_new_name_is_understood_at_once_among_many(start_hub):
+    lamps = [fake_device(f"Lamp {n}", Kind.LIGHT, "Hall") for n in range(400)]
+    hub = await start_hub(devices=lamps)
+    assert (await hub.chat("turn on lamp 7"))["response"] == "Turned on Lamp 7."
+    await hub.api("PATCH", await hub.path("Lamp 8"), {"name": "Lantern"})
+    assert (await hub.chat("turn on the lantern"))["response"] == "Turned on Lantern."
