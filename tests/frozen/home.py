@@ -70,7 +70,8 @@ async def devices(hub, world, bridge):
     await hub.path("Porch Fan")
     await hub.api("PATCH", "/voice/sites/satellite", {"area": "Kitchen", "role": "text"})
     await hub.api("POST", "/appliance/logins", {"name": "satellite", "kind": "satellite"})
-    await hub.api("PUT", "/appliance/zigbee", {"port": "/dev/ttyUSB0", "adapter": "ember"})
+    stick = {"port": "/dev/ttyUSB0", "adapter": "ember", "erase": True}
+    await hub.api("PUT", "/appliance/zigbee", stick)
     world.card.zigbee.write_text(sample.NETWORK_KEY)
 
 

@@ -20,7 +20,7 @@ import aiohttp
 
 from homeagent_edge import __version__
 from homeagent_edge.support import signing_keys
-from tests.frozen import home
+from tests.frozen import home, household
 from tests.frozen.world import HERE, PASSPHRASE, World, migration_files
 from tests.support import ROOT, eventually
 from tests.support.bridge import Bridge
@@ -36,8 +36,11 @@ ROUTES = """
 /history /audit?limit=200 /turns /chat/history
 /models/sources /models/usage /mcp/servers /plugins /plugins/disabled /plugins/lua/permissions
 /v1/plugins/profile
+/drivers/esphome/devices /modes /people /alerts /alerts/setup /alerts/push /me/home
 """.split()
-EMPTY_AT_REST = {"memory_departed", "memory_pending"}
+EMPTY_AT_REST = {"memory_departed", "memory_pending", "memory_unindexed"}
+ONLY_AFTER_AN_UPDATE = {"home_old_units", "history_old_units"}
+"""`test_other_units` covers these."""
 
 
 async def fill(world, data, key):
@@ -58,7 +61,13 @@ async def fill(world, data, key):
         return memory["vectors"] and not memory["pending"]
 
     await eventually(embedded, 100)
+    await household.bridges(hub, world)
+    await household.missed(hub)
+    keys |= await household.choices(hub, world, keys)
+    keys |= await household.unfinished(hub, world)
     await hub.restart()  # writes what was put off
+    for name in ("Towel Rail", "Fountain"):
+        await household.reaches(hub, name)
     return hub, keys
 
 
@@ -68,6 +77,13 @@ async def answers(hub):
     turn = next(t for t in (await hub.api("GET", "/turns"))["turns"] if t["route"] == "model")
     routes = [*ROUTES, f"{points}&end={now:.0f}", f"/turns/{turn['id']}"]
     found = {route: await hub.api("GET", route) for route in routes}
+    # A restore or a long sleep ends what is under way, which `test_unfinished` sees to the end.
+    del found["/timers"]["ringing"]
+    for alert in found["/alerts"]["alerts"]:
+        del alert["button"], alert["deliveries"]
+    for rule in found["/rules"]["rules"]:
+        if rule.pop("waiting") or not rule["last_run"]:
+            del rule["last_run"]
     # Only what was chosen: defaults may change.
     values, rights = found["/settings"]["settings"], found["/plugins/lua/permissions"]
     found["/settings"] = {"settings": {key: values[key] for key in home.CHOSEN}}
@@ -86,7 +102,7 @@ def check(data, scratch):
     """Every table holds something, and nothing names this machine."""
     with contextlib.closing(sqlite3.connect(f"file:{data}/hub.db?immutable=1", uri=True)) as db:
         tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage"
-        names = {name for (name,) in db.execute(tables)} - EMPTY_AT_REST
+        names = {name for (name,) in db.execute(tables)} - EMPTY_AT_REST - ONLY_AFTER_AN_UPDATE
         empty = [name for name in names if not db.execute(f"SELECT 1 FROM {name}").fetchone()]
     assert not empty, f"add something to tests/frozen/home.py that fills {empty}"
     for file in filter(Path.is_file, data.rglob("*")):

@@ -14,13 +14,14 @@ from urllib.parse import quote
 import aiohttp
 import pytest
 
-from tests.frozen import home
+from tests.frozen import home, household
 from tests.frozen import world as held
 from tests.frozen.world import HERE, World, migration_files
 from tests.support import eventually
 from tests.support.bridge import Bridge
 from tests.upkeep.steps import restarted, terminal
 
+FOLDERS = sorted(file.parent for file in HERE.glob("*/sample.json"))
 NO_KEY = {"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"}
 NOT_STORED = {"available", "state", "pid", "alive", "loaded", "problem", "seconds_left", "sentence"}
 """Fields that tell of the moment, or that the hub words anew each time."""
@@ -28,9 +29,9 @@ PASSING = ("/keys", "/timers", "/memory/text", "/models/usage", "/history/points
 """Routes with things that end by themselves in time."""
 
 
-@pytest.fixture(params=sorted(file.parent.name for file in HERE.glob("*/sample.json")))
+@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
 def folder(request):
-    return HERE / request.param
+    return request.param
 
 
 @pytest.fixture
@@ -41,6 +42,7 @@ def sample(folder):
 @pytest.fixture
 async def world(tmp_path):
     async with World(tmp_path) as world:
+        household.add_devices_as_left(world)
         yield world
 
 
@@ -51,6 +53,8 @@ def lacking(then, now, where=""):
         return [x for k in keys for x in lacking(then[k], now.get(k, "absent"), f"{where}.{k}")]
     if where == "/areas.areas":  # a room's place was never stored, but followed from its name
         then, now = (sorted(rooms, key=lambda room: room["name"]) for rooms in (then, now))
+    if where == "/chat/history.total":  # the hub adds what it has missed
+        now = min(now, then)
     if isinstance(then, list) and isinstance(now, list):
         rest = iter(now)
         for item in then:
@@ -208,7 +212,7 @@ def test_released_migrations_never_change(sample):
 
 
 def test_there_is_a_sample_and_a_loss_would_show():
-    assert list(HERE.glob("*/sample.json"))
+    assert {"0.1.0", "0.2.0"} <= {folder.name for folder in FOLDERS}
     then = {"rules": [{"id": 1, "paused": True}, {"id": 2}]}
     assert not lacking(then, {"rules": [{"id": 0}, *then["rules"]], "more": 1})
     for now in ([{"id": 1}, {"id": 2}], then["rules"][:1], then["rules"][::-1], None):

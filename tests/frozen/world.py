@@ -15,8 +15,12 @@ from homeagent_edge.sdk.testing import FakeClock
 from tests.device_drivers.gpio.wiring import Board
 from tests.support import ROOT, eventually
 from tests.support.broker import Broker
+from tests.support.esphome import KEY as ESPHOME_KEY
+from tests.support.esphome import StandIn
+from tests.support.home_assistant import HomeAssistant
 from tests.support.hub import RunningHub
 from tests.support.model_server import ModelServer
+from tests.support.push_service import PushService
 from tests.upkeep.helper import Card
 
 HERE = Path(__file__).parent
@@ -24,7 +28,7 @@ HERE = Path(__file__).parent
 # The samples hold all of these, so none may change.
 PASSWORD, PIN, PASSPHRASE = "sample password", "246810", "sample passphrase, née 100%"
 MODEL_KEY, PLUGIN_SECRET, MCP_SECRET = "sample-model-key", "sample-token", "sample-mcp-secret"
-MODEL_PORT, HTTPS_PORT = 9873, 9874
+MODEL_PORT, HTTPS_PORT, ASSISTANT_PORT, ESPHOME_PORT, PUSH_PORT = 9873, 9874, 9883, 9884, 9885
 NETWORK_KEY = "advanced: {network_key: [1, 2, 3]}"
 
 
@@ -34,7 +38,7 @@ def migration_files():
 
 
 class World(contextlib.AsyncExitStack):
-    """A broker, a card's root helper, a model, pins and a serial board, and hubs among them."""
+    """A broker, a card's root helper, a model, the hub's peers, pins and a serial board."""
 
     def __init__(self, folder):
         super().__init__()
@@ -53,9 +57,19 @@ class World(contextlib.AsyncExitStack):
         # One world at a time has the ports that the samples name.
         listener = await eventually(self._model_port, 100)
         await web.SockSite(self.model._runner, listener).start()
+        await self._start_peers()
         self.broker = await self.enter_async_context(Broker(self.folder / "broker"))
         self.card = await self.enter_async_context(Card(self.folder / "card"))
         return self
+
+    async def _start_peers(self):
+        """The push service starts out down, so that what waits for it goes on waiting."""
+        self.assistant = await self.enter_async_context(HomeAssistant(ASSISTANT_PORT))
+        self.esphome = StandIn(key=ESPHOME_KEY)
+        self.esphome.port = ESPHOME_PORT
+        self.callback((await self.esphome.start()).stop)
+        self.phone = await self.enter_async_context(PushService(None, PUSH_PORT))
+        self.phone.refusal = 503
 
     def _model_port(self):
         with contextlib.suppress(OSError):
@@ -65,6 +79,7 @@ class World(contextlib.AsyncExitStack):
         """Its clock starts at `moment`, whatever the date is."""
         env = self.broker.env | self.card.env | env
         hub = RunningHub(data, env=env, clock=FakeClock(moment))
+        self.phone.clock = hub.clock
         self.push_async_callback(hub.stop)
         await hub.start()
         return hub

@@ -16,8 +16,8 @@ _TIMES = {"created_at": 1798940000.123456, "modified_at": 1798940000.123456}
 class HomeAssistant:
     """Obeys `turn_on` and its like, except for the entities in `silent` and `errors`."""
 
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, port=None):
+        self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {"HOMEAGENT_HA_URL": f"{self.url}/", "HOMEAGENT_HA_TOKEN": TOKEN}
         self.config = {"state": "RUNNING", "unit_system": {"temperature": "°C"}}

@@ -48,13 +48,13 @@ def sha256(content):
 class FileServer:
     """`files` maps a path to bytes, or to a handler."""
 
-    def __init__(self):
-        self.files, self.asked = {}, []
+    def __init__(self, port=0):
+        self.files, self.asked, self._port = {}, [], port
 
     async def __aenter__(self):
         self._runner = web.ServerRunner(web.Server(self._answer), shutdown_timeout=0.1)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        await web.TCPSite(self._runner, "127.0.0.1", self._port).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
         return self
 

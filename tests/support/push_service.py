@@ -44,8 +44,8 @@ def decrypt(body):
 class PushService(FileServer):
     """Set `key` to the one that the browser subscribed with."""
 
-    def __init__(self, clock):
-        super().__init__()
+    def __init__(self, clock, port=0):
+        super().__init__(port)
         self.clock, self.key, self.refusal, self.messages = clock, None, None, []
         self.files["/push/one"] = self._push
 
