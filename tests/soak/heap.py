@@ -10,6 +10,9 @@ import gc
 import signal
 import sys
 
+from homeagent_edge.kernel.store import Store
+from homeagent_edge.skills.history.recorder import Recorder
+
 BLOCK_BYTES = 64
 """Python's small objects are counted, not weighed. Most are about this size."""
 _FIELDS = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
@@ -27,13 +30,34 @@ def mib_in_use():
     return (held.uordblks + held.hblkhd + sys.getallocatedblocks() * BLOCK_BYTES) / 2**20
 
 
+def _instances(kind):
+    """A list that fills as they are made. `gc.get_objects` lacks what the hub has frozen."""
+    made, initialize = [], kind.__init__
+
+    def note(self, *arguments):
+        made.append(self)
+        initialize(self, *arguments)
+
+    kind.__init__ = note
+    return made
+
+
 def answer_in(shared):
     """In the hub. `shared` is one number that the soak can read."""
+    stores, recorders = _instances(Store), _instances(Recorder)
 
-    def answer(*_):
+    async def answer():
+        """The buffers are emptied first, since they rise and fall by more than a small leak."""
+        recorders[-1].crowded.set()
+        while recorders[-1].crowded.is_set() or len(recorders[-1]._journal.sheets) > 1:
+            await asyncio.sleep(0.02)
+        await stores[-1]._flush()
         shared[0] = mib_in_use()
 
-    signal.signal(signal.SIGUSR1, answer)
+    def asked(*_):
+        asyncio.run_coroutine_threadsafe(answer(), asyncio.get_running_loop())
+
+    signal.signal(signal.SIGUSR1, asked)
 
 
 async def ask(process, shared):

@@ -23,6 +23,8 @@ WAITING_RULE = {
     ],
 }
 PEOPLE = ["Lodger", "Visitor"]
+CANCEL = b"\x18"
+"""The hub sends this line to end one that an unplugging may have cut short."""
 STRIP = {
     "name": "Shed Strip",
     "kind": "light",
@@ -100,6 +102,8 @@ class Dimmer(Board):
         super()._read()
         *lines, self.received = self.received.split(b"\n")
         for line in lines:
+            if line == CANCEL:
+                continue
             level = re.fullmatch(rb"DIM (\d+)", line)
             self._checker.arrive(STRIP["name"], int(level[1]) if level else line)
             if level:
