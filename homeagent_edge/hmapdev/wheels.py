@@ -16,8 +16,8 @@ from msgspec import Struct
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
-from homeagent_edge.kernel.folder_lock import replace_file
 from homeagent_edge.sdk import InvalidError, UnavailableError, parse_json
+from homeagent_edge.support.files import replace_file
 
 PIP_SECONDS = 900
 NEWEST_GLIBC = 36

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from homeagent_edge.kernel.folder_lock import replace_file
 from homeagent_edge.sdk import InvalidError, parse_json, parse_text
+from homeagent_edge.support.files import replace_file
 
 FILE_NAME = "plugins.json"
 KERNEL_PARTS = {"kernel", "store", "bus", "identity", "auth", "policy", "secrets", "audit"}

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 from homeagent_edge.contracts.events import Undo
-from homeagent_edge.support import files
 from homeagent_edge.support.errors import ConflictError, StorageError
 
 
@@ -24,11 +23,3 @@ def hold(folder: Path) -> Undo:
             f"another hub is already running on {folder}; stop it, or choose another --data-dir"
         ) from None
     return lambda: os.close(lock)
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """After a power cut the file holds the old content or the new, never a part of either."""
-    try:
-        files.save(path, content, mode=0o600)
-    except OSError as error:
-        raise StorageError(f"cannot save {path.name}: {error.strerror}") from None

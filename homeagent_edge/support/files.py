@@ -42,6 +42,14 @@ def save(path: Path, content: bytes, mode: int = 0o666) -> None:
     move(draft, path)
 
 
+def replace_file(path: Path, content: bytes) -> None:
+    """`save` for a file that only its owner may read, with an error that is worded for people."""
+    try:
+        save(path, content, mode=0o600)
+    except OSError as error:
+        raise StorageError(f"cannot save {path.name}: {error.strerror}") from None
+
+
 def remove(path: Path) -> None:
     """A file, a link or a tree, if it is there. Tools such as Go leave read-only folders."""
     if path.is_symlink() or not path.is_dir():

@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import msgspec
 
 from homeagent_edge.contracts.packages import Removal, Source
-from homeagent_edge.kernel.folder_lock import replace_file
 from homeagent_edge.sdk import InvalidError, parse_json
+from homeagent_edge.support.files import replace_file
 
 _LOG = logging.getLogger("homeagent.packages")
 

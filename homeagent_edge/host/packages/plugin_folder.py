@@ -18,9 +18,8 @@ from pathlib import Path
 import msgspec
 
 from homeagent_edge.contracts.packages import Provenance
-from homeagent_edge.kernel.folder_lock import replace_file
 from homeagent_edge.sdk import InvalidError, parse_json
-from homeagent_edge.support.files import move, sync
+from homeagent_edge.support.files import move, replace_file, sync
 
 _LOG = logging.getLogger("homeagent.packages")
 
