@@ -75,7 +75,7 @@ class Settings(Protocol):
 
 
 class Audit(Protocol):
-    async def admin(self, origin: Origin, summary: str, audience: str | None = None) -> None:
+    async def admin(self, origin: Origin, summary: str) -> None:
         """Record a change to the hub's set-up, as in "removed the model source cloud"."""
 
 

@@ -88,9 +88,8 @@ class Audit:
         with contextlib.suppress(StorageError):
             await self._store.commit()
 
-    async def admin(self, origin: Origin, summary: str, audience: str | None = None) -> None:
-        private = {"audience": audience} if audience else {}
-        await self.commit(self.entry("admin", summary, origin, None, None, **private))
+    async def admin(self, origin: Origin, summary: str) -> None:
+        await self.commit(self.entry("admin", summary, origin, None, None))
 
     async def get(self, entry_id: str) -> AuditEntry | None:
         rows = await self._store.query("SELECT entry FROM audit WHERE id = ?", (entry_id,))
