@@ -19,11 +19,11 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from homeagent_edge.sdk import InvalidError, UnavailableError, parse_json
 from homeagent_edge.support.files import replace_file
 
+from .launcher import MACHINES
+
 PIP_SECONDS = 900
 NEWEST_GLIBC = 36
 """2.36 is Debian 12's, the oldest system that a hub runs on."""
-
-_MACHINES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 
 class Lock(Struct):
@@ -98,7 +98,7 @@ class Wheels:
         return digest
 
     def _download(self, what: list[str], to: Path, architecture: str, python: str) -> list[Path]:
-        machine = _MACHINES[architecture]
+        machine = MACHINES[architecture]
         systems = [f"manylinux_2_{minor}" for minor in range(NEWEST_GLIBC, 4, -1)]
         systems += ["manylinux2014", "manylinux2010", "manylinux1", "linux"]
         command = [
@@ -127,7 +127,7 @@ def _environment(architecture: str, python: str) -> dict[str, str]:
         "os_name": "posix",
         "sys_platform": "linux",
         "platform_system": "Linux",
-        "platform_machine": _MACHINES[architecture],
+        "platform_machine": MACHINES[architecture],
         "implementation_name": "cpython",
         "platform_python_implementation": "CPython",
         "python_version": python,

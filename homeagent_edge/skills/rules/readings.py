@@ -25,7 +25,7 @@ LEAST_ABSENCE = 60
 _NUMBER = (int, float)
 _STEADY_BANDS = {"temperature": 0.5, "humidity": 2, "battery": 5, "co2": 50}
 _NOISY_SHARES = {"illuminance": 0.1, "power": 0.05}
-_TYPES = {"boolean": (bool,), "number": (int, float)}
+_TYPES = {"boolean": (bool,), "number": _NUMBER}
 _FLAGS = {  # what it does, and what it then is
     ("on", True): ("turns on", "is on"),
     ("on", False): ("turns off", "is off"),
@@ -90,6 +90,10 @@ def hysteresis(trigger: Trigger, item: Property | None) -> float:
         room = limit if trigger.below is None else 100 - trigger.below
         return max(min(band, room), 0)
     return band
+
+
+def has_type_of(value: object, item: Property) -> bool:
+    return type(value) in _TYPES.get(item.type, (str,))
 
 
 def check_limits(reading: Reading, what: str) -> None:
@@ -222,7 +226,7 @@ class Readings:
                 raise InvalidError("compare takes the place of equals, above and below")
             return structs.replace(reading, compare=self.checked_source(other, item, area))
         if reading.equals is not None:
-            if type(reading.equals) not in _TYPES.get(item.type, (str,)):
+            if not has_type_of(reading.equals, item):
                 kind = {"boolean": "true or false", "number": "a number"}.get(item.type, "text")
                 raise InvalidError(f"{what} is {kind}")
             if item.choices and reading.equals not in item.choices:

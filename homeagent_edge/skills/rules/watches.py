@@ -20,11 +20,11 @@ from homeagent_edge.sdk import (
 )
 
 from .engine import Engine
+from .readings import has_type_of
 from .watch_alerts import CHANNEL
 
 ROUTE = "/api/v1/watches"
 MAX_WATCHES = 200
-_TYPES = {"boolean": (bool,), "number": (int, float)}
 
 
 class Watch(Struct, frozen=True, forbid_unknown_fields=True):
@@ -109,6 +109,6 @@ def _check(watch: Watch, device: Device) -> None:
         raise InvalidError(f"{what} is not a number: use equals")
     if watch.above is not None and watch.below is not None and watch.below > watch.above:
         raise InvalidError("below must not be more than above, or every value would count")
-    fits = type(watch.equals) in _TYPES.get(item.type, (str,))
+    fits = has_type_of(watch.equals, item)
     if watch.equals is not None and not (fits and watch.equals in (item.choices or [watch.equals])):
         raise InvalidError(f"{what} is never {watch.equals!r}")

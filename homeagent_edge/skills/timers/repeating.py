@@ -6,9 +6,7 @@ from homeagent_edge.sdk import Origin, Sdk
 from homeagent_edge.text.words import sentence
 
 from .matching import Which, words_of
-from .wording import Wording, name_of
-
-_READ_OUT = 10
+from .wording import MAX_READ_OUT, Wording, name_of
 
 
 def _is_for(rule: Rule, origin: Origin) -> bool:
@@ -41,7 +39,7 @@ class Repeating:
         ]
 
     def told(self, which: Which, origin: Origin) -> str:
-        found = self.matching(which, origin)[:_READ_OUT]
+        found = self.matching(which, origin)[:MAX_READ_OUT]
         return " ".join(sentence(self.title(rule, whole=True)) for rule in found)
 
     def title(self, rule: Rule, *, whole: bool = False) -> str:

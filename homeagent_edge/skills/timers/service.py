@@ -27,9 +27,7 @@ from .editing import MAX_SECONDS, TimerEditor
 from .matching import Which
 from .store import TimerStore
 from .temporary import Temporary
-from .wording import Wording
-
-_READ_OUT = 10
+from .wording import MAX_READ_OUT, Wording
 
 Length = Annotated[float, Meta(ge=0, le=MAX_SECONDS)]
 
@@ -93,7 +91,7 @@ class TimerService:
             return repeating or sentence(self._matcher.nothing(which, origin))
         if which.names_one:
             self._recently_rung.move_on(origin)
-        said = [self._standing(timer) for timer in found[:_READ_OUT]]
+        said = [self._standing(timer) for timer in found[:MAX_READ_OUT]]
         rest = len(found) - len(said)
         return " ".join([*said, *[f"There are {rest} more."] * bool(rest), repeating]).strip()
 

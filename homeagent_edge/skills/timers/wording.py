@@ -9,6 +9,7 @@ from homeagent_edge.sdk import Clock
 from homeagent_edge.text.times import days_in_words, length_in_words, moment_in_words
 from homeagent_edge.text.words import listed
 
+MAX_READ_OUT = 10
 _NAMED = 10
 
 
