@@ -79,6 +79,6 @@ class _Appliances(Driver):
         self.link.report(key, state)
 
 
-async def play_appliances(sdk: Sdk) -> None:
+async def simulate_appliances(sdk: Sdk) -> None:
     saved = await sdk.storage.get(_SAVED, dict[str, dict[str, Any]])
     await sdk.devices.add_driver(_Appliances(sdk, saved or {}))

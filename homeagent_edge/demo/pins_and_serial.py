@@ -40,14 +40,14 @@ DEVICES: tuple[tuple[str, dict[str, Any]], ...] = (
 )
 
 
-async def play_workbench(sdk: Sdk) -> Source:
-    bench = _Workbench(sdk)
-    sdk.services.provide(SIMULATED, bench)
-    sdk.spawn(bench.measure())
-    sdk.spawn(bench.ring())
+async def simulate_pins_and_serial(sdk: Sdk) -> Source:
+    hardware = _Hardware(sdk)
+    sdk.services.provide(SIMULATED, hardware)
+    sdk.spawn(hardware.measure())
+    sdk.spawn(hardware.ring())
     for driver, config in DEVICES:
         await once(sdk, f"wired/{config['name']}", partial(_wire, driver, config))
-    return bench.happenings
+    return hardware.happenings
 
 
 async def _wire(driver: str, config: dict[str, Any], sdk: Sdk) -> None:
@@ -64,7 +64,7 @@ async def _wire(driver: str, config: dict[str, Any], sdk: Sdk) -> None:
         await as_owner(sdk, "POST", f"/drivers/{driver}/devices", config)
 
 
-class _Workbench:
+class _Hardware:
     def __init__(self, sdk: Sdk) -> None:
         self._clock = sdk.clock
         self._factory: Any = None

@@ -4,19 +4,19 @@ from collections.abc import Awaitable, Callable
 
 from homeagent_edge.sdk import Plugin, Sdk
 
-from .appliances import play_appliances
+from .appliances import simulate_appliances
 from .happenings import Happenings
-from .pins_and_serial import play_workbench
+from .pins_and_serial import simulate_pins_and_serial
 from .seed_alert import send_an_alert
 from .seed_history import invent_a_past
 from .seed_household import settle_in
 from .seed_memories import tell_memories
 from .seed_rooms import arrange_rooms
 from .seed_rules import form_habits
-from .zigbee_bridge import play_zigbee
+from .zigbee_bridge import simulate_zigbee
 
 PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
-    play_appliances,
+    simulate_appliances,
     arrange_rooms,
     invent_a_past,
     tell_memories,
@@ -29,7 +29,7 @@ PARTS: tuple[Callable[[Sdk], Awaitable[None]], ...] = (
 
 class DemoPlugin(Plugin):
     async def start(self, sdk: Sdk) -> None:
-        Happenings(sdk, await play_zigbee(sdk), await play_workbench(sdk))
+        Happenings(sdk, await simulate_zigbee(sdk), await simulate_pins_and_serial(sdk))
         for part in PARTS:
             await part(sdk)
         sdk.log.info("this home is simulated: no real device is connected")

@@ -35,7 +35,7 @@ class _Saved(msgspec.Struct):
     state: dict[str, Any]
 
 
-async def play_zigbee(sdk: Sdk) -> Source:
+async def simulate_zigbee(sdk: Sdk) -> Source:
     bridge = _Bridge(sdk, await sdk.storage.get(SAVED, dict[str, _Saved]) or {})
     sdk.spawn(bridge.live())
     return bridge.happenings
