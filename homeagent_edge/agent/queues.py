@@ -1,6 +1,6 @@
 """Queues incoming turns, with one queue for each conversation.
 
-A turn passes the front of its lane in order of arrival, and is answered there if it is
+A turn passes the front of its queue in order of arrival, and is answered there if it is
 understood locally. Otherwise it joins the line for the model, also in order, and frees the
 front: a light does not wait for an essay.
 """

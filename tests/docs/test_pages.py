@@ -18,7 +18,7 @@ NOT_RUN = {
     ("appliance.md", "install.sh"): "It needs root, and changes the system",
     ("appliance.md", "make image"): "It needs root and 12 GB. `make image-test` boots the result",
     ("upkeep.md", "age --decrypt"): "age asks at a terminal. tests/upkeep opens one with pyrage",
-    ("architecture.md", "channel -> lane"): "It is a diagram",
+    ("architecture.md", "channel -> queue"): "It is a diagram",
 }
 MAX_WORDS = 25_000
 EVERY_PAGE = PAGES | {f"generated/{path.name}": path for path in GENERATED}
