@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.hub import Client, HubProcess, RunningHub
+from tests.support.model_server import ModelServer
 from tests.support.openapi import check_reply
 
 settings.register_profile(
@@ -56,3 +57,9 @@ async def hub_process(tmp_path):
     yield make
     for hub in hubs:
         await hub.stop(kill=True)
+
+
+@pytest.fixture
+async def model():
+    async with ModelServer() as server:
+        yield server

@@ -5,9 +5,9 @@ import pytest
 from homeagent_edge.contracts.kernel import AUTH
 from tests.memory.looking import get, say, tables_holding
 from tests.skills.household import OFF, ON, step
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.support.homes import SMALL_HOME
-from tests.support.installed import install, notices
+from tests.support.installed import install
 from tests.upkeep.steps import restarted
 
 

@@ -3,13 +3,6 @@ import asyncio
 import pytest
 
 from tests.support.homes import SMALL_HOME
-from tests.support.model_server import ModelServer
-
-
-@pytest.fixture
-async def model():
-    async with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

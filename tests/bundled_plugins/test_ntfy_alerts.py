@@ -6,8 +6,7 @@ import re
 import pytest
 from aiohttp import web
 
-from tests.support import eventually
-from tests.support.installed import notices
+from tests.support import eventually, notices
 
 
 @pytest.fixture

@@ -3,9 +3,8 @@ import pytest
 from homeagent_edge.contracts.alerts import ALERTS
 from homeagent_edge.sdk import Kind, Property
 from homeagent_edge.sdk.testing import fake_device
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.support.homes import SMALL_HOME
-from tests.support.installed import notices
 from tests.support.telegram_server import TOKEN, Telegram
 
 SAM, STRANGER = 5_000_000_001, 42

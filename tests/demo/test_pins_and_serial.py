@@ -5,7 +5,7 @@ import os
 import pytest
 
 from device_drivers.gpio import backends
-from tests.support import eventually
+from tests.support import in_time
 
 
 @pytest.fixture
@@ -17,15 +17,12 @@ async def hub(start_hub):
 
 
 async def test_the_real_drivers_run_them(hub):
-    def in_time(check, step):
-        return eventually(lambda: hub.clock.advance(step) or check())
-
     assert (await hub.chat("turn on the garden pump"))["actions"][0]["status"] == "confirmed"
     sensor, presses = hub.sdk.devices.find("Greenhouse Sensor"), hub.record("device_action")
-    await in_time(lambda: sensor.state["soil_moisture"], 1)
+    await in_time(hub, lambda: sensor.state["soil_moisture"], 1)
     assert "24" in (await hub.chat("what is the temperature in the garden"))["response"]
     hub.clock.advance(300)
-    await in_time(lambda: presses, 0)
+    await in_time(hub, lambda: presses, 0)
     assert presses[0].payload["device"] == hub.sdk.devices.find("Doorbell").id
     await hub.restart()
     drivers = [device.driver for device in hub.sdk.devices.all()]

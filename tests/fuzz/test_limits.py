@@ -14,11 +14,11 @@ import pytest
 from aiohttp import web
 
 from homeagent_edge.channels.cli.wire import socket_address
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.support.bridge import CLIMATE, Bridge
 from tests.support.broker import broker  # noqa: F401
 from tests.support.hub import KEY
-from tests.support.installed import install, notices
+from tests.support.installed import install
 from tests.support.packages import FileServer, leftovers, offer, package
 
 MIB = 1 << 20

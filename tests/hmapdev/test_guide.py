@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import shlex
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,14 +11,10 @@ from pathlib import Path
 from homeagent_edge.sdk import parse_json
 from homeagent_edge.upkeep.plugin_manager.catalogue import Listing
 from tests.docs.pages import example
-from tests.support import eventually, free_port
+from tests.support import eventually, free_port, is_listening
 
 
 async def test_five_commands_lead_to_a_tool_that_answers(start_hub, tmp_path, monkeypatch):
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     hub, port = await start_hub(), free_port()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
@@ -31,7 +26,7 @@ async def test_five_commands_lead_to_a_tool_that_answers(start_hub, tmp_path, mo
         for words in map(shlex.split, commands):
             if words[-1] == "&":
                 stack.callback(stack.enter_context(subprocess.Popen(words[:-1])).kill)
-                await eventually(listening)
+                await eventually(lambda: is_listening(port))
             else:
                 said = await asyncio.to_thread(subprocess.check_output, words, text=True)
     assert said == "Hello, Ada!\n"

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.support.installed import notices
+from tests.support import notices
 
 PROFILE = "/v1/plugins/profile"
 

@@ -1,13 +1,6 @@
 import pytest
 
 from tests.support.homes import SMALL_HOME
-from tests.support.model_server import ModelServer
-
-
-@pytest.fixture
-async def model():
-    async with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -45,6 +45,11 @@ def free_port():
     raise AssertionError("no port is free")
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def missing(what):
     """Skip on a user's machine, where it may well be absent; fail in CI, which installs it."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
@@ -74,3 +79,13 @@ async def eventually(check, seconds=20):
             return result
         assert time.monotonic() < deadline, f"still {result!r} after {seconds} s"
         await asyncio.sleep(0.01)
+
+
+async def in_time(hub, check, step=1):
+    """`eventually`, with the hub's clock moved on by `step` seconds before each try."""
+    return await eventually(lambda: hub.clock.advance(step) or check())
+
+
+async def notices(hub):
+    """The text of every notice, one to a line."""
+    return "\n".join(notice["text"] for notice in (await hub.api("GET", "/status"))["notices"])

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import paho.mqtt.client as mqtt
 import pytest
 
-from tests.support import eventually, free_port, program
+from tests.support import eventually, free_port, is_listening, program
 
 
 class Broker:
@@ -47,8 +47,7 @@ class Broker:
 
     def _listening(self):
         assert self.process.poll() is None, (self.folder / "mosquitto.log").read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_listening(self.port)
 
     async def stop(self):
         """As a power cut would: retained messages and subscriptions are gone."""

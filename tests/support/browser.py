@@ -96,6 +96,11 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+async def answer(page, name):
+    """Tap a button of the topmost dialog."""
+    await button(page.get_by_role("dialog").last, name).tap()
+
+
 async def shows(within, text):
     await expect(within.get_by_text(text).filter(visible=True).last).to_be_visible()
 

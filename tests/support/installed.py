@@ -86,7 +86,3 @@ async def install(hub, name, files, *, grant=(), **manifest):
     if grant:
         await plugin.rights(grant=list(grant))
     return plugin
-
-
-async def notices(hub):
-    return "\n".join(notice["text"] for notice in (await hub.api("GET", "/status"))["notices"])

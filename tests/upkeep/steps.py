@@ -19,10 +19,6 @@ async def backups(hub):
     return (await hub.api("GET", "/backups"))["backups"]
 
 
-async def notices(hub):
-    return " ".join(notice["text"] for notice in (await hub.api("GET", "/status"))["notices"])
-
-
 async def download(hub, name):
     url, headers = f"{hub.url}/api/v1/backups/{name}/download", {"Authorization": f"Bearer {KEY}"}
     async with aiohttp.request("POST", url, headers=headers, json={"passphrase": PASSPHRASE}) as r:

@@ -1,8 +1,7 @@
 import json
 
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.upkeep.helper import STICK, Card
-from tests.upkeep.steps import notices
 
 
 async def test_logins_and_the_stick_through_the_root_helper(start_hub, tmp_path):

@@ -17,10 +17,10 @@ from homeagent_edge.sdk import InvalidError
 from homeagent_edge.support.data_folder import Backup
 from homeagent_edge.upkeep.backup import age
 from homeagent_edge.upkeep.backup.retention import expired
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.support.installed import CONSOLE, write_plugin
 from tests.upkeep.helper import Card
-from tests.upkeep.steps import PASSPHRASE, backups, download, notices, restarted, rooms, terminal
+from tests.upkeep.steps import PASSPHRASE, backups, download, restarted, rooms, terminal
 
 UNCLAIMED = {"HOMEAGENT_API_KEY": "", "HOMEAGENT_APPLIANCE": "1"}
 OPENING = {"X-Passphrase": quote(PASSPHRASE)}

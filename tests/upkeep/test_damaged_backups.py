@@ -9,8 +9,8 @@ import pytest
 from homeagent_edge.contracts.kernel import STORE
 from homeagent_edge.support import files
 from homeagent_edge.upkeep.backup import age
-from tests.support import eventually
-from tests.upkeep.steps import PASSPHRASE, backups, notices, rooms, terminal
+from tests.support import eventually, notices
+from tests.upkeep.steps import PASSPHRASE, backups, rooms, terminal
 
 
 @pytest.fixture

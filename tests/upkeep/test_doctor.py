@@ -10,12 +10,12 @@ from homeagent_edge.support.data_folder import unfinished_runs
 from homeagent_edge.support.model_files import declared
 from homeagent_edge.upkeep.doctor.report import examine
 from homeagent_edge.upkeep.process.crashes import SAFE_AFTER_CRASHES
-from tests.support import eventually, free_port, program
+from tests.support import eventually, free_port, notices, program
 from tests.support.broker import Broker
 from tests.support.installed import CONSOLE, install, write_plugin
 from tests.upkeep.helper import Card
 from tests.upkeep.service import answered
-from tests.upkeep.steps import notices, terminal
+from tests.upkeep.steps import terminal
 
 SECRET = "sesame-opens-1234"
 

@@ -3,10 +3,9 @@ import json
 import pytest
 
 from homeagent_edge import __version__
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.support.packages import FileServer
 from tests.upkeep.publisher import Publisher
-from tests.upkeep.steps import notices
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import json
 from urllib.parse import quote
 
 from tests.image.standin import Root
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.upkeep.helper import USB_ID, Card
-from tests.upkeep.steps import PASSPHRASE, notices, restarted, rooms, terminal
+from tests.upkeep.steps import PASSPHRASE, restarted, rooms, terminal
 
 
 async def choose(hub):

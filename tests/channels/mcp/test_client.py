@@ -3,13 +3,12 @@
 import asyncio
 import json
 import os
-import socket
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import eventually, free_port
+from tests.support import eventually, free_port, is_listening
 from tests.support.homes import SMALL_HOME
 from tests.support.model_server import ModelServer, call
 
@@ -102,11 +101,7 @@ async def test_a_server_over_http_and_its_restart(start_hub):
             sys.executable, OFFICIAL, str(port), stdout=quiet, stderr=quiet, env=os.environ
         )
         processes.append(process)
-        await eventually(listening, 60)
-
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
+        await eventually(lambda: is_listening(port), 60)
 
     async def end():
         process = processes.pop()

@@ -9,7 +9,7 @@ from playwright.async_api import expect
 
 from tests.channels.mcp.test_client import ECHO, scripted
 from tests.support import eventually
-from tests.support.browser import button, check, go, page_fixture, shows
+from tests.support.browser import answer, button, check, go, page_fixture, shows
 from tests.support.installed import install
 from tests.support.packages import FileServer, configure, package, sha256, version
 
@@ -54,10 +54,6 @@ async def hub(start_hub):
 
 def switch(page, name):
     return page.get_by_role("switch", name=name, exact=True).last
-
-
-async def answer(page, name):
-    await button(page.get_by_role("dialog").last, name).tap()
 
 
 async def test_install_by_url_then_settings_widgets_log_and_removal(hub, visit, stack):

@@ -3,13 +3,9 @@
 from playwright.async_api import expect
 
 from tests.support import eventually, free_port
-from tests.support.browser import button, check, go, shows
+from tests.support.browser import answer, button, check, go, shows
 from tests.support.certificates import self_signed
 from tests.support.model_server import call
-
-
-async def answer(page, name):
-    await button(page.get_by_role("dialog").last, name).tap()
 
 
 async def test_a_setting_applies_at_once_and_a_bad_one_says_why(demo, visit):

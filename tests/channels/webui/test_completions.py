@@ -9,15 +9,9 @@ from homeagent_edge.sdk import Kind, Stage
 from homeagent_edge.sdk.testing import fake_device
 from tests.support import eventually
 from tests.support.hub import KEY
-from tests.support.model_server import ModelServer, call, thinking
+from tests.support.model_server import call, thinking
 
 IMAGE = "data:image/png;base64,iVBORw0KGgo="
-
-
-@pytest.fixture
-async def model():
-    async with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 
 from device_drivers.gpio import backends
 from tests.device_drivers.gpio.chips import FakeLgpio, Kernel, fake_gpiod
-from tests.device_drivers.gpio.wiring import DEVICES, add, in_time, refusal, state
-from tests.support import eventually, missing
+from tests.device_drivers.gpio.wiring import DEVICES, add, refusal, state
+from tests.support import eventually, in_time, missing
 
 try:
     import gpiod

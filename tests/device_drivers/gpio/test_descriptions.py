@@ -2,8 +2,9 @@
 
 from device_drivers.gpio import onewire
 from tests.device_drivers.gpio.test_inputs import reading
-from tests.device_drivers.gpio.wiring import DEVICES, add, in_time, refusal, state
+from tests.device_drivers.gpio.wiring import DEVICES, add, refusal, state
 from tests.docs.pages import example, json_lines
+from tests.support import in_time
 
 
 async def test_a_rename_moves_nothing_and_keeps_the_id(hub, board):

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from device_drivers.gpio import onewire
 from device_drivers.gpio.signals import Debouncer, Presses
-from tests.device_drivers.gpio.wiring import RecordedPin, add, in_time, refusal, state
-from tests.support import eventually
+from tests.device_drivers.gpio.wiring import RecordedPin, add, refusal, state
+from tests.support import eventually, in_time
 
 SLOW = {"debounce_seconds": 10, "double_seconds": 60, "long_seconds": 600}
 """Times that only the fake clock can reach."""

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from tests.device_drivers.gpio.wiring import add, in_time, state
-from tests.support import eventually
+from tests.device_drivers.gpio.wiring import add, state
+from tests.support import eventually, in_time
 
 
 @pytest.mark.parametrize(("active_low", "off", "on"), [(False, 0, 1), (True, 1, 0)])

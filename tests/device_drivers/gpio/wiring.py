@@ -4,8 +4,6 @@ import asyncio
 
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
-from tests.support import eventually
-
 DEVICES = "/drivers/gpio/devices"
 
 
@@ -51,11 +49,3 @@ async def refusal(hub, **config):
 
 def state(hub, name):
     return hub.sdk.devices.find(name).state
-
-
-async def in_time(hub, check, step=1):
-    def later():
-        hub.clock.advance(step)
-        return check()
-
-    return await eventually(later)

@@ -3,7 +3,7 @@
 from wyoming.asr import Transcript
 from wyoming.client import AsyncTcpClient
 
-from tests.support import eventually
+from tests.support import eventually, notices
 
 ROUTE = "/drivers/home_assistant"
 
@@ -32,10 +32,6 @@ async def shows(hub, name, **state):
 
 async def setting(hub, key, value):
     await hub.api("PUT", "/settings", {"key": f"plugin.home_assistant.{key}", "value": value})
-
-
-async def notices(hub):
-    return " ".join(notice["text"] for notice in (await hub.api("GET", "/status"))["notices"])
 
 
 async def noticed(hub, text):

@@ -8,15 +8,8 @@ from aiohttp import web
 
 from device_drivers.home_assistant.settings import addresses
 from homeagent_edge.sdk import InvalidError
-from tests.device_drivers.home_assistant.steps import (
-    ROUTE,
-    connected,
-    lists,
-    noticed,
-    notices,
-    shows,
-)
-from tests.support import eventually, free_port
+from tests.device_drivers.home_assistant.steps import ROUTE, connected, lists, noticed, shows
+from tests.support import eventually, free_port, notices
 from tests.support.home_assistant import TOKEN
 
 DOOR = "binary_sensor.door"

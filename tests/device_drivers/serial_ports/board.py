@@ -71,11 +71,3 @@ async def add(hub, board, name, config, **more):
 
 def device(hub, name):
     return hub.sdk.devices.find(name)
-
-
-async def in_time(hub, check, step=1):
-    def later():
-        hub.clock.advance(step)
-        return check()
-
-    return await eventually(later)

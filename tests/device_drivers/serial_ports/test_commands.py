@@ -1,8 +1,8 @@
 import asyncio
 import termios
 
-from tests.device_drivers.serial_ports.board import RELAY, add, device, in_time
-from tests.support import eventually
+from tests.device_drivers.serial_ports.board import RELAY, add, device
+from tests.support import eventually, in_time
 
 SIGN = {"properties": {"note": {"type": "text", "command": "SAY {value}", "allow": " !"}}}
 DIMMER = {

@@ -7,16 +7,8 @@ import aiohttp
 
 from device_drivers.serial import ports
 from homeagent_edge.contracts.kernel import STORE
-from tests.device_drivers.serial_ports.board import (
-    DEVICES,
-    RELAY,
-    THERMOMETER,
-    add,
-    device,
-    in_time,
-    opened,
-)
-from tests.support import eventually
+from tests.device_drivers.serial_ports.board import DEVICES, RELAY, THERMOMETER, add, device, opened
+from tests.support import eventually, in_time
 from tests.support.hub import KEY
 
 

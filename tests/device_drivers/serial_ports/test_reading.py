@@ -10,8 +10,8 @@ from device_drivers.serial.configs import SerialConfig
 from device_drivers.serial.dialect import Dialect
 from device_drivers.serial.lines import Splitter
 from homeagent_edge.sdk import InvalidError
-from tests.device_drivers.serial_ports.board import THERMOMETER, add, device, in_time, opened
-from tests.support import eventually
+from tests.device_drivers.serial_ports.board import THERMOMETER, add, device, opened
+from tests.support import eventually, in_time
 
 ROOM = {"temperature": {"key": "t", "minimum": -55}, "humidity": {"key": "h"}, "open": {}}
 

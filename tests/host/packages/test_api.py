@@ -8,9 +8,9 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from tests.support import eventually, free_port
+from tests.support import eventually, free_port, notices
 from tests.support.hub import KEY
-from tests.support.installed import CONSOLE, Installed, install, notices
+from tests.support.installed import CONSOLE, Installed, install
 from tests.support.model_server import ModelServer, call
 from tests.support.packages import configure, leftovers, offer, on_port, package, sha256, version
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.installed import notices
+from tests.support import notices
 from tests.support.packages import configure, offer, package
 
 FROZEN = Path(__file__).with_name("frozen")

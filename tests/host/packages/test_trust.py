@@ -11,8 +11,8 @@ from homeagent_edge.__main__ import main
 from homeagent_edge.contracts.packages import Removal, Source
 from homeagent_edge.host.packages.blocklist import Blocklist
 from homeagent_edge.support.signatures import public_key, signed
-from tests.support import eventually
-from tests.support.installed import install, notices
+from tests.support import eventually, notices
+from tests.support.installed import install
 from tests.support.packages import configure, offer, on_port, package, sha256, version
 
 AUTHOR, STRANGER = (Ed25519PrivateKey.from_private_bytes(bytes([n]) * 32) for n in (1, 2))

@@ -11,9 +11,9 @@ from homeagent_edge.contracts.installed import RUNNERS
 from homeagent_edge.host.children import resolver
 from homeagent_edge.host.cron import Schedule
 from homeagent_edge.sdk import Clock, InvalidError
-from tests.support import eventually
+from tests.support import eventually, notices
 from tests.support.homes import SMALL_HOME
-from tests.support.installed import install, notices
+from tests.support.installed import install
 from tests.support.model_server import ModelServer, call
 
 PIXEL = "data:image/png;base64,AAAA"

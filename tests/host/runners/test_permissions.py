@@ -2,9 +2,9 @@ import aiohttp
 import pytest
 
 from homeagent_edge.contracts.installed import BASELINE, RUNNERS
-from tests.support import eventually, free_port, program
+from tests.support import eventually, free_port, notices, program
 from tests.support.homes import SMALL_HOME
-from tests.support.installed import install, notices
+from tests.support.installed import install
 from tests.support.model_server import ModelServer, call
 
 SWITCH = "out = sdk.devices.set('Heater', {'on': True})['status']"

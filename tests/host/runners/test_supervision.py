@@ -7,8 +7,8 @@ import pytest
 
 from homeagent_edge.contracts.installed import RUNNERS
 from homeagent_edge.host.children import usage
-from tests.support import eventually, program
-from tests.support.installed import CONSOLE, Installed, install, notices, write_plugin
+from tests.support import eventually, notices, program
+from tests.support.installed import CONSOLE, Installed, install, write_plugin
 
 
 def listed(hub):
