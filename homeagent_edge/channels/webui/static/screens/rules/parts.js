@@ -1,7 +1,7 @@
 // One card each of a rule's form: what sets it off, a condition, and an action.
 import { Field, fahrenheit, html, t, useLoad, useState } from "../../kit/index.js";
 import { known, label, sensed, valueWords } from "../../lib/words.js";
-import { Change } from "../shared/change.js";
+import { Change, settable, workable } from "../shared/change.js";
 import {
   Amount,
   Days,
@@ -289,10 +289,6 @@ function ScenePicker({ value, onValue }) {
     options=${including([["", t("Choose a scene")], ...options], value)}
     hint=${data && !options.length && t("There are no scenes yet. Make one under Scenes.")} />`;
 }
-
-const settable = (device) =>
-  Object.values(device.properties).filter((one) => one.settable && one.type !== "json");
-const workable = (device) => settable(device).length > 0;
 
 function SetFrom({ value, onValue }) {
   const device = useDevice(value.device);

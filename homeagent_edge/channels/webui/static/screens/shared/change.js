@@ -8,11 +8,11 @@ const ONE_WAY = ["pulse", "stop"];
 const VERBS = [...TWO_WAY, ...ONE_WAY];
 const EXCLUDES = { color: "color_temp", color_temp: "color" };
 
-const settable = (device) =>
+export const settable = (device) =>
   Object.values(device.properties).filter(
     (one) => one.settable && one.type !== "json" && one.name !== "transition",
   );
-const workable = (device) => settable(device).length > 0;
+export const workable = (device) => settable(device).length > 0;
 const has = (device, name) => device.properties[name]?.settable;
 
 /** Those beside its verbs: what it is for, and any setting that is already asked for. */
