@@ -116,6 +116,14 @@ async def test_an_order_is_not_carried_out_while_its_speaker_hesitates(
     await eventually(lambda: hub.driver.sent == [ON])
 
 
+async def test_two_sentences_that_begin_alike_are_both_heard(voice_hub):
+    hub = await voice_hub(real=True, env=with_models("whisper-base", "piper-ljspeech"))
+    await hub.configure(stt_model="base")
+    first, second = spoken(["Turn on the kitchen light.", "Turn off the office light."])
+    audio = wav(silence(0.4) + first + silence(0.4) + second + silence(0.6))
+    assert "office" in (await hub.api("POST", "/voice/transcribe", audio))["heard"]
+
+
 async def test_a_short_reply_is_said_again_without_piper(voice_hub):
     hub = await voice_hub(real=True, env=with_models("piper-ljspeech"))
 

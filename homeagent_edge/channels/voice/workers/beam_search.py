@@ -84,7 +84,7 @@ class Search:
                 # The model may write a sentence twice, which would pass for a longer one.
                 if len(words) < 6 or words != words[: len(words) // 2] * 2:
                     _merge(self._finished, words, one)
-            else:
+            elif not self._starts_over(words, one.cost):
                 _merge(longer, (words, one.spelling.endswith(words[-1:])), one)
         most, margin, pull = self._breadth
         limit = min((one.cost for one in self._finished.values()), default=math.inf) + margin
@@ -98,6 +98,12 @@ class Search:
         kept = [one for score, one in ranked[:most] if score < ranked[0][0] + margin]
         favourite = min((one for _, one in ranked), default=None)
         return [*kept, favourite] if favourite and favourite not in kept else kept
+
+    def _starts_over(self, words: tuple[str, ...], cost: float) -> bool:
+        """After a likelier end, the model tends to begin again, which would fill the beam."""
+        again = (at for at in range(1, len(words)) if words[at] == words[0])
+        ends = (self._finished.get(words[:at]) for at in again)
+        return any(end and end.cost < cost for end in ends)
 
     def _steps(self, live: Sequence[Hypothesis], logits: Floats) -> Iterator[Hypothesis]:
         most, margin, _ = self._breadth
