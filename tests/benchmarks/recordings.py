@@ -35,10 +35,11 @@ from tests.support.broker import Broker
 from tests.support.hub import HubProcess, RunningHub
 
 FASTER_WHISPER = """
-import json, sys, faster_whisper
+import json, sys, faster_whisper, numpy
 model = faster_whisper.WhisperModel(sys.argv[1], device="cpu", compute_type="int8", cpu_threads=1)
 for line in sys.stdin:
-    parts, _ = model.transcribe(line.strip(), language="en", beam_size=1)
+    samples = numpy.fromfile(line.strip(), "<i2").astype("f4") / 32768
+    parts, _ = model.transcribe(samples, language="en", beam_size=1)
     print(json.dumps("".join(part.text for part in parts).strip()), flush=True)
 """
 ROOM = "Living Room"
@@ -105,13 +106,13 @@ async def release(stack, folder, command):
 
 
 async def faster_whisper(stack, folder, python, model):
-    file = folder / "clip.wav"
+    file = folder / "clip.pcm"
     child = await stack.enter_async_context(
         running(python, "-c", FASTER_WHISPER, model, stderr=None)
     )
 
     async def hear(pcm):
-        file.write_bytes(wav(pcm))
+        file.write_bytes(pcm)
         child.stdin.write(f"{file}\n".encode())
         return json.loads(await child.stdout.readline()), child.pid
 

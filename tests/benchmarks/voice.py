@@ -10,11 +10,13 @@ import asyncio
 import itertools
 import json
 import os
+import re
 import resource
 import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from unittest import mock
@@ -193,9 +195,23 @@ async def processes(hub):
     return {name: pid for name, pid in found.items() if pid}
 
 
+def together_mib(pids):
+    """Resident memory, with each library counted once. PSS would depend on what else is running."""
+    sizes = Counter()
+    for pid in pids:
+        for mapping in re.split(r"\n(?=[0-9a-f]+-)", Path(f"/proc/{pid}/smaps").read_text()):
+            resident, own = map(int, re.findall(r"^(?:Rss|Anonymous): +(\d+)", mapping, re.M))
+            part_of_a_file = tuple(mapping.split()[2:5])
+            sizes[part_of_a_file] = max(sizes[part_of_a_file], resident - own)
+            sizes["own"] += own
+    return round(sizes.total() / 1024)
+
+
 async def memory_of(hub):
-    each = {name: memory(pid) for name, pid in (await processes(hub)).items()}
+    pids = await processes(hub)
+    each = {name: memory(pid) for name, pid in pids.items()}
     totals = {kind: round(sum(one[kind] for one in each.values())) for kind in each["hub"]}
+    totals["workers_together_mib"] = together_mib(pids[name] for name in pids.keys() - {"hub"})
     return totals | {"rss_of_each": {name: round(one["rss_mib"]) for name, one in each.items()}}
 
 
