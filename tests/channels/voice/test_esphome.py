@@ -103,7 +103,7 @@ async def test_a_timer_that_is_stopped_anywhere_stops_everywhere(hub, add, where
     hub.clock.advance(300)
     for count in (2, 3):  # what it says, and a chime
         await says(puck, count)
-        finish_after(4)
+        finish_after(3.1)  # of 4 s, as a player with a buffer reports it
     await says(puck, 4)
     if where == "page":
         await hub.api("POST", f"/timers/{(await ringing())[0]['id']}/stop")

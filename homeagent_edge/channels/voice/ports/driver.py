@@ -12,7 +12,8 @@ from ..site import Site
 from ..wav import Converter, Sound
 from .port import Ending, Port, VoiceSession
 
-CUT_SHORT_SECONDS = 0.3
+CUT_SHORT_SECONDS = 1.2
+"""A player reports the end while its buffer still plays: Linux Voice Assistant's holds 0.8 s."""
 WAKE_SOUND_SECONDS = 2
 
 
