@@ -88,11 +88,12 @@ async def converse(hub, room):
 
     async def answer():
         """What the hub makes of what came out of the satellite's speaker."""
-        await reaches("speaking")
         mark = room.mark()
+        await reaches("speaking")
         await reaches("idle")
         await asyncio.sleep(1.5)
-        heard = (await hub.api("POST", "/voice/turn", Sound(room.since(mark)).wav()))["heard"]
+        sound = Sound(room.since(mark))
+        heard = (await hub.api("POST", "/voice/transcribe", sound.wav()))["heard"]
         print("the speaker said:", heard)
         return heard.lower()
 
