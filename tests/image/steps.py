@@ -170,9 +170,9 @@ async def _memory(card):
 
 async def the_whole_systems_memory(card):
     await until(lambda: _found_by_meaning(card), 400, "a match by meaning")
-    worker = (await card.api("GET", "/status"))["memory"]["worker"]
-    assert worker
+    await card.shell("sleep 15")  # by the card's clock, it has been up for only seconds
     used, said = await _memory(card)
+    assert (await card.api("GET", "/status"))["memory"]["worker"]
     assert used <= MAX_USED_MIB, said
     return f"{said}, with the embedding model loaded"
 
@@ -203,6 +203,8 @@ async def security_updates_are_set_up_and_a_new_kernel_would_start_alike(card):
     assert await card.shell("apt-config shell ON APT::Periodic::Unattended-Upgrade") == "ON='1'"
     said = await card.shell("unattended-upgrade --dry-run --verbose")
     assert "codename=trixie-security,label=Debian-Security" in said, said
+    await card.shell("systemctl restart unattended-upgrades")  # as at a shutdown
+    assert await card.shell("! journalctl -u unattended-upgrades | grep -i failed") == ""
     hook = "DEB_MAINT_PARAMS=configure /etc/kernel/postinst.d/z50-raspi-firmware"
     await card.shell(f"rm /boot/firmware/cmdline.txt; {hook}")
     line = await card.shell("cat /boot/firmware/cmdline.txt")
