@@ -18,6 +18,7 @@ PENDING = "/var/lib/homeagent-root/card-trial.json"
 
 async def it_boots_and_is_claimed(card):
     card.allow_ssh()
+    card.on_card(f"rdump /opt/node /opt/zigbee2mqtt {card.folder}")  # while the machine is off
     card.put_on_root("/etc/homeagent/hub.env", "HOMEAGENT_UPDATE_PROBATION=10\n")
     await card.start()
     await steps._claim(card)
@@ -40,7 +41,8 @@ def _source(card, version, broken, programs):
     sticks = source / "systemd/homeagent_root/sticks.py"
     sticks.write_text(sticks.read_text().replace("ADAPTERS = [", f'ADAPTERS = ["{version}", '))
     if programs:
-        card.on_card(f"rdump /opt/node /opt/zigbee2mqtt {source}")
+        for name in ("node", "zigbee2mqtt"):
+            (card.folder / name).rename(source / name)
     else:  # unpacking the real ones takes minutes here, so only one update brings them
         (source / "zigbee2mqtt/node_modules/zigbee2mqtt").mkdir(parents=True)
         (node := source / "node/bin/node").parent.mkdir(parents=True)
@@ -73,6 +75,17 @@ async def _bundle(card, version, broken="", programs=False):
     return bundle
 
 
+async def _settled(card):
+    """The card follows the hub's verdict, and may restart the hub once more."""
+    state = "systemctl show -P ActiveState homeagent-card-trial; systemctl list-jobs -q"
+
+    async def idle():
+        return await card.shell(f"test ! -e {PENDING}; {state}") == "inactive"
+
+    await until(idle, 600, "the card to follow")
+    await until(card.healthy, 600, "the hub")
+
+
 async def _update(card, version, broken="", meanwhile=None):
     bundle = await _bundle(card, version, broken, programs=not broken)
     before, areas = await card.api("GET", "/update"), await card.api("GET", "/areas")
@@ -84,9 +97,7 @@ async def _update(card, version, broken="", meanwhile=None):
         return (update := await card.api("GET", "/update"))["last"] != before["last"] and update
 
     after = await until(judged, 900, "the update to be judged")
-    await until(lambda: card.shell(f"test ! -e {PENDING} && echo over"), 300, "the card to follow")
-    await until(lambda: card.shell('[ -z "$(systemctl list-jobs -q)" ] && echo idle'), 300, "units")
-    await until(card.healthy, 600, "the hub")
+    await _settled(card)
     assert await card.api("GET", "/areas") == areas
     return before, after
 
@@ -141,6 +152,7 @@ async def an_update_and_a_reset_code_are_taken_from_the_boot_partition(card):
 
     await until(installed, 600, "the update to be judged")
     await until(lambda: card.shell("! ls /boot/firmware/*.haupdate"), 200, "the file to go")
+    await _settled(card)
     assert await _card_runs(card) == ("999.1", "999.1")
     async with aiohttp.request("POST", f"{card.url()}/api/v1/setup/reset", json=reset) as reply:
         assert reply.ok, await reply.text()
