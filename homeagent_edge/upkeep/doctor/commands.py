@@ -58,9 +58,10 @@ def doctor(port: int, report: Path | None, hardware: bool, data_dir: Path) -> No
     say(found.text)
     try:
         files.save(report := report or data / "doctor.txt", found.text.encode())
-        say(f"This report is in {report}")
     except OSError as error:
         say(
             f"The report could not be saved ({error.strerror}): name a file with --report", err=True
         )
+    else:
+        say(f"This report is in {report}")
     sys.exit(any(finding.verdict == "problem" for finding in found.findings))
