@@ -89,7 +89,7 @@ def _day(timing: Timing, today: datetime) -> datetime | None:
     return today - timedelta(days=back) if 0 <= back < 36600 else None
 
 
-def rough_length_in_words(seconds: float) -> str:
+def rough_length(seconds: float) -> str:
     """In its two largest units, as in "2 hours 5 minutes"."""
     rest = round(seconds)
     parts: list[str] = []
@@ -100,11 +100,11 @@ def rough_length_in_words(seconds: float) -> str:
     return " ".join(filter(None, parts[: 1 if 60 <= seconds < 3600 else 2])) or "0 seconds"
 
 
-def past_moment_in_words(moment: float, clock: Clock) -> str:
+def past_moment(moment: float, clock: Clock) -> str:
     then, ago = clock.local(moment), clock.time() - moment
     days = (clock.local().date() - then.date()).days
     if 0 <= ago < 3600:
-        return f"at {then:%H:%M}, {'just now' if ago < 60 else f'{rough_length_in_words(ago)} ago'}"
+        return f"at {then:%H:%M}, {'just now' if ago < 60 else f'{rough_length(ago)} ago'}"
     if days in (0, 1):
         return f"{'yesterday ' if days else ''}at {then:%H:%M}"
     return f"on {then:%A} at {then:%H:%M}" if days < 7 else f"on {then.day} {then:%B at %H:%M}"

@@ -7,11 +7,7 @@ from msgspec.structs import replace
 
 from homeagent_edge.contracts.history import PRESS, History, Point
 from homeagent_edge.language.devices import facts
-from homeagent_edge.language.times.periods import (
-    Period,
-    past_moment_in_words,
-    rough_length_in_words,
-)
+from homeagent_edge.language.times.periods import Period, past_moment, rough_length
 from homeagent_edge.language.turn import Turn
 from homeagent_edge.sdk import Clock, Device
 
@@ -50,9 +46,7 @@ class Series:
 
     def _gaps(self, known: float, period: Period) -> str:
         whole = known >= _WHOLE * (period.end - period.start)
-        return (
-            "" if whole else f" I have data for only {rough_length_in_words(known)} of that time."
-        )
+        return "" if whole else f" I have data for only {rough_length(known)} of that time."
 
     async def numbers(self, period: Period, label: str, wanted: str, where: str) -> str:
         """`wanted` is `most`, `least`, `mean` or nothing, for the range."""
@@ -70,7 +64,7 @@ class Series:
             said = f"The average {what} was {self._amount(round(found.mean, 1))}."
         elif wanted:
             word, extreme = ("highest", high) if wanted == "most" else ("lowest", low)
-            when = past_moment_in_words(extreme.time, self.clock)
+            when = past_moment(extreme.time, self.clock)
             said = f"The {word} {what} was {self._amount(extreme.value)}, {when}."
         elif self.name in _METERS:
             used = await self.history.used(self.device.id, self.name, period.start, period.end)
@@ -108,18 +102,18 @@ class Series:
             state = "" if now is None else f" It is {self._is(now)} now."
             nothing = f"I have no data on {name} being {self._became(value)} {label}".strip()
             return 0, f"{nothing}.{state}"
-        when = past_moment_in_words(point.time, self.clock)
+        when = past_moment(point.time, self.clock)
         if form != "long" or value is None:
             return point.time, f"{name} was last {self._became(value)} {when}."
         after = await self._points(Period(point.time, self.clock.time()))
         end = next((p for p in after if p.time > point.time and p.value != value), None)
         if end is None and now == value:
-            lasted = rough_length_in_words(self.clock.time() - point.time)
+            lasted = rough_length(self.clock.time() - point.time)
             return point.time, f"{name} has been {self._is(value)} for {lasted}."
         said = f"{name} was last {self._became(value)} {when}"
         if end is None or end.value is None:
             return point.time, f"{said}. I have no data for some of the time since."
-        return point.time, f"{said}, for {rough_length_in_words(end.time - point.time)}."
+        return point.time, f"{said}, for {rough_length(end.time - point.time)}."
 
     async def during(
         self, value: bool | None, period: Period, label: str, form: str, happens: bool
@@ -145,13 +139,11 @@ class Series:
         gaps = "" if value is None else self._gaps(sum(length for _, length in spans), period)
         held = sum(length for was, length in spans if was == value)
         if form == "long" or (held and not changes and not happens and form != "often"):
-            lasted = rough_length_in_words(held)
+            lasted = rough_length(held)
             return held > 0, f"{name} was {self._is(value)} for {lasted} {label}.{gaps}"
         if not changes:
             how = self._became(value) if happens or form == "often" else self._is(value)
             return None if gaps else False, f"I did not see {name} {how} {label}.{gaps}"
         count = {1: "once", 2: "twice"}.get(len(changes), f"{len(changes)} times")
-        when = (
-            f"{'last ' if changes[1:] else ''}{past_moment_in_words(changes[-1].time, self.clock)}"
-        )
+        when = f"{'last ' if changes[1:] else ''}{past_moment(changes[-1].time, self.clock)}"
         return True, f"{name} was {self._became(value)} {count} {label}, {when}.{gaps}"
