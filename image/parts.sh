@@ -33,19 +33,6 @@ make_wheels() {
   compile "$1"
 }
 
-# A GPL program that the hub only ever runs, so it is no dependency. The tests' lock pins it.
-piper_lock() {
-  awk '/^[a-z]/ { wanted = /^(piper-tts|pathvalidate)==/ } wanted' "$REPO/requirements/dev.txt"
-}
-
-make_piper() {
-  piper_lock >"$1/lock.txt"
-  install_for_the_card --target "$1/site" --require-hashes -r "$1/lock.txt"
-  mv "$1/site/bin" "$1/bin"
-  sed -i '1c #!/opt/homeagent/venv/bin/python' "$1"/bin/*
-  compile "$1/site"
-}
-
 make_hub() {
   "$IMAGE_TOOLS/pip" wheel -q --disable-pip-version-check --no-deps --no-build-isolation \
     --wheel-dir "$1/wheel" "$REPO"
@@ -95,7 +82,6 @@ part() {
 
 part wheels "$(contents requirements/all.txt)"
 part zigbee "$(contents image/zigbee2mqtt)"
-part piper "$(piper_lock)"
 part node "$NODE_URL ${NODE_SHA256:-}"
 part models "$IMAGE_MODELS $(contents homeagent_edge/{memory,channels/voice}/weights.json)"
 part plugins "$(contents image/plugins homeagent_edge/hmapdev)"
@@ -103,7 +89,7 @@ part hub "$(contents homeagent_edge homeagent_plugin device_drivers image/plugin
 export IMAGE_PYTHON
 
 part_versions() {
-  find "$PART_WHEELS" "$PART_PIPER/site" "$PART_HUB/site" -maxdepth 1 -name '*.dist-info' -printf '%f\n' |
+  find "$PART_WHEELS" "$PART_HUB/site" -maxdepth 1 -name '*.dist-info' -printf '%f\n' |
     sed 's/\.dist-info$//; s/-/ /; s/^/python /' | sort
   echo "node ${NODE_URL##*/} $NODE_SHA256"
   npm ls --prefix "$PART_ZIGBEE" --all --omit=optional --parseable --long |

@@ -2,7 +2,6 @@
 
 import array
 import asyncio
-import base64
 import contextlib
 import itertools
 import os
@@ -186,13 +185,9 @@ def _loud(wav):
     return wav[:4] == b"RIFF" and max(array.array("h", wav[100 : len(wav) // 2 * 2])) > 3000
 
 
-async def the_hub_speaks_and_piper_runs_for_larger_boards(card):
+async def the_hub_speaks(card):
     assert (await card.api("GET", "/voice"))["engines"]["tts"]["engine"] == "espeak-ng"
     assert _loud(await card.api("POST", "/voice/speak", {"text": "The light is on."}))
-    voice = "/var/lib/homeagent/models/piper-ljspeech*/*.onnx"
-    piper = f"runuser -u homeagent -- /opt/homeagent/venv/bin/piper --model {voice}"
-    await card.shell(f"echo Hello. | {piper} --output_file /tmp/said.wav")
-    assert _loud(base64.b64decode(await card.shell("base64 /tmp/said.wav")))
 
 
 async def security_updates_are_set_up_and_a_new_kernel_would_start_alike(card):

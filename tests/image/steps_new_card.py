@@ -103,6 +103,14 @@ async def the_doctor_reports_on_the_hardware(card):
     )
 
 
+async def the_piper_voice_for_larger_boards_speaks(card):
+    await _owner(card)
+    voice = await card.shell("ls /var/lib/homeagent/models/piper-ljspeech*/*.onnx")
+    await card.api("PUT", "/settings", {"key": "plugin.voice.tts_voice", "value": voice})
+    assert steps._loud(await card.api("POST", "/voice/speak", {"text": "The light is on."}))
+    assert (await card.api("GET", "/voice"))["engines"]["tts"]["engine"].startswith("Piper")
+
+
 async def a_backup_of_the_first_release_restores_whole(card):
     await _owner(card)
     # The broker must forget the simulated bridge, whose list lacks the backup's devices.

@@ -7,10 +7,8 @@ copy() { install -d "$2" && cp -dR --preserve=mode "$1/." "$2"; }
 # Raspberry Pi OS's lgpio is a system package.
 on_chroot <<<"python3 -m venv --without-pip --system-site-packages /opt/homeagent/venv"
 copy "$PART_WHEELS" "$venv/lib/python3.13/site-packages"
-for part in "$PART_PIPER" "$PART_HUB"; do
-  copy "$part/site" "$venv/lib/python3.13/site-packages"
-  copy "$part/bin" "$venv/bin"
-done
+copy "$PART_HUB/site" "$venv/lib/python3.13/site-packages"
+copy "$PART_HUB/bin" "$venv/bin"
 
 copy "$PART_ZIGBEE" "$ROOTFS_DIR/opt/zigbee2mqtt"
 copy "$PART_NODE" "$ROOTFS_DIR/opt/node"
