@@ -61,6 +61,8 @@ class Topic(Struct, frozen=True):
     """A skill's own word for it, such as `timer`, where it was no device."""
     which: str = ""
     """The id or name of that, if it is known."""
+    items: tuple[str, ...] = ()
+    """The ids or texts that "them" means, such as what has just been put on a list."""
     deed: str = ""
     """What was done to it, for a follow-up such as "and eggs"."""
     awaits: "Callable[[Turn], Plan | Unplaced | None] | None" = None

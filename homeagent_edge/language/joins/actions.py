@@ -139,7 +139,9 @@ def _done(clause: Said, turn: Turn, remarks: bool) -> Act | None:
     if not commands:
         # A time at the end may be the request's own: "delete my alarm on weekdays".
         start = timing_end(clause.words)
-        return _any_request(clause[start:].trimmed(), whole_timing(clause[:start]), turn)
+        own = clause[start:].trimmed(), whole_timing(clause[:start])
+        reads_later = rest.words[:1] == ("read",) and timing.delay
+        return _any_request(*((rest, timing) if reads_later else own), turn)
     if timing.given and parse_wish(rest.phrases(turn.names)):
         return None  # "it's cold in the office at night" asks for nothing
     if timing.length and len({command.change for command in commands}) > 1:

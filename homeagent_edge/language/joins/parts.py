@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..devices.commands import is_asking
 from ..request import request
 from ..said import Said
-from ..times.timing import timing_end
+from ..times.timing import has_timing, timing_end
 from ..turn import Turn, Understood
 from .grammar import EN
 
@@ -38,6 +38,16 @@ def _split(said: Said, turn: Turn, most: int) -> list[Understood]:
             continue
         rest, later = said[end:].after(EN["joint"]), replace(turn, topic=first.topic)
         others = _split(rest, later, most - 1) or list(filter(None, [_part(rest, later)]))
+        if others and others[0].stakes == "answers" != first.stakes and not _asks(rest):
+            # "Cancel my alarms and reminders" asks nothing, and a day may be meant for both.
+            if has_timing(said.words) or not (
+                EN.find("the", rest.words) or _is_whole(said[:start])
+            ):
+                continue
+            others = []
+        waits = "then" in said.words[start : end + 1] and has_timing(said.words[:start])
+        if waits and others and others[0].stakes == "moves":
+            continue  # "a timer for ten minutes, then the TV off" may mean when it is up
         # In "add milk to this list and tax to that one", the verb is said once.
         if not others and first.topic.about and (again := _part(said[:1] + rest, later)):
             others = [again] * (again.topic.about == first.topic.about)
@@ -47,6 +57,15 @@ def _split(said: Said, turn: Turn, most: int) -> list[Understood]:
         if first.stakes != "answers" or all(plan.stakes == "answers" for plan in others):
             return [first, *others]
     return []
+
+
+def _asks(said: Said) -> bool:
+    return any(EN.find(kind, said.words) for kind in ("question", "show", "request", "informing"))
+
+
+def _is_whole(said: Said) -> bool:
+    """It has a verb and a noun, and nothing that narrows the noun."""
+    return len(said[1:].after(EN["all"], EN["the"])) == 1
 
 
 def _part(said: Said, turn: Turn) -> Understood | None:

@@ -38,7 +38,10 @@ def when_clear(timing: Timing, turn: Turn, go: Callable[[Timing, Turn], Result])
     def again(more: Timing, answer: Turn) -> Result:
         return when_clear(more, answer, go)
 
-    timing = _in_days(timing, turn.sdk.clock.local().date())
+    today = turn.sdk.clock.local().date()
+    if problem := _wrong_date(timing, today):
+        return Understood(say=f"{problem}, so I changed nothing.")
+    timing = _in_days(timing, today)
     if not timing.only(*_STARTS, "length", "until") or (timing.day or 0) < 0:
         return None
     named = "week" if timing.days else timing.date and ("year" if timing.date[0] else "month")
@@ -60,6 +63,16 @@ def when_clear(timing: Timing, turn: Turn, go: Callable[[Timing, Turn], Result])
             return ask_when(f"Do you mean {hour} am or {hour} pm?", timing, again)
         at = Time(at.minutes)
     return _after_sleep(replace(timing, at=at), turn, go)
+
+
+def _wrong_date(timing: Timing, today: date) -> str:
+    if not timing.date or timing.repeats:
+        return ""
+    if not (day := replace(timing, days=()).date_from(today)):
+        return "There is no such date"
+    return (
+        "" if DAYS[day.weekday()] in (timing.days or DAYS) else f"{day.day} {day:%B} is a {day:%A}"
+    )
 
 
 def _in_days(timing: Timing, today: date) -> Timing:

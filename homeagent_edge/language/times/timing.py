@@ -285,7 +285,7 @@ def _days(words: Words, start: int) -> _Piece:
     repeats, end = lead == "every", index
     while found := SHARED.find("days", words, index):
         named = found[0].split()
-        repeats = repeats or words[found[1] - 1].endswith("s") or len(named) > 2
+        repeats = repeats or words[found[1] - 1].endswith(("days", "ends")) or len(named) > 2
         if days and SHARED.is_a(words[end:index], "through") and len(named) == 1:
             if len(days) > 2:
                 return None  # "every day until Friday" has an end, which a rule cannot keep

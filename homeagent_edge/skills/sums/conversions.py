@@ -72,7 +72,7 @@ def _read(words: Words) -> Conversion | None:
             else:
                 return None
         elif (end := _ingredient_end(words, index)) > index:
-            ingredient = " ".join(words[index:end])
+            ingredient = " ".join(dict.fromkeys([*ingredient.split(), *words[index:end]]))
         else:
             end = max(EN.skip(kind, words, index) for kind in ("asking", "converting", "how_many"))
             if (end := max(end, index + (words[index] in BREAKS))) == index:
@@ -125,8 +125,8 @@ def _answer(asked: Conversion, turn: Turn) -> Result:
     measures = [*asked.sources, asked.target]
     if not asked.ingredient and any(one.name == "stick" for one in measures):
         asked = replace(asked, ingredient="butter")
-    known = EN.find("ingredient", tuple(asked.ingredient.split()))
-    grams, _, liquid = (known[0] if known else "").partition(" ")
+    known = EN.meaning("ingredient", tuple(asked.ingredient.split()))
+    grams, _, liquid = (known or "").partition(" ")
     *sources, target = _units(measures, turn, solid=bool(grams and not liquid))
     source = sources[0]
     if source == target or any(unit.quantity != source.quantity for unit in sources):

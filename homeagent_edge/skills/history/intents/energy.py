@@ -24,6 +24,8 @@ def energy(slots: Slots, turn: Turn) -> Result:
     said, goes_on = slots["text"], turn.topic.about == _ABOUT
     if len(said) > _TOO_LONG or not (goes_on or EN.holds(said.words, "energy_topic")):
         return None
+    if said.words[0] == "pay":
+        return None
     timing, when, rest = take_when(said)
     senses, named = _senses(rest, turn)
     if (devices := _devices(named, turn)) is None:

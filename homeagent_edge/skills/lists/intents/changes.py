@@ -34,12 +34,17 @@ def list_change(slots: Slots, turn: Turn) -> Result:
     said = slots["items"]
     if said.words[:2] in (("to", "see"), ("to", "know")):
         return None
+    if turn.topic.about == "list" and turn.topic.items and EN.is_a(said.words, "it"):
+        return _change(deed, name or turn.topic.which, list(turn.topic.items))
     if EN.is_a(said.words, "vague"):
         plain = "list" in slots or EN.holds(said.words, "list_item")
         return _ask_items(f"What shall I {deed}?", deed, name) if plain else None
-    if EN.is_a(said.words, "everything") or not (items := items_in(said, name)):
-        return None
     lists = turn.sdk.services.get(LISTS)
+    if EN.is_a(said.words, "everything"):
+        whole = lists.named(name) if name and deed in ("tick", "untick") else None
+        return _change(deed, name, [i.text for i in whole.items]) if whole and whole.items else None
+    if not (items := items_in(said, name)):
+        return None
     held = [item for one in lists.all() for item in one.items]
     if deed != "add" and said.words in {key_of(item.text) for item in held}:
         items = [said.text]
@@ -74,8 +79,9 @@ def list_replace(slots: Slots, turn: Turn) -> Result:
 
 
 def list_more(slots: Slots, turn: Turn) -> Result:
-    items = items_in(slots["items"], turn.topic.which) if turn.topic.about == "list" else None
-    return _change("add", turn.topic.which, items) if items else None
+    said, topic = slots["items"], turn.topic
+    items = [*topic.items] if EN.is_a(said.words, "it") else items_in(said, topic.which)
+    return _change("add", topic.which, items) if items and topic.about == "list" else None
 
 
 def list_likewise(_: Slots, turn: Turn) -> Result:
@@ -106,7 +112,7 @@ def list_new(slots: Slots, turn: Turn) -> Result:
     def first_items(name: str) -> Understood:
         return _ask_items(f"What shall I put on the {name} list?", "add", name)
 
-    if request(turn).words[0] == "open" and "new" not in request(turn).words:
+    if _is_it(slots) or (request(turn).words[0] == "open" and "new" not in request(turn).words):
         return None
     if "items" in slots:
         name = slots.typed["list"]
@@ -126,10 +132,17 @@ def list_clear(slots: Slots, turn: Turn) -> Result:
         plan = call("list_clear", {"list": name, **slots.given}, "list", name)
         return replace(plan, needs_context=True)
 
-    if not is_ours(slots, turn):
+    words = request(turn).words
+    if not is_ours(slots, turn) or EN.holds(words, "partly"):
         return None
+    if _is_it(slots) and (turn.topic.items or "one" in words) and "empty" not in words:
+        return None  # after "add milk", "delete it" is not said of the whole list
     name = slots.typed.get("list")
     return clear(name) if name else _ask_which("Which list shall I empty", clear, turn)
+
+
+def _is_it(slots: Slots) -> bool:
+    return "list" in slots and EN.is_a(slots["list"].words, "it")
 
 
 def _ask_which(question: str, go: Callable[[str], Result], turn: Turn) -> Understood:
@@ -166,5 +179,5 @@ def _ask_items(question: str, deed: str, name: str) -> Understood:
 def _change(deed: str, name: str, items: list[str]) -> Understood:
     tool, extra = _CALLS[deed]
     arguments = ({"list": name} if name else {}) | {"items": items} | extra
-    topic = Topic(about="list", which=name, deed=deed)
+    topic = Topic(about="list", which=name, items=tuple(items), deed=deed)
     return Understood([ToolCall(tool, arguments)], needs_context=True, topic=topic)

@@ -4,7 +4,8 @@ from homeagent_edge.contracts.lists import LISTS
 from homeagent_edge.language.asking import call
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.request import request
-from homeagent_edge.language.times.timing import NO_TIMING, whole_timing
+from homeagent_edge.language.said import Said
+from homeagent_edge.language.times.timing import NO_TIMING, take_timing, timing_end
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.words import listing
 
@@ -19,11 +20,18 @@ def is_ours(slots: Slots, turn: Turn) -> bool:
     return not name or bool(turn.sdk.services.get(LISTS).named(name)) or words[0] in ("my", "our")
 
 
+def _is_for_later(said: Said) -> bool:
+    when = (take_timing(said) or (NO_TIMING,))[0]
+    return bool((when.at or when.delay) and EN.find("read", said.words, timing_end(said.words)))
+
+
 def list_read(slots: Slots, turn: Turn) -> Result:
     name = slots.given.get("list") or slots.typed["list"]
     if not is_ours(slots, turn) or ("list" in slots and "new" in slots["list"].words):
         return None
     words = request(turn).words
+    if _is_for_later(request(turn)) or EN.holds(words, "ticked"):
+        return None
     if not EN.find("read", words) and any(
         EN.find(verb, words) for verb in ("put", "take", "empty")
     ):
@@ -46,9 +54,6 @@ def list_about(slots: Slots, turn: Turn) -> Result:
     )
     if not (exists and asks) or acts or EN.holds(around, "if_not"):
         return None
-    when = (whole_timing(slots["rest"]) if "rest" in slots else None) or NO_TIMING
-    if EN.find("read", words) and (when.at or when.delay):
-        return None  # it is to be read out then, and not now
     small = [EN[kind] for kind in ("chatter", "so_far", "item", "added")]
     left = [found for piece in pieces if (found := piece.trimmed(*small)).words]
     if not (opens and left):
@@ -73,13 +78,17 @@ def list_holds(slots: Slots, turn: Turn) -> Result:
     listed = any(matching(one.items, item.text) for one in found if one)
     if "list" not in slots and not (listed or EN.is_a(item.words, "staple")):
         return None  # "do I need a visa"
-    if not items_in(item, name) or EN.holds(item.words, "personal"):
+    if not (items := items_in(item, name)) or EN.holds(item.words, "personal"):
         return None
-    for one in filter(None, found):
-        for held in one.items:
-            if not held.done and is_part_of(item.text, held.text):
-                say = f"Yes, {held.text} is on the {one.name} list."
-                return Understood(say=say, topic=Topic(about="list", which=one.name))
-    where = f"the {name} list" if name else "any list"
-    topic = Topic(about="list", which=name)
-    return Understood(say=f"No, {item.text} is not on {where}.", topic=topic)
+    held = [(one.name, it.text) for one in found if one for it in one.items if not it.done]
+
+    def answer(text: str) -> Understood:
+        where, there = next((pair for pair in held if is_part_of(text, pair[1])), (name, ""))
+        place = f"the {where} list" if where else "any list"
+        say = f"Yes, {there} is on {place}." if there else f"No, {text} is not on {place}."
+        return Understood(say=say, topic=Topic(about="list", which=where, items=(there or text,)))
+
+    if len(items) == 1 or any(is_part_of(item.text, text) for _, text in held):
+        return answer(item.text)
+    say = " ".join(answer(text).say for text in items)
+    return Understood(say=say, topic=Topic(about="list", which=name, items=tuple(items)))

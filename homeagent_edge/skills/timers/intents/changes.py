@@ -1,13 +1,14 @@
 """Asking about timers, alarms and reminders, and changing them."""
 
 from datetime import datetime, time
+from functools import partial
 from typing import Any
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
 from homeagent_edge.contracts.timers import TIMERS
-from homeagent_edge.language.asking import call
+from homeagent_edge.language.asking import ask_when, call
 from homeagent_edge.language.devices.resolve import fitting
 from homeagent_edge.language.devices.targets import parse_target
 from homeagent_edge.language.grammar import Slots
@@ -15,14 +16,17 @@ from homeagent_edge.language.names import key_of
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
-from homeagent_edge.language.times.timing import Timing, timing_end
+from homeagent_edge.language.times.timing import DAYS, Timing, timing_end
 from homeagent_edge.language.turn import Result, Turn, Understood
+from homeagent_edge.sdk import ToolCall
 from homeagent_edge.text.words import listed
 
 from .describing import Described, describe, is_name, take_when
-from .entries import Entry, ask_among, entries, is_own, running, select
+from .entries import Entry, ask_among, days_named, entries, is_own, running, select
 from .grammar import EN
 from .setting import set_timers
+
+_NEAR_MINUTES = 5 * 60
 
 
 def timer_list(slots: Slots, turn: Turn) -> Result:
@@ -55,7 +59,8 @@ def timer_read(slots: Slots, turn: Turn) -> Result:
         found = select(replace(wanted, noun="timer"), turn)
     if found:
         ids = [entry.id for entry in found]
-        return call("timer_list", {"ids": ids}, "timer", ids[0] if len(ids) == 1 else "")
+        plan = call("timer_list", {"ids": ids}, "timer", ids[0] if len(ids) == 1 else "")
+        return replace(plan, topic=replace(plan.topic, items=tuple(ids)))
     others = [one.title for one in entries(turn) if one.sort == wanted.noun == "alarm"]
     there = f" There {'are' if others[1:] else 'is'} {listed(others, most=5)}." if others else ""
     return Understood(say=none_such(wanted) + there)
@@ -116,7 +121,7 @@ def is_ringing(turn: Turn, noun: str = "") -> bool:
 def seconds_in(said: Said, turn: Turn) -> float | None:
     """While the talk is of timers that count minutes, "another 5" needs no unit."""
     words = said.words
-    lengths = [timer.seconds for timer in running(turn)] if turn.topic.about == "timer" else []
+    lengths = [t.seconds for t in running(turn) if t.seconds and turn.topic.about == "timer"]
     if lengths and all(120 <= seconds < 3600 for seconds in lengths) and not parse_duration(words):
         words = (*words, "minutes")
     length = parse_duration(words)
@@ -129,23 +134,25 @@ def timer_reset(slots: Slots, turn: Turn) -> Result:
     corrects = "timer" in slots or any(p.has("never_mind", "correcting") for p in turn.phrases)
     if not corrects or EN.find("a", named.words):
         return None
+    wanted = describe(named)
     if EN.is_a(named.words, "it"):
-        found = [entry for entry in entries(turn) if {"id": entry.id} == _spoken_of(turn)]
+        which = which_timers(named, turn)
+        found = [entry for entry in entries(turn) if {"id": entry.id} == which]
     else:
-        wanted = describe(named)
         found = (select(wanted, turn) if wanted else None) or []
         found = [entry for entry in found if is_own(entry, turn)] or found * (len(named) > 2)
 
     def go(chosen: list[Entry], _: Turn) -> Result:
-        plan = _reset(chosen[0], slots.get("value"), turn) if len(chosen) == 1 else None
+        old = wanted.timing if wanted else Timing()
+        plan = _reset(chosen[0], old, slots.get("value"), turn) if len(chosen) == 1 else None
         return replace(plan, needs_context=True) if plan else None
 
     found = [entry for entry in found if go([entry], turn)]
     return ask_among(found, go) if len(found) > 1 else go(found, turn)
 
 
-def _reset(entry: Entry, value: Said | None, turn: Turn) -> Understood | None:
-    timer, clock = entry.timer, turn.sdk.clock
+def _reset(entry: Entry, old: Timing, value: Said | None, turn: Turn) -> Understood | None:
+    timer = entry.timer
     if timer and timer.seconds:
         length = timer.seconds if value is None else seconds_in(value, turn)
         change = {"id": timer.id, "new_seconds": length}
@@ -153,19 +160,25 @@ def _reset(entry: Entry, value: Said | None, turn: Turn) -> Understood | None:
     rest, when = take_when(written("for") + (value or Said()))
     if not (when and when.given) or rest.trimmed(EN["naming"]).words or entry.minutes is None:
         return None
+    return _move(entry, old, when, turn)
+
+
+def _move(entry: Entry, old: Timing, when: Timing, turn: Turn) -> Understood | None:
+    timer, clock, was = entry.timer, turn.sdk.clock, entry.minutes or 0
+    day = when.date_from(clock.local().date())
     if when.delay or when.repeats or when.after or when.before or (when.at and when.at.sun):
         return None
+    if not (day or (when.at and when.only("at", "part"))):
+        return None  # "next week" and "the evening" name no day and no time
     at = when.settled(when.at) if when.at else None
     # With no am or pm, the nearer is meant.
-    both = {at.minutes, at.minutes + 720 * (not at.sure)} if at else {entry.minutes}
-    times = [
-        time(*divmod(m, 60)) for m in sorted(both, key=lambda m: abs(m - (entry.minutes or 0)))
-    ]
+    both = {at.minutes, at.minutes + 720 * (not at.sure)} if at else {was}
+    times = [time(*divmod(m, 60)) for m in sorted(both, key=lambda m: abs(m - was))]
+    if day and len(both) > 1 and min(abs(m - was) for m in both) > _NEAR_MINUTES:
+        return ask_when("Is that am or pm?", when, partial(_move, entry, old))
     if entry.rule:
-        trigger = to_builtins(replace(entry.rule.definition.when, at=f"{times[0]:%H:%M}"))
-        moved = call("rule_change", {"rule": entry.id, "when": trigger}, "timer", entry.id)
-        return moved if when.only("at", "part") else None
-    day = when.date_from(clock.local().date()) or clock.local(entry.due).date()
+        return None if day else _move_rule(entry, old, times[0], turn)
+    day = day or clock.local(entry.due).date()
     moments = (datetime.combine(day, one, clock.zone).timestamp() for one in times)
     if not timer or not (due := next((one for one in moments if one > clock.time()), None)):
         return None
@@ -174,10 +187,29 @@ def _reset(entry: Entry, value: Said | None, turn: Turn) -> Understood | None:
     return call("timer_change", {"id": timer.id, "add_seconds": more}, "timer", timer.id)
 
 
+def _move_rule(entry: Entry, old: Timing, at: time, turn: Turn) -> Understood | None:
+    """No more than was named moves: "Friday's alarm" leaves the other days."""
+    assert entry.rule
+    definition, days = entry.rule.definition, days_named(old, turn)
+    if set(entry.days) <= set(old.days or DAYS) and (old.days or days is None):
+        trigger = to_builtins(replace(definition.when, at=f"{at:%H:%M}"))
+        return call("rule_change", {"rule": entry.id, "when": trigger}, "timer", entry.id)
+    if not days or days[1:] or entry.sort != "alarm":
+        return None
+    if (
+        moment := datetime.combine(days[0], at, turn.sdk.clock.zone)
+    ).timestamp() <= turn.sdk.clock.time():
+        return None
+    skipped = [str(day) for day in sorted({*definition.skip_dates, *days})]
+    once = call("timer_set", {"at": f"{moment:%Y-%m-%dT%H:%M}"}, "timer")
+    skip = ToolCall("rule_change", {"rule": entry.id, "skip_dates": skipped})
+    return replace(once, calls=[*once.calls, skip])
+
+
 def which_timers(said: Said | None, turn: Turn) -> dict[str, Any] | None:
     """As the tools take it."""
     if said is None or EN.is_a(said.words, "it"):
-        which = _spoken_of(turn) if turn.topic.about == "timer" else None
+        which = _spoken_of(turn, several=said is not None and said.words == ("them",))
         return {} if which is None and said is None and running(turn) else which
     if not (wanted := describe(said)):
         return None
@@ -189,13 +221,15 @@ def which_timers(said: Said | None, turn: Turn) -> dict[str, Any] | None:
     return {"ids": ids, "all": wanted.every} if ids else None
 
 
-def _spoken_of(turn: Turn) -> dict[str, Any] | None:
-    """The one that "it" is."""
+def _spoken_of(turn: Turn, *, several: bool = False) -> dict[str, Any] | None:
+    """The one that "it" is, or the `several` that "them" may be."""
     if turn.topic.about != "timer":
         return None
     if turn.sdk.services.get(TIMERS).just_rang(turn.origin):
         return {}  # the one that has rung, and no other
     mine = [timer.id for timer in running(turn) if timer.maker.thread == turn.origin.thread]
+    if several and len(ids := turn.topic.items or mine) > 1:
+        return {"ids": list(ids), "all": bool(turn.topic.items)}
     return {"id": turn.topic.which or max(mine)} if turn.topic.which or mine else {}
 
 

@@ -1,5 +1,8 @@
 """The words that describe a timer, an alarm or a reminder."""
 
+import re
+from collections.abc import Iterator
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,7 +16,9 @@ from homeagent_edge.language.turn import Turn
 
 from .grammar import EN
 
+UNREAD_DAY = "I cannot tell which day that is, so I set nothing. Say a date such as “3 March”."
 _MAX_NAME = 5
+_IN_FIGURES = re.compile(r"\d\d?/\d\d?(/\d+)?\W*")
 
 
 class Described(Struct, frozen=True):
@@ -36,12 +41,16 @@ def describe(said: Said, around: str = "") -> Described | None:
     noun, start, end = found
     plural = said.words[end - 1].endswith("s")
     every = plural or EN.holds(said.words[:start], "all")
-    small = [EN[name] for name in ("small", "naming", around) if name]
+    small = [EN[name] for name in ("small", "recurring", "naming", around) if name]
     before, one = take_when(said[:start], counts=plural or noun == "timer")
     after, other = take_when(said[end:])
     if one is None or other is None or one.given.keys() & other.given.keys():
         return None
+    if every and "other" in said.words and around != "asking":
+        return None  # other than which?
     timing, order = replace(one, **other.given), ""
+    if EN.holds(said.words[:start], "recurring"):
+        timing = replace(timing, repeats=True)
     sides = [side.trimmed(*small) for side in (before, after)]
     if noun != "timer":
         for number, side in enumerate(sides):
@@ -70,7 +79,7 @@ def take_when(said: Said, *, counts: bool = False) -> tuple[Said, Timing | None]
     if not (taken := take_timing(said)):
         return said, None
     timing, rest = taken
-    if timing.length and not timing.delay:
+    if timing.length and not (timing.delay or timing.at):
         timing = replace(timing, delay=timing.length, length=0)
     odd = parse_whole(said.words, len(said) - 1, 59) if said.words[-2:-1] == ("minutes",) else None
     if odd and odd[0] >= 10 and timing.delay:  # "2 minutes 30"
@@ -101,6 +110,14 @@ def repeats_oddly(turn: Turn) -> bool:
     said = request(turn)
     counts = (parse_number(said.words, n + 1) for n, w in enumerate(said.words) if w == "every")
     return any(counts) or EN.first("odd_repeat", said) is not None
+
+
+def unread_days(said: Said) -> Iterator[tuple[int, int]]:
+    """The start and end of words that name a day in a way that is not read: "on 3/4"."""
+    yield from ((start, end) for _, start, end in EN.search("unread_day", said.words))
+    for start, word in enumerate(said.words[:-1]):
+        if word == "on" and _IN_FIGURES.fullmatch((source := said.sources[start + 1])[1]):
+            yield start, start + 1 + said.sources.count(source)
 
 
 def refuse_other_zones(turn: Turn) -> None:

@@ -57,7 +57,7 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
     how = slots.given.get("how") or slots.typed["how"]
     said = written(slots.given.get("noun", "")) + slots["timer"] + slots.get("rest", Said())
     if EN.is_a(said.words, "it"):
-        return (how in _SILENCING and timer_stop(slots, turn)) or _cancel_it(how, turn)
+        return (how in _SILENCING and timer_stop(slots, turn)) or _cancel_it(said, how, turn)
     wanted = describe(said)
     if not wanted or ("noun" in slots.given and not select(wanted, turn)):
         return None
@@ -70,11 +70,14 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
     return None if found is None else _cancel(found, wanted, how, turn)
 
 
-def _cancel_it(how: str, turn: Turn) -> Result:
-    if (which := which_timers(written("it"), turn)) is None:
+def _cancel_it(said: Said, how: str, turn: Turn) -> Result:
+    if (which := which_timers(said, turn)) is None:
         return None
-    if rules := [entry for entry in entries(turn) if entry.rule and entry.id == which.get("id")]:
-        return _end(rules, Timing(), "delete" if how == "cancel" else how, turn)
+    meant = [one for one in entries(turn) if one.id in which.get("ids", [which.get("id")])]
+    if any(entry.rule for entry in meant):
+        if meant[1:] and not all(is_own(entry, turn) for entry in meant):
+            return None
+        return _end(meant, Timing(), "delete" if how == "cancel" else how, turn)
     ends = how in (*_SILENCING, "delete")
     return change_call("timer_cancel", which, turn, leans=True) if ends else None
 

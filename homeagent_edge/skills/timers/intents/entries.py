@@ -113,7 +113,7 @@ def select(wanted: Described, turn: Turn, among: Sequence[Entry] = ()) -> list[E
     if timing.within:
         found = [e for e in found if e.due and e.due <= turn.sdk.clock.time() + timing.within]
     if timing.repeats or len(timing.days) > 1:
-        found = [entry for entry in found if entry.rule] or found
+        found = [entry for entry in found if entry.rule] or found * bool(timing.days)
     if wanted.order in ("earliest", "latest"):
         found.sort(key=lambda entry: entry.minutes or 0, reverse=wanted.order == "latest")
     if not wanted.order or wanted.every:

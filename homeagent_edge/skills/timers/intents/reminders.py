@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from homeagent_edge.contracts.language import Unplaced
 from homeagent_edge.contracts.lists import LISTS
 from homeagent_edge.language.asking import ask, ask_when, call
 from homeagent_edge.language.grammar import Slots
@@ -9,20 +10,29 @@ from homeagent_edge.language.joins.actions import Act
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration, parse_time
-from homeagent_edge.language.times.timing import NO_TIMING, Timing, timing_end, whole_timing
+from homeagent_edge.language.times.timing import (
+    NO_TIMING,
+    Timing,
+    has_timing,
+    timing_end,
+    whole_timing,
+)
 from homeagent_edge.language.turn import Result, Turn, Understood
 
-from .describing import describe, refuse_other_zones, repeats_oddly
+from .describing import UNREAD_DAY, describe, refuse_other_zones, repeats_oddly, unread_days
 from .grammar import EN
 from .later import schedule, take_condition
 from .several import share, split_times
 
 _NOT_PRIVATE = "I set nothing, as others could hear it. A reminder is private if you are signed in."
+_NOT_PLAIN = ("when", "doubting", "remind_me", "timer", "further")
+_TWO_TIMES = "I heard more than one time, so I set nothing. Say one reminder, with its time first."
+_ODD_REPEAT = "I set nothing. A reminder can repeat each day, on days of the week, or on a date."
 
 
 def remind(slots: Slots, turn: Turn) -> Result:
     if repeats_oddly(turn):
-        return None
+        return Unplaced(_ODD_REPEAT)
     refuse_other_zones(turn)
     body = slots.get("whose", Said()) + slots.get("text", Said())
     if "subject" in slots:  # "the rent is due, remind me on Friday" and "a dentist reminder at 5"
@@ -46,7 +56,7 @@ def _led(body: Said) -> Said:
 
 def _read(lead: Said, body: Said, turn: Turn, secret: bool, timed: bool = False) -> Result:
     body = _led(body.after(EN["vaguely"]))
-    if plan := _at_several_times(lead, body, turn, secret):
+    if plan := _at_several_times(lead, body, turn, secret) or _two(lead + body, turn, secret):
         return plan
     start = timing_end(body.words)
     first, text = lead + body[:start], body[start:].trimmed()
@@ -69,8 +79,15 @@ def _read(lead: Said, body: Said, turn: Turn, secret: bool, timed: bool = False)
     unclear = timed or EN.holds(text.words, "when") or (listing and not listing.label.words)
     if (unclear and not timing.given) or EN.holds(text.words, "another_reminder"):
         return None
-    if text.words[-1:] in (("and",), ("or",)):
+    goes_on = not timing.given and _ends_before_and(text)
+    if goes_on or text.words[-1:] in (("and",), ("or",)):
         return None
+    leads = bool(lead_timing.at or lead_timing.delay)
+    if timing.given and _has_a_rival_time(text, timing, leads=leads):
+        return Understood(say=_TWO_TIMES)
+    closes = timing.given and not (leads or _names_a_day(timing))
+    if any(not start or (closes and end == len(text)) for start, end in unread_days(text)):
+        return Understood(say=UNREAD_DAY)
     if secret and not turn.origin.actor.signed_in:
         return Understood(say=_NOT_PRIVATE)
     text = text[EN.skip("reminding", text.words) :]
@@ -87,9 +104,61 @@ def _at_several_times(lead: Said, body: Said, turn: Turn, secret: bool) -> Resul
     text = text[EN.skip("reminding", text.words) :]
     if lead.words or secret or not (more and timing and timing.at and text.words):
         return None
+    if EN.holds(body.words[len(said) : cut or None], "timer"):
+        return None  # "and set an alarm for 7" is another request
     if EN.holds(text.words, "privately") or not (timings := share([timing, *more])):
         return None
     return _schedule(text, timings, turn)
+
+
+def _two(said: Said, turn: Turn, secret: bool) -> Result:
+    """As in "to call Bo at 5 and to feed the cat at 6": both times lead, or both close."""
+    if secret or said.words.count("and") != 1 or EN.holds(said.words, "privately"):
+        return None
+    cut = said.words.index("and")
+    halves, timings, texts = (said[:cut].trimmed(), said[cut + 1 :]), [], []
+    starts = [timing_end(half.words) for half in halves]
+    for half, start in zip(halves, starts, strict=True):
+        first = half[:start]
+        timing, text = _with_ending(whole_timing(first) or NO_TIMING, first, half[start:])
+        text = text.after(EN["reminding"])
+        unclear = any(EN.holds(text.words, kind) for kind in _NOT_PLAIN) or has_timing(text.words)
+        if (
+            unclear
+            or not ((timing.at or timing.delay) and text.words)
+            or EN.find("switching", half.words, start)
+        ):
+            return None
+        timings.append(timing)
+        texts.append(text.text)
+    if bool(starts[0]) != bool(starts[1]) or not (shared := share(timings)):
+        return None
+    return schedule([Act(t, step={"message": m}) for t, m in zip(shared, texts, strict=True)], turn)
+
+
+def _has_a_rival_time(text: Said, timing: Timing, *, leads: bool) -> bool:
+    """Whether the message has words about when that may be meant for the reminder itself."""
+    words, dayless = text.words, not _names_a_day(timing)
+    if words[:1] == ("to",) and parse_time(words, 1):
+        return True  # "at 5 to 6"
+    for start in range(len(words)):
+        after = EN.skip("doubting", words, start)
+        other = whole_timing(text[after : (end := timing_end(words, after))]) or NO_TIMING
+        if after > start and (other.at or other.delay):
+            return True  # "and at 6 to eat"
+        if leads or after > start or not start < end < len(words):
+            continue
+        own = EN.is_a(words[start - 1 : start], "dangling") or words[end - 1].endswith("s")
+        day = dayless and _names_a_day(other) and not own  # "to call tomorrow about the party"
+        if day or words[start] == "at" or EN.find("doubting", text[end:].trimmed().words):
+            return True
+    return False
+
+
+def _ends_before_and(text: Said) -> bool:
+    """As in "to call Bo at 5 and turn on the light", which is two requests."""
+    cut = text.words.index("and") if "and" in text.words else 0
+    return _with_ending(NO_TIMING, Said(), text[:cut].trimmed())[0].at is not None
 
 
 def _with_ending(timing: Timing, first: Said, text: Said) -> tuple[Timing, Said]:

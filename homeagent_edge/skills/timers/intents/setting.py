@@ -19,7 +19,16 @@ from homeagent_edge.language.times.timing import NO_TIMING, Timing
 from homeagent_edge.language.turn import Result, Turn, Understood
 from homeagent_edge.text.times import length_in_words
 
-from .describing import Described, describe, is_name, refuse_other_zones, repeats_oddly, take_when
+from .describing import (
+    UNREAD_DAY,
+    Described,
+    describe,
+    is_name,
+    refuse_other_zones,
+    repeats_oddly,
+    take_when,
+    unread_days,
+)
 from .grammar import EN
 from .later import schedule
 from .several import share, split_times
@@ -94,8 +103,10 @@ def _new_timer(whole: Said, turn: Turn) -> Result:
         terse = len(said) == 1 or (timing.given and len(label) < 3)
         if not terse or EN.find("the", opening) or EN.find("somebody", opening):
             return None
-    if wanted.every and not (more or timing.repeats):
+    if ((wanted.every and not more) or "repeat" in said.words) and not timing.repeats:
         return None
+    if timing.only("at", "part") and any(unread_days(said)):
+        return Understood(say=UNREAD_DAY)
     at = timing.at if not alarm and timing.only("at") and "at" not in said.words else None
     if at and (at.bare or not at.sure):  # "a timer for 1:30"
         return None if at.bare else _ask_length(at, label.text, turn)
