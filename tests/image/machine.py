@@ -39,6 +39,10 @@ class Machine:
         self.folder, self.card = folder, folder / "card.img"
         self.ports = {guest: free_port() for guest in (22, 80, 1883, 8080)}
         self.process, self.boots, self.key = None, 0, "none yet"
+        self.flash(image)
+
+    def flash(self, image):
+        self.image = image
         if image.suffix == ".xz":
             with self.card.open("wb") as card:
                 subprocess.run(["xz", "-dc", "-T0", image], stdout=card, check=True)
@@ -48,9 +52,9 @@ class Machine:
             card.truncate(CARD_BYTES)
             card.seek(470)  # the first sector of the second partition
             self.root_at = int.from_bytes(card.read(4), "little") * 512
-        self._mcopy("::vmlinuz-*", folder / "kernel")
-        self._mcopy("::initrd.img-*", folder / "initrd")
-        self._mcopy("::cmdline.txt", folder / "cmdline.txt")
+        self._mcopy("::vmlinuz-*", self.folder / "kernel")
+        self._mcopy("::initrd.img-*", self.folder / "initrd")
+        self._mcopy("::cmdline.txt", self.folder / "cmdline.txt")
 
     def _mcopy(self, source, target):
         subprocess.run(["mcopy", "-o", "-i", f"{self.card}@@{BOOT_AT}", source, target], check=True)

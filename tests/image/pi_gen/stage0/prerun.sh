@@ -20,6 +20,10 @@ datasource: {NoCloud: {seedfrom: "file:///boot/firmware/"}}
 network: {config: disabled}
 users: []
 FILE
+put /dev/stdin rpi-cloud-init-mods/etc/systemd/system/cloud-init-main.service.d/stand-in.conf <<'FILE'
+[Unit]
+RequiresMountsFor=/boot/firmware
+FILE
 # The real scripts, since it is their dialog that must not hold up the boot.
 for script in {cancel-rename,rename-user}:bin userconf{,-service}:lib/userconf-pi; do
   put "$USERCONF/${script%:*}" "userconf-pi/usr/${script#*:}/${script%:*}" 755
