@@ -21,7 +21,7 @@ from homeagent_edge.text.times import length_in_words, zone_name
 
 from .holidays import date_of
 from .places import Place, city
-from .times import EN, here, is_about_the_past
+from .times import EN, here, in_the_last_place, is_about_the_past
 
 _MAX_WORDS = 10
 _YEARS = {"year": 0, "next year": 1, "last year": -1}
@@ -138,6 +138,8 @@ def _asked(slots: Slots, turn: Turn) -> Day:
 
 
 def tell_date(slots: Slots, turn: Turn) -> Result:
+    if text := in_the_last_place(turn):
+        return turn.read(text)
     if "day" not in slots and is_about_the_past(request(turn).words):
         return None  # "what day was it" follows on from something else
     return _stated(_asked(slots, turn), turn)

@@ -76,10 +76,19 @@ def _time_in(place: Place, turn: Turn, later: float = 0, *, dated: bool = False)
     else:
         where = _in(place) if place.name else ""
         say = f"It {verb} {then:%H:%M}{where} on {then:%A}, {then.day} {then:%B}."
-    return Understood(say=say, topic=_TOPIC)
+    return Understood(say=say, topic=replace(_TOPIC, which=place.name))
+
+
+def in_the_last_place(turn: Turn) -> str:
+    """The sentence with a closing "there" spelt out, if it has one that means a place."""
+    said, place = request(turn), turn.topic.which if turn.topic.about == "clock" else ""
+    there = place and said.words[-1] == "there"
+    return f"{said[: -1 - (said.words[-2:-1] == ('over',))].text} in {place}" if there else ""
 
 
 def clock(slots: Slots, turn: Turn) -> Result:
+    if text := in_the_last_place(turn):
+        return turn.read(text)
     place, later = slots.typed.get("place", here(turn)), slots.typed.get("later", 0)
     if not later and is_about_the_past(request(turn).words):
         return None

@@ -16,7 +16,7 @@ from homeagent_edge.language.names import key_of
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
-from homeagent_edge.language.times.timing import DAYS, Timing, timing_end
+from homeagent_edge.language.times.timing import DAYS, Timing, take_timing, timing_end
 from homeagent_edge.language.turn import Result, Turn, Understood
 from homeagent_edge.sdk import ToolCall
 from homeagent_edge.text.words import listed
@@ -60,7 +60,7 @@ def timer_read(slots: Slots, turn: Turn) -> Result:
     if found:
         ids = [entry.id for entry in found]
         plan = call("timer_list", {"ids": ids}, "timer", ids[0] if len(ids) == 1 else "")
-        return replace(plan, topic=replace(plan.topic, items=tuple(ids)))
+        return replace(plan, topic=replace(plan.topic, items=tuple(ids), deed=said.text))
     others = [one.title for one in entries(turn) if one.sort == wanted.noun == "alarm"]
     there = f" There {'are' if others[1:] else 'is'} {listed(others, most=5)}." if others else ""
     return Understood(say=none_such(wanted) + there)
@@ -143,7 +143,10 @@ def timer_reset(slots: Slots, turn: Turn) -> Result:
         found = [entry for entry in found if is_own(entry, turn)] or found * (len(named) > 2)
 
     def go(chosen: list[Entry], _: Turn) -> Result:
-        old = wanted.timing if wanted else Timing()
+        old = wanted.timing if wanted else days_spoken_of(turn)
+        if wanted and wanted.order == "next" and chosen[0].due:
+            day = turn.sdk.clock.local(chosen[0].due)
+            old = Timing(date=(day.month, day.day))
         plan = _reset(chosen[0], old, slots.get("value"), turn) if len(chosen) == 1 else None
         return replace(plan, needs_context=True) if plan else None
 
@@ -219,6 +222,11 @@ def which_timers(said: Said | None, turn: Turn) -> dict[str, Any] | None:
         return {"kind": wanted.noun} | ({"all": True} if wanted.every else {})
     ids = [entry.id for entry in select(wanted, turn) or () if entry.timer]
     return {"ids": ids, "all": wanted.every} if ids else None
+
+
+def days_spoken_of(turn: Turn) -> Timing:
+    """After "what is my alarm on Friday?", "it" is that day's alone."""
+    return (take_timing(written(turn.topic.deed)) or (Timing(),))[0]
 
 
 def _spoken_of(turn: Turn, *, several: bool = False) -> dict[str, Any] | None:

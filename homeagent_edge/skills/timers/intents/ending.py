@@ -16,7 +16,7 @@ from homeagent_edge.sdk import ToolCall
 from homeagent_edge.text.words import listed
 
 from ..matching import words_of
-from .changes import change_call, is_ringing, none_such, which_timers
+from .changes import change_call, days_spoken_of, is_ringing, none_such, which_timers
 from .describing import Described, describe
 from .entries import Entry, ask_among, days_named, entries, is_own, running, select
 from .grammar import EN
@@ -58,6 +58,8 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
     said = written(slots.given.get("noun", "")) + slots["timer"] + slots.get("rest", Said())
     if EN.is_a(said.words, "it"):
         return (how in _SILENCING and timer_stop(slots, turn)) or _cancel_it(said, how, turn)
+    if said.words[-1] == "one" and turn.topic.about == "timer":
+        said = _with_noun(said[:-1], turn)
     wanted = describe(said)
     if not wanted or ("noun" in slots.given and not select(wanted, turn)):
         return None
@@ -70,6 +72,15 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
     return None if found is None else _cancel(found, wanted, how, turn)
 
 
+def _with_noun(said: Said, turn: Turn) -> Said:
+    """ "The pasta one" is of the one sort that has such a thing."""
+    each = [said + written(noun) for noun in ("timer", "alarm", "reminder")]
+    fits = {e.sort for one in each if (d := describe(one)) for e in select(d, turn) or ()}
+    return (
+        said + written(fits.pop()) if len(fits) == 1 and not EN.holds(said.words, "order") else said
+    )
+
+
 def _cancel_it(said: Said, how: str, turn: Turn) -> Result:
     if (which := which_timers(said, turn)) is None:
         return None
@@ -77,7 +88,7 @@ def _cancel_it(said: Said, how: str, turn: Turn) -> Result:
     if any(entry.rule for entry in meant):
         if meant[1:] and not all(is_own(entry, turn) for entry in meant):
             return None
-        return _end(meant, Timing(), "delete" if how == "cancel" else how, turn)
+        return _end(meant, days_spoken_of(turn), "delete" if how == "cancel" else how, turn)
     ends = how in (*_SILENCING, "delete")
     return change_call("timer_cancel", which, turn, leans=True) if ends else None
 
@@ -138,7 +149,7 @@ def _end(chosen: list[Entry], timing: Timing, how: str, turn: Turn) -> Understoo
             calls.append(
                 ToolCall("rule_change" if change else "rule_delete", {"rule": entry.id} | change)
             )
-    return Understood(calls, topic=Topic(about="timer", which=chosen[0].id))
+    return Understood(calls, topic=Topic(about="timer", which=chosen[0].id, deed=turn.text))
 
 
 def _rule_change(entry: Entry, timing: Timing, how: str, turn: Turn) -> dict[str, Any]:

@@ -35,6 +35,7 @@ from homeagent_edge.text.times import moments_on
 
 from ..editing import MAX_SECONDS
 from .describing import repeats_oddly
+from .entries import running
 from .grammar import EN
 
 _ONCE = 'That is for once only: add "every day" to repeat it.'
@@ -79,7 +80,26 @@ def scheduled(slots: Slots, turn: Turn) -> Result:
         if not all(starting(act.timing) and not act.timing.delay for act in shared):
             return None
         shared = [replace(act, timing=_daily(act.timing)) for act in shared]
-    return schedule(shared, turn, condition)
+    return schedule([_after_the_last(shared[0], said, turn), *shared[1:]], turn, condition)
+
+
+def _after_the_last(act: Act, said: Said, turn: Turn) -> Act:
+    """After "on tomorrow at 5", "off at 6" and "off ten minutes later" count from then."""
+    ends = act.commands and all(is_vague(c) and c.change.on is False for c in act.commands)
+    if not (ends and turn.topic.postponed):
+        return act
+    mine = [timer for timer in running(turn) if timer.maker.thread == turn.origin.thread]
+    last = max(mine, key=lambda timer: timer.id, default=None)
+    started = {one.device for one in last.actions if one.set.get("on") is not False} if last else ()
+    if not last or last.ending or started != {*turn.topic.devices}:
+        return act
+    timing, start = act.timing, Timing(delay=last.due - turn.sdk.clock.time())
+    if timing.delay and EN.holds(said.words, "afterwards"):
+        if last.seconds or timing.delay % 60 or timing.delay >= 86400:
+            return replace(act, timing=replace(timing, delay=round(start.delay + timing.delay)))
+        end = turn.sdk.clock.local(last.due + timing.delay)
+        timing = replace(timing, delay=0, at=Time(end.hour * 60 + end.minute))
+    return replace(act, timing=first_after(start, timing, turn, hours=24) or act.timing)
 
 
 def _daily(timing: Timing) -> Timing:
