@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from homeagent_edge.contracts.language import LANGUAGE, Expected, Plan
 from homeagent_edge.language.numbers import parse_number
 from homeagent_edge.language.words import BREAKS, split
-from homeagent_edge.sdk import HOUSEHOLD, Message, Origin, Sdk
+from homeagent_edge.sdk import HOUSEHOLD, Kind, Message, Origin, Sdk
 
 from . import speech_text
 from .messages import Reading, Transcript
@@ -120,7 +120,7 @@ class Guide:
 
     def __init__(self, sdk: Sdk, message: Message) -> None:
         self._language, self._origin = sdk.services.find(LANGUAGE), origin_of(message)
-        self._areas, self._expected = sdk.devices.areas(), _NOTHING
+        self._devices, self._areas, self._expected = sdk.devices, sdk.devices.areas(), _NOTHING
 
     async def _load(self) -> None:
         if self._language:
@@ -164,6 +164,15 @@ class Guide:
                 offers += [one] * bool(one.calls and all(one.calls != o.calls for o in offers))
         sure = sure or (chosen is best and not best.calls)
         return Choice([one.text for one in offers[:MAX_OFFERS]], sure, chosen.plan)
+
+    async def may_end_early(self, heard: Transcript) -> bool:
+        """Only a sure order to one light: to miss a late "in ten minutes" then does little harm."""
+        choice = await self.choose(heard)
+        calls = choice.plan.calls if choice.plan and choice.sure else ()
+        if len(calls) != 1 or calls[0].name != "device_set" or is_unfinished(heard.text):
+            return False
+        device = self._devices.get(calls[0].arguments["device"])
+        return device is not None and device.kind == Kind.LIGHT and not device.guarded
 
     async def _candidate(self, reading: Reading) -> _Candidate:
         text = with_in_for_and(reading.text, self._areas)

@@ -30,15 +30,13 @@ UNCLEAR = Transcript("", 0)
 
 
 class Transcriber:
-    """Transcribes at the first short pause, so the text is ready when the pause proves final.
-
-    Words that make a whole order do not shorten the pause: any may be followed by "in ten minutes".
-    """
+    """Transcribes at the first short pause, so the text is ready when the pause proves final."""
 
     def __init__(self, engines: Engines, audio: Reader, guide: Guide, *, woke: bool = False):
         self._engines, self._audio, self._guide = engines, audio, guide
         self._first, self._woke = audio.position, woke
         self._early: tuple[Span, asyncio.Task[Transcript]] | None = None
+        self._whole: Span | None = None
 
     async def utterance(self) -> Transcript | None:
         """None is silence. Speech that was not made out has no text."""
@@ -70,13 +68,19 @@ class Transcriber:
     def _is_long(self, span: Span) -> bool:
         return span.end - span.start >= SHORTEST_SENTENCE
 
-    def _paused(self, span: Span) -> None:
+    def _paused(self, span: Span) -> bool:
         if early := self._early:
             if early[0] == span or not early[1].done():
-                return
+                return self._whole == span
             early[1].exception()  # the final attempt will meet it again
         if self._engines.transcribes_here and not self._is_wake_word(span.end):
-            self._early = span, asyncio.create_task(self._text(span))
+            self._early = span, asyncio.create_task(self._first_hearing(span))
+        return False
+
+    async def _first_hearing(self, span: Span) -> Transcript:
+        heard = await self._text(span)
+        self._whole = span if await self._guide.may_end_early(heard) else None
+        return heard
 
     async def _with_the_rest(self, span: Span) -> Transcript:
         heard = await self._final(span)

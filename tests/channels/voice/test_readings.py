@@ -161,6 +161,20 @@ async def test_only_values_like_the_first_hearing_are_hinted_at(hub):
     assert await guide.hint(Transcript("Turn on the humidifier.")) == ""
 
 
+async def test_only_a_plain_order_to_one_light_may_end_early(hub):
+    guide = Guide(hub.sdk, Message("", "voice", HOUSEHOLD))
+    for text, early in {
+        "Turn on the porch light.": True,
+        "Turn on the porch light, um": False,
+        "Turn on the heater.": False,
+        "Turn off all the lights.": False,
+        "Unlock the front door.": False,
+        "Set a timer for an hour.": False,
+        "Turn on the": False,
+    }.items():
+        assert await guide.may_end_early(Transcript(text)) == early, text
+
+
 async def test_a_plugins_words_are_expected_for_as_long_as_it_has_them(hub):
     async def brew(slots, origin):
         return f"Brewing {slots['leaf']}."

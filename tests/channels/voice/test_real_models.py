@@ -18,6 +18,8 @@ from homeagent_edge.channels.voice.engines.silence_gate import STEP, SilenceGate
 from homeagent_edge.channels.voice.wav import parse_wav
 from homeagent_edge.channels.voice.workers.noise_filter import with_less_noise
 from homeagent_edge.channels.voice.workers.piper import Voice
+from homeagent_edge.sdk import Kind
+from homeagent_edge.sdk.testing import fake_device
 from tests.channels.voice.clips import noise, silence, speech_ends, spoken, with_noise
 from tests.channels.voice.satellites import wav
 from tests.support import eventually, program
@@ -84,14 +86,26 @@ async def test_hey_jarvis_turns_on_the_light_and_is_answered(voice_hub, kitchen,
     await eventually(all_have_left)
 
 
+async def test_an_order_to_one_light_needs_only_half_the_pause(voice_hub, kitchen, clips):
+    hub = await voice_hub(real=True, env=with_models("whisper-base"))
+    await hub.configure(stt_model="base", tts_program="espeak-ng", pause=2.5)
+    await hub.api("POST", "/voice/transcribe", wav(clips[1]))
+    said = silence(0.5) + clips[0] + silence(0.6) + clips[1]
+    kitchen.stream(said[: offset(speech_ends(said))] + silence(1.3))
+    for _ in range(30):  # less than a second more
+        kitchen.stream(silence(0.032))
+        await asyncio.sleep(1)
+        if hub.driver.sent:
+            break
+    assert hub.driver.sent == [ON]
+
+
 async def test_an_order_is_not_carried_out_while_its_speaker_hesitates(
     voice_hub, kitchen, clips, monkeypatch
 ):
-    hub, finished, transcribe = (
-        await voice_hub(real=True, env=with_models("whisper-base")),
-        [],
-        Whisper.transcribe,
-    )
+    plug = fake_device("Kitchen Light", Kind.SWITCH, "Kitchen")  # which may feed anything
+    hub = await voice_hub(devices=[plug], real=True, env=with_models("whisper-base"))
+    finished, transcribe = [], Whisper.transcribe
 
     async def noted(self, request):
         finished.append(await transcribe(self, request))

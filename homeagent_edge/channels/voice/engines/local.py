@@ -82,7 +82,7 @@ class LocalDetectors:
                     return audio.position - len(pcm) + at
 
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], None]
+        self, audio: Reader, patience: float, paused: Callable[[Span], bool]
     ) -> Span | None:
         endpoint, limit = Endpoint(audio.position, self._pause), audio.position + offset(patience)
         with self._stream("speech") as feed:
@@ -91,8 +91,9 @@ class LocalDetectors:
                     if endpoint.ends(speech) or (not endpoint.span and endpoint.position > limit):
                         audio.position = endpoint.position
                         return endpoint.span
-                if endpoint.span and endpoint.quiet >= SHORT_PAUSE:
-                    paused(endpoint.span)
+                is_whole = endpoint.span and endpoint.quiet >= SHORT_PAUSE and paused(endpoint.span)
+                if is_whole and endpoint.quiet >= offset(self._pause / 2):
+                    break
         return endpoint.span
 
 

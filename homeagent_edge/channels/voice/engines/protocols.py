@@ -33,11 +33,12 @@ class WakeWordDetector(Protocol):
 
 class SpeechDetector(Protocol):
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], None]
+        self, audio: Reader, patience: float, paused: Callable[[Span], bool]
     ) -> Span | None:
         """The next utterance, if one starts within `patience` seconds.
 
-        `paused` may be told of one that seems to be over, before that is certain.
+        `paused` may be told of one that seems to be over, before that is certain. If it answers
+        True, the words are a whole order, and half the usual pause will do.
         """
 
 

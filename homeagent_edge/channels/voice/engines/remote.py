@@ -44,7 +44,7 @@ class Server:
             return position
 
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], None]
+        self, audio: Reader, patience: float, paused: Callable[[Span], bool]
     ) -> Span | None:
         first = audio.position
 

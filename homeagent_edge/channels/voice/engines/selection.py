@@ -89,7 +89,7 @@ class Engines:
             self._recovered("wake")
 
     async def find_speech(
-        self, audio: Reader, patience: float, paused: Callable[[Span], None] = lambda span: None
+        self, audio: Reader, patience: float, paused: Callable[[Span], bool] = lambda span: False
     ) -> Span | None:
         with self._watching("vad"):
             return await self._listener()[1].find_speech(audio, patience, paused)
