@@ -10,6 +10,7 @@ from homeagent_edge.contracts.rules import RULES, Definition, Rule, Rules
 from homeagent_edge.language.asking import ask_which, call, confirm
 from homeagent_edge.language.devices.resolve import fitting
 from homeagent_edge.language.devices.targets import parse_target
+from homeagent_edge.language.errors import CannotError
 from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.joins.actions import Step, parse_acts, settle
 from homeagent_edge.language.names import key_of
@@ -18,7 +19,7 @@ from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.moments import at_trigger
-from homeagent_edge.language.times.timing import Timing, whole_timing
+from homeagent_edge.language.times.timing import DAYS, Timing, whole_timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.words import stem
 from homeagent_edge.sdk import ToolCall
@@ -195,6 +196,9 @@ def _edit(rule: Rule, value: Said, turn: Turn) -> Result:
 def _retimed(when: dict[str, Any], timing: Timing) -> dict[str, Any] | None:
     if timing.at is None:
         return None if timing.part else when | {"days": list(timing.days)}
+    days = when.get("days") or DAYS
+    if len(timing.days) == 1 and len(days) > 1 and timing.days[0] in days:
+        raise CannotError("That would leave it on one day only. Say all the days that you want.")
     at = timing.settled(timing.at)
     if not at.sure:
         # "To 8" stays in the same half of the day.
