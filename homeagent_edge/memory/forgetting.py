@@ -15,7 +15,7 @@ from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import Row
 from homeagent_edge.contracts.memory import User
-from homeagent_edge.sdk import HOUSEHOLD, Area, Device, InvalidError, Origin
+from homeagent_edge.sdk import HOUSEHOLD, Area, Device, HubError, InvalidError, Origin
 
 from . import access, facts, items, media, notes, text_matching, words
 from .access import Visibility
@@ -29,6 +29,7 @@ Job = Callable[[Connection], Iterator[None]]
 
 PAGE = 500
 OPENING_WORDS = 8
+RETRY_SECONDS = 60
 
 
 class Matches(Struct):
@@ -99,6 +100,7 @@ class Forgetting:
         self._drop_waiting = drop_waiting
         self._index = index
         self._store = index.store
+        self._retry: asyncio.Task[None] | None = None
 
     async def facts(
         self, found: Sequence[Fact], user: User, *, asked: str = "", turn: str = ""
@@ -242,10 +244,23 @@ class Forgetting:
 
         await self._index.write_in_slices(write)
         self._index.vectors.forget_queries()
-        for _ in range(5):
-            if await self._store.read(_empty_journal):
-                break
-            await self._store.commit()
+        # It is deleted by now, so a full disk must not make the request seem refused.
+        if not await self._emptied_journal() and (not self._retry or self._retry.done()):
+            self._retry = self._index.sdk.spawn(self._empty_journal_later())
+
+    async def _emptied_journal(self) -> bool:
+        with contextlib.suppress(HubError):
+            for _ in range(5):
+                if await self._store.read(_empty_journal):
+                    return True
+                await self._store.commit()
+        return False
+
+    async def _empty_journal_later(self) -> None:
+        while True:
+            await self._index.clock.sleep(RETRY_SECONDS)
+            if await self._emptied_journal():
+                return
 
 
 def _empty_journal(db: Connection) -> bool:

@@ -1,5 +1,6 @@
 import base64
 import json
+import resource
 
 from homeagent_edge.contracts.kernel import STORE
 from tests.memory.looking import check_indexes, found, get, kept, say
@@ -53,3 +54,21 @@ async def test_an_old_export_does_not_undo_later_changes(hub):
     assert await say(hub, "where is the key") == "The key is in the loft."
     assert await found(hub, "loft") == ["d"]
     assert (await get(hub, "/knowledge", name="n"))["content"] == "loft"
+
+
+async def test_a_fact_that_is_deleted_on_a_full_disk_is_reported_as_deleted(hub_process):
+    async def forget(thing):
+        body = {"criteria": {"entity": thing}, "mode": "hard"}
+        return await hub.request("DELETE", "/memory", body)
+
+    hub = hub_process()
+    await hub.start()
+    for thing in ("rake", "spade"):
+        await hub.api("POST", "/memory/facts", {"text": f"the {thing} is in the shed"})
+    await forget("rake")  # which empties the journal into the file
+    await hub.api("POST", "/knowledge", {"name": "pump", "content": "Oil it monthly. " * 500})
+    # The journal has room, and the file cannot grow to take the note.
+    limit = (hub.data_dir / "hub.db").stat().st_size, resource.RLIM_INFINITY
+    resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, limit)
+    assert await forget("spade") == (200, {"deleted": 1})
+    assert "spade" not in str(await hub.api("GET", "/memory/graph"))
