@@ -38,10 +38,14 @@ class Parser:
             index()
         return self._indexed[may_see(viewer, None, Role.MEMBER)][1]
 
-    async def _index_in_thread(self, viewer: Actor) -> None:
-        """Thousands of names would hold up other commands."""
-        if (index := self._indexer(viewer)) and len(self._home.devices(viewer)) > _MANY_DEVICES:
+    async def _update_names(self, viewer: Actor) -> None:
+        """In a thread where there are many names, as they would hold up other commands."""
+        if not (index := self._indexer(viewer)):
+            return
+        if len(self._home.devices(viewer)) > _MANY_DEVICES:
             await asyncio.to_thread(index)
+        else:
+            index()
 
     def _indexer(self, viewer: Actor) -> Callable[[], None] | None:
         """What brings the names up to date, if they are not."""
@@ -77,13 +81,12 @@ class Parser:
 
     async def prepare(self, viewer: Actor) -> None:
         await self._pipeline().load()
-        await self._index_in_thread(viewer)
-        self._names(viewer)
+        await self._update_names(viewer)
 
     async def understand(
         self, text: str, origin: Origin, grammar: asyncio.Task[Grammar | str] | None
     ) -> Plan | Unplaced:
-        await self._index_in_thread(origin.actor)
+        await self._update_names(origin.actor)
         result = await plugin_kinds.understand(self._pipeline(), self._turn(text, origin))
         if isinstance(result, Plan) or grammar is None:
             return result
@@ -135,7 +138,7 @@ class Parser:
     async def expected(self, viewer: Actor) -> Expected:
         from .expected import expected
 
-        await self._index_in_thread(viewer)
+        await self._update_names(viewer)
         names, pipeline = key = self._names(viewer), self._pipeline()
         if self._expected is None or self._expected[0] != key:
             await pipeline.load()

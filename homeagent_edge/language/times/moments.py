@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..asking import ask_when
 from ..turn import Result, Turn, Understood
 from .durations import Time
-from .timing import DAYS, Timing
+from .timing import DAYS, Timing, days_later
 
 _STARTS = (
     "delay",
@@ -118,5 +118,5 @@ def at_trigger(timing: Timing, at: Time) -> dict[str, Any]:
         return trigger | ({"date": f"{month:02}-{day:02}"} if month else {"day_of_month": day})
     # "Friday night at one" is Saturday by the calendar.
     spills = timing.part == "night" and not at.sun and at.minutes < 5 * 60
-    days = [day for index, day in enumerate(DAYS) if DAYS[index - spills] in timing.days]
+    days = list(days_later(timing.days, spills))
     return trigger | ({"days": days} if 0 < len(days) < len(DAYS) else {})

@@ -13,12 +13,12 @@ from homeagent_edge.contracts.sun import LOCATION, Place, city_of, parse_place, 
 from ..turn import Turn
 from .durations import Time
 from .moments import starting
-from .timing import DAYS, Timing
+from .timing import DAYS, Timing, days_later
 
 _ROUGHLY = {"sunrise": 6 * 60, "sunset": 18 * 60}
 
 
-def set_location(turn: Turn) -> Place | None:
+def chosen_location(turn: Turn) -> Place | None:
     services = turn.sdk.services
     text = services.get(SETTINGS).get("rules", LOCATION) if services.find(RULES) else ""
     return parse_place(text)
@@ -63,8 +63,7 @@ def first_after(earlier: Timing, timing: Timing, turn: Turn, *, hours: int) -> T
         return None
     # "Friday night at one" is Saturday already.
     shift = overnight + (bool(timing.days) and DAYS[start.weekday()] not in timing.days)
-    days = tuple(day for index, day in enumerate(DAYS) if DAYS[index - shift] in timing.days)
-    return replace(timing, part="", days=days)
+    return replace(timing, part="", days=days_later(timing.days, shift))
 
 
 def _next(timing: Timing, now: datetime, turn: Turn) -> datetime | None:
@@ -72,7 +71,7 @@ def _next(timing: Timing, now: datetime, turn: Turn) -> datetime | None:
     if not (at and at.sun):
         moment = at and timing.next_moment(at, now)
         return moment.replace(tzinfo=clock.zone) if moment else None
-    if not (place := set_location(turn) or city_of(clock.zone)):
+    if not (place := chosen_location(turn) or city_of(clock.zone)):
         return None
     first = timing.date_from(now.date()) or now.date()
     for day in (first, first + timedelta(7 if timing.days else 1)):

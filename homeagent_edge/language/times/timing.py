@@ -174,6 +174,10 @@ def timing_ends(words: Words, start: int) -> Iterator[int]:
         yield (start := piece[1])
 
 
+def days_later(days: tuple[Day, ...], count: int) -> tuple[Day, ...]:
+    return tuple(day for index, day in enumerate(DAYS) if DAYS[index - count] in days)
+
+
 def _common(some: tuple[Day, ...], others: tuple[Day, ...]) -> tuple[Day, ...]:
     return tuple(day for day in some if day in others)
 

@@ -13,7 +13,7 @@ from homeagent_edge.language.grammar import Slots
 from homeagent_edge.language.numbers import parse_number, parse_ordinal
 from homeagent_edge.language.request import request
 from homeagent_edge.language.said import Said, written
-from homeagent_edge.language.times.series import set_location
+from homeagent_edge.language.times.series import chosen_location
 from homeagent_edge.language.times.timing import DAYS, Timing, timing_end, whole_timing
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.vocabulary import Words
@@ -274,7 +274,7 @@ def days_left(slots: Slots, turn: Turn) -> Result:
 def _sun_moment(event: str, day: date, place: Place, turn: Turn) -> tuple[float | None, str]:
     """And the city that it is for, unless that is the hub's own location."""
     zone = place.times(turn.sdk.clock.time())[0].tzinfo or UTC
-    if not place.name and (exact := set_location(turn)):
+    if not place.name and (exact := chosen_location(turn)):
         return sun_event(event, day, exact, zone), ""
     key = zone if place.name else turn.sdk.clock.zone
     if not (spot := city_of(key)):

@@ -199,9 +199,8 @@ def _move_rule(entry: Entry, old: Timing, at: time, turn: Turn) -> Understood | 
         return call("rule_change", {"rule": entry.id, "when": trigger}, "timer", entry.id)
     if not days or days[1:] or entry.sort != "alarm":
         return None
-    if (
-        moment := datetime.combine(days[0], at, turn.sdk.clock.zone)
-    ).timestamp() <= turn.sdk.clock.time():
+    moment = datetime.combine(days[0], at, turn.sdk.clock.zone)
+    if moment.timestamp() <= turn.sdk.clock.time():
         return None
     skipped = [str(day) for day in sorted({*definition.skip_dates, *days})]
     once = call("timer_set", {"at": f"{moment:%Y-%m-%dT%H:%M}"}, "timer")
