@@ -144,16 +144,16 @@ async def test_push_is_shown_by_the_worker_answered_there_and_ended_by_signing_o
     assert await page.evaluate("keyBytes") == 65
 
     [worker] = page.context.service_workers
-    data = json.dumps({k: v for k, v in push.messages[1].items() if k != "headers"})
+    [leak] = [one for one in push.messages if one["urgency"] == "emergency"]
+    # Chromium forgets a notification that is asked for while it is being put on the screen.
     await worker.evaluate(
-        """(data) => {
-          dispatchEvent(Object.assign(new PushEvent("push", { data }), { waitUntil() {} }));
-        }""",
-        data,
+        """(data) => new Promise((waitUntil) => {
+          dispatchEvent(Object.assign(new PushEvent("push", { data }), { waitUntil }));
+        })""",
+        json.dumps({k: v for k, v in leak.items() if k != "headers"}),
     )
     shown = "async () => (await registration.getNotifications()).map((it) => [it.title, it.body])"
-    notified = await eventually(lambda: worker.evaluate(shown))
-    assert notified == [["Water leak", "Cellar Leak reports a water leak."]]
+    assert await worker.evaluate(shown) == [["Water leak", "Cellar Leak reports a water leak."]]
     await worker.evaluate("""async () => {
       const [notification] = await registration.getNotifications();
       const click = { notification, action: notification.actions[0].action };

@@ -8,6 +8,7 @@ from pathlib import Path
 from zeroconf.asyncio import AsyncServiceInfo, AsyncZeroconf
 
 from device_drivers.esphome import discovery
+from tests.support import eventually
 from tests.support.esphome import KEY, ROUTE, StandIn
 from tests.support.hub import RunningHub
 from tests.support.network import check_is_own_network
@@ -15,7 +16,6 @@ from tests.support.network import check_is_own_network
 
 async def main():
     check_is_own_network()
-    discovery.LISTEN_SECONDS = 1.2
     porch = await StandIn("Porch", key=KEY).start()
     service = AsyncServiceInfo(
         discovery.SERVICE,
@@ -26,12 +26,17 @@ async def main():
         parsed_addresses=["127.0.0.1"],
     )
     await (hub := RunningHub(Path(sys.argv[1]))).start()
+
+    async def search():
+        return (await hub.api("POST", "/drivers/esphome/find"))["found"]
+
     async with AsyncZeroconf() as network:
         await network.async_register_service(service, cooperating_responders=True)
-        before = (await hub.api("POST", "/drivers/esphome/find"))["found"]
+        # A responder may hold its answer back for over a second, and longer on a busy machine.
+        before = await eventually(search)
         config = {"host": before[0]["host"], "port": before[0]["port"], "key": KEY}
         added = await hub.api("POST", ROUTE, config)
-        after = (await hub.api("POST", "/drivers/esphome/find"))["found"]
+        after = await eventually(search)
     await hub.stop()
     print(json.dumps([before, added, after]))
 
