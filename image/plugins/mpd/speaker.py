@@ -172,4 +172,6 @@ def _title(song: dict[str, Any]) -> str | None:
 def _explained(error: CommandError) -> str:
     if error.errno in (FailureResponseCode.PASSWORD, FailureResponseCode.PERMISSION):
         return "MPD does not allow that: an owner must put its password in plugin.mpd.password"
-    return f"MPD says: {line(error.msg or error, 150)}"
+    # A stream that fails at once fails the command itself, and not only the status after it.
+    lead = "MPD could not play it" if error.command == "play" else "MPD says"
+    return f"{lead}: {line(error.msg or error, 150)}"
