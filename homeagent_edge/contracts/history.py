@@ -18,6 +18,8 @@ READ_BY = Role.MEMBER
 """History tells when people are at home, so guests get none of it, by any way."""
 PRESS = "press"
 """The name under which button presses are kept. Each is a change whose value is the action."""
+WHOLE_SHARE = 0.95
+"""A period of which this much is known is spoken of with no word about its gaps."""
 
 
 class Point(Struct, frozen=True, omit_defaults=True):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from homeagent_edge.contracts.history import READ_BY
+from homeagent_edge.contracts.history import READ_BY, WHOLE_SHARE
 from homeagent_edge.sdk import Device, Origin, Sdk, typed_tool
 from homeagent_edge.text.words import listed
 
@@ -13,7 +13,6 @@ from .energy import CURRENCY, Energy, Share, Total
 from .energy_sources import produces
 from .queries import TIME_FORMS, span
 
-_WHOLE = 0.95
 _RANKED = 3
 _NO_PRICE = "I don't know your price for a kWh: an owner can enter it in the settings."
 _some = partial(listed, most=4)
@@ -77,7 +76,7 @@ class EnergyTools:
         elif asked.about == "cost":
             said += f" {_NO_PRICE}"
         length = min(end, self._sdk.clock.time()) - start
-        if (known := max(share.known_seconds for share in counted)) < _WHOLE * length:
+        if (known := max(share.known_seconds for share in counted)) < WHOLE_SHARE * length:
             said += f" I have data for only {max(round(100 * known / length), 1)}% of that time."
         return said + _caveats(total, "kWh", bool(asked.devices))
 

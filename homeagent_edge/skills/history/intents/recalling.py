@@ -5,14 +5,13 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from homeagent_edge.contracts.history import PRESS, History, Point
+from homeagent_edge.contracts.history import PRESS, WHOLE_SHARE, History, Point
 from homeagent_edge.language.devices import facts
 from homeagent_edge.language.times.periods import Period, past_moment, rough_length
 from homeagent_edge.language.turn import Turn
 from homeagent_edge.sdk import Clock, Device
 
 _MAX_POINTS = 5000
-_WHOLE = 0.95
 _METERS = ("energy",)
 _DONE = {
     ("on", True): "turned on",
@@ -45,7 +44,7 @@ class Series:
         return _DONE.get((self.name, value)) or self._is(value)
 
     def _gaps(self, known: float, period: Period) -> str:
-        whole = known >= _WHOLE * (period.end - period.start)
+        whole = known >= WHOLE_SHARE * (period.end - period.start)
         return "" if whole else f" I have data for only {rough_length(known)} of that time."
 
     async def numbers(self, period: Period, label: str, wanted: str, where: str) -> str:
