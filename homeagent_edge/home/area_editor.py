@@ -107,6 +107,9 @@ class AreaEditor:
             old, kept = self.get(name), self.get(into)
             if old.name == kept.name:
                 raise ConflictError(f"{kept.name} cannot be merged with itself")
+            for device in self._registry.devices():
+                if device.area == old.name:
+                    self._registry.refuse_namesake(device.id, device.name, kept.name)
             aliases = _others(kept.name, (*kept.aliases, *old.aliases, old.name))
             area = Area(kept.name, kept.floor or old.floor, aliases)
             await self._registry.save_area(area, instead_of=[kept, old])

@@ -165,3 +165,10 @@ async def test_a_command_to_a_floor_names_what_has_no_floor(hub):
     assert "Bedroom" not in said
     await say(hub, "turn off the office lamp")
     assert "I left" not in await say(hub, "turn off all the lights upstairs")
+
+
+async def test_rooms_are_not_merged_while_two_devices_would_share_a_name(hub):
+    await hub.api("PATCH", await hub.path("Printer"), {"name": "hall light"})
+    status, reply = await hub.request("POST", "/areas/Office/merge", {"into": "Hall"})
+    assert (status, "a device called Hall Light in Hall" in reply["error"]) == (409, True)
+    assert "Office" in await rooms(hub)
