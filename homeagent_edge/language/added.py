@@ -93,6 +93,13 @@ class Matcher:
                 if len(names) == len(filled) and names >= self._required:
                     yield cost, said, filled
 
+    def is_remark(self, said: Said) -> bool:
+        """As "I will make tea" is, unless an example starts so."""
+        if self.intent.definition.read_only or JOINS.find("craving", said.words):
+            return False
+        about_someone = JOINS.find("somebody", said.words) is not None
+        return about_someone and not self._likeness.may_open_with(said.words[:2])
+
     def plan(self, said: Said, filled: Filled, turn: Turn) -> Understood:
         slots = {
             slot.name: value if slot.type else said[start:end].trimmed().text
@@ -169,6 +176,6 @@ def by_likeness(matchers: Sequence[Matcher], turn: Turn) -> Understood | None:
         return None
     matcher, (_, said, filled) = best
     plan = matcher.plan(said, filled, turn)
-    if matcher.intent.may("devices.control"):
+    if matcher.intent.may("devices.control") or matcher.is_remark(said):
         return confirm(f"Did you mean “{matcher.meant(said, filled)}”?", plan)
     return plan

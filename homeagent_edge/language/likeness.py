@@ -6,6 +6,7 @@ path, unless it is a filler: that is what keeps other sentences out.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -119,6 +120,9 @@ class Likeness:
 
     def may_fit(self, words: Words) -> bool:
         return all(found is None or not found.isdisjoint(words) for found in self._openers)
+
+    def may_open_with(self, words: Words) -> bool:
+        return self._pairs.issuperset(pairwise((_START, *words)))
 
     def readings(
         self, words: Words, read: ReadSlot, check: Check | None = None
