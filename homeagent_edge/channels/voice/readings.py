@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from homeagent_edge.contracts.language import LANGUAGE, Expected, Plan
 from homeagent_edge.language.numbers import parse_number
+from homeagent_edge.language.spelling import is_english
 from homeagent_edge.language.words import BREAKS, split
 from homeagent_edge.sdk import HOUSEHOLD, Kind, Message, Origin, Sdk
 
@@ -184,6 +185,10 @@ class Guide:
     def _knows(self, words: set[str]) -> bool:
         return all(word in self._expected.words or not word.isalpha() for word in words)
 
+    def _has_unused(self, words: set[str]) -> bool:
+        """A real word that the hub has no use for may be what tells two things apart."""
+        return any(is_english(word) and not self._knows({word}) for word in words)
+
     def _decides(self, words: set[str]) -> bool:
         return any(word in self._expected.decisive or word[0].isdigit() for word in words)
 
@@ -207,6 +212,8 @@ class Guide:
             return False
         if _differ_in_a_number(best, meant) or (not lost and self._decides(gained)):
             return False
+        if not self._decides(gained) and self._knows(gained) and self._has_unused(lost):
+            return False  # "oat milk" is not "a milk"
         if _moves_devices(meant.plan) or not gained:
             return not self._decides(lost)
         return lost.isdisjoint(self._expected.barriers) and not any(map(str.isdigit, lost))

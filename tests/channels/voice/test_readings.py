@@ -136,21 +136,28 @@ async def test_a_second_hearing_does_not_overrule_the_first_without_asking(hub):
     assert both_hearings(on, Transcript("", 0)) == on
 
 
-async def test_no_number_is_changed_or_name_added_to_fit_a_plugins_sentence(hub):
+async def test_no_number_is_changed_and_no_word_added_or_dropped_to_fit_a_plugins_sentence(hub):
     slots = {"size": ["sixteen ounce"], "leaf": ["mint"]}
     definition = {"sentences": ["please brew me a {size} {leaf} tea"], "slots": slots}
-    hub.sdk.intents.add("tea", definition, lambda slots, origin: "Brewing.")
+
+    async def brew(slots, origin):
+        return "Brewing."
+
+    hub.sdk.intents.add("tea", definition, brew)
     fits = "Please brew me a sixteen ounce mint tea."
     for number, readings in enumerate(
         [
             (fits.replace("sixteen", "sixty"), (fits, 3)),
             (fits, (fits.replace("sixteen", "60"), 2)),
             (fits.replace("mint ", ""), (fits, 1)),
+            (fits.replace("mint", "iced mint"), (fits, 1)),
+            (fits.replace("a sixteen", "frothy sixteen"), (fits, 1)),
         ]
     ):
         reply = await hub.hear(*readings, conversation=number)
         assert reply["response"].startswith("Did you mean"), readings
-    assert not (await hub.hear(fits, (fits.replace("sixteen ounce", "16 wants"), 1)))["asks"]
+    reply = await hub.hear(fits, (fits.replace("sixteen ounce", "16 wants"), 1))
+    assert reply["response"] == "Brewing."
 
 
 async def test_only_values_like_the_first_hearing_are_hinted_at(hub):
