@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable, Container
 from typing import Any, TypeVar
 
-from msgspec import Struct, inspect
+from msgspec import Struct, ValidationError, convert, inspect
 
 from homeagent_edge.contracts.identity import Origin
 from homeagent_edge.contracts.tools import Tool
+from homeagent_edge.support.errors import InvalidError
 from homeagent_edge.support.parsing import parse_value
 
 T = TypeVar("T")
@@ -37,11 +38,23 @@ def typed_tool(
     """`options` are those of `Tool`. With `shown`, the schema names only those keys."""
 
     async def run(arguments: dict[str, Any], origin: Origin) -> object:
+        if origin.via == "local":
+            return await handler(_as_said(arguments, shape), origin)
         return await handler(parse_value(arguments, shape, f"the call to {name}"), origin)
 
     # What needs approval is refused for an unknown field before anyone is asked.
     schema = _schema(inspect.type_info(shape), shown, options.get("needs_approval", False))
     return Tool(name, description, run, schema, **options)
+
+
+def _as_said(arguments: dict[str, Any], shape: type[T]) -> T:
+    try:
+        return convert(arguments, shape)
+    except ValidationError as error:
+        from homeagent_edge.support.mismatches import explain_to_speaker
+        from homeagent_edge.text.times import length_in_words
+
+        raise InvalidError(explain_to_speaker(error, length_in_words)) from None
 
 
 def _schema(

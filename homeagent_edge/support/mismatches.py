@@ -1,7 +1,7 @@
 """Says in plain words why a value does not fit its type. A field is named by its key, in quotes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -22,6 +22,7 @@ _TYPES = {
     "date": "a date such as 2027-12-24",
     "bytes": "Base64 text",
 }
+_SECONDS_IN = {"seconds": 1, "minutes": 60}
 _BOUNDS = {">=": "at least", "<=": "at most", ">": "more than", "<": "less than", None: "exactly"}
 
 
@@ -49,6 +50,19 @@ def explain(error: msgspec.ValidationError, shape: Any, whole: str = "it") -> st
     if "out of range" in fault:
         return f"{subject} is too large a number"
     return f"{place}: {fault}" if place else fault  # a struct's own check, in its own words
+
+
+def explain_to_speaker(error: msgspec.ValidationError, length: Callable[[float], str]) -> str:
+    """With no keys, which whoever said a sentence has never seen. `length` words some seconds."""
+    fault, _, path = _PLACE.fullmatch(str(error)).groups("")  # type: ignore[union-attr]
+    expected = _EXPECTED.fullmatch(fault)
+    if not (expected and (limit := _LIMIT.match(expected[2]))):
+        return "one part of that cannot be done"
+    unit, bound = _SECONDS_IN.get(re.split("[._]", path)[-1]), float(limit[3])
+    if unit and (limit[2] in ("<", "<=") or bound < 0):
+        return f"that is longer than the limit of {length(abs(bound) * unit)}"
+    subject = {"str": "that text", "array": "that list"}.get(expected[1], "that number")
+    return f"{subject} {_must(*expected.groups())}"
 
 
 def _step(name: str, index: str) -> str:
