@@ -3,6 +3,7 @@
     list_add     {list?, items}          makes the list if it is new
     list_remove  {list?, items}
     list_tick    {list?, items, done?}   `done: false` unticks
+    list_replace {list?, items, old}     adds, and then removes `old`, which is {list?, items}
     list_read    {list?}
     list_clear   {list, done_only?}      a named list that is left empty goes; two always stay
 

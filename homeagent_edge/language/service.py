@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
 from homeagent_edge.contracts.kernel import SETTINGS
@@ -111,7 +113,8 @@ class Parser:
         return plan_commands([parsed], names, self._area(origin))
 
     def accept(self, plan: Plan, origin: Origin) -> None:
-        self._topics.set(origin.thread, plan.topic if isinstance(plan, Understood) else Topic())
+        topic = plan.topic if isinstance(plan, Understood) else Topic()
+        self._topics.set(origin.thread, replace(topic, turn=origin.id) if topic.about else topic)
 
     def offer(
         self, text: str, origin: Origin, tools: Sequence[str], actions: Sequence[Action]

@@ -65,6 +65,8 @@ class Topic(Struct, frozen=True):
     """The ids or texts that "them" means, such as what has just been put on a list."""
     deed: str = ""
     """What was done to it, for a follow-up such as "and eggs"."""
+    turn: str = ""
+    """Its id, by which a skill knows what that turn made."""
     awaits: "Callable[[Turn], Plan | Unplaced | None] | None" = None
     """Reads the answer to a question back that is not about devices."""
 

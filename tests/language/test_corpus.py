@@ -59,7 +59,7 @@ class Given(Struct, forbid_unknown_fields=True):
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
-async def test_corpus(file, start_hub, tmp_path):
+async def test_corpus(file, start_hub, tmp_path, caplog):
     groups, observers, wrong = tomllib.loads(file.read_text()), {}, []
     assert groups
     async with aiohttp.ClientSession() as session:
@@ -77,6 +77,8 @@ async def test_corpus(file, start_hub, tmp_path):
                 outcome, changed = await observer.say(*text.split("|"), room=given.room or None)
                 if found := faults(expected, outcome, changed):
                     wrong.append("\n    ".join([f"[{name}] {text}", *found, outcome["reply"]]))
+    # A parser that fails changes nothing, which is all that many cases ask.
+    assert "the parser failed" not in caplog.text
     if wrong:
         pytest.fail("\n".join([f"{len(wrong)} wrong in {file.name}", *wrong]), pytrace=False)
 

@@ -232,5 +232,6 @@ def _limit(event: Event, device: Device) -> Test | None:
     if event.reaches:
         if not isinstance(now := device.state.get(name), int | float):
             return None
-        side = "above" if now < limit else "below"
+        side = side if question.inclusive else "above" if now < limit else "below"
+    limit = round(question.strict_limit(limit), 2)
     return {"device": device.id, "property": name, side: int(limit) if limit % 1 == 0 else limit}

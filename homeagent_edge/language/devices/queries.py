@@ -32,6 +32,12 @@ class Question(Struct, frozen=True):
     """`any` or `all`."""
     rooms: bool = False
     """The answer should name rooms rather than devices."""
+    inclusive: bool = False
+    """The limit itself counts, as in "at least 25"."""
+
+    def strict_limit(self, limit: float) -> float:
+        """What a value must be above or below. Limits are kept to two decimals."""
+        return limit + self.inclusive * (-0.01 if self.compare == "above" else 0.01)
 
 
 def condition_of(word: str, roles: Roles, *, negated: bool = False) -> Condition:
@@ -54,6 +60,7 @@ class _Reader:
         self.rest: list[Phrase] = []
         self.state: Phrase | None = None
         self.limit: Quantity | None = None
+        self.inclusive = False
         self.opening = True
 
     def _fill(self, slot: str, value: str) -> bool:
@@ -121,13 +128,8 @@ class _Reader:
             return self._fill("extreme", direction) and (
                 not reading or self._fill("reading", reading)
             )
-        if phrase.has("compare") and following.has("number"):
-            self.limit = Quantity(
-                following.number, at(self.phrases, index + 2).roles.get("unit", "")
-            )
-            return self._fill("compare", phrase.roles["compare"])
-        if phrase.has("number", "unit") and self.limit:
-            return True
+        if (limit := self._limit(index)) is not None:
+            return limit
         if phrase.has("anyone"):
             return self._fill("reading", "occupancy presence motion")
         if phrase.has("reading") and not phrase.has("thing"):
@@ -142,6 +144,23 @@ class _Reader:
         if phrase.has("status"):
             return self._fill("status", "yes")
         return None
+
+    def _limit(self, index: int) -> bool | None:
+        """As in "above 25", "at least 25" and "25 degrees or more"."""
+        phrase, following = self.phrases[index], at(self.phrases, index + 1)
+        side = phrase.roles.get("compare") or phrase.roles.get("at_least")
+        if side and following.has("number"):
+            unit = at(self.phrases, index + 2).roles.get("unit", "")
+            self.limit, self.inclusive = Quantity(following.number, unit), phrase.has("at_least")
+            return self._fill("compare", side)
+        if phrase.has("number") and not self.limit:
+            unit = following.roles.get("unit", "")
+            if side := at(self.phrases, index + 1 + bool(unit)).roles.get("or_more"):
+                self.limit, self.inclusive = Quantity(phrase.number, unit), True
+                return self._fill("compare", side)
+        if phrase.has("or_more"):
+            return self.inclusive and not following.has("number")
+        return True if phrase.has("number", "unit") and self.limit else None
 
     def _is_idle(self, index: int) -> bool:
         phrase, following = self.phrases[index], at(self.phrases, index + 1)
@@ -200,4 +219,5 @@ class _Reader:
             self.limit,
             slots.get("quantifier", ""),
             "rooms" in slots or self.phrases[0].text == "where",
+            self.inclusive,
         )

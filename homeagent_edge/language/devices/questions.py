@@ -346,6 +346,8 @@ def _compared(question: Question, turn: Turn) -> Answer | None:
     truths: dict[str, bool | None] = {}
     for device, name in measured:
         bound = limit.of(name, turn.names.fahrenheit, device.properties[name].unit or None).celsius
+        bound = question.strict_limit(bound)
         truths[device.id] = None if (n := _number(device, name)) is None else sign * (n - bound) > 0
-    word = f"{question.compare} {limit.value:g}" + f" {limit.unit}" * bool(unit_of(limit.unit))
+    side = ("at least" if sign > 0 else "at most") if question.inclusive else question.compare
+    word = f"{side} {limit.value:g}" + f" {limit.unit}" * bool(unit_of(limit.unit))
     return _verdict(question, [device for device, _ in measured], truths, (word, f"not {word}"))

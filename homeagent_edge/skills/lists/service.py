@@ -27,6 +27,10 @@ class Entries(Which):
     items: Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)]
 
 
+class Replacement(Entries):
+    old: Entries
+
+
 class Ticks(Entries):
     done: bool = True
 
@@ -87,6 +91,16 @@ class ListService:
 
     async def remove(self, asked: Entries, origin: Origin) -> str:
         return await self._mark(asked, None, origin)
+
+    async def replace(self, asked: Replacement, origin: Origin) -> str:
+        """The old items go only once the new ones are on."""
+        source, old = self._store.get(asked.old.list or "shopping"), asked.old.items
+        said = await self.add(asked, origin)
+        if self._store.get(asked.list or "shopping").name == source.name:
+            old = tuple(text for text in old if _likeness(text) not in map(_likeness, asked.items))
+        if not old:
+            return said
+        return f"{said} {await self.remove(Entries(old, list=source.name), origin)}"
 
     async def tick(self, asked: Ticks, origin: Origin) -> str:
         return await self._mark(asked, asked.done, origin)

@@ -4,7 +4,7 @@ from functools import partial
 
 from homeagent_edge.sdk import Role, Sdk, typed_tool
 
-from .service import Clearing, Entries, ListService, Ticks, Which
+from .service import Clearing, Entries, ListService, Replacement, Ticks, Which
 
 
 def add_tools(sdk: Sdk, service: ListService) -> None:
@@ -15,6 +15,7 @@ def add_tools(sdk: Sdk, service: ListService) -> None:
         tool("list_read", "Read one list, or all.", service.read, Which, read_only=True),
         tool("list_tick", "Tick items off, or untick them.", service.tick, Ticks),
         tool("list_remove", "Take items off a list.", service.remove, Entries, role=member),
+        tool("list_replace", "Swap or move items.", service.replace, Replacement, role=member),
         tool("list_clear", "Empty a list.", service.clear, Clearing, role=member),
     ):
         sdk.tools.add(made)

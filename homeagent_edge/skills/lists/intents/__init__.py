@@ -5,9 +5,11 @@ from homeagent_edge.language.skill import Skill
 from .changes import (
     list_change,
     list_clear,
+    list_correct,
     list_edit,
     list_likewise,
     list_more,
+    list_move,
     list_need,
     list_new,
     list_replace,
@@ -21,7 +23,7 @@ SKILL = Skill(
     [
         *(list_read, list_holds, list_about, list_names),
         *(list_change, list_clear, list_more, list_likewise, list_new, list_need),
-        *(list_edit, list_replace),
+        *(list_edit, list_replace, list_move, list_correct),
     ],
     {"list": list_at},
 )

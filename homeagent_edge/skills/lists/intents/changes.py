@@ -1,6 +1,6 @@
 """Sentences that change a list."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -74,8 +74,46 @@ def list_replace(slots: Slots, turn: Turn) -> Result:
     old, new = (items_in(slots[slot], name) for slot in ("items", "others"))
     if not (found and old and new and all(matching(found.items, text) for text in old)):
         return None
-    adding, removing = _change("add", name, new), _change("remove", name, old)
-    return replace(adding, calls=[*adding.calls, *removing.calls])
+    return _swap(name, new, name, old)
+
+
+def _swap(name: str, items: list[str], source: str, old: Sequence[str]) -> Understood:
+    """In one call, so that nothing is taken off if the adding is refused."""
+    arguments = {"list": name, "items": items, "old": {"list": source, "items": [*old]}}
+    return replace(_change("add", name, items), calls=[ToolCall("list_replace", arguments)])
+
+
+def list_move(slots: Slots, turn: Turn) -> Result:
+    said, goal, source = slots["items"], slots.typed["list"], slots.typed.get("source")
+    lists = turn.sdk.services.get(LISTS)
+    it = turn.topic.about == "list" and EN.is_a(said.words, "it")
+    items = list(turn.topic.items) if it else items_in(said, goal)
+    holders = [
+        one
+        for one in ([lists.named(source)] if source else lists.all())
+        if one and one != lists.named(goal) and all(matching(one.items, text) for text in items)
+    ]
+    if not (goal and items and len(holders) == 1):
+        return None
+    texts = [item.text for text in items for item in matching(holders[0].items, text)]
+    return _swap(goal, texts, holders[0].name, texts)
+
+
+def list_correct(_: Slots, turn: Turn) -> Result:
+    """After "add apples", "no, pears". Any word may follow a "no", so all but staples are asked."""
+    topic = turn.topic
+    if (topic.about, topic.deed, len(topic.items)) != ("list", "add", 1):
+        return None
+    said, name = written(turn.text).trimmed(EN["thanks"]), topic.which or "shopping"
+    slots = EN.first("correction", said)
+    if not slots or not _are_plain_goods(slots["items"], turn):
+        return None
+    items = items_in(slots["items"], name)
+    if not items or len(slots["items"]) == len(said) - 1:  # "no bananas" asks for none
+        return None
+    plan = _swap(name, items, name, topic.items)
+    question = f"Shall I put {listing(items)} in place of {topic.items[0]}?"
+    return plan if EN.is_a(slots["items"].words, "staple") else confirm(question, plan)
 
 
 def list_more(slots: Slots, turn: Turn) -> Result:

@@ -104,7 +104,7 @@ def items_in(said: Said, name: str) -> list[str]:
         if name != "to-do" or "," in words or (_is_task(words[:index]) and _is_task(words[end:]))
     }
     for index, word in enumerate(words):
-        if word == "," or index in ends:
+        if (word == "," or index in ends) and not _lacks_a_noun(said[start:index]):
             pieces.append(said[start:index])
             start = ends.get(index, index + 1)
     items = [
@@ -114,6 +114,11 @@ def items_in(said: Said, name: str) -> list[str]:
     if len(items) > 1 and "," not in words:
         items = [item for piece in items for item in _staples(piece)]
     return [item.text for item in items if item.text]
+
+
+def _lacks_a_noun(piece: Said) -> bool:
+    """Then it shares the next item's, as in "red and green peppers"."""
+    return EN.holds(piece.words, "sort") and not piece.after(EN["some"], EN["a"], EN["sort"]).words
 
 
 def _is_task(words: Words) -> bool:

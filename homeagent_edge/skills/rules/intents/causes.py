@@ -139,7 +139,8 @@ def _add_timings(
 
 
 def _add_delay(triggers: list[dict[str, Any]], seconds: float, *, stays: bool = False) -> bool:
-    if any(t.keys() & {"for_seconds", "delay_seconds"} or "device" not in t for t in triggers):
+    on_devices = all(trigger.keys() & {"device", "any_device"} for trigger in triggers)
+    if not on_devices or any(t.keys() & {"for_seconds", "delay_seconds"} for t in triggers):
         return False
     # "When it closes, off after a minute" waits while the door stays closed.
     for trigger in triggers:

@@ -24,6 +24,7 @@ from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.language.words import stem
 from homeagent_edge.sdk import ToolCall
 
+from ..readings import Readings
 from .grammar import EN
 
 _MAX_OFFERED = 5
@@ -112,7 +113,10 @@ def _meant(said: Said, service: Rules, turn: Turn) -> list[Rule] | None:
         mine = [rule for rule in rules if rule.maker.thread == turn.origin.thread][-1:]
         if turn.topic.about == "rule" and turn.topic.which:
             return [rule for rule in rules if rule.id == turn.topic.which]
-        return (mine or rules) if noun else mine if turn.topic.about == "rule" and mine else None
+        made = [rule for rule in rules if rule.maker.id == turn.topic.turn][-1:]
+        if turn.topic.about == "rule":  # after a list or a refusal, the newest would be a guess
+            return made or (rules if noun else None)
+        return (mine or rules) if noun else None
     if not noun:
         return None
     before = said[: noun[1]].after(EN["all"], EN["the"])
@@ -145,7 +149,7 @@ def _labelled(label: Said, rules: list[Rule], service: Rules, turn: Turn) -> lis
     target = parse_target(label.phrases(turn.names))
     if target and (target.says_what or target.places):
         ids = {device.id for device in fitting(target, turn.names, lambda device: True)}
-        if about := [rule for rule in rules if ids & _devices(rule)]:
+        if about := [rule for rule in rules if ids & _devices(rule, turn)]:
             return about
     wanted = set(map(stem, label.words)) - {"the", "my"}
     return [
@@ -155,9 +159,9 @@ def _labelled(label: Said, rules: list[Rule], service: Rules, turn: Turn) -> lis
     ]
 
 
-def _devices(rule: Rule) -> set[str]:
-    it = rule.definition
-    watched = {reading.device for reading in (it.when, *it.or_when, *it.only_if)}
+def _devices(rule: Rule, turn: Turn) -> set[str]:
+    it, covered = rule.definition, Readings(turn.sdk).devices
+    watched = {one for reading in (it.when, *it.or_when, *it.only_if) for one in covered(reading)}
     return watched | {step.device for step in it.then}
 
 

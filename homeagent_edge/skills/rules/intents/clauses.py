@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from homeagent_edge.language.devices.events import Event, parse_event
 from homeagent_edge.language.joins.actions import starts_action
+from homeagent_edge.language.numbers import parse_number
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.timing import (
@@ -15,6 +16,7 @@ from homeagent_edge.language.times.timing import (
     whole_timing,
 )
 from homeagent_edge.language.turn import Turn
+from homeagent_edge.language.vocabulary import vocabulary
 
 from .grammar import EN
 from .sources import Source, parse_source
@@ -57,11 +59,19 @@ def _cuts(words: tuple[str, ...]) -> list[tuple[str, int, int]]:
         # The "and" of "between 10 and 6" joins no clauses.
         if (end := timing_end(words, index)) > index and not EN.find("when", words, index):
             covered = end
+        elif _ends_a_limit(words, index):
+            continue
         elif found := EN.find("when", words, index) or EN.find("also_when", words, index):
             cuts.append((found[0], index, covered := found[1]))
         elif _is_in_mode(words, index):
             cuts.append(("while", index, index))
     return cuts
+
+
+def _ends_a_limit(words: tuple[str, ...], index: int) -> bool:
+    """As the "or" of "25 or more" does, and that of "above 25 or below 16" does not."""
+    roles = vocabulary().phrases.get(words[index : index + 2], {})
+    return "or_more" in roles and not parse_number(words, index + 2)
 
 
 def parse_clauses(said: Said, turn: Turn) -> list[Clause] | None:

@@ -20,6 +20,7 @@ from homeagent_edge.language.turn import Pending, Result, Topic, Turn, Understoo
 from homeagent_edge.sdk import Device
 from homeagent_edge.text.words import sentence
 
+from .any_device import widened
 from .causes import causes_of, opposite
 from .clauses import Clause
 from .flow import ELSE, flattened, nested
@@ -119,7 +120,10 @@ def _act(
     clock: Timing | None,
     turn: Turn,
 ) -> Result:
-    if (rule := causes_of(clauses, found, acts, clock)) is None:
+    wide = [widened(clause, each, turn) for clause, each in zip(clauses, found, strict=True)]
+    # The opposite of "any window opens" is no trigger, so a rule with an "otherwise" names its own.
+    otherwise = any(act.step == ELSE for act in acts)
+    if (rule := causes_of(clauses, found if otherwise else wide, acts, clock)) is None:
         return None
     first = clauses[0] if clauses and not clock else None
     if first and (first.joint == "while" or (not first.happens and any(a.keeps for a in acts))):

@@ -143,11 +143,13 @@ def timer_reset(slots: Slots, turn: Turn) -> Result:
         found = [entry for entry in found if is_own(entry, turn)] or found * (len(named) > 2)
 
     def go(chosen: list[Entry], _: Turn) -> Result:
+        if len(chosen) != 1:
+            return None
         old = wanted.timing if wanted else days_spoken_of(turn)
         if wanted and wanted.order == "next" and chosen[0].due:
             day = turn.sdk.clock.local(chosen[0].due)
             old = Timing(date=(day.month, day.day))
-        plan = _reset(chosen[0], old, slots.get("value"), turn) if len(chosen) == 1 else None
+        plan = _reset(chosen[0], old, slots.get("value"), turn)
         return replace(plan, needs_context=True) if plan else None
 
     found = [entry for entry in found if go([entry], turn)]
@@ -235,9 +237,13 @@ def _spoken_of(turn: Turn, *, several: bool = False) -> dict[str, Any] | None:
     if turn.sdk.services.get(TIMERS).just_rang(turn.origin):
         return {}  # the one that has rung, and no other
     mine = [timer.id for timer in running(turn) if timer.maker.thread == turn.origin.thread]
-    if several and len(ids := turn.topic.items or mine) > 1:
-        return {"ids": list(ids), "all": bool(turn.topic.items)}
-    return {"id": turn.topic.which or max(mine)} if turn.topic.which or mine else {}
+    made = [timer.id for timer in running(turn) if timer.maker.id == turn.topic.turn]
+    if len(read_out := turn.topic.items) > 1:
+        return {"ids": list(read_out), "all": several}
+    if several and len(mine) > 1:
+        return {"ids": mine, "all": False}
+    # After "there is no such timer", "it" is not some other one.
+    return {"id": one} if (one := turn.topic.which or max(made, default="")) else None
 
 
 def _as_arguments(wanted: Described, turn: Turn) -> dict[str, Any] | None:
@@ -270,7 +276,9 @@ def change_call(tool: str, which: dict[str, Any], turn: Turn, *, leans: bool = F
     """Where several timers fit, the tool asks which, and the answer is read here."""
     ids = turn.sdk.services.get(TIMERS).choices(which, turn.origin)
     plan = call(tool, which, "timer", ids[0] if len(ids) == 1 else "")
-    if tool != "timer_list" and len(ids) > 1 and not which.get("all"):
+    if len(ids) > 1 and (tool == "timer_list" or which.get("all")):
+        plan = replace(plan, topic=replace(plan.topic, items=tuple(ids)))
+    elif len(ids) > 1:
 
         def go(chosen: list[Entry], _: Turn) -> Result:
             return call(tool, which | {"ids": [entry.id for entry in chosen], "all": True})

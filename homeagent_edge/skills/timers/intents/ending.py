@@ -72,6 +72,25 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
     return None if found is None else _cancel(found, wanted, how, turn)
 
 
+def timer_cancel_others(slots: Slots, turn: Turn) -> Result:
+    """An exception that fits nothing, or fits several, stops the request."""
+    wanted, how, said = describe(slots["timer"]), slots.typed["how"], slots["kept"]
+    if not (wanted and wanted.every) or how not in ("cancel", "delete", "off"):
+        return None
+    said = said.trimmed(EN["one"])
+    kept = describe(said if EN.holds(said.words, "timer") else said + written(wanted.noun))
+    found = [entry for entry in select(wanted, turn) or () if is_own(entry, turn)]
+    spared = select(kept, turn, found) if kept and kept.noun == wanted.noun and found else None
+    # An exception of one day may be for only a part of a repeating alarm.
+    if not (kept and spared) or (spared[1:] and not kept.every) or days_named(kept.timing, turn):
+        return None
+    others = [e for e in found if e not in spared and not (e.timer and e.timer.ending)]
+    if not others:
+        return Understood(say=f"There is no other {wanted.noun}.")
+    plan = _end(others, wanted.timing, how, turn)
+    return replace(plan, say=f"Still set: {listed([entry.title for entry in spared])}.")
+
+
 def _with_noun(said: Said, turn: Turn) -> Said:
     """ "The pasta one" is of the one sort that has such a thing."""
     each = [said + written(noun) for noun in ("timer", "alarm", "reminder")]

@@ -29,6 +29,7 @@ from .describing import (
     take_when,
     unread_days,
 )
+from .entries import running
 from .grammar import EN
 from .later import schedule
 from .several import share, split_times
@@ -58,6 +59,23 @@ def timer_unitless(slots: Slots, turn: Turn) -> Result:
     if not isinstance(plan, Understood) or not plan.calls:
         return None
     return confirm(f"Do you mean {slots['number'].text} minutes?", plan)
+
+
+def timer_another(slots: Slots, turn: Turn) -> Result:
+    """ "And another at 7:15" is on the day of the alarm just set, and in its half of that day."""
+    made = [one for one in running(turn) if one.maker.id == turn.topic.turn]
+    rest, when = take_when(written("for") + slots["when"])
+    if not (made and when) or made[-1].kind != "timer" or rest.trimmed(EN["naming"]).words:
+        return None
+    if made[-1].seconds:
+        return set_timers([when], "", turn, alarm=False) if when.only("delay") else None
+    if not (when.at and when.only("at", "part")) or when.at.sun:
+        return None
+    first, at = turn.sdk.clock.local(made[-1].due), when.settled(when.at)
+    both = (at.minutes, at.minutes + 720 * (not at.sure))
+    minutes = min(both, key=lambda one: abs(one - first.hour * 60 - first.minute))
+    timing = Timing(at=Time(minutes), date=(first.month, first.day), year=first.year)
+    return set_timers([timing], "", turn, alarm=True)
 
 
 def timer_named(slots: Slots, turn: Turn) -> Result:

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from homeagent_edge.language.numbers import parse_number
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.timing import Timing
@@ -27,12 +28,21 @@ def split_times(said: Said) -> tuple[Said, list[Timing]]:
         # "An hour and ten minutes" is one length, and "tomorrow, 7am" one time.
         first = take_when(said[:start])[1]
         one = first and not (first.at if when.at else when.delay and len(further) < len(last))
-        if one:
+        if not (first and first.delay) and _lacks_a_unit(said[:start], last):
+            said, start = said[:start] + last[-1:], start + 1
+        elif one:
             break
         if when.delay and EN.holds(last.words, "afterwards"):
             when = Timing(length=when.delay)
         said, more = said[:start].trimmed(EN["as_well"]), [when, *more]
     return said, more
+
+
+def _lacks_a_unit(before: Said, last: Said) -> bool:
+    """As does the 5 of "timers for 5 and 10 minutes"."""
+    count = parse_number(last.words, 0)
+    plain = count and EN.is_a(last.words[count[1] :], "seconds")
+    return bool(plain and "timers" in before.words and parse_number(before.words, len(before) - 1))
 
 
 def share(timings: list[Timing]) -> list[Timing] | None:
