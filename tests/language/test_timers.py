@@ -317,3 +317,10 @@ async def test_a_device_with_alarm_in_its_name_does_not_keep_the_alarm_clock_rin
     await ring(talk, "wake me at 10:01am")
     assert await aloud(talk, "turn off the alarm") == "Stopped."
     assert f"{name} cannot do that" in await aloud(talk, f"turn off the {name}")
+
+
+async def test_it_is_the_one_that_was_snoozed_a_while_ago(talk):
+    await ring(talk, "remind me in one minute to stretch")
+    await aloud(talk, "remind me again in ten minutes")
+    talk.hub.clock.advance(200)
+    assert "Cancelled" in await aloud(talk, "cancel it")

@@ -94,13 +94,14 @@ class ListService:
 
     async def replace(self, asked: Replacement, origin: Origin) -> str:
         """The old items go only once the new ones are on."""
-        source, old = self._store.get(asked.old.list or "shopping"), asked.old.items
+        source = self._store.get(asked.old.list or "shopping")
+        old = [item.text for text in asked.old.items for item in matching(source.items, text)]
         said = await self.add(asked, origin)
         if self._store.get(asked.list or "shopping").name == source.name:
-            old = tuple(text for text in old if _likeness(text) not in map(_likeness, asked.items))
+            old = [text for text in old if item_key(text) not in map(item_key, asked.items)]
         if not old:
             return said
-        return f"{said} {await self.remove(Entries(old, list=source.name), origin)}"
+        return f"{said} {await self.remove(Entries(tuple(old), list=source.name), origin)}"
 
     async def tick(self, asked: Ticks, origin: Origin) -> str:
         return await self._mark(asked, asked.done, origin)

@@ -1,6 +1,7 @@
 """Sentences that change a list."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -96,7 +97,8 @@ def list_move(slots: Slots, turn: Turn) -> Result:
     if not (goal and items and len(holders) == 1):
         return None
     texts = [item.text for text in items for item in matching(holders[0].items, text)]
-    return _swap(goal, texts, holders[0].name, texts)
+    plan = _swap(goal, texts, holders[0].name, texts)
+    return replace(plan, topic=replace(plan.topic, deed=""))  # nothing new, so none to correct
 
 
 def list_correct(_: Slots, turn: Turn) -> Result:
@@ -109,8 +111,11 @@ def list_correct(_: Slots, turn: Turn) -> Result:
     if not slots or not _are_plain_goods(slots["items"], turn):
         return None
     items = items_in(slots["items"], name)
-    if not items or len(slots["items"]) == len(said) - 1:  # "no bananas" asks for none
-        return None
+    if not items or ("no", slots["items"].words[0]) in pairwise(said.words):
+        return None  # "no bananas" asks for none
+    held = one.items if (one := turn.sdk.services.get(LISTS).named(name)) else ()
+    if not any(item.id > topic.turn for item in matching(held, topic.items[0])):
+        return None  # ids sort by time, so it was there before
     plan = _swap(name, items, name, topic.items)
     question = f"Shall I put {listing(items)} in place of {topic.items[0]}?"
     return plan if EN.is_a(slots["items"].words, "staple") else confirm(question, plan)

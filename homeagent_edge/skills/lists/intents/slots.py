@@ -104,9 +104,12 @@ def items_in(said: Said, name: str) -> list[str]:
         if name != "to-do" or "," in words or (_is_task(words[:index]) and _is_task(words[end:]))
     }
     for index, word in enumerate(words):
-        if (word == "," or index in ends) and not _lacks_a_noun(said[start:index]):
+        following = ends.get(index, index + 1)
+        if (word == "," or index in ends) and not _share_a_noun(
+            said[start:index], said[following:]
+        ):
             pieces.append(said[start:index])
-            start = ends.get(index, index + 1)
+            start = following
     items = [
         piece.after(EN["some"]).trimmed(EN["thanks"], EN["after_an_item"])
         for piece in (*pieces, said[start:])
@@ -116,9 +119,13 @@ def items_in(said: Said, name: str) -> list[str]:
     return [item.text for item in items if item.text]
 
 
-def _lacks_a_noun(piece: Said) -> bool:
-    """Then it shares the next item's, as in "red and green peppers"."""
-    return EN.holds(piece.words, "sort") and not piece.after(EN["some"], EN["a"], EN["sort"]).words
+def _share_a_noun(piece: Said, rest: Said) -> bool:
+    """As in "red and green peppers", but not "red, green and blue" or "decaf and milk"."""
+    if not (EN.holds(piece.words, "sort") and EN.find("sort", rest.words)):
+        return False
+    noun = len(rest) - len(rest.after(EN["sort"], EN["as_well"]))
+    described = noun < len(rest) and rest.words[noun - 1] not in (",", "and")
+    return described and not piece.after(EN["some"], EN["a"], EN["sort"]).words
 
 
 def _is_task(words: Words) -> bool:

@@ -5,11 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from homeagent_edge.language.devices.events import Event, parse_event, test_of
+from homeagent_edge.language.devices.events import Event, Test, parse_event, test_of
 from homeagent_edge.language.said import Said, written
 from homeagent_edge.language.times.durations import parse_duration
 from homeagent_edge.language.turn import Turn
 
+from .any_device import watched_by
 from .causes import opposite
 from .grammar import EN
 
@@ -31,11 +32,14 @@ class Ending(Struct, frozen=True):
         if not self.event:
             return all(t.get("property") in _MOTION and t.get("equals") is True for t in triggers)
         for trigger in triggers:
-            device = turn.names.devices.get(trigger.get("device", ""))
-            test = device and test_of(self.event, device)
-            if not test or not opposite(test).items() <= trigger.items():
+            tests = [test_of(self.event, device) for device in watched_by(trigger, turn)]
+            if not tests or not all(test and _ends(test, trigger) for test in tests):
                 return False
         return True
+
+
+def _ends(test: Test, trigger: Test) -> bool:
+    return opposite(test).items() <= (trigger | {"device": test["device"]}).items()
 
 
 def endings(said: Said, turn: Turn) -> Iterator[tuple[Said, Ending]]:

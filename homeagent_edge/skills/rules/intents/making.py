@@ -17,6 +17,7 @@ from homeagent_edge.language.times.timing import timing_end
 from homeagent_edge.language.turn import Result, Topic, Turn, Understood
 from homeagent_edge.sdk import ToolCall
 
+from .any_device import watched_by
 from .clauses import Clause, has_verb_at, parse_clauses, trigger_first
 from .drafting import draft
 from .endings import endings, take_limit
@@ -137,11 +138,12 @@ def _read_several(said: Said, turn: Turn) -> Understood | None:
 
 def _read_next(said: Said, earlier: dict[str, Any], turn: Turn) -> Result:
     """It may leave out the devices that the rule before it has named."""
-    when, names = earlier["when"], turn.names
+    when = earlier["when"]
     acted = tuple(step["device"] for step in earlier["then"] if "device" in step)
     turn = replace(turn, topic=Topic(acted))
     index = next((stop for _, _, stop in EN.search("when", said.words)), 0)
-    name = names.devices[when["device"]].name if when.get("device") in names.devices else ""
+    watched = {d.name for one in (when, *earlier.get("or_when", ())) for d in watched_by(one, turn)}
+    name = watched.pop() if len(watched) == 1 else ""  # of several, "it" is no one
     if name and said.words[index : index + 1] == ("it",):
         measure = "" if "equals" in when else when.get("property", "").replace("_", " ")
         said = said[:index] + written(f"{name} {measure}") + said[index + 1 :]

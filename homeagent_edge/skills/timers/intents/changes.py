@@ -33,7 +33,8 @@ def timer_list(slots: Slots, turn: Turn) -> Result:
     """As in "how long is left?", and "how long on the pasta?" with no word for a timer."""
     said = slots.get("timer")
     if said is None or EN.is_a(said.words, "it"):
-        which = _spoken_of(turn) if turn.topic.about == "timer" or said else {}
+        which = which_timers(said, turn) if said else _spoken_of(turn) or {}
+        which = which and {key: value for key, value in which.items() if key != "all"}
     else:
         which = _by_label(said.after(EN["the"]), turn, known=True)
     return None if which is None else change_call("timer_list", which, turn, leans=not said)
@@ -237,7 +238,8 @@ def _spoken_of(turn: Turn, *, several: bool = False) -> dict[str, Any] | None:
     if turn.sdk.services.get(TIMERS).just_rang(turn.origin):
         return {}  # the one that has rung, and no other
     mine = [timer.id for timer in running(turn) if timer.maker.thread == turn.origin.thread]
-    made = [timer.id for timer in running(turn) if timer.maker.id == turn.topic.turn]
+    # Ids sort by time, so these are from the last turn.
+    made = [id_ for id_ in mine if turn.topic.turn and id_ > turn.topic.turn]
     if len(read_out := turn.topic.items) > 1:
         return {"ids": list(read_out), "all": several}
     if several and len(mine) > 1:

@@ -107,7 +107,11 @@ def _cancel_it(said: Said, how: str, turn: Turn) -> Result:
     if any(entry.rule for entry in meant):
         if meant[1:] and not all(is_own(entry, turn) for entry in meant):
             return None
-        return _end(meant, days_spoken_of(turn), "delete" if how == "cancel" else how, turn)
+
+        def go(chosen: list[Entry], _: Turn) -> Result:
+            return _end(chosen, days_spoken_of(turn), "delete" if how == "cancel" else how, turn)
+
+        return ask_among(meant, go) if meant[1:] and not which["all"] else go(meant, turn)
     ends = how in (*_SILENCING, "delete")
     return change_call("timer_cancel", which, turn, leans=True) if ends else None
 

@@ -1,6 +1,7 @@
 """Setting timers and alarms."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -35,6 +36,8 @@ from .later import schedule
 from .several import share, split_times
 
 _IN_A_NAME = ("to", "my", "a", "go")
+_RATHER_LATER = timedelta(hours=3)
+"""A second alarm more often follows the first than comes before it."""
 
 
 def wake(slots: Slots, turn: Turn) -> Result:
@@ -62,7 +65,7 @@ def timer_unitless(slots: Slots, turn: Turn) -> Result:
 
 
 def timer_another(slots: Slots, turn: Turn) -> Result:
-    """ "And another at 7:15" is on the day of the alarm just set, and in its half of that day."""
+    """ "And another at 7:15" is at the 7:15 that is nearest to the alarm just set."""
     made = [one for one in running(turn) if one.maker.id == turn.topic.turn]
     rest, when = take_when(written("for") + slots["when"])
     if not (made and when) or made[-1].kind != "timer" or rest.trimmed(EN["naming"]).words:
@@ -72,9 +75,13 @@ def timer_another(slots: Slots, turn: Turn) -> Result:
     if not (when.at and when.only("at", "part")) or when.at.sun:
         return None
     first, at = turn.sdk.clock.local(made[-1].due), when.settled(when.at)
-    both = (at.minutes, at.minutes + 720 * (not at.sure))
-    minutes = min(both, key=lambda one: abs(one - first.hour * 60 - first.minute))
-    timing = Timing(at=Time(minutes), date=(first.month, first.day), year=first.year)
+    midnight = first.replace(hour=0, minute=0)
+    fitting = range(at.minutes - 1440, 2 * 1440, 1440 if at.sure else 720)
+    moments = (midnight + timedelta(minutes=minutes) for minutes in fitting)
+    ahead = (one for one in moments if one.timestamp() > turn.sdk.clock.time())
+    then = min(ahead, key=lambda one: abs(one - first - _RATHER_LATER))
+    time = Time(then.hour * 60 + then.minute)
+    timing = Timing(at=time, date=(then.month, then.day), year=then.year)
     return set_timers([timing], "", turn, alarm=True)
 
 

@@ -39,10 +39,12 @@ def split_times(said: Said) -> tuple[Said, list[Timing]]:
 
 
 def _lacks_a_unit(before: Said, last: Said) -> bool:
-    """As does the 5 of "timers for 5 and 10 minutes"."""
-    count = parse_number(last.words, 0)
-    plain = count and EN.is_a(last.words[count[1] :], "seconds")
-    return bool(plain and "timers" in before.words and parse_number(before.words, len(before) - 1))
+    """As does the 5 of "timers for 5 and 10 minutes", but not the 30 of "30 and 1 hour"."""
+    if "timers" not in before.words or "hundred" in before.words:
+        return False
+    first, second = parse_number(before.words, len(before) - 1), parse_number(last.words, 0)
+    rises = first and second and first[0] < second[0]
+    return bool(rises and second and EN.is_a(last.words[second[1] :], "seconds"))
 
 
 def share(timings: list[Timing]) -> list[Timing] | None:
