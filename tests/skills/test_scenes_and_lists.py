@@ -97,3 +97,13 @@ async def test_undo_on_a_list_leaves_an_item_that_another_has_changed_since(hub)
     await hub.ask("list_remove", room="Hall", items=["tea"])
     assert await hub.ask("device_undo") == left
     assert (await hub.api("GET", "/lists"))["lists"][0]["items"] == []
+
+
+async def test_a_guest_takes_nothing_off_a_list_by_moving_or_swapping_it(hub):
+    guest = await hub.add_user("Visitor", "guest")
+    await hub.ask("list_add", items=["milk"])
+    for said in ("move milk to the to do list", "swap milk for tea on the shopping list"):
+        await hub.chat(said, key=guest)
+        assert await hub.ask("list_read") == "The shopping list has milk."
+    await hub.chat("move milk to the to do list")
+    assert await hub.ask("list_read") == "The to-do list has milk."
