@@ -70,6 +70,10 @@ class Topic(Struct, frozen=True):
     awaits: "Callable[[Turn], Plan | Unplaced | None] | None" = None
     """Reads the answer to a question back that is not about devices."""
 
+    def is_new(self, id_: str) -> bool:
+        """Whether the thing with this id was made since that turn began. Ids sort by time."""
+        return bool(self.turn) and id_ > self.turn
+
 
 class Understood(Plan, frozen=True):
     """A plan, and the topic that it leaves behind if it is accepted."""

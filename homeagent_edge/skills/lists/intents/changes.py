@@ -114,8 +114,8 @@ def list_correct(_: Slots, turn: Turn) -> Result:
     if not items or ("no", slots["items"].words[0]) in pairwise(said.words):
         return None  # "no bananas" asks for none
     held = one.items if (one := turn.sdk.services.get(LISTS).named(name)) else ()
-    if not any(item.id > topic.turn for item in matching(held, topic.items[0])):
-        return None  # ids sort by time, so it was there before
+    if not any(topic.is_new(item.id) for item in matching(held, topic.items[0])):
+        return None  # it was there before
     plan = _swap(name, items, name, topic.items)
     question = f"Shall I put {listing(items)} in place of {topic.items[0]}?"
     return plan if EN.is_a(slots["items"].words, "staple") else confirm(question, plan)

@@ -22,7 +22,16 @@ from homeagent_edge.sdk import ToolCall
 from homeagent_edge.text.words import listed
 
 from .describing import Described, describe, is_name, take_when
-from .entries import Entry, ask_among, days_named, entries, is_own, running, select
+from .entries import (
+    Entry,
+    ask_among,
+    days_named,
+    entries,
+    is_own,
+    running,
+    select,
+    set_in_conversation,
+)
 from .grammar import EN
 from .setting import set_timers
 
@@ -237,9 +246,8 @@ def _spoken_of(turn: Turn, *, several: bool = False) -> dict[str, Any] | None:
         return None
     if turn.sdk.services.get(TIMERS).just_rang(turn.origin):
         return {}  # the one that has rung, and no other
-    mine = [timer.id for timer in running(turn) if timer.maker.thread == turn.origin.thread]
-    # Ids sort by time, so these are from the last turn.
-    made = [id_ for id_ in mine if turn.topic.turn and id_ > turn.topic.turn]
+    mine = [timer.id for timer in set_in_conversation(turn)]
+    made = filter(turn.topic.is_new, mine)
     if len(read_out := turn.topic.items) > 1:
         return {"ids": list(read_out), "all": several}
     if several and len(mine) > 1:

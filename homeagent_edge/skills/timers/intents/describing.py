@@ -66,6 +66,12 @@ def describe(said: Said, around: str = "") -> Described | None:
     return Described(noun, every, timing, sides[0] + sides[1], introduced, order)
 
 
+def describe_choice(said: Said, noun: str) -> Described | None:
+    """As in "the 7 o'clock one", which leaves out the `noun`."""
+    said = said.trimmed(EN["one"])
+    return describe(said if EN.holds(said.words, "timer") else said + written(noun))
+
+
 def take_when(said: Said, *, counts: bool = False) -> tuple[Said, Timing | None]:
     """A timer's length or time needs no "in" or "at" before it.
 

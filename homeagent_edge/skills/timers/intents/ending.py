@@ -17,7 +17,7 @@ from homeagent_edge.text.words import listed
 
 from ..matching import words_of
 from .changes import change_call, days_spoken_of, is_ringing, none_such, which_timers
-from .describing import Described, describe
+from .describing import Described, describe, describe_choice
 from .entries import Entry, ask_among, days_named, entries, is_own, running, select
 from .grammar import EN
 
@@ -74,11 +74,10 @@ def timer_cancel(slots: Slots, turn: Turn) -> Result:
 
 def timer_cancel_others(slots: Slots, turn: Turn) -> Result:
     """An exception that fits nothing, or fits several, stops the request."""
-    wanted, how, said = describe(slots["timer"]), slots.typed["how"], slots["kept"]
+    wanted, how = describe(slots["timer"]), slots.typed["how"]
     if not (wanted and wanted.every) or how not in ("cancel", "delete", "off"):
         return None
-    said = said.trimmed(EN["one"])
-    kept = describe(said if EN.holds(said.words, "timer") else said + written(wanted.noun))
+    kept = describe_choice(slots["kept"], wanted.noun)
     found = [entry for entry in select(wanted, turn) or () if is_own(entry, turn)]
     spared = select(kept, turn, found) if kept and kept.noun == wanted.noun and found else None
     # An exception of one day may be for only a part of a repeating alarm.

@@ -13,7 +13,6 @@ from homeagent_edge.contracts.timers import TIMERS, Timer
 from homeagent_edge.language.asking import ask, ask_which
 from homeagent_edge.language.names import key_of
 from homeagent_edge.language.request import request
-from homeagent_edge.language.said import written
 from homeagent_edge.language.times.durations import Time
 from homeagent_edge.language.times.moments import is_small_hours
 from homeagent_edge.language.times.timing import DAYS, Timing
@@ -25,7 +24,7 @@ from homeagent_edge.text.words import listed
 from ..matching import is_anothers, sort_of
 from ..repeating import Repeating
 from ..wording import Wording, name_of
-from .describing import Described, describe
+from .describing import Described, describe_choice
 from .grammar import EN
 
 _HOURS = {
@@ -62,6 +61,10 @@ class Entry(Struct, frozen=True):
 
 def running(turn: Turn) -> list[Timer]:
     return turn.sdk.services.get(TIMERS).visible_to(turn.origin.actor)
+
+
+def set_in_conversation(turn: Turn) -> list[Timer]:
+    return [timer for timer in running(turn) if timer.maker.thread == turn.origin.thread]
 
 
 def entries(turn: Turn) -> list[Entry]:
@@ -182,8 +185,7 @@ def ask_among(found: Sequence[Entry], go: Callable[[list[Entry], Turn], Result])
         said = request(turn)
         if EN.is_a(said.words, "all_of_them"):
             return go(list(found), turn)
-        said = said.trimmed(EN["one"])
-        wanted = describe(said if EN.holds(said.words, "timer") else said + written("alarm"))
+        wanted = describe_choice(said, "alarm")
         fits = select(wanted, turn, found) if wanted else None
         if fits and len(fits) == 1:
             return go(fits, turn)

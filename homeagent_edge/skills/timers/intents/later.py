@@ -35,7 +35,7 @@ from homeagent_edge.text.times import moments_on
 
 from ..editing import MAX_SECONDS
 from .describing import repeats_oddly
-from .entries import running
+from .entries import set_in_conversation
 from .grammar import EN
 
 _ONCE = 'That is for once only: add "every day" to repeat it.'
@@ -88,8 +88,7 @@ def _after_the_last(act: Act, said: Said, turn: Turn) -> Act:
     ends = act.commands and all(is_vague(c) and c.change.on is False for c in act.commands)
     if not (ends and turn.topic.postponed):
         return act
-    mine = [timer for timer in running(turn) if timer.maker.thread == turn.origin.thread]
-    last = max(mine, key=lambda timer: timer.id, default=None)
+    last = max(set_in_conversation(turn), key=lambda timer: timer.id, default=None)
     started = {one.device for one in last.actions if one.set.get("on") is not False} if last else ()
     if not last or last.ending or started != {*turn.topic.devices}:
         return act
