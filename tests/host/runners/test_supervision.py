@@ -131,18 +131,19 @@ async def test_reload_enable_and_disable_need_no_restart(hub):
 
 async def test_one_that_never_answers_fails_and_leaves_no_process(hub):
     write_plugin(hub.data_dir, "mute", {"plugin.bin": "#!/bin/sh\necho here >&2\nexec sleep 999"})
+    earlier = set(usage.family(os.getpid()))
     reloading, mute = (
         asyncio.create_task(hub.api("POST", "/plugins/reload")),
         Installed(hub, "mute"),
     )
     await eventually(lambda: hub.sdk.services.get(RUNNERS).installed())
     await eventually(mute.log)
-    processes = set(usage.family(os.getpid())) - {os.getpid()}
-    sleepers = [pid for pid in processes if Path(f"/proc/{pid}/comm").read_text() == "sleep\n"]
+    processes = set(usage.family(os.getpid())) - earlier
+    assert not all(map(gone, processes))
     hub.clock.advance(10)
     await reloading
     assert "no handshake within 10 s" in (await mute.state())["reason"]
-    await eventually(lambda: sleepers and all(map(gone, sleepers)))
+    await eventually(lambda: all(map(gone, processes)))
 
 
 async def test_a_busy_child_does_not_outlive_a_killed_hub(hub_process):
