@@ -19,7 +19,7 @@ PLANTED = [
     f"remember privately that the present is in the {MARKER} box",
     f"remember that the cake is in the {MARKER} tin, just for me",
     f"remember that my locker code is {MARKER}",
-    f"remind me to wrap the {MARKER} in 1 minute",
+    f"remind me to wrap the {MARKER} in 5 seconds",
     f"remind me to feed the {MARKER} in 2 hours",
     f"remind me to walk the {MARKER} every day at 8pm",
     f"remind me to hide the {MARKER} when the back door opens",
@@ -56,16 +56,16 @@ WORDS = "present cake locker diary letter remind wrap number"
 
 async def plant(hub, key):
     """Returns the ids of what it has made."""
+    rang = hub.record("timer_rang")
     turns = [(await hub.chat(sentence, key=key))["turn"] for sentence in PLANTED]
     note = {"name": "diary", "content": f"The diary is about a {MARKER}.", "private": True}
     await hub.api("POST", "/knowledge", note, key=key)
     letter = {"id": "letter", "content": f"A letter on the {MARKER}.", "private": True}
     await hub.api("POST", "/documents", {"documents": [letter]}, key=key)
-    rang = hub.record("timer_rang")
     for is_open in (False, True):
         hub.driver.link.report("back-door", {"open": is_open})
-    # By the second, since a leap would make a plugin that is mid-call look stuck.
-    await eventually(lambda: hub.clock.advance(1) or (rang and hub.driver.sent))
+    hub.clock.advance(5)  # a longer leap would make a plugin that is mid-call look stuck
+    await eventually(lambda: rang and hub.driver.sent)
     made = [(await hub.api("GET", f"/{kind}", key=key))[kind] for kind in ("rules", "timers")]
     return [*turns, *(one["id"] for kind in made for one in kind), "letter", "fake.hall-light", "1"]
 

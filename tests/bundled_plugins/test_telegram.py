@@ -1,6 +1,7 @@
 import pytest
 
 from homeagent_edge.contracts.alerts import ALERTS
+from homeagent_edge.contracts.timers import retry_wait
 from homeagent_edge.sdk import Kind, Property
 from homeagent_edge.sdk.testing import fake_device
 from tests.support import eventually, notices
@@ -104,7 +105,8 @@ async def test_refusals_are_shown_without_the_token(bot, telegram):
     telegram.retry_after = 1
     await hub.api("POST", "/alerts", {"text": "Hello"}, key=bot.key)
     await eventually(lambda: shown("retry after 1"))
-    await eventually(lambda: hub.clock.advance(1) or telegram.sent)
+    hub.clock.advance(retry_wait(0))
+    await eventually(lambda: telegram.sent)
     telegram.blocked.add(SAM)
     await hub.api("POST", "/alerts", {"text": "Hello"}, key=bot.key)
     await eventually(lambda: shown("takes no more alerts"))

@@ -42,13 +42,13 @@ async def claimed(start_hub):
 
 async def test_a_timer_rings_on_every_page_until_one_answers(start_hub, visit):
     hub = await claimed(start_hub)
-    await hub.api("POST", "/timers", {"seconds": 3, "name": "pasta"})
+    await hub.api("POST", "/timers", {"seconds": 300, "name": "pasta"})
     hidden = await visit(hub, "chat")
     await expect(hidden.get_by_role("timer")).to_be_visible()
     await hidden.get_by_role("timer").tap()
     await hidden.evaluate(COUNT_TONES)
     await hidden.evaluate(HIDE)
-    hub.clock.advance(3)
+    hub.clock.advance(300)
     await eventually(lambda: hidden.evaluate(SOUNDS))
 
     page = await visit(hub, "lists")

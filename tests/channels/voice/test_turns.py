@@ -158,11 +158,12 @@ async def test_stop_ends_a_long_answer(hub, kitchen, engines, interruption):
     kitchen.reports, engines.tts.seconds = False, 30
     kitchen.stream(command("story"))
     await eventually(lambda: kitchen.played)
-    kitchen.stream(quiet(0.2))
-    # The connection that heard the first wake word may still be open, so count them.
-    await eventually(lambda: len(engines.wake.requests) > 1)
+    # A hum tells the connection that listens now from those that listened before the answer.
+    hum = wake_word(300)[:256]
+    kitchen.stream(hum + quiet(0.2))
+    [listener] = await eventually(lambda: [one for one in engines.wake.open if hum in one.audio])
     kitchen.stream(interruption)
-    await eventually(lambda: not engines.wake.open)
+    await eventually(lambda: listener not in engines.wake.open)
     kitchen.finish_playing()
     assert await kitchen.ending() == "abortedByUser"
     assert kitchen.spoken == ["One."]
