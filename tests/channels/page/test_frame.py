@@ -1,5 +1,6 @@
 """Finding one's way, signing in, looks, installing, and losing the hub."""
 
+import asyncio
 import json
 import time
 
@@ -165,6 +166,34 @@ async def test_after_sleep_it_catches_up_and_follows_again(hub, visit):
         await page.evaluate("{ const now = Date.now; Date.now = () => now() + 60_000; 0 }")
     hub.driver.link.report("hall-light", {"on": False})
     await expect(switch).not_to_be_checked()
+
+
+async def test_a_slow_reading_from_before_sleep_is_not_taken_for_the_present(hub, visit):
+    async def hold():
+        route = await held.get()
+        return route, await route.fetch()
+
+    async def deliver(route, response):
+        async with page.expect_request_finished(lambda request: request is route.request):
+            await route.fulfill(response=response)
+        await page.evaluate("fetch('/healthz').then(() => {})")  # the page has dealt with it
+
+    page, held = await visit(hub), asyncio.Queue()
+    door = tile(page, "Front Door")
+    await expect(door).to_contain_text("Locked")
+    await page.route("**/api/v1/devices", held.put)
+    readings = []
+    for locked in (True, True, False):
+        hub.driver.link.report("front-door", {"locked": locked})
+        await page.evaluate(HIDE, False)
+        readings.append(await hold())
+
+    await deliver(*readings[0])
+    assert await page.locator(".stale").count() == 1
+    await deliver(*readings[2])
+    await expect(page.locator(".stale")).to_have_count(0)
+    await deliver(*readings[1])
+    assert "Unlocked" in await door.inner_text()
 
 
 async def test_outages_are_explained_and_the_page_recovers(start_hub, visit):

@@ -1,5 +1,7 @@
 """The page loses nothing to a slip or a bad connection, and shows what the hub could not do."""
 
+import asyncio
+
 from playwright.async_api import expect
 
 from homeagent_edge.sdk import Kind
@@ -35,6 +37,26 @@ async def test_a_double_tap_removes_one_item_and_cancels_one_timer(start_hub, vi
     await page.reload()
     await expect(button(page, "Cancel Sauce")).to_be_visible()
     assert await shopping(hub) == ["milk"]
+
+
+async def test_text_that_is_being_saved_is_not_offered_again(start_hub, visit):
+    page, held = await visit(await furnished(start_hub), "memory"), asyncio.Queue()
+    field = page.get_by_label("What to remember")
+    await button(page, "Remember something").tap()
+    await field.fill("the key is in the shed")
+    await page.route("**/memory/facts", held.put, times=1)
+    await button(page, "Remember").tap()
+    saving = await held.get()
+    await page.keyboard.press("Escape")
+    await button(page, "Remember something").tap()
+    await expect(field).to_have_value("")
+    await field.fill("the tent is in the loft")
+    await page.keyboard.press("Escape")
+    await saving.continue_()
+    await shows(page.get_by_role("listitem"), "The key is in the shed")
+
+    await button(page, "Remember something").tap()
+    await expect(field).to_have_value("the tent is in the loft")
 
 
 async def test_each_item_that_could_not_be_added_is_kept(start_hub, visit):

@@ -35,8 +35,11 @@ const pairs = (options) =>
 
 const MAY_BE_SECRET = /^pin$|pass|code|token|key|secret|env|header|url/i;
 
+/** By draft key: the text that a form is saving now, which a new form must not offer again. */
+const beingSaved = new Map();
+
 /** Brings back what was typed into a Form's text field and never saved. Returns whether it did. */
-function useKeptText(id, wanted, saved) {
+function useKeptText(id, wanted, savedText) {
   const [restored, setRestored] = useState(false);
   useLayoutEffect(() => {
     const input = /** @type {HTMLInputElement} */ (
@@ -46,19 +49,27 @@ function useKeptText(id, wanted, saved) {
     const { form, name, defaultValue } = input;
     const sheet = input.closest("dialog")?.getAttribute("aria-label");
     const key = JSON.stringify([location.hash, sheet, wanted, name, defaultValue]);
-    const draft = readDraft(key);
+    const kept = readDraft(key);
+    const draft = kept === beingSaved.get(key) ? undefined : kept;
     if (draft !== undefined) input.value = draft;
     setRestored(draft !== undefined);
     const keep = () => keepDraft(key, input.value === defaultValue ? undefined : input.value);
-    const drop = () => {
-      keepDraft(key, undefined);
+    const follow = async (event) => {
+      const text = input.value;
+      beingSaved.set(key, text);
+      const saved = await event.detail;
+      beingSaved.delete(key);
+      if (!saved) return;
+      if (readDraft(key) === text) keepDraft(key, undefined); // not what was typed since
       setRestored(false);
     };
     input.addEventListener("input", keep);
-    // It stays after the field is gone, since saving often closes the form first.
-    form.addEventListener("saved", drop);
-    return () => input.removeEventListener("input", keep);
-  }, [wanted, saved]);
+    form.addEventListener("saving", follow);
+    return () => {
+      input.removeEventListener("input", keep);
+      form.removeEventListener("saving", follow);
+    };
+  }, [wanted, savedText]);
   return restored;
 }
 
@@ -118,13 +129,17 @@ export function Form({ submit, label = t("Save"), children }) {
     event.preventDefault();
     if (busy) return;
     const form = event.target;
+    let settle = (_saved) => {};
+    const saved = new Promise((resolve) => (settle = resolve));
+    form.dispatchEvent(new CustomEvent("saving", { detail: saved }));
     set({ busy: true });
     try {
       await submit(Object.fromEntries(new FormData(form)), form);
-      form.dispatchEvent(new Event("saved"));
+      settle(true);
       set({});
     } catch (failure) {
-      set({ error: labelled(failure.message, [...event.target.elements]) });
+      settle(false);
+      set({ error: labelled(failure.message, [...form.elements]) });
     }
   };
   return html`<form class="form" onSubmit=${onSubmit}>

@@ -46,3 +46,15 @@ export async function api(method, path, body, milliseconds = ANSWER_MS) {
   });
   return response.json().catch(() => Promise.reject(unreachable()));
 }
+
+let readings = 0;
+const lastShown = new Map();
+
+/** Reads a path and calls `show` with the answer, unless a later reading of it came back first. */
+export async function readInOrder(path, show) {
+  const reading = ++readings;
+  const answer = await api("GET", path);
+  if (reading < lastShown.get(path)) return;
+  lastShown.set(path, reading);
+  show(answer);
+}

@@ -1,9 +1,9 @@
 // This person's own Home: favourites at the top, and devices that are hidden. The hub keeps both.
-import { api } from "./api.js";
+import { api, readInOrder } from "./api.js";
 import { update } from "./store.js";
 import { t } from "./text.js";
 
-export const loadFavourites = async () => update({ chosen: await api("GET", "/me/home") });
+export const loadFavourites = () => readInOrder("/me/home", (chosen) => update({ chosen }));
 
 /** `placing` is `{favourite}` or `{hidden}`. */
 export async function place(device, placing) {

@@ -1,6 +1,6 @@
 // Devices, commands and approvals. A tile shows only what its device has reported.
 import { confirm } from "../kit/sheet.js";
-import { api } from "./api.js";
+import { api, readInOrder } from "./api.js";
 import { holds, kindOf } from "./kinds.js";
 import { labelled } from "./plain.js";
 import { arrange } from "./rooms.js";
@@ -10,27 +10,28 @@ import { asked, outcome } from "./words.js";
 
 const KEPT_ACTIONS = 300;
 
+function showDevices({ devices, kinds, areas }) {
+  update({
+    devices: new Map(devices.map((device) => [device.id, device])),
+    kinds: new Map(kinds.map((kind) => [kind.name, kind])),
+    areas,
+    layout: arrange(devices, kinds, areas),
+    devicesError: null,
+  });
+  for (const id of Object.keys(state.commands)) settle(id);
+}
+
 export async function loadDevices() {
   try {
-    const { devices, kinds, areas } = await api("GET", "/devices");
-    const byId = new Map(devices.map((device) => [device.id, device]));
-    update({
-      devices: byId,
-      kinds: new Map(kinds.map((kind) => [kind.name, kind])),
-      areas,
-      layout: arrange(devices, kinds, areas),
-      devicesError: null,
-    });
-    for (const id of Object.keys(state.commands)) settle(id);
+    await readInOrder("/devices", showDevices);
   } catch (error) {
     if (!error.status) throw error;
     update({ devices: new Map(), layout: [], devicesError: error });
   }
 }
 
-export async function loadApprovals() {
-  update({ approvals: (await api("GET", "/approvals")).approvals });
-}
+export const loadApprovals = () =>
+  readInOrder("/approvals", ({ approvals }) => update({ approvals }));
 
 export function onHomeEvent({ type, payload }) {
   const device = state.devices?.get(payload?.device);

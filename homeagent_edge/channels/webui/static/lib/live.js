@@ -1,5 +1,5 @@
 // Keeps the store in step with the hub: everything is read on connecting, and events follow.
-import { api } from "./api.js";
+import { api, readInOrder } from "./api.js";
 import { loadHistory, onChatEvent } from "./chat.js";
 import { dropDrafts } from "./drafts.js";
 import { loadFavourites } from "./favourites.js";
@@ -16,8 +16,8 @@ const LAST_RETRY_MS = 5000;
 const TICK_MS = 2000;
 const NAP_MS = 15_000;
 
-const loadStatus = async () => update({ status: await api("GET", "/status") });
-const loadMe = async () => update({ me: await api("GET", "/me") });
+const loadStatus = () => readInOrder("/status", (status) => update({ status }));
+const loadMe = () => readInOrder("/me", (me) => update({ me }));
 const EVERYTHING = [
   loadStatus,
   loadLooks,
@@ -78,6 +78,7 @@ export async function resume(wait = FIRST_RETRY_MS) {
       // Later events wait meanwhile, so that none is overwritten by an older snapshot.
       const due = new Set([...reloads, ...events.flatMap((event) => RELOADS[event.type] ?? [])]);
       await Promise.all([...due].map((load) => load()));
+      if (mine !== current) return; // given up meanwhile, so what it read may be out of date
       if (state.trouble || state.asleep) update({ trouble: "", asleep: false });
       if (reloads.length && connections++) announce({ type: "connected" });
       reloads = [];

@@ -1,5 +1,5 @@
 // The theme and the language. Each browser keeps its own choice; plugins offer more as data.
-import { api } from "./api.js";
+import { readInOrder } from "./api.js";
 import { state, update } from "./store.js";
 
 const COLOURS = [
@@ -86,8 +86,9 @@ export const isDismissed = (overlay) => dismissed().includes(markOf(overlay));
 export const dismiss = (overlay) =>
   choose("dismissed", [...dismissed(), markOf(overlay)].join(" "));
 
-export async function loadLooks() {
-  const ui = await api("GET", "/plugins/ui");
+export const loadLooks = () => readInOrder("/plugins/ui", showLooks);
+
+function showLooks(ui) {
   // One that is changed, or taken back and shown again, is news.
   choose("dismissed", ui.overlays.filter(isDismissed).map(markOf).join(" "));
   update({ ui });
