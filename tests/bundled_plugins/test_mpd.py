@@ -183,9 +183,9 @@ async def test_a_ringing_timer_lowers_it_even_across_a_restart(plugin, mpd):
     await mpd.reaches(volume="60", state="play")
 
     await shows(hub, volume=60)
-    await asyncio.sleep(0.2)  # the volume that it shows was 60 all along
-    hub.sdk.services.get(HOME).lower_music("Kitchen")
-    await mpd.reaches(volume="18")
+    # The hub showed 60 all along, so nothing tells when it knows that the volume is back.
+    lower = hub.sdk.services.get(HOME).lower_music
+    await eventually(lambda: lower("Kitchen") and mpd.ask("status")["volume"] == "18")
     await hub.chat("mute")
     await hub.chat("unmute the speaker")
     await mpd.reaches(volume="60")

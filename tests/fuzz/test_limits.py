@@ -25,8 +25,8 @@ MIB = 1 << 20
 CAP = 256 * MIB
 """On its data, threads' stacks included. Its children inherit it."""
 GROWTH = 100 * MIB
-IN_TRANSIT = 24 * MIB
-"""What the sockets' buffers may hold that the hub never took."""
+IN_TRANSIT = 48 * MIB
+"""What the sockets' buffers may hold that the hub never took. Linux lets them grow to 36 MiB."""
 BODIES = {
     "/api/v1/rules": MIB,
     "/api/v1/chat": 8 * MIB,

@@ -1,7 +1,5 @@
 """Music is lowered while the hub speaks or rings, and brought back."""
 
-import asyncio
-
 import pytest
 
 from homeagent_edge.contracts.home import HOME
@@ -28,14 +26,12 @@ async def hub(start_hub):
 async def lowered(hub):
     release = hub.sdk.services.get(HOME).lower_music("Kitchen")
     await eventually(lambda: hub.driver.sent)
-    await asyncio.sleep(0.01)
+    await hub.settle()
     return release
 
 
-async def wait(hub, seconds=5):
-    for _ in range(seconds):
-        await asyncio.sleep(0.02)
-        hub.clock.advance(1)
+async def wait(hub):
+    await hub.wait(5, stride=1)
 
 
 async def test_overlapping_reasons_lower_it_once_and_nobody_sees_the_lower_volume(hub):

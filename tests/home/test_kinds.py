@@ -49,7 +49,7 @@ async def test_a_new_title_confirms_a_skipped_track(start_hub):
     sending = asyncio.create_task(hub.set("Radio", next=True))
     await eventually(lambda: hub.driver.sent)
     hub.driver.link.report("radio", {"title": "One", "volume": 5})
-    await asyncio.sleep(0.02)
+    await hub.settle()
     assert not sending.done()
     hub.driver.link.report("radio", {"title": "Two"})
     assert (await sending)["status"] == "confirmed"
@@ -75,7 +75,7 @@ async def test_the_models_tool_takes_what_the_homes_kinds_do(start_hub):
 
     assert (await taken()).keys() == {"device", "on"}
     hub.driver.link.add(fake_device("Robot", Kind.VACUUM))
-    await asyncio.sleep(0.01)
+    await hub.settle()
     assert "returning" in (await taken())["activity"]["description"]
 
 
@@ -106,12 +106,6 @@ async def lamp(start_hub, *more, **now):
     return hub
 
 
-async def wait(hub, seconds):
-    for _ in range(seconds):
-        hub.sdk.clock.advance(1)
-        await asyncio.sleep(0.005)
-
-
 def levels(hub):
     return [changes.get("brightness") for _, changes in hub.driver.sent]
 
@@ -126,7 +120,7 @@ async def test_the_hub_fades_any_other_in_steps(start_hub):
     hub = await lamp(start_hub, on=False, brightness=20)
     action = await hub.set("Lamp", on=True, brightness=81, transition=4)
     assert (action["status"], action["started"]) == ("unconfirmed", True)
-    await wait(hub, 5)
+    await hub.wait(5, stride=1)
     assert levels(hub) == [1, 21, 41, 61, 81]
     entries = (await hub.api("GET", "/audit"))["entries"]
     assert [(e["summary"], e["status"]) for e in entries if e.get("device")] == [
@@ -137,7 +131,7 @@ async def test_the_hub_fades_any_other_in_steps(start_hub):
 async def test_a_lamp_that_was_faded_out_comes_on_at_its_old_level(start_hub):
     hub = await lamp(start_hub, on=True, brightness=61)
     await hub.set("Lamp", on=False, transition=3)
-    await wait(hub, 4)
+    await hub.wait(4, stride=1)
     await hub.set("Lamp", on=True)
     assert levels(hub) == [61, 41, 21, None, 61]
 
@@ -150,7 +144,7 @@ async def test_the_old_level_outlasts_another_off_but_not_a_new_level(
 ):
     hub = await lamp(start_hub, on=True, brightness=61)
     await hub.set("Lamp", on=False, transition=3)
-    await wait(hub, seconds)
+    await hub.wait(seconds, stride=1)
     if by_hand:
         hub.driver.link.report("lamp", {"on": True, "brightness": by_hand})
     await hub.set("Lamp", on=False)
@@ -165,10 +159,10 @@ async def test_a_rule_that_lights_a_fading_lamp_gives_it_its_old_level(start_hub
         steps = [{"device": "Lamp", "set": changes}]
         await hub.api("POST", "/rules", {"when": {"phrase": f"{phrase} lamp"}, "then": steps})
     await hub.chat("bye lamp")
-    await wait(hub, 3 if meanwhile in ("nothing", "second fade") else 7)
+    await hub.wait(3 if meanwhile in ("nothing", "second fade") else 7, stride=1)
     if meanwhile == "second fade":
         await hub.chat("bye lamp")
-        await wait(hub, 2)
+        await hub.wait(2, stride=1)
     elif meanwhile == "restart":
         await hub.restart()
         hub.driver.link.report("lamp", {"on": False, "brightness": 11}, live=False)
@@ -180,13 +174,13 @@ async def test_a_rule_that_lights_a_fading_lamp_gives_it_its_old_level(start_hub
 async def test_a_fade_gives_way_to_a_person(start_hub, by_hand):
     hub = await lamp(start_hub, on=True, brightness=10)
     await hub.set("Lamp", brightness=70, transition=30)
-    await wait(hub, 3)
+    await hub.wait(3, stride=1)
     if by_hand:
         hub.driver.link.report("lamp", by_hand)
     else:
         await hub.set("Lamp", on=False)
     sent = len(hub.driver.sent)
-    await wait(hub, 35)
+    await hub.wait(35, stride=1)
     assert len(hub.driver.sent) == sent
 
 
@@ -196,7 +190,7 @@ async def test_a_fade_that_a_restart_cuts_is_finished_or_reported(start_hub, end
     await hub.set("Lamp", **end, transition=10)
     await hub.restart()
     hub.driver.sent.clear()
-    await wait(hub, 45)
+    await hub.wait(45, stride=1)
     notices = str((await hub.api("GET", "/status"))["notices"])
     if "on" in end:
         assert hub.driver.sent == [("lamp", end)]

@@ -16,7 +16,7 @@ class Observer:
 
     def __init__(self, talk, session):
         self.talk, self.hub, self._session = talk, talk.hub, session
-        self._stored = None
+        self._stored, self._fading = None, []
 
     async def api(self, method, path, body=None):
         url, headers = f"{self.hub.url}/api/v1{path}", {"Authorization": f"Bearer {KEY}"}
@@ -33,6 +33,7 @@ class Observer:
             self._stored = await self._read()
         before, sent = self._stored, len(self.hub.driver.sent)
         reply = await self.api("POST", "/chat", chat | {"message": turns[-1]})
+        self._fading += [a["device"] for a in reply["actions"] if "transition" in a["set"]]
         self._stored = after = await self._read()
         outcome = self._shown(after) | {
             "told": self._told(self.hub.driver.sent[sent:], reply["actions"]),
@@ -43,7 +44,9 @@ class Observer:
         return outcome, [store for store in STORES if before[store] != after[store]]
 
     async def clear(self):
-        """Delete all that is stored, and withdraw what waits for approval."""
+        """Delete all that is stored, end fades, and withdraw what waits for approval."""
+        while self._fading:
+            await self.api("POST", f"/devices/{quote(self._fading.pop())}/set", {"on": False})
         stored = self._stored or await self._read()
         paths = [f"/{s}/{one['id']}" for s in ("timers", "rules") for one in stored[s]]
         paths += [f"/scenes/{quote(scene['name'])}" for scene in stored["scenes"]]

@@ -36,10 +36,10 @@ import aiohttp
 import pytest
 from msgspec import Struct, convert
 
-from homeagent_edge.sdk.testing import FakeClock
 from tests.language.homes import FLOORS, HOMES, MORNING, SETS
 from tests.language.outcomes import STORES, Observer
 from tests.language.talk import Talk
+from tests.support.clock import SlowClock
 
 FILES = sorted((Path(__file__).parent / "corpus").glob("*.toml"))
 POWER = {"on": {"on": True}, "off": {"on": False}}
@@ -84,7 +84,7 @@ async def test_corpus(file, start_hub, tmp_path, caplog):
 
 
 async def start(start_hub, folder, given):
-    clock, family = FakeClock(MORNING.timestamp() - 60), given.home == "family"
+    clock, family = SlowClock(MORNING.timestamp() - 60), given.home == "family"
     rows, floors = HOMES[given.home](), FLOORS if family else None
     talk = await Talk.start(start_hub, rows, floors, data_dir=folder, clock=clock)
     clock.zone = MORNING.tzinfo

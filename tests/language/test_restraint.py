@@ -6,10 +6,11 @@ import pytest
 
 from homeagent_edge.contracts.language import Plan, Unplaced
 from homeagent_edge.language.vocabulary import vocabulary
-from homeagent_edge.sdk.testing import FakeClock, fake_device
+from homeagent_edge.sdk.testing import fake_device
 from tests.language.every_intent import acting_sentences, changes, furnish
 from tests.language.homes import FLOORS, LIGHTS, MORNING, PLUGS, family_home, kinds_home
 from tests.language.talk import Talk
+from tests.support.clock import SlowClock
 
 NEGATED = [
     *("don't {}", "do not {}", "please don't {}", "never {}", "could you not {}", "dont {}"),
@@ -85,9 +86,8 @@ PUT_OFF = [
 KEEPS_A_TIME = ("timer_", "rule_", "memory_", "output_send")
 
 
-@pytest.mark.timeout(300)
 async def test_no_intent_that_stores_or_moves_acts_once_it_is_framed(start_hub):
-    clock = FakeClock(MORNING.timestamp())
+    clock = SlowClock(MORNING.timestamp())
     rows = [*family_home(), kinds_home()[0], (fake_device("Sprinkler", "switch"), {"on": False})]
     talk = await Talk.start(start_hub, rows, FLOORS, clock=clock)
     await furnish(talk)

@@ -1,15 +1,14 @@
 """A small home with sensors, and ways to make things happen in it."""
 
-import asyncio
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from homeagent_edge.contracts.agent import AGENT
 from homeagent_edge.contracts.home import HOME
-from homeagent_edge.contracts.kernel import STORE
 from homeagent_edge.sdk import HOUSEHOLD, InputChannel, Kind, Origin, Property, ToolCall
-from homeagent_edge.sdk.testing import FakeClock, fake_device
+from homeagent_edge.sdk.testing import fake_device
 from tests.support import eventually
+from tests.support.clock import SlowClock
 from tests.support.homes import SMALL_HOME
 from tests.support.hub import RunningHub, plugin
 
@@ -47,7 +46,7 @@ class Household(RunningHub):
 
         options.setdefault("devices", DEVICES)
         extra = [plugin("speakers", speakers)]
-        super().__init__(data_dir, clock=FakeClock(at(start)), plugins=extra, **options)
+        super().__init__(data_dir, clock=SlowClock(at(start)), plugins=extra, **options)
 
     @property
     def sent(self):
@@ -82,22 +81,8 @@ class Household(RunningHub):
         body = {"approve": approve}
         return await self.request("POST", f"/approvals/{approval['id']}", body, **options)
 
-    async def settle(self):
-        """Let whatever has been set off run its course, so that silence means something."""
-        for _ in range(4):
-            for _ in range(30):
-                await asyncio.sleep(0)
-            await self.sdk.services.get(STORE).query("SELECT 1")
-
     async def report(self, key, *, live=True, **state):
         self.driver.link.report(key, state, live=live)
-        await self.settle()
-
-    async def wait(self, seconds, stride=None):
-        while seconds > 0:
-            await self.settle()
-            self.clock.advance(passed := min(seconds, stride or seconds))
-            seconds -= passed
         await self.settle()
 
     async def wait_until(self, text, stride=None):

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import aiohttp
 
 from homeagent_edge.app import Hub
+from homeagent_edge.contracts.kernel import STORE
 from homeagent_edge.host.discovery import Candidate
 from homeagent_edge.sdk import Launch, Manifest, Plugin
 from homeagent_edge.sdk.testing import FakeClock, FakeDriver
@@ -121,6 +122,20 @@ class RunningHub(Client):
     async def restart(self):
         await self.stop()
         await self.start()
+
+    async def settle(self):
+        """Let whatever has been set off run its course, so that silence means something."""
+        for _ in range(4):
+            for _ in range(30):
+                await asyncio.sleep(0)
+            await self.sdk.services.get(STORE).query("SELECT 1")
+
+    async def wait(self, seconds, stride=None):
+        while seconds > 0:
+            await self.settle()
+            self.clock.advance(passed := min(seconds, stride or seconds))
+            seconds -= passed
+        await self.settle()
 
     def record(self, pattern):
         """A list that fills with the events of this type."""

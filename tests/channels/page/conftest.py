@@ -16,7 +16,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent == Path(__file__).parent and pytest_asyncio.is_async_test(item):
             item.add_marker(pytest.mark.asyncio(loop_scope="session"), append=False)
-            item.add_marker(pytest.mark.timeout(300))  # one that a test has comes first
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")

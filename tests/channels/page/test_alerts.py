@@ -22,7 +22,9 @@ COUNT_TONES = """() => {
   };
 }"""
 SOUNDS, IS_SILENT = "() => window.tones?.state === 'running'", "() => tones.state === 'closed'"
-HIDE = """() => {
+HIDE_WHEN_DUE = """() => {
+  const now = Date.now;
+  Date.now = () => now() + 300_000;
   Object.defineProperty(document, "hidden", { value: true, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
 }"""
@@ -47,7 +49,7 @@ async def test_a_timer_rings_on_every_page_until_one_answers(start_hub, visit):
     await expect(hidden.get_by_role("timer")).to_be_visible()
     await hidden.get_by_role("timer").tap()
     await hidden.evaluate(COUNT_TONES)
-    await hidden.evaluate(HIDE)
+    await hidden.evaluate(HIDE_WHEN_DUE)
     hub.clock.advance(300)
     await eventually(lambda: hidden.evaluate(SOUNDS))
 

@@ -6,14 +6,14 @@ from tests.device_drivers.home_assistant.steps import setting, shows
 from tests.support import eventually
 
 
-async def unanswered(hub, ha, name, **changes):
-    """The action, once the hub has waited for the device in vain."""
-    count = len(ha.calls)
+async def calls_made(hub, ha, count, name, **changes):
+    """Without waiting for the device's answer, once there are `count` of them."""
+    ha.calls.clear()
     action = asyncio.create_task(hub.set(name, **changes))
-    await eventually(lambda: len(ha.calls) > count)
-    await asyncio.sleep(0.05)
-    hub.clock.advance(3)
-    return await action
+    await eventually(lambda: len(ha.calls) >= count)
+    await hub.wait(3)
+    await action
+    return [call[1:] for call in ha.calls]
 
 
 async def test_a_command_is_confirmed_only_by_the_state(ha, bridged):
@@ -23,7 +23,7 @@ async def test_a_command_is_confirmed_only_by_the_state(ha, bridged):
     assert ha.calls == [("light.hall_light", "turn_on", {"brightness_pct": 30})]
     assert (await hub.set("Hall Light", on=True))["status"] == "confirmed"  # it already was
     ha.silent.add("light.hall_light")
-    assert (await unanswered(hub, ha, "Hall Light", on=False))["status"] == "unconfirmed"
+    assert (await hub.set("Hall Light", on=False))["status"] == "unconfirmed"
     ha.errors["light.hall_light"] = "The bridge is busy"
     action = await hub.set("Hall Light", on=True)
     assert (action["status"], action["detail"]) == (
@@ -39,7 +39,7 @@ async def test_something_on_its_way_is_not_there_yet(ha, bridged):
     ha.add("cover.blind", "open", supported_features=15, current_position=40)
     ha.silent.add("lock.door")
     hub = await bridged()
-    assert (await unanswered(hub, ha, "Blind", open=True))["started"]
+    assert (await hub.set("Blind", open=True))["started"]
     locking = asyncio.create_task(hub.set("Door", locked=True))
     await eventually(lambda: len(ha.calls) == 2)
     ha.set("lock.door", "locking")
@@ -97,9 +97,7 @@ async def test_each_kind_calls_its_own_services(ha, bridged):
         ("Robot", {"activity": "returning"}, ("return_to_base", {})),
         ("House", {"option": "Night"}, ("select_option", {"option": "Night"})),
     ]:
-        ha.calls.clear()
-        await unanswered(hub, ha, name, **changes)
-        assert [call[1:] for call in ha.calls] == calls
+        assert await calls_made(hub, ha, len(calls), name, **changes) == calls
 
 
 async def test_a_panel_gets_the_code_that_an_owner_stored(ha, bridged):

@@ -29,10 +29,11 @@ async def hub(ha, bridged):
 
 
 async def calls_so_far(hub, ha):
-    number = int(ha.states["sensor.marker"]["s"]) + 1
-    ha.set("sensor.marker", str(number))
-    await shows(hub, "Marker", marker=number)
-    await asyncio.sleep(0.05)
+    for _ in range(2):  # once for the news to reach the hub, and once for its calls to come back
+        number = int(ha.states["sensor.marker"]["s"]) + 1
+        ha.set("sensor.marker", str(number))
+        await shows(hub, "Marker", marker=number)
+        await hub.settle()
     return len(ha.calls)
 
 
@@ -56,6 +57,7 @@ async def test_a_restart_of_either_side_sets_off_no_rule_and_repeats_no_command(
     assert await calls_so_far(hub, ha) == 0
     ha.set(DOOR, "off")
     ha.set(DOOR, "on")
+    await eventually(lambda: ha.calls)
     assert await calls_so_far(hub, ha) == 1
 
 
@@ -71,6 +73,7 @@ async def test_a_value_that_comes_with_an_entitys_return_is_not_news(ha, hub):
     await eventually(lambda: hub.sdk.devices.find("Door").available)
     hub.clock.advance(3600)  # a sleeping sensor says nothing until its door moves
     ha.set(DOOR, "on")
+    await eventually(lambda: ha.calls)
     assert await calls_so_far(hub, ha) == 1
 
 

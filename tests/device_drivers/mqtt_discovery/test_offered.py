@@ -152,7 +152,7 @@ async def test_two_hubs_that_both_offer_make_no_loop(house, shed, peer):
     assert len({one.topic for one in peer.on("homeassistant/#")}) == len(NAMES) + 1
     peer.messages.clear()
     await asyncio.sleep(0.3)
-    assert peer.messages == []
+    assert peer.messages == peer.on("homeagent/seniority")  # which hubs send all the time
     looping = {"key": "plugin.mqtt_discovery.export_drivers", "value": ["mqtt_discovery"]}
     assert (await house.request("PUT", "/settings", looping))[0] == 400
 
