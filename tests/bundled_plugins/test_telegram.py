@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from homeagent_edge.contracts.alerts import ALERTS
@@ -105,6 +107,7 @@ async def test_refusals_are_shown_without_the_token(bot, telegram):
     telegram.retry_after = 1
     await hub.api("POST", "/alerts", {"text": "Hello"}, key=bot.key)
     await eventually(lambda: shown("retry after 1"))
+    await asyncio.sleep(1)  # the plugin keeps the pause by the real clock
     hub.clock.advance(retry_wait(0))
     await eventually(lambda: telegram.sent)
     telegram.blocked.add(SAM)
