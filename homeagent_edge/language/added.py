@@ -23,6 +23,8 @@ from .turn import Turn, Understood
 
 MATCH_SECONDS = 0.05
 """Of processor time, after which a plugin's remaining sentences are not tried."""
+MAX_OPENING_WORDS = 2
+"""Before the subject of a remark, as in "and then we"."""
 _Fit = tuple[float, Said, Filled]
 """A reading, with its cost first."""
 
@@ -94,11 +96,14 @@ class Matcher:
                     yield cost, said, filled
 
     def is_remark(self, said: Said) -> bool:
-        """As "I will make tea" is, unless an example starts so."""
-        if self.intent.definition.read_only or JOINS.find("craving", said.words):
+        """As "I will make tea" and "so we make tea" are, unless an example starts so."""
+        words = said.words
+        if self.intent.definition.read_only or self._likeness.may_open_with(words[:2]):
             return False
-        about_someone = JOINS.find("somebody", said.words) is not None
-        return about_someone and not self._likeness.may_open_with(said.words[:2])
+        for at in range(MAX_OPENING_WORDS + 1):
+            if JOINS.find("somebody", words, at) or JOINS.find("other_doer", words, at):
+                return not JOINS.find("craving", words, at)
+        return False
 
     def plan(self, said: Said, filled: Filled, turn: Turn) -> Understood:
         slots = {

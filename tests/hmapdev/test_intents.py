@@ -60,6 +60,7 @@ def tea(tmp_path_factory):
         ("pour a 12 oz mug", {"size": "twelve ounce"}),
         ("I could really do with some black tea", {"leaf": "black"}),
         ("I would like two cups of green tea", {"cups": 2, "leaf": "green"}),
+        ("well I would like two cups of green tea", {"cups": 2, "leaf": "green"}),
         ("steep for three minutes", {"length": 180}),
         ("serve at 7:30 pm", {"time": "19:30"}),
         ("deliver tea on 14 March 2040", {"day": "2040-03-14"}),
@@ -79,6 +80,8 @@ def test_the_handler_runs_once_with_its_slots(tea, said, slots):
     [
         *("don't brew 2 green tea", "brew 2 red tea", "hello", "label it remind me of the pills"),
         *("I will brew two cups of green tea", "you know I like to make 2 cups of green tea"),
+        *("so I brew two cups of green tea", "let me brew two cups of green tea"),
+        *("she will brew two cups of green tea", "and then we brew two cups of green tea"),
     ],
 )
 def test_it_hears_nothing_else(tea, said):
