@@ -118,9 +118,10 @@ class Speaker:
         # Looked up first, so that a request that matches nothing changes nothing.
         songs = None if wanted is None else self._library.find(client, wanted, self.stations)
         if "volume" in changes or "muted" in changes:
-            volume = round(changes.get("volume", self._audible))
-            self._audible = volume or self._audible
-            client.setvol(0 if changes.get("muted") else volume)
+            with self._reporting:  # or a status from before could become the volume to unmute to
+                volume = round(changes.get("volume", self._audible))
+                self._audible = volume or self._audible
+                client.setvol(0 if changes.get("muted") else volume)
         if songs:
             client.command_list_ok_begin()
             client.clearerror()
