@@ -117,12 +117,15 @@ async def test_an_order_is_not_carried_out_while_its_speaker_hesitates(
     said = silence(0.5) + clips[0] + silence(0.6) + clips[1]
     kitchen.stream(said[: offset(speech_ends(said))] + silence(0.4))
 
+    hesitation = bytearray(silence(1.8))
+
     def is_written():
-        kitchen.stream(silence(1 / 16000))  # or the stream would seem to have stopped
+        kitchen.stream(hesitation[:2])  # one sample, or the stream would seem to have stopped
+        del hesitation[:2]
         return any("kitchen light" in one.text for one in finished)
 
     await eventually(is_written, 120)
-    kitchen.stream(silence(1.8) + rest + silence(3))
+    kitchen.stream(hesitation + rest + silence(3))
     assert await kitchen.ending(120) == "nominal"
     assert "minutes" in kitchen.got("asr/textCaptured")[0]["text"]
     assert not hub.driver.sent

@@ -265,7 +265,14 @@ async def ringing(hub, kitchen, request="set a timer for 5 minutes"):
 
 async def chimes_again(hub, kitchen):
     before = len(kitchen.played)
-    await eventually(lambda: hub.clock.advance(1) or len(kitchen.played) > before)
+
+    async def has_chimed():
+        hub.clock.advance(1)
+        for _ in range(2):  # or the clock would run through the ringing while the broker is busy
+            await kitchen.peer.flush()
+        return len(kitchen.played) > before
+
+    await eventually(has_chimed)
     assert kitchen.played[-1].payload == kitchen.played[0].payload
 
 
