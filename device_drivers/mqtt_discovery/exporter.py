@@ -68,8 +68,7 @@ class Exporter:
 
     async def _begin(self) -> None:
         """Until every driver has started, a missing device is not a removed one."""
-        while not self._sdk.ready:  # noqa: ASYNC110 - no event tells of it
-            await asyncio.sleep(0.05)
+        await self._sdk.until_ready()
         self._sync()
 
     def _publish(self, topic: str, payload: bytes, *, retain: bool = True) -> None:

@@ -256,6 +256,8 @@ class Host(Protocol):
     def ready(self) -> bool:
         """Every plugin has had its turn to start, and the hub is not stopping."""
 
+    async def until_ready(self) -> None: ...
+
     def plugins(self) -> list[PluginState]: ...
 
     def manifests(self) -> list[Manifest]:

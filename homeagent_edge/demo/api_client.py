@@ -36,11 +36,6 @@ async def all_joined(sdk: Sdk) -> None:
     stop_watching()
 
 
-async def started(sdk: Sdk) -> None:
-    while not sdk.ready:  # noqa: ASYNC110 - no event tells of it
-        await asyncio.sleep(0.05)
-
-
 async def as_owner(sdk: Sdk, method: str, path: str, body: object) -> Any:
     async def read_body(_limit: int) -> bytes:
         return msgspec.json.encode(body)

@@ -1,7 +1,5 @@
 """Sends the demo's first alert, once."""
 
-import asyncio
-
 from homeagent_edge.contracts.alerts import ALERTS, Alert
 from homeagent_edge.sdk import Sdk
 
@@ -14,8 +12,7 @@ async def send_an_alert(sdk: Sdk) -> None:
 
 async def _send(sdk: Sdk) -> None:
     await all_joined(sdk)
-    while not sdk.ready:  # noqa: ASYNC110 - the host has no event for it
-        await asyncio.sleep(0.05)
+    await sdk.until_ready()
     levels = [(it.state.get("battery"), it.name) for it in sdk.devices.all()]
     known = [(level, name) for level, name in levels if isinstance(level, int | float)]
     if known and (alerts := sdk.services.find(ALERTS)):

@@ -2,7 +2,7 @@
 
 from homeagent_edge.sdk import Sdk
 
-from .api_client import all_joined, as_owner, once, started
+from .api_client import all_joined, as_owner, once
 
 MODES: tuple[dict[str, object], ...] = (
     {"name": "Holiday Mode"},
@@ -18,7 +18,7 @@ async def settle_in(sdk: Sdk) -> None:
 
 async def _settle(sdk: Sdk) -> None:
     await all_joined(sdk)
-    await started(sdk)
+    await sdk.until_ready()
     there = {device.name for device in sdk.devices.all()}  # from a start that was cut short
     for mode in (mode for mode in MODES if mode["name"] not in there):
         await as_owner(sdk, "POST", "/modes", mode)

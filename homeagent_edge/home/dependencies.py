@@ -72,8 +72,7 @@ class Dependencies:
     def _on_change(self, event: Event | None) -> None:
         async def review() -> None:
             await asyncio.sleep(REVIEW_SECONDS)
-            while not self._sdk.ready:  # noqa: ASYNC110
-                await asyncio.sleep(REVIEW_SECONDS)
+            await self._sdk.until_ready()
             self._review = None
             await self._warn()
 

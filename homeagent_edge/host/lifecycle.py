@@ -51,7 +51,6 @@ class _Slot:
 
 class Host:
     def __init__(self, kernel: Kernel, candidates: Sequence[Candidate], profile: Profile) -> None:
-        self.ready = False
         self.profile = profile
         """As it was at boot, which is what is in force."""
         self.disabled: dict[str, Disabled] = {}
@@ -60,7 +59,7 @@ class Host:
         self._clashes: list[str] = []
         self._storage = Storage(Scope(CORE, frozenset({"storage"}), kernel.services))
         self._changing = asyncio.Lock()
-        self._booted = asyncio.Event()
+        self._ready = asyncio.Event()
         self._retries = Tasks(_LOG)
         unique: dict[str, Candidate] = {}
         for candidate in candidates:
@@ -75,6 +74,13 @@ class Host:
         kernel.services.provide(RUNNERS, self.runners)
         kernel.services.provide(TABLE, self.runners.calls_of)
 
+    @property
+    def ready(self) -> bool:
+        return self._ready.is_set()
+
+    async def until_ready(self) -> None:
+        await self._ready.wait()
+
     async def start(self) -> None:
         stored = await self._storage.items(Disabled, "disabled/")
         self.disabled = {entry.name: entry for entry in stored.values()}
@@ -82,12 +88,11 @@ class Host:
         await self.runners.start()
         for warning in self.warnings(self.profile):
             self._kernel.status.warn("host", warning, warning)
-        self.ready = True
-        self._booted.set()
+        self._ready.set()
         self._kernel.bus.announce("plugins_changed")
 
     async def stop(self) -> None:
-        self.ready = False
+        self._ready.clear()
         await self._retries.close()
         await self.runners.stop()
         async with self._changing:
@@ -269,7 +274,7 @@ class Host:
 
     async def _try_again(self, slot: _Slot, wait: float) -> None:
         await self._kernel.clock.sleep(wait)
-        await self._booted.wait()
+        await self.until_ready()
         slot.error = None
         await self._settle()
 

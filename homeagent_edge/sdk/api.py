@@ -60,6 +60,10 @@ class Sdk:
         """Every plugin has had its turn to start, and the hub is not stopping."""
         return self._scope.services.get(HOST).ready
 
+    async def until_ready(self) -> None:
+        """Wait for `ready`. Do so in a spawned task, since it follows every `start`."""
+        await self._scope.services.get(HOST).until_ready()
+
     @property
     def mqtt(self) -> Mqtt:
         """The hub's connection to its broker. A plugin that uses it requires `mqtt`."""

@@ -22,6 +22,7 @@ from homeagent_edge.sdk import (
     Sdk,
     TimedOutError,
     TooLargeError,
+    UnavailableError,
     parse_json,
     parse_text,
 )
@@ -71,6 +72,8 @@ class Channel:
             sentence = _sentence(text, place)
             if message.late:
                 raise TimedOutError("the message was held up on its way, so nothing was done")
+            if not self._sdk.ready:
+                raise UnavailableError("the hub is starting or stopping, so nothing was done")
             if self._waiting >= MAX_WAITING:
                 raise BusyError(f"{MAX_WAITING} messages are waiting already: try again shortly")
         except HubError as error:

@@ -69,10 +69,14 @@ class MqttPlugin(Plugin):
         if sdk.launch.demo:
             self._client.configured = True
             self._client.attach(InProcess(self._client.deliver))
-            self._announce(b"online")
         else:
             sdk.settings.watch(self._apply_settings)
             self._apply_settings()
+        sdk.spawn(self._go_online_when_ready())
+
+    async def _go_online_when_ready(self) -> None:
+        await self._sdk.until_ready()
+        self._go_online()
 
     def _status(self) -> dict[str, bool]:
         return {"configured": self._client.configured, "connected": self._client.connected}
@@ -113,7 +117,7 @@ class MqttPlugin(Plugin):
             self._sdk.status.clear("broker", f"connected to the MQTT broker at {address}")
             self._client.attach(connection)
             self._election.claim(rank)
-            self._announce(b"online")  # after the subscriptions, so that it means "listening"
+            self._go_online()
             return await connection.run()
         except HubError as error:
             return str(error)
@@ -127,6 +131,11 @@ class MqttPlugin(Plugin):
 
         return Connection(address, client_id, client.deliver, self._sdk.log)
 
+    def _go_online(self) -> None:
+        """Only after every plugin's subscriptions, so that it means "listening"."""
+        if self._sdk.ready:
+            self._announce(b"online")
+
     def _announce(self, status: bytes) -> None:
         with contextlib.suppress(HubError):  # the connection is lost, so the will speaks
             self._client.publish(STATUS_TOPIC, status, retain=True)
@@ -134,7 +143,7 @@ class MqttPlugin(Plugin):
     def _on_status(self, message: MqttMessage) -> None:
         # The will of a session from before a power cut can fire after this one has begun.
         if message.payload == b"offline" and (message.late or not message.retained):
-            self._announce(b"online")
+            self._go_online()
 
     async def _show(self, request: Request) -> dict[str, object]:
         """The broker, without its password."""

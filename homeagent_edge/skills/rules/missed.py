@@ -36,8 +36,7 @@ class Miss(Struct, frozen=True):
 async def settled(sdk: Sdk) -> None:
     """Wait until the drivers have had time to give their devices."""
     await sdk.clock.sleep(SETTLE_SECONDS)
-    while not sdk.ready:
-        await sdk.clock.sleep(1)
+    await sdk.until_ready()
 
 
 class MissedRuns:

@@ -31,8 +31,7 @@ class Notifier:
 
     async def settle(self) -> None:
         await self._sdk.clock.sleep(self.until_settled())
-        while not self._sdk.ready:
-            await self._sdk.clock.sleep(1)
+        await self._sdk.until_ready()
 
     async def ring(self, timer: Timer, text: str, cause: Origin, *, missed: bool = False) -> None:
         if missed:

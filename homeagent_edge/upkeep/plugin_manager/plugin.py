@@ -62,8 +62,7 @@ async def _follow(sdk: Sdk, mode: Setting[bool], changed: asyncio.Event, port: P
 
 
 async def _once_ready(sdk: Sdk, manager: Manager) -> None:
-    while not sdk.ready:  # noqa: ASYNC110 - the host has no event for it
-        await asyncio.sleep(0.05)
+    await sdk.until_ready()
     if folder := sdk.settings.get(settings.BUNDLED):
         await install_bundled(sdk, manager, Path(folder))
     await manager.catalogue.keep_fresh()

@@ -22,8 +22,7 @@ INCOMING, DRAFT = "incoming", "draft"
 
 
 async def judge(sdk: Sdk, folder: Path, state: State, trial: Trial, seconds: float) -> State:
-    while not sdk.ready:  # noqa: ASYNC110
-        await asyncio.sleep(0.1)
+    await sdk.until_ready()
     await sdk.clock.sleep(seconds)
     if problem := await _problem(sdk, trial):
         state = replace(state, trial=replace(trial, problem=problem))

@@ -14,6 +14,7 @@ from homeagent_edge.contracts.mqtt import MQTT
 from homeagent_edge.sdk import UnavailableError
 from tests.support import ROOT, eventually, free_port, program
 from tests.support.broker import Broker
+from tests.support.hub import plugin
 
 PASSWORD = "p@ss/w:rd%é"
 ENCODED = "p%40ss%2Fw%3Ard%25%C3%A9"
@@ -83,6 +84,26 @@ async def test_the_url_changes_while_the_hub_runs(start_hub, broker, peer, tmp_p
         await configure(hub, url="")
         assert (await there.take("homeagent/status")).payload == b"offline"
     assert not service(hub).configured
+
+
+async def test_it_is_online_and_takes_sentences_only_once_every_plugin_has_started(
+    start_hub, broker, peer
+):
+    heard, early = [], []
+
+    async def slow(sdk):
+        await peer.take("homeagent/seniority")  # it is connected
+        peer.publish("homeagent/status", "offline")  # the late will of its last session
+        peer.publish("homeagent/input/hall", "what time is it")
+        early.append((await peer.take("homeagent/reply/hall")).json)
+        early.extend(one.payload for one in peer.on("homeagent/status"))
+        sdk.own(sdk.mqtt.subscribe("late", heard.append))
+
+    await start_hub(env=broker.env, plugins=[plugin("slow", slow, requires=("mqtt",))])
+    assert early == [{"error": "the hub is starting or stopping, so nothing was done"}, b"offline"]
+    await peer.hub_online()
+    peer.publish("late")
+    await eventually(lambda: heard)
 
 
 async def test_bad_urls_and_ca_files_are_refused_unrepeated(start_hub, tmp_path):

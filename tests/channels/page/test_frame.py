@@ -204,7 +204,7 @@ async def test_outages_are_explained_and_the_page_recovers(start_hub, visit):
     await hub.api("GET", "/healthcheck")
     page = await visit(hub)
     await expect(tile(page, "Hall Light")).to_be_visible()
-    hub.sdk.services.get(HOST).ready = False  # as in the moment before it stops
+    hub.sdk.services.get(HOST)._ready.clear()  # as in the moment before it stops
     async with page.expect_response("**/api/v1/devices"):
         hub.sdk.events.publish("devices_changed", {})
     await hub.stop()
