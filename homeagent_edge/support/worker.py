@@ -49,6 +49,10 @@ async def start_python(
     )
 
 
+class StoppedError(UnavailableError):
+    """The hub closed the worker, which did nothing wrong."""
+
+
 class Worker:
     """Runs `python -m MODULE ARGUMENTS`, one request at a time. Its owner must `close` it."""
 
@@ -104,7 +108,7 @@ class Worker:
 
     async def _queue(self, frame: bytes | None, timeout: float) -> bytes:
         if self._closed:
-            raise UnavailableError(f"{self._what} has been stopped")
+            raise StoppedError(f"{self._what} has been stopped")
         if len(self._calls) >= MAX_WAITING:
             raise BusyError(f"{self._what} is too busy")
         task = asyncio.create_task(self._exchange(frame, timeout))
@@ -112,7 +116,7 @@ class Worker:
         task.add_done_callback(self._finished)
         await asyncio.wait([task])
         if task.cancelled():
-            raise UnavailableError(f"{self._what} has been stopped")
+            raise StoppedError(f"{self._what} has been stopped")
         return task.result()
 
     def _finished(self, task: asyncio.Task[Any]) -> None:

@@ -15,6 +15,7 @@ from homeagent_edge.channels.voice.audio_buffer import offset
 from homeagent_edge.channels.voice.engines.local import Endpoint, Whisper
 from homeagent_edge.channels.voice.engines.protocols import TooLongError
 from homeagent_edge.channels.voice.engines.silence_gate import STEP, SilenceGate
+from homeagent_edge.channels.voice.sites import READY_SECONDS
 from homeagent_edge.channels.voice.wav import parse_wav
 from homeagent_edge.channels.voice.workers.noise_filter import with_less_noise
 from homeagent_edge.channels.voice.workers.piper import Voice
@@ -176,14 +177,23 @@ async def test_noise_after_a_wake_word_from_a_file_is_no_command(voice_hub, kitc
     await hub.api("POST", "/voice/turn", wav(clips[1]))
     assert hub.driver.sent == [ON]
 
+
+async def test_a_new_wake_word_counts_at_once_and_a_broken_one_is_named(voice_hub, kitchen, caplog):
+    hub = await voice_hub(real=True, env=with_models("whisper-tiny"))
+    await hub.configure(stt_model="tiny", tts_program="espeak-ng")
+    clatter = noise(0.02, 3000, "clatter")
+
+    async def is_listening():
+        kitchen.stream(clatter)
+        return (await engines_of(hub))["wake"]["pid"]
+
+    await eventually(is_listening, 60)
+    await hub.wait(READY_SECONDS)  # past the warming up, which looks at the settings too
     (hub.data_dir / "broken.tflite").write_bytes(b"no model")
     await hub.configure(wake_word="broken.tflite")
-
-    async def problem():
-        kitchen.stream(silence(0.02))
-        return (await engines_of(hub))["wake"]["problem"]
-
-    assert "broken.tflite" in await eventually(problem, 60)
+    await eventually(lambda: kitchen.stream(clatter) or "broken.tflite" in caplog.text)
+    assert "broken.tflite" in (await engines_of(hub))["wake"]["problem"]
+    assert "has been stopped" not in caplog.text
 
 
 async def test_a_stream_may_stop_after_the_sentence_but_not_within_it(voice_hub, kitchen, clips):

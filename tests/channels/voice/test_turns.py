@@ -250,7 +250,7 @@ async def test_words_that_cannot_end_a_sentence_are_given_longer(hub, kitchen):
         ("turn on the heater in", " ten minutes"),
         ("turn on the heater, um", " at 9 pm"),
     ):
-        kitchen.stream(command(first) + quiet(0.5) + say(rest) + quiet(1))
+        kitchen.stream(command(first) + quiet(0.5) + say(rest) + quiet(1), size=32_000)
         assert await kitchen.ending() == "nominal"
         assert kitchen.got("asr/textCaptured")[-1]["text"] == first.removesuffix(", um") + rest
     assert not hub.driver.sent

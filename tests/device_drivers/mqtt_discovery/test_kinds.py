@@ -164,6 +164,7 @@ async def test_two_esphome_relays_and_the_one_already_known_keeps_its_id(
         announce("switch/Old/relay", relay("Old"))
         known = (await state_of(hub, "Old Relay"))["id"]
     await hub.restart()
+    await peer.hub_online()
     announce("switch/Old/relay", b"")
     await names_become(hub)
     for plug in ("New", "Old"):

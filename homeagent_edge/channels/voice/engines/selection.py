@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from homeagent_edge.contracts.downloads import DOWNLOADS
 from homeagent_edge.sdk import HubError, Sdk, Setting, UnavailableError
+from homeagent_edge.support.worker import StoppedError
 
 from .. import settings, speech_text
 from ..audio_buffer import Reader, StalledError
@@ -140,6 +141,12 @@ class Engines:
                 if isinstance(engine := choose()[1], Local):
                     await engine.worker.start()
 
+    def follow_settings(self) -> None:
+        """A site that waits for the old wake word would not look at them by itself."""
+        if LocalDetectors in self._kept:
+            with suppress(HubError):
+                self._detectors()
+
     def status(self) -> dict[Job, Status]:
         choices: dict[Job, Callable[[], tuple[str, object]]] = {
             "wake": self._waker,
@@ -165,7 +172,7 @@ class Engines:
     def _watching(self, job: Job) -> Iterator[None]:
         try:
             yield
-        except (StalledError, TooLongError):
+        except (StalledError, StoppedError, TooLongError):
             raise
         except HubError as error:
             self._problems[job] = str(error)
