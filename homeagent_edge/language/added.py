@@ -95,13 +95,14 @@ class Matcher:
                 if len(names) == len(filled) and names >= self._required:
                     yield cost, said, filled
 
-    def is_remark(self, said: Said) -> bool:
+    def is_remark(self, said: Said, filled: Filled) -> bool:
         """As "I will make tea" and "so we make tea" are, unless an example starts so."""
         words = said.words
         if self.intent.definition.read_only or self._likeness.may_open_with(words[:2]):
             return False
-        for at in range(MAX_OPENING_WORDS + 1):
-            if JOINS.find("somebody", words, at) or JOINS.find("other_doer", words, at):
+        first_slot = min((start for _, start, *_ in filled), default=len(words))
+        for at in range(min(MAX_OPENING_WORDS + 1, first_slot)):
+            if JOINS.find("somebody", words, at) or JOINS.find("own_doing", words, at):
                 return not JOINS.find("craving", words, at)
         return False
 
@@ -181,6 +182,6 @@ def by_likeness(matchers: Sequence[Matcher], turn: Turn) -> Understood | None:
         return None
     matcher, (_, said, filled) = best
     plan = matcher.plan(said, filled, turn)
-    if matcher.intent.may("devices.control") or matcher.is_remark(said):
+    if matcher.intent.may("devices.control") or matcher.is_remark(said, filled):
         return confirm(f"Did you mean “{matcher.meant(said, filled)}”?", plan)
     return plan

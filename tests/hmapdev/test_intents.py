@@ -32,6 +32,7 @@ def start(sdk):
     sdk.intents.add("deliver", {
         "sentences": ["deliver tea [on] {day}", "tea for {room}", "descale {pot}"],
         "slots": {"day": "date", "room": "area", "pot": "device"}}, echo)
+    sdk.intents.add("journal", {"examples": ["journal {entry}"], "slots": {"entry": "text"}}, echo)
     sdk.intents.add("count", {"sentences": ["tea count"]}, lambda slots: str(len(heard)))
     sdk.intents.add("leave", {"sentences": ["tea riddle"]}, lambda slots: False)
     sdk.intents.add("fail", {"sentences": ["spill tea"]}, lambda slots: 1 / 0)
@@ -61,6 +62,7 @@ def tea(tmp_path_factory):
         ("I could really do with some black tea", {"leaf": "black"}),
         ("I would like two cups of green tea", {"cups": 2, "leaf": "green"}),
         ("well I would like two cups of green tea", {"cups": 2, "leaf": "green"}),
+        ("journal we went to the zoo", {"entry": "we went to the zoo"}),
         ("steep for three minutes", {"length": 180}),
         ("serve at 7:30 pm", {"time": "19:30"}),
         ("deliver tea on 14 March 2040", {"day": "2040-03-14"}),
@@ -81,7 +83,7 @@ def test_the_handler_runs_once_with_its_slots(tea, said, slots):
         *("don't brew 2 green tea", "brew 2 red tea", "hello", "label it remind me of the pills"),
         *("I will brew two cups of green tea", "you know I like to make 2 cups of green tea"),
         *("so I brew two cups of green tea", "let me brew two cups of green tea"),
-        *("she will brew two cups of green tea", "and then we brew two cups of green tea"),
+        "and then we brew two cups of green tea",
     ],
 )
 def test_it_hears_nothing_else(tea, said):

@@ -6,7 +6,7 @@ from homeagent_edge.sdk.testing import FakeClock
 
 
 class SlowClock(FakeClock):
-    """Runs a hundred times too slowly, so that "5 minutes left" is still so on a busy machine."""
+    """Its readings move a hundred times too slowly, so that "5 minutes left" stays true."""
 
     def __init__(self, start):
         super().__init__(start)

@@ -36,6 +36,7 @@ MAX_CHANNEL_CHARS = 100
 MAX_ID_CHARS = 200
 MAX_WAITING = 64
 MAX_REMEMBERED_IDS = 256
+MAX_START_SECONDS = 10
 
 CallerId = str | int | float | None
 
@@ -72,8 +73,6 @@ class Channel:
             sentence = _sentence(text, place)
             if message.late:
                 raise TimedOutError("the message was held up on its way, so nothing was done")
-            if not self._sdk.ready:
-                raise UnavailableError("the hub is starting or stopping, so nothing was done")
             if self._waiting >= MAX_WAITING:
                 raise BusyError(f"{MAX_WAITING} messages are waiting already: try again shortly")
         except HubError as error:
@@ -84,6 +83,7 @@ class Channel:
 
     async def _answer(self, sentence: Message, place: str, caller_id: CallerId) -> None:
         try:
+            await self._wait_for_start()
             reply = await self._sdk.input.ask(sentence)
         except HubError as error:
             self._reply(place, {"error": str(error)}, caller_id)
@@ -95,6 +95,16 @@ class Channel:
             if len(self._ids) > MAX_REMEMBERED_IDS:
                 del self._ids[next(iter(self._ids))]
         self._reply(place, msgspec.to_builtins(reply), caller_id)
+
+    async def _wait_for_start(self) -> None:
+        """Or "all lights" would miss those of a driver that has yet to start."""
+        if self._sdk.ready:
+            return
+        try:
+            async with self._sdk.clock.timeout(MAX_START_SECONDS):
+                await self._sdk.until_ready()
+        except TimeoutError:
+            raise UnavailableError("the hub is still starting, so nothing was done") from None
 
     async def _follow_up(self, reply: Reply, origin: Origin) -> None:
         if place := origin.channel.partition("/")[2]:

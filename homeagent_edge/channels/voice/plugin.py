@@ -112,7 +112,6 @@ class VoicePlugin(Plugin):
         offered = self._sdk.services.get(AGENT).satellites.all
         if self._is_loaded or offered or get(settings.SATELLITES) or get(settings.MICROPHONE):
             self._sites.wire()
-            self._sites.shared.engines.follow_settings()
 
     async def _follow_mqtt(self) -> None:
         """The other ways in work without that plugin, which may come and go."""

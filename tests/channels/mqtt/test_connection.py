@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from homeagent_edge.channels.mqtt import connection
+from homeagent_edge.channels.mqtt import channel, connection
 from homeagent_edge.contracts.mqtt import MQTT
 from homeagent_edge.sdk import UnavailableError
 from tests.support import ROOT, eventually, free_port, program
@@ -93,17 +93,23 @@ async def test_it_is_online_and_takes_sentences_only_once_every_plugin_has_start
 
     async def slow(sdk):
         await peer.take("homeagent/seniority")  # it is connected
+        sdk.own(sdk.mqtt.subscribe("homeagent/input/#", heard.append))
         peer.publish("homeagent/status", "offline")  # the late will of its last session
-        peer.publish("homeagent/input/hall", "what time is it")
-        early.append((await peer.take("homeagent/reply/hall")).json)
+        for count in (1, 2):
+            peer.publish("homeagent/input/hall", "what time is it")
+            await eventually(lambda count=count: len(heard) == count)
+            if count == 1:
+                sdk.clock.advance(channel.MAX_START_SECONDS)
+                early.append((await peer.take("homeagent/reply/hall")).json)
         early.extend(one.payload for one in peer.on("homeagent/status"))
         sdk.own(sdk.mqtt.subscribe("late", heard.append))
 
     await start_hub(env=broker.env, plugins=[plugin("slow", slow, requires=("mqtt",))])
-    assert early == [{"error": "the hub is starting or stopping, so nothing was done"}, b"offline"]
+    assert early == [{"error": "the hub is still starting, so nothing was done"}, b"offline"]
+    assert (await peer.take("homeagent/reply/hall")).json["response"].startswith("It is")
     await peer.hub_online()
     peer.publish("late")
-    await eventually(lambda: heard)
+    await eventually(lambda: heard[-1].topic == "late")
 
 
 async def test_bad_urls_and_ca_files_are_refused_unrepeated(start_hub, tmp_path):

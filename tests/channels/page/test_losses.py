@@ -39,24 +39,45 @@ async def test_a_double_tap_removes_one_item_and_cancels_one_timer(start_hub, vi
     assert await shopping(hub) == ["milk"]
 
 
-async def test_text_that_is_being_saved_is_not_offered_again(start_hub, visit):
+async def test_a_sheet_opened_again_while_it_saves_keeps_only_what_is_unsaved(start_hub, visit):
+    async def save_and_reopen(text):
+        await field.fill(text)
+        await page.route("**/memory/facts", held.put, times=1)
+        await button(page, "Remember").tap()
+        saving = await held.get()
+        await page.keyboard.press("Escape")
+        await button(page, "Remember something").tap()
+        await expect(field).to_have_value(text)
+        return saving
+
     page, held = await visit(await furnished(start_hub), "memory"), asyncio.Queue()
     field = page.get_by_label("What to remember")
     await button(page, "Remember something").tap()
-    await field.fill("the key is in the shed")
-    await page.route("**/memory/facts", held.put, times=1)
-    await button(page, "Remember").tap()
-    saving = await held.get()
-    await page.keyboard.press("Escape")
-    await button(page, "Remember something").tap()
-    await expect(field).to_have_value("")
+    await (await save_and_reopen("the key is in the shed")).abort()
+    await shows(page.get_by_role("dialog"), "Cannot reach the hub")
+    await expect(field).to_have_value("the key is in the shed")
+
+    saving = await save_and_reopen("the key is in the shed")
     await field.fill("the tent is in the loft")
-    await page.keyboard.press("Escape")
     await saving.continue_()
     await shows(page.get_by_role("listitem"), "The key is in the shed")
-
     await button(page, "Remember something").tap()
     await expect(field).to_have_value("the tent is in the loft")
+
+    # The list is read again after the sheet has closed, and only then is the saving over.
+    go_on = asyncio.Event()
+
+    async def read_late(route):
+        await go_on.wait()
+        await route.continue_()
+
+    await page.route("**/memory/graph", read_late)
+    await button(page, "Remember").tap()
+    await expect(field).to_have_count(0)
+    await button(page, "Remember something").tap()
+    await expect(field).to_have_value("the tent is in the loft")
+    go_on.set()
+    await expect(field).to_have_value("")
 
 
 async def test_each_item_that_could_not_be_added_is_kept(start_hub, visit):

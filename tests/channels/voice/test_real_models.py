@@ -196,6 +196,19 @@ async def test_a_new_wake_word_counts_at_once_and_a_broken_one_is_named(voice_hu
     assert "has been stopped" not in caplog.text
 
 
+async def test_a_change_of_settings_in_mid_sentence_loses_nothing(voice_hub, kitchen, clips):
+    hub = await voice_hub(real=True, env=with_models("whisper-tiny"))
+    await hub.configure(stt_model="tiny", tts_program="espeak-ng")
+    said = silence(0.5) + clips[0] + silence(0.6) + clips[1]
+    cut = offset(speech_ends(said) - 0.5)
+    kitchen.stream(said[:cut])
+    await kitchen.take("asr/startListening", 120)
+    await hub.configure(pause=1.1)
+    await engines_of(hub)
+    kitchen.stream(said[cut:] + silence(1.5))
+    assert (await kitchen.ending(120), hub.driver.sent) == ("nominal", [ON])
+
+
 async def test_a_stream_may_stop_after_the_sentence_but_not_within_it(voice_hub, kitchen, clips):
     hub = await voice_hub(real=True, env=with_models("whisper-tiny"))
     await hub.configure(stt_model="tiny", tts_program="espeak-ng")

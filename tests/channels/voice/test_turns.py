@@ -57,6 +57,14 @@ async def test_a_misheard_wake_word_is_no_part_of_the_order(hub, kitchen, engine
     assert hub.driver.sent == [KITCHEN_ON]
 
 
+async def test_a_server_is_told_a_new_wake_word_at_once(hub, kitchen, engines):
+    await eventually(lambda: kitchen.stream(quiet(0.02)) or engines.wake.requests)
+    await hub.configure(wake_word="okay_nabu")
+    await eventually(
+        lambda: kitchen.stream(quiet(0.02)) or engines.wake.requests[-1]["names"] == ["okay_nabu"]
+    )
+
+
 async def test_silence_is_never_transcribed(hub, kitchen, engines):
     kitchen.stream(wake_word() + quiet(2))
     await eventually(lambda: engines.vad.open)

@@ -1,5 +1,6 @@
 """The engines that run in the hub's own workers."""
 
+import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -62,16 +63,21 @@ class LocalDetectors:
         self._pause = pause
         self._numbers = itertools.count()
         self._open: set[int] = set()
+        self.unused = asyncio.Event()
+        self.unused.set()
 
     @contextmanager
     def _stream(
         self, kind: Literal["wake", "speech"]
     ) -> Iterator[Callable[[bytes], Awaitable[Scores]]]:
         self._open.add(number := next(self._numbers))
+        self.unused.clear()
         try:
             yield lambda pcm: self.worker.call(Feed(kind, number, pcm, [*self._open]), Scores, 10)
         finally:
             self._open.remove(number)
+            if not self._open:
+                self.unused.set()
 
     async def find_wake_word(self, audio: Reader) -> int:
         gate = SilenceGate()

@@ -1,5 +1,6 @@
 """Selects the engine for each job from the settings and what is installed."""
 
+import asyncio
 import importlib.util
 import os
 import shutil
@@ -17,7 +18,7 @@ from homeagent_edge.support.worker import StoppedError
 from .. import settings, speech_text
 from ..audio_buffer import Reader, StalledError
 from ..messages import Transcribe, Transcript
-from ..tasks import alongside
+from ..tasks import alongside, race
 from ..wav import Sound
 from .local import LocalDetectors, Whisper
 from .protocols import Recogniser, Span, Speaker, SpeechDetector, TooLongError, WakeWordDetector
@@ -67,17 +68,42 @@ def _package(name: str) -> Path:
     return Path(spec.origin).parent
 
 
+async def _retire(engine: Local) -> None:
+    try:
+        if isinstance(engine, LocalDetectors):
+            await engine.unused.wait()  # someone may be in mid-sentence
+    finally:
+        await engine.worker.close()
+
+
 class Engines:
     def __init__(self, sdk: Sdk) -> None:
         self._sdk, self._get = sdk, sdk.settings.get
         self._kept: dict[type, tuple[Hashable, Local]] = {}
         self._problems: dict[Job, str] = {}
+        self._settings_changed = asyncio.Event()
+        sdk.settings.watch(self._end_wake_waits)
+
+    def _end_wake_waits(self) -> None:
+        self._settings_changed.set()
+        self._settings_changed = asyncio.Event()
 
     @property
     def wake_name(self) -> str:
         return Path(self._get(settings.WAKE_WORD)).name.removesuffix(".tflite")
 
     async def find_wake_word(self, audio: Reader) -> int:
+        """The wait may last hours, so it starts anew when the settings change."""
+
+        async def outdated(changed: asyncio.Event) -> None:
+            await changed.wait()
+
+        while True:
+            found = await race(self._wake_word(audio), outdated(self._settings_changed))
+            if found is not None:
+                return found
+
+    async def _wake_word(self, audio: Reader) -> int | None:
         with self._watching("wake"):
             self._recogniser()  # no use in waking if nothing could be understood
             async with alongside(self._wake_recovers()):
@@ -141,12 +167,6 @@ class Engines:
                 if isinstance(engine := choose()[1], Local):
                     await engine.worker.start()
 
-    def follow_settings(self) -> None:
-        """A site that waits for the old wake word would not look at them by itself."""
-        if LocalDetectors in self._kept:
-            with suppress(HubError):
-                self._detectors()
-
     def status(self) -> dict[Job, Status]:
         choices: dict[Job, Callable[[], tuple[str, object]]] = {
             "wake": self._waker,
@@ -195,7 +215,7 @@ class Engines:
         made_from, engine = self._kept.get(kind, (None, None))
         if made_from != arguments:
             if engine:
-                self._sdk.spawn(engine.worker.close())
+                self._sdk.spawn(_retire(engine))
             engine = kind(*arguments)
             self._kept[kind] = arguments, engine
         return cast("E", engine)

@@ -2,7 +2,7 @@ import { keepDraft, readDraft } from "../lib/drafts.js";
 import { useAction } from "../lib/hooks.js";
 import { labelled } from "../lib/plain.js";
 import { href } from "../lib/route.js";
-import { state } from "../lib/store.js";
+import { state, toast } from "../lib/store.js";
 import { t } from "../lib/text.js";
 import { html, useId, useLayoutEffect, useState } from "../lib/ui.js";
 import { Icon } from "./icon.js";
@@ -35,11 +35,11 @@ const pairs = (options) =>
 
 const MAY_BE_SECRET = /^pin$|pass|code|token|key|secret|env|header|url/i;
 
-/** By draft key: the text that a form is saving now, which a new form must not offer again. */
-const beingSaved = new Map();
+/** By draft key: takes the kept text out of the field that is open now. */
+const emptiers = new Map();
 
 /** Brings back what was typed into a Form's text field and never saved. Returns whether it did. */
-function useKeptText(id, wanted, savedText) {
+function useKeptText(id, wanted, saved) {
   const [restored, setRestored] = useState(false);
   useLayoutEffect(() => {
     const input = /** @type {HTMLInputElement} */ (
@@ -49,27 +49,31 @@ function useKeptText(id, wanted, savedText) {
     const { form, name, defaultValue } = input;
     const sheet = input.closest("dialog")?.getAttribute("aria-label");
     const key = JSON.stringify([location.hash, sheet, wanted, name, defaultValue]);
-    const kept = readDraft(key);
-    const draft = kept === beingSaved.get(key) ? undefined : kept;
+    const draft = readDraft(key);
     if (draft !== undefined) input.value = draft;
     setRestored(draft !== undefined);
     const keep = () => keepDraft(key, input.value === defaultValue ? undefined : input.value);
-    const follow = async (event) => {
-      const text = input.value;
-      beingSaved.set(key, text);
-      const saved = await event.detail;
-      beingSaved.delete(key);
-      if (!saved) return;
-      if (readDraft(key) === text) keepDraft(key, undefined); // not what was typed since
+    const empty = () => {
+      input.value = defaultValue;
       setRestored(false);
     };
+    let sent;
+    const drop = () => {
+      setRestored(false);
+      if (readDraft(key) !== sent) return; // more was typed since
+      keepDraft(key, undefined);
+      if (emptiers.get(key) !== empty) emptiers.get(key)?.(); // the form was opened again meanwhile
+    };
+    emptiers.set(key, empty);
     input.addEventListener("input", keep);
-    form.addEventListener("saving", follow);
+    form.addEventListener("submit", () => (sent = input.value), { capture: true });
+    // It stays after the field is gone, since saving often closes the form first.
+    form.addEventListener("saved", drop);
     return () => {
       input.removeEventListener("input", keep);
-      form.removeEventListener("saving", follow);
+      if (emptiers.get(key) === empty) emptiers.delete(key);
     };
-  }, [wanted, savedText]);
+  }, [wanted, saved]);
   return restored;
 }
 
@@ -129,17 +133,15 @@ export function Form({ submit, label = t("Save"), children }) {
     event.preventDefault();
     if (busy) return;
     const form = event.target;
-    let settle = (_saved) => {};
-    const saved = new Promise((resolve) => (settle = resolve));
-    form.dispatchEvent(new CustomEvent("saving", { detail: saved }));
     set({ busy: true });
     try {
       await submit(Object.fromEntries(new FormData(form)), form);
-      settle(true);
+      form.dispatchEvent(new Event("saved"));
       set({});
     } catch (failure) {
-      settle(false);
-      set({ error: labelled(failure.message, [...form.elements]) });
+      const error = labelled(failure.message, [...form.elements]);
+      if (form.isConnected) set({ error });
+      else toast(error);
     }
   };
   return html`<form class="form" onSubmit=${onSubmit}>

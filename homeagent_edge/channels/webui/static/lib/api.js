@@ -53,8 +53,9 @@ const lastShown = new Map();
 /** Reads a path and calls `show` with the answer, unless a later reading of it came back first. */
 export async function readInOrder(path, show) {
   const reading = ++readings;
-  const answer = await api("GET", path);
-  if (reading < lastShown.get(path)) return;
+  const isOvertaken = () => reading < lastShown.get(path);
+  const answer = await api("GET", path).catch((error) => isOvertaken() || Promise.reject(error));
+  if (isOvertaken()) return;
   lastShown.set(path, reading);
   show(answer);
 }
