@@ -172,6 +172,7 @@ class ZigbeeDriver(Driver):
         except HubError:
             return
         if line.endswith("Zigbee2MQTT started!"):
+            self._reports.finish_gathering()  # the last replay, which must not count as news
             self._expect_replay(0)
         elif failure := failed_command(line, self.network, self._sdk.clock.monotonic()):
             self.link.fail(*failure)

@@ -18,6 +18,8 @@ MAX_EARLY_TOPICS = 4096
 EARLY_SECONDS = 60
 MAX_ATTRIBUTES = 256
 GATHER_SECONDS = 0.02
+REPLAY_GATHER_SECONDS = 2
+"""Nobody waits for a replay, and the rest of one that was cut in two would pass for news."""
 SAME_PRESS_SECONDS = 0.5
 MAX_PRESS_CHARS = 100
 
@@ -144,9 +146,12 @@ class Reports:
             self._timer.cancel()
         if len(self._gathered) > 1:  # the bridge has moved on to another device
             self._apply_gathered(next(other for other in self._gathered if other is not node))
-        self._timer = asyncio.get_running_loop().call_later(
-            GATHER_SECONDS, self._apply_gathered, node
-        )
+        wait = REPLAY_GATHER_SECONDS if self._now() < node.replay_due else GATHER_SECONDS
+        self._timer = asyncio.get_running_loop().call_later(wait, self._apply_gathered, node)
+
+    def finish_gathering(self) -> None:
+        for node in list(self._gathered):
+            self._apply_gathered(node)
 
     def _apply_gathered(self, node: Node) -> None:
         values, retained = self._gathered.pop(node, ({}, True))

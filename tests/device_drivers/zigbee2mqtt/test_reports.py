@@ -1,5 +1,6 @@
 """What the hub makes of what the bridge publishes."""
 
+import asyncio
 import json
 
 import pytest
@@ -107,6 +108,20 @@ async def test_a_starting_bridges_replay_sets_off_nothing(bridge, connect, outpu
     bridge.report("Motion", occupancy=False)
     await home.settle()
     assert (home.pressed(), home.news("Motion")) == (["double"] * 2, [{"occupancy": False}])
+
+
+@pytest.mark.parametrize("pause", [0, 0.05])
+async def test_a_replay_by_attributes_may_come_last_and_with_a_pause(bridge, connect, pause):
+    bridge.output = "attribute"
+    bridge.add("Button", BUTTON, battery=50)
+    home = await connect()
+    bridge.presence("bridge/state", True)
+    bridge.publish("Button/battery", "40")
+    await asyncio.sleep(pause)  # as a delayed acknowledgement causes
+    bridge.publish("Button/action", "single")
+    bridge.log("z2m: Zigbee2MQTT started!", "info")
+    await home.settle()
+    assert (home.pressed(), home.news("Button"), home.state("Button")["battery"]) == ([], [], 40)
 
 
 @pytest.mark.parametrize("topic_first", [False, True])
