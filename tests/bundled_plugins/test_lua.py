@@ -1,5 +1,6 @@
 """ntfy, memos, the sanitiser and the tour."""
 
+import asyncio
 from datetime import UTC, datetime
 
 from homeagent_edge.hmapdev.testing import Bench
@@ -104,7 +105,7 @@ async def test_the_sanitiser_cleans_replies_and_messages(example, start_hub):
     await tour.call(
         "output_send__tour", payload="<tool_call>{}</tool_call>Key AKIA0123456789ABCDEF"
     )
-    assert "received: Key [hidden]" in await tour.log()
+    await tour.logs("received: Key [hidden]")
 
 
 async def test_each_stop_of_the_tour_works(example, start_hub):
@@ -137,4 +138,4 @@ def test_the_tour_runs_from_its_folder_and_without_its_grant():
     with Bench(ROOT / "image/plugins/tour", grant=()) as bench:
         assert "devices.read" in bench.call("tour_visit", stop="devices")
         bench.call("output_send__tour", payload="Hello")
-        assert "received: Hello" in bench.log()
+        asyncio.run(eventually(lambda: "received: Hello" in bench.log()))

@@ -75,6 +75,14 @@ class Installed:
         lines = (await self.hub.api("GET", f"/plugins/{self.name}/log"))["lines"]
         return "\n".join(line["text"] for line in lines)
 
+    async def logs(self, text):
+        """Wait for it, since a line may follow the answer to the call that wrote it."""
+
+        async def found():
+            return text in (log := await self.log()) and log
+
+        return await eventually(found)
+
 
 async def install(hub, name, files, *, grant=(), **manifest):
     """`files` may be just an entry's name, for a console in that language."""

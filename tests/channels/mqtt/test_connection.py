@@ -99,6 +99,7 @@ async def test_it_is_online_and_takes_sentences_only_once_every_plugin_has_start
             peer.publish("homeagent/input/hall", "what time is it")
             await eventually(lambda count=count: len(heard) == count)
             if count == 1:
+                await asyncio.sleep(0)  # for the sentence's task to begin its wait
                 sdk.clock.advance(channel.MAX_START_SECONDS)
                 early.append((await peer.take("homeagent/reply/hall")).json)
         early.extend(one.payload for one in peer.on("homeagent/status"))

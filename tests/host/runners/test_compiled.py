@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from homeagent_edge.contracts.agent import AGENT
-from tests.support import eventually, program
+from tests.support import program
 from tests.support.installed import install
 
 NATIVE = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine())
@@ -44,8 +44,7 @@ async def test_tools_stages_cleaners_and_channels(hub, tmp_path, architecture):
     asked = await hub.tool("go_inject", text="ping")
     assert asked["result"] == {"reply": 'pong from on_input on "go" [go]'}
     assert await hub.tool("output_send__go", payload="hello") == {"result": "queued"}
-    assert await eventually(go.log)
-    assert (await go.log()).endswith("go plugin started\nsent hello [go]")
+    assert (await go.logs("sent hello")).endswith("go plugin started\nsent hello [go]")
 
     tools = {tool.name: tool for _, tool in hub.sdk.services.get(AGENT).tools()}
     assert await tools["go_echo"].cleaner("quiet é") == "QUIET É"

@@ -72,7 +72,7 @@ async def test_hooks_by_name_and_ready_made_ones(hub):
     ]
     await py.run("stop()")
     assert "ZeroDivisionError" in (await hub.tool("b", by=0))["error"]
-    assert "b: ok" in await py.log()
+    await py.logs("b: ok")
     await hub.chat("hello")
     await hub.chat("hello")
     await eventually(lambda: py.run("out = len(seen) == 4"))

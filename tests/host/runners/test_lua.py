@@ -64,8 +64,7 @@ async def test_what_the_originals_engine_forgives(hub):
     """) == ["nil 5% true |it 2.0", "1700000000123456", "-9007199254740992", "0.5", "1e+300", "inf"]
     assert await lua.run("sdk.set_setting(7, 8) return sdk.get_setting(7)") == "8"
     await lua.run("sdk.inject_text('s', 'c', {})")
-    await eventually(lambda: lua.log())
-    assert "sdk.inject_text failed: text in io.injectText is not as expected" in await lua.log()
+    await lua.logs("sdk.inject_text failed: text in io.injectText is not as expected")
 
     await lua.run("""
         local row = {type = "object", properties = {enum = {}}, required = {}}
@@ -115,10 +114,9 @@ async def test_a_plugin_in_the_originals_style_runs_unchanged(hub):
     assert (await hub.chat("turn on the heater"))["actions"][0]["status"] == "confirmed"
     assert [event.payload["content"] for event in heard] == ["ping", "turn on the heater"]
     await hub.api("POST", "/plugins/old/disable")
-    await eventually(lambda: old.log())
     idle = "sdk.{} does nothing at the top level: call it from start".format
     lines = ["loading", idle("get_setting"), idle("inject_text"), "bye\t1"]
-    assert (await old.log()).endswith("\n".join(lines))
+    assert (await old.logs(ending := "\n".join(lines))).endswith(ending)
 
 
 async def test_what_stops_a_load_is_named(hub):
@@ -156,8 +154,7 @@ async def test_storage_works_at_the_top_level_and_what_does_not_says_so(hub):
         sdk.register_tool("top_starts", {}, function() return starts end)
     """
     top = await install(hub, "top", {"main.lua": main})
-    await eventually(top.log)
-    assert "sdk.cron.add does nothing at the top level" in await top.log()
+    await top.logs("sdk.cron.add does nothing at the top level")
     await hub.restart()
     await top.until(running=True)
     assert await hub.tool("top_starts") == {"result": 2}

@@ -320,7 +320,7 @@ async def test_the_plugin_port_serves_other_programs_but_no_plugin(hub):
     py = await install(hub, "py", {"main.py": removal}, grant=["network"])
     if "no sandbox" in await notices(hub):
         pytest.skip("bubblewrap does not work here")
-    assert "at start: 403" in await py.log()
+    await py.logs("at start: 403")
     await py.run("remove(wait=False)")
     assert "the plugin port is not for plugins" in await py.run("remove()")
     if await py.run("socket.has_dualstack_ipv6()"):

@@ -37,7 +37,7 @@ def script(protocol=2):
 async def test_inline_results_stray_lines_and_bad_calls(hub):
     raw = await install(hub, "raw", script())
     assert await hub.tool("raw") == {"result": {"a": 1}}
-    assert (await raw.log()).startswith("starting up\n[1, 2]")
+    assert (await raw.logs("[1, 2]")).startswith("starting up\n[1, 2]")
     for rest, error in [
         ('"nothing"', "unknown method nothing"),
         ('"settings.get"', "settings.get needs key"),
