@@ -196,7 +196,11 @@ async def test_a_new_wake_word_counts_at_once_and_a_broken_one_is_named(voice_hu
     assert "has been stopped" not in caplog.text
 
 
-async def test_a_change_of_settings_in_mid_sentence_loses_nothing(voice_hub, kitchen, clips):
+async def test_a_change_of_settings_in_mid_sentence_loses_nothing(
+    voice_hub, kitchen, clips, monkeypatch
+):
+    # No audio comes while the setting is saved.
+    monkeypatch.setattr("homeagent_edge.channels.voice.engines.local.LAST_FRAME_SECONDS", 60)
     hub = await voice_hub(real=True, env=with_models("whisper-tiny"))
     await hub.configure(stt_model="tiny", tts_program="espeak-ng")
     said = silence(0.5) + clips[0] + silence(0.6) + clips[1]
